@@ -1,0 +1,25 @@
+"""The sizes past which input is refused at once."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Pass one as `limits=` to `fit` or `load` to change a limit."""
+
+    max_rows: int = 100_000
+    """Rows in a training table or a prediction."""
+    max_columns: int = 200
+    """Columns in a table, used or not."""
+    max_levels: int = 500
+    """Distinct labels in one group or factor column."""
+    max_conditions: int = 5_000
+    """Distinct training conditions. Memory grows with their square, and time with their cube."""
+    max_sample_rows: int = 2_000
+    """Rows in one joint draw."""
+    max_samples: int = 10_000
+    """Draws in one request."""
+    max_values: int = 2_000_000
+    """Rows times draws, or rows times quantiles, in one reply."""
+    max_model_bytes: int = 256 * 2**20
+    """A saved model, once unzipped."""
