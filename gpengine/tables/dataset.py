@@ -1,0 +1,93 @@
+"""A training table once it is typed: float64 arrays, and the schema that explains them."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import InputError, Notice
+from gpengine.tables.cells import LARGEST, quote
+from gpengine.tables.schema import Schema
+
+FEWEST_ROWS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    schema: Schema
+    x: NDArray[np.float64]
+    """(rows, features): numbers in the user's units, and labels as indices into their levels."""
+    y: NDArray[np.float64]
+    """In the user's units: 0 to 100 for a percent, and the count for successes."""
+    trials: NDArray[np.float64] | None
+    rows: NDArray[np.int64]
+    """Each row's number in the source, counted from 1."""
+    warnings: tuple[Notice, ...] = ()
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of the typed content, whatever the file format and the order of the columns."""
+        features = self.schema.features
+        order = sorted(range(len(features)), key=lambda j: features[j].column)
+        target = self.schema.target
+        layout = [
+            [target.column, target.kind, target.trials],
+            [[features[j].column, features[j].role, features[j].levels] for j in order],
+        ]
+        digest = hashlib.sha256(json.dumps(layout).encode())
+        for array in (self.x[:, order], self.y, self.trials):
+            if array is not None:
+                digest.update(array.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+    def check(self) -> None:
+        """Raise InputError unless the arrays are what the schema says they are."""
+        faults = list(self._shape_faults()) or [*self._feature_faults(), *self._target_faults()]
+        if faults:
+            start = "The training data disagree with their description"
+            raise InputError(Notice("invalid_dataset", f"{start}: {fault}.") for fault in faults)
+
+    def _shape_faults(self) -> Iterator[str]:
+        n = np.size(self.y)
+        expected = {
+            "x": (self.x, np.float64, (n, len(self.schema.features))),
+            "y": (self.y, np.float64, (n,)),
+            "rows": (self.rows, np.int64, (n,)),
+        }
+        if self.schema.target.trials is not None:
+            expected["trials"] = (self.trials, np.float64, (n,))  # type: ignore[assignment]
+        elif self.trials is not None:
+            yield "only successes have trials"
+        if n < FEWEST_ROWS:
+            yield f"there are fewer than {FEWEST_ROWS} rows"
+        for name, (array, dtype, shape) in expected.items():
+            if not isinstance(array, np.ndarray) or array.dtype != dtype or array.shape != shape:
+                yield f"{name} must be {dtype.__name__} with the shape {shape}"
+            elif not (np.abs(array) <= LARGEST).all():
+                yield f"{name} must be finite"
+
+    def _feature_faults(self) -> Iterator[str]:
+        if self.rows[0] < 1 or (self.rows[1:] <= self.rows[:-1]).any():
+            yield "row numbers must rise from 1 or more"
+        for feature, values in zip(self.schema.features, self.x.T, strict=True):
+            if feature.levels is None:
+                if (values.min(), values.max()) != (feature.min, feature.max):
+                    yield f"{quote(feature.column)} doesn't run from its min to its max"
+            elif not np.array_equal(np.unique(values), np.arange(len(feature.levels))):
+                yield f"the codes of {quote(feature.column)} don't match its levels"
+
+    def _target_faults(self) -> Iterator[str]:
+        kind, y = self.schema.target.kind, self.y
+        if kind == "real":
+            return
+        upper = {"fraction": 1, "binary": 1, "percent": 100}.get(kind, LARGEST)
+        if (y < 0).any() or (y > (upper if self.trials is None else self.trials)).any():
+            yield f"the target is outside the range of the kind {kind}"
+        if kind in ("binary", "count", "successes") and (y % 1).any():
+            yield "the target must be whole numbers"
+        if self.trials is not None and ((self.trials < 1).any() or (self.trials % 1).any()):
+            yield "trials must be whole numbers of 1 or more"

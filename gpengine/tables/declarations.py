@@ -1,0 +1,82 @@
+"""Matches the columns that a request names to those of its table."""
+
+from dataclasses import dataclass
+
+from gpengine.errors import InputError, Notice
+from gpengine.tables.cells import as_text, listing, quote, shorten, suggestion
+from gpengine.tables.options import TableOptions
+from gpengine.tables.schema import Role
+from gpengine.tables.table import Table, match_columns
+
+MOST_UNKNOWN = 20
+ROLE_FIELDS: dict[str, Role] = {
+    "groups": "group",
+    "categorical": "categorical",
+    "numeric": "numeric",
+}
+
+
+@dataclass(frozen=True)
+class Declarations:
+    """The request's choices, in the table's own spelling."""
+
+    target: str
+    trials: str | None
+    roles: dict[str, Role]
+    features: frozenset[str]
+    ignore: frozenset[str]
+
+    def claims(self, column: str) -> bool:
+        """Whether the request wants the column as a feature."""
+        return column in self.roles or column in self.features
+
+    def excludes(self, column: str) -> bool:
+        return column in self.ignore or (bool(self.features) and not self.claims(column))
+
+
+def read_declarations(table: Table, options: TableOptions) -> Declarations:
+    named = {
+        "target": (options.target,),
+        "trials": (options.trials,) if options.trials else (),
+        **{field: getattr(options, field) for field in (*ROLE_FIELDS, "features", "ignore")},
+    }
+    problems: list[Notice] = []
+    found: dict[str, list[str]] = {field: [] for field in named}
+    for field, names in named.items():
+        distinct = list(dict.fromkeys(names))
+        matches = match_columns(distinct, table.columns)
+        found[field] = list(matches.values())
+        unknown = [name for name in distinct if name not in matches]
+        problems += [unknown_column(field, name, table) for name in unknown[:MOST_UNKNOWN]]
+
+    first_field: dict[str, str] = {}
+    for field, columns in found.items():
+        for column in columns:
+            earlier = first_field.setdefault(column, field)
+            if earlier != field and not (earlier in ROLE_FIELDS and field == "features"):
+                message = f"{quote(column)} is in both `{earlier}` and `{field}`. Choose one."
+                problems.append(Notice("conflicting_options", message, column=column))
+    if options.trials and options.kind not in ("auto", "successes"):
+        message = f"`trials` is for kind=successes, not kind={options.kind}. Leave one of them out."
+        problems.append(Notice("conflicting_options", message))
+    if problems:
+        raise InputError(problems)
+    return Declarations(
+        target=found["target"][0],
+        trials=next(iter(found["trials"]), None),
+        roles={column: role for field, role in ROLE_FIELDS.items() for column in found[field]},
+        features=frozenset(found["features"]),
+        ignore=frozenset(found["ignore"]),
+    )
+
+
+def unknown_column(field: str, name: str, table: Table) -> Notice:
+    columns = list(table.columns)
+    hint = suggestion(name, columns)
+    if "," in name and all(part.strip() in table.columns for part in name.split(",")):
+        hint = " Give several columns as a list, or repeat the field."
+    message = (
+        f"`{field}` names {quote(name)}, but the table has no such column.{hint} "
+        f"Its columns are: {listing(columns)}."
+    )
+    return Notice("unknown_column", message, column=shorten(as_text(name)))

@@ -1,0 +1,198 @@
+"""From the rows of a prediction request to the arrays that a model takes."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import InputError, Notice
+from gpengine.limits import Limits
+from gpengine.tables.cells import LARGEST, as_text, json_value, listing, quote, shorten, suggestion
+from gpengine.tables.dataset import Dataset
+from gpengine.tables.declarations import MOST_UNKNOWN, unknown_column
+from gpengine.tables.labels import LevelIndex
+from gpengine.tables.numerals import read_numbers
+from gpengine.tables.problems import Problems
+from gpengine.tables.ranges import Ranges
+from gpengine.tables.row_columns import (
+    advice_for_blank,
+    encode_labels,
+    encode_numbers,
+    new_group_warnings,
+)
+from gpengine.tables.sources import is_column, read_table
+from gpengine.tables.table import Table, match_columns
+
+MOST_PLAIN_ROWS = 64
+"""Up to this many rows, a Python loop beats the fixed cost of array operations."""
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    x: NDArray[np.float64]
+    """As `Dataset.x`. Unseen groups follow the known levels, and one averaged over is -1."""
+    trials: NDArray[np.float64] | None
+    """NaN where a row gives none. None unless the target is successes."""
+    warnings: dict[int, list[Notice]]
+    """By row index from 0, for the rows that have any."""
+    keep: list[dict[str, Any]] | None
+
+
+class RowEncoder:
+    """Checks and encodes rows for one model. `positive` names the columns under a plain log."""
+
+    def __init__(self, dataset: Dataset, positive: Collection[str] = ()) -> None:
+        self._schema = schema = dataset.schema
+        self._positive = frozenset(positive)
+        self._ranges = Ranges(dataset)
+        self._groups = [f.column for f in schema.features if f.role == "group"]
+        self._levels = {f.column: LevelIndex(f.levels) for f in schema.features if f.levels}
+        self._plain_rules = [
+            (
+                f.column,
+                self._levels[f.column].exact if f.levels else None,
+                0 if f.column in self._positive else -LARGEST,
+            )
+            for f in schema.features
+        ]
+
+    def encode(
+        self,
+        rows: Any,
+        *,
+        limits: Limits,
+        allow_new_groups: bool | Sequence[str] = False,
+        average_over: Sequence[str] = (),
+        keep: Sequence[str] = (),
+    ) -> Query:
+        """`rows` is anything that `read_table` takes, or one row as a dict."""
+        if type(rows) is not list and isinstance(rows, Mapping):
+            rows = rows if any(map(is_column, rows.values())) else [rows]
+        if isinstance(allow_new_groups, bool):
+            allowed = self._groups if allow_new_groups else []
+        else:
+            allowed = self._named_groups("allow_new_groups", allow_new_groups)
+        averaged = self._named_groups("average_over", average_over)
+        keep = [keep] if isinstance(keep, str) else keep
+        return self._encode_plain(rows, limits, keep) or self._encode_table(
+            read_table(rows, limits), allowed, averaged, keep
+        )
+
+    def _named_groups(self, field: str, names: Sequence[str]) -> list[str]:
+        if not names:
+            return []
+        names = [names] if isinstance(names, str) else names
+        matches = match_columns(names, self._groups)
+        known = f"Its groups are: {listing(self._groups)}." if self._groups else "It has none."
+        if unknown := [name for name in names if name not in matches][:MOST_UNKNOWN]:
+            raise InputError(
+                Notice(
+                    "not_a_group",
+                    f"`{field}` names {quote(name)}, which isn't a group in this model. {known}",
+                    column=shorten(as_text(name)),
+                )
+                for name in unknown
+            )
+        return list(matches.values())
+
+    def _encode_plain(self, rows: Any, limits: Limits, keep: Sequence[str]) -> Query | None:
+        """A few rows of plain numbers and known labels. None leaves them to the full rules."""
+        if type(rows) is not list or not 0 < len(rows) <= min(MOST_PLAIN_ROWS, limits.max_rows):
+            return None
+        encoded = []
+        for row in rows:
+            if type(row) is not dict or len(row) > limits.max_columns:
+                return None
+            values: list[Any] = []
+            for column, codes, floor in self._plain_rules:
+                cell: Any = row.get(column)
+                kind = type(cell)
+                if codes is None and (kind is float or kind is int) and floor < cell < LARGEST:
+                    values.append(cell + 0.0)
+                elif codes is not None and kind is str and cell in codes:
+                    values.append(codes[cell])
+                else:
+                    return None
+            encoded.append(values)
+
+        trials = kept = None
+        if self._schema.target.trials is not None:
+            totals = [row.get(self._schema.target.trials, math.nan) for row in rows]
+            for row, total in zip(rows, totals, strict=True):
+                # Any key besides the features could be the total under another spelling.
+                if not (type(total) is int and 0 < total < LARGEST) and len(row) > len(values):
+                    return None
+            trials = np.array(totals, np.float64)
+        if keep:
+            if not all(name in row for row in rows for name in keep):
+                return None
+            kept = [{as_text(name): json_value(row[name]) for name in keep} for row in rows]
+        x = np.array(encoded, np.float64)
+        inside = all(map(self._ranges.surely_contain, encoded))
+        return Query(x, trials, {} if inside else self._ranges.warnings(x), kept)
+
+    def _encode_table(
+        self, given: Table, allowed: list[str], averaged: list[str], keep: Sequence[str]
+    ) -> Query:
+        if not given.n_rows:
+            raise InputError.of("no_rows", "There are no rows to predict. Give at least one.")
+        features, names = self._schema.features, self._schema.row_columns
+        matches = match_columns(names, given.columns)
+        blanks = np.full(given.n_rows, np.nan)
+        columns = {
+            name: given.columns[matches[name]] if name in matches else blanks for name in names
+        }
+        table = replace(given, columns=columns)
+        problems = Problems(table)
+
+        x = np.empty((table.n_rows, len(features)))
+        for j, feature in enumerate(features):
+            name = feature.column
+            if name not in matches and not feature.constant and name not in averaged:
+                spare = [other for other in given.columns if other not in matches.values()]
+                advice = advice_for_blank(feature)
+                if suggestion(name, spare):
+                    advice += f" Check the spelling: the unused columns are {listing(spare)}."
+                if table.from_rows:
+                    problems.flag_blanks(np.isnan(blanks), name, advice)
+                else:
+                    message = f"The table has no column {quote(name)}, so no value for it. {advice}"
+                    problems.add(Notice("missing_column", message, column=name))
+            elif feature.levels is None:
+                x[:, j] = encode_numbers(table, feature, name in self._positive, problems)
+            else:
+                x[:, j] = encode_labels(
+                    table,
+                    feature,
+                    self._levels[name],
+                    problems,
+                    allow_new=name in allowed,
+                    average=name in averaged,
+                )
+        trials = None
+        if (column := self._schema.target.trials) is not None:
+            numbers = read_numbers(table.columns[column], table.decimal_comma)
+            problems.flag_bad_trials(column, numbers)
+            trials = numbers.values
+        kept = _kept_cells(given, keep, problems) if keep else None
+        problems.raise_any()
+
+        warnings = self._ranges.warnings(x, table.lines)
+        for j, feature in enumerate(features):
+            if feature.column in allowed:
+                for row, notice in new_group_warnings(table, feature, x[:, j]):
+                    warnings.setdefault(row, []).append(notice)
+        return Query(x, trials, warnings, kept)
+
+
+def _kept_cells(table: Table, keep: Sequence[str], problems: Problems) -> list[dict[str, Any]]:
+    matches = match_columns(keep, table.columns)
+    for name in [name for name in keep if name not in matches][:MOST_UNKNOWN]:
+        problems.add(unknown_column("keep", name, table))
+    found = [name for name in dict.fromkeys(keep) if name in matches]
+    columns = [map(json_value, table.columns[matches[name]]) for name in found]
+    keys = [as_text(name) for name in found]
+    return [dict(zip(keys, cells, strict=True)) for cells in zip(*columns, strict=True)]

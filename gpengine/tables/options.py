@@ -1,0 +1,52 @@
+"""What a request says about its table. Whatever it leaves unsaid is inferred."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from gpengine.tables.schema import Kind
+
+
+def _as_columns(value: object) -> object:
+    if value is None:
+        return ()
+    return (value,) if isinstance(value, str) else value
+
+
+Columns = Annotated[tuple[str, ...], BeforeValidator(_as_columns)]
+
+
+class TableOptions(BaseModel):
+    """Which column to forecast, and what the other columns mean."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    target: str = Field(min_length=1, description="The column to forecast.")
+    kind: Literal["auto", Kind] = Field(
+        default="auto",
+        description="What the target is: a `fraction` (0 to 1), a `percent` (0 to 100), any "
+        "`real` number, `successes` out of `trials`, `binary` (0 or 1) or a `count`.",
+    )
+    trials: str | None = Field(
+        default=None,
+        description="The column of totals that the target counts out of. Implies `successes`.",
+    )
+    groups: Columns = Field(
+        default=(),
+        description="Columns like lab, batch or plate: their levels are related, "
+        "and new ones may come.",
+    )
+    categorical: Columns = Field(
+        default=(),
+        description="Designed factors like drug or medium: a level never seen is an error.",
+    )
+    numeric: Columns = Field(default=(), description="Columns of numbers.")
+    features: Columns = Field(
+        default=(), description="Use only these columns. Empty means every usable column."
+    )
+    ignore: Columns = Field(default=(), description="Leave these columns out.")
+    out_of_range: Literal["error", "clip"] = Field(
+        default="error",
+        description="What to do with a fraction or percent outside its range: refuse the table, "
+        "or move the value to the nearest bound.",
+    )

@@ -1,0 +1,136 @@
+"""Collects the problems of a table's cells, so that one error can list them all."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import MOST_PROBLEMS, InputError, Notice
+from gpengine.tables.cells import LARGEST, notice_value, quote
+from gpengine.tables.labels import INVALID, Labels
+from gpengine.tables.numerals import Numbers, Status
+from gpengine.tables.table import Table
+
+Wording = Callable[[Any], str]
+"""Writes the message about a cell."""
+
+
+class Problems:
+    """Counts every problem, but words only the first, so a table of mistakes costs little."""
+
+    def __init__(self, table: Table, rows: NDArray[np.int64] | None = None) -> None:
+        """`rows` gives the source's row numbers, if rows have been dropped from `table`."""
+        self._table, self._rows = table, rows
+        self._general: list[Notice] = []
+        self._cells: list[tuple[int, str, str, Wording, dict[str, Any]]] = []
+        self._total = 0
+
+    def add(self, notice: Notice) -> None:
+        self._general.append(notice)
+        self._total += 1
+
+    def flag(
+        self, where: NDArray[np.bool_], code: str, column: str, wording: Wording, **bounds: float
+    ) -> None:
+        indices = np.flatnonzero(where)
+        self._total += len(indices)
+        first = indices[:MOST_PROBLEMS].tolist()
+        self._cells += [(index, code, column, wording, bounds) for index in first]
+
+    def flag_non_numbers(self, column: str, numbers: Numbers, advice: str = "") -> None:
+        """Flag each cell that is neither blank nor a usable number."""
+        if not numbers.status.any():
+            return
+        name = quote(column)
+        faults: dict[Status, tuple[str, Wording]] = {
+            Status.WORD: (
+                "not_a_number",
+                lambda cell: f"{name} needs a number, not {quote(cell)}. Correct the cell.{advice}",
+            ),
+            Status.AMBIGUOUS: (
+                "ambiguous_number",
+                lambda cell: (
+                    f"{quote(cell)} in {name} could have a decimal mark or a thousands "
+                    "separator. Write the column with decimal points and no separators."
+                ),
+            ),
+            Status.CENSORED: (
+                "censored_number",
+                lambda cell: (
+                    f"{quote(cell)} in {name} is a limit, not a measurement. Put in the "
+                    "number that should stand for it, or remove the row."
+                ),
+            ),
+            Status.TOO_LARGE: (
+                "number_too_large",
+                lambda cell: (
+                    f"{name} needs a finite number within ±{LARGEST:g}, not "
+                    f"{quote(cell)}. Correct the cell."
+                ),
+            ),
+        }
+        for status, (code, wording) in faults.items():
+            self.flag(numbers.status == status, code, column, wording)
+
+    def flag_mixed_percents(self, column: str, numbers: Numbers) -> None:
+        """Beside 87%, a bare 91 is 91%, but a bare 0.91 could be 91% or 0.91%."""
+        if not numbers.percent.any():
+            return
+        bare = np.where(numbers.percent, np.nan, numbers.values)
+        if (numbers.values[numbers.percent] > 1).any() and not (bare > 1).any():
+            self.flag(
+                bare > 0,
+                "mixed_percent",
+                column,
+                lambda cell: (
+                    f"Other cells of {quote(column)} have a % sign, so {quote(cell)} "
+                    "could be a percent or a fraction. Write the whole column one way."
+                ),
+            )
+
+    def flag_non_labels(self, column: str, labels: Labels) -> None:
+        self.flag(
+            labels.codes == INVALID,
+            "not_a_label",
+            column,
+            lambda cell: f"{quote(column)} needs a name or a finite number, not {quote(cell)}.",
+        )
+
+    def flag_bad_trials(self, column: str, numbers: Numbers) -> None:
+        self.flag_non_numbers(column, numbers)
+        self.flag(
+            (numbers.values < 1) | (numbers.values % 1 > 0) | numbers.percent,
+            "invalid_trials",
+            column,
+            lambda cell: (
+                f"{quote(column)} is the number of trials, so it must be a whole number "
+                f"of 1 or more, not {quote(cell)}. Correct the cell or remove the row."
+            ),
+        )
+
+    def flag_blanks(self, where: NDArray[np.bool_], column: str, advice: str) -> None:
+        self.flag(
+            where, "missing_value", column, lambda _: f"{quote(column)} has no value. {advice}"
+        )
+
+    def raise_any(self) -> None:
+        if not self._total:
+            return
+        notices = list(self._general)
+        self._cells.sort(key=lambda found: found[0])
+        for index, code, column, wording, bounds in self._cells[:MOST_PROBLEMS]:
+            cells = self._table.columns.get(column)
+            cell = None if cells is None else cells[index]
+            notices.append(
+                Notice(
+                    code,
+                    wording(cell),
+                    row=index + 1 if self._rows is None else int(self._rows[index]),
+                    line=None if self._table.lines is None else self._table.lines[index],
+                    column=column,
+                    value=notice_value(cell),
+                    **bounds,
+                )
+            )
+        raise InputError(notices, self._total)

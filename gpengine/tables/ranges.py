@@ -1,0 +1,109 @@
+"""Where the training rows lie, and so which rows to predict are extrapolations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import Notice
+from gpengine.tables.cells import quote, shorten
+from gpengine.tables.dataset import Dataset
+
+ROUNDING = 1e-12
+"""A value within this relative distance of a bound is on it, as 0.1 + 0.2 is on 0.3."""
+
+
+class _Scope:
+    """The range of each numeric column, for each combination of some label columns' levels."""
+
+    def __init__(self, dataset: Dataset, by: Sequence[int], numeric: Sequence[int]) -> None:
+        self.by = list(by)
+        keys, inverse = np.unique(dataset.x[:, self.by], axis=0, return_inverse=True)
+        order = np.argsort(inverse.ravel(), kind="stable")
+        starts = np.searchsorted(inverse.ravel()[order], np.arange(len(keys)))
+        values = dataset.x[:, list(numeric)][order]
+        self.index = {tuple(key): i for i, key in enumerate(keys.tolist())}
+        self.min = np.minimum.reduceat(values, starts)
+        self.max = np.maximum.reduceat(values, starts)
+        # The last row has no bounds. It serves the combinations that training never saw.
+        unbounded = np.full(len(numeric), np.inf)
+        self.low = np.vstack([self.min - ROUNDING * np.abs(self.min), -unbounded])
+        self.high = np.vstack([self.max + ROUNDING * np.abs(self.max), unbounded])
+
+    def locate(self, x: NDArray[np.float64]) -> NDArray[np.intp]:
+        if not self.by:
+            return np.zeros(len(x), np.intp)
+        keys = zip(*x[:, self.by].T.tolist(), strict=True)
+        return np.array([self.index.get(key, -1) for key in keys], np.intp)
+
+
+class Ranges:
+    """Ranges overall, within each lab or level, and within each combination of them."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._features = features = dataset.schema.features
+        self._numeric = [j for j, feature in enumerate(features) if feature.levels is None]
+        labelled = [j for j, f in enumerate(features) if f.levels is not None and not f.constant]
+        partitions = [[], *([j] for j in labelled), *([labelled] if len(labelled) > 1 else [])]
+        self._scopes = [_Scope(dataset, by, self._numeric) for by in partitions if self._numeric]
+
+    def surely_contain(self, row: list[float]) -> bool:
+        """A quick test of one row. False only means that `warnings` has to look."""
+        if not self._scopes:
+            return True
+        narrowest = self._scopes[-1]
+        i = narrowest.index.get(tuple([row[j] for j in narrowest.by]))
+        if i is None:
+            return False
+        bounds = zip(
+            self._numeric, narrowest.low[i].tolist(), narrowest.high[i].tolist(), strict=True
+        )
+        return all([low <= row[j] <= high for j, low, high in bounds])  # noqa: C419
+
+    def warnings(
+        self, x: NDArray[np.float64], lines: Sequence[int] | None = None
+    ) -> dict[int, list[Notice]]:
+        """One warning for each value outside, about the widest range that it is outside."""
+        found: dict[int, list[Notice]] = {}
+        values = x[:, self._numeric]
+        unreported = np.ones(values.shape, np.bool_)
+        for scope in self._scopes:
+            at = scope.locate(x)
+            outside = unreported & ((values < scope.low[at]) | (values > scope.high[at]))
+            if not outside.any():
+                continue
+            unreported &= ~outside
+            rows, columns = np.nonzero(outside)
+            described: dict[tuple[int, int], tuple[str, str, float, float]] = {}
+            for row, k, i, value in zip(
+                rows.tolist(),
+                columns.tolist(),
+                at[rows].tolist(),
+                values[outside].tolist(),
+                strict=True,
+            ):
+                if (i, k) not in described:
+                    described[i, k] = self._describe(scope, i, k, x[row])
+                message, column, low, high = described[i, k]
+                line = None if lines is None else lines[row]
+                notice = Notice("extrapolation", message, row + 1, line, column, value, low, high)
+                found.setdefault(row, []).append(notice)
+        return found
+
+    def _describe(
+        self, scope: _Scope, i: int, k: int, row: NDArray[np.float64]
+    ) -> tuple[str, str, float, float]:
+        column = self._features[self._numeric[k]].column
+        low, high = float(scope.min[i, k]), float(scope.max[i, k])
+        levels = [
+            f"{shorten(feature.column)} {quote(feature.levels[int(row[j])])}"
+            for j in scope.by
+            if (feature := self._features[j]).levels is not None
+        ]
+        within = f" for {' and '.join(levels)}" if levels else ""
+        seen = f"only {low:.10g}" if low == high else f"{low:.10g} to {high:.10g}"
+        message = (
+            f"{quote(column)} is outside what the training table covers{within} ({seen}), "
+            "so treat this forecast with care."
+        )
+        return message, column, low, high

@@ -1,0 +1,104 @@
+"""Infers whether a column is numeric, a group, a factor, or of no use to a model."""
+
+import datetime
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gpengine.tables import headers
+from gpengine.tables.cells import as_text
+from gpengine.tables.labels import Labels, read_labels
+from gpengine.tables.numerals import Numbers, Status, read_numbers
+from gpengine.tables.schema import Role
+from gpengine.tables.table import Table
+
+SAMPLED_CELLS = 200
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = re.compile(
+    r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)"
+    rf"|\d\d?[-/ ]?{_MONTH}[-/ ,]*\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[ t,]+\d\d?:\d\d.*)?"
+    r"|\d\d?:\d\d:\d\d.*|\d\d?:\d\d ?[ap]m",
+    re.IGNORECASE,
+)
+_TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+
+
+class Column:
+    """One column, read as numbers or as labels when either is first asked for."""
+
+    def __init__(self, table: Table, name: str) -> None:
+        self.name, self.cells = name, table.columns[name]
+        self._decimal_comma = table.decimal_comma
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return read_numbers(self.cells, self._decimal_comma)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return read_labels(self.cells, self._decimal_comma)
+
+
+class Verdict(NamedTuple):
+    role: Role | None
+    """None leaves the column out."""
+    reason: str
+
+
+def infer_role(column: Column, wanted: bool) -> Verdict:
+    """A column that is `wanted` was named in `features`, and is never left out."""
+    name, status = column.name, column.numbers.status
+    blank = status == Status.BLANK
+    lab_like = headers.names_a_lab(name)
+    if not wanted:
+        if blank.all() and not (lab_like and column.labels.levels):
+            return Verdict(None, "it is empty")
+        if not lab_like and headers.names_an_id(name):
+            return Verdict(None, "its header looks like an identifier's")
+
+    numeric = _holds_numbers(column)
+    if lab_like and not (numeric and (column.numbers.values % 1 > 0).any()):
+        return Verdict("group", "It holds labels or whole numbers under a lab-like header.")
+    if numeric:
+        counter = headers.names_a_counter(name) and not (column.numbers.values % 1 > 0).any()
+        if counter and not wanted:
+            return Verdict(None, "it seems to number the rows or samples")
+        return Verdict("numeric", "It holds numbers.")
+    if wanted:
+        return Verdict("categorical", "It holds labels, and is named in `features`.")
+
+    filled = [column.cells[i] for i in np.flatnonzero(~blank)[:SAMPLED_CELLS]]
+    if sum(map(_is_date, filled)) > len(filled) / 2:
+        return Verdict(None, "it holds dates or times")
+    wordy = sum(len(as_text(cell).split()) for cell in filled) >= 3 * len(filled)
+    if headers.names_remarks(name) or (wordy and (column.labels.codes < 0).mean() > 0.5):
+        return Verdict(None, "it holds free text")
+    n_levels, n_labels = len(column.labels.levels), int((column.labels.codes >= 0).sum())
+    if n_levels == n_labels or n_levels > max(20, 0.8 * n_labels):
+        return Verdict(None, "its text seldom or never repeats, like ids or free text")
+    return Verdict("categorical", "It holds labels that repeat.")
+
+
+def _holds_numbers(column: Column) -> bool:
+    """Whether the words in a column, if any, are slips among numbers."""
+    status = column.numbers.status
+    words = status == Status.WORD
+    if not words.any():
+        return True
+    numbers = ~words & (status != Status.BLANK)
+    if numbers.sum() >= words.sum():
+        return True
+    if not numbers.any():
+        return False
+    # Doses of 1, 10 and "control" are numbers with a slip, however many the controls are.
+    codes = column.labels.codes
+    return len(np.unique(codes[numbers])) > len(np.unique(codes[words]))
+
+
+def _is_date(cell: object) -> bool:
+    if isinstance(cell, str):
+        return _DATE.fullmatch(cell.strip()[:60]) is not None
+    return isinstance(cell, _TIME_TYPES)

@@ -1,0 +1,79 @@
+"""What each column of a training table turned out to be. Saved models carry these."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from gpengine.tables.cells import LARGEST, fold
+
+Kind = Literal["fraction", "percent", "real", "successes", "binary", "count"]
+Role = Literal["numeric", "group", "categorical"]
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Target(_Value):
+    """The column to forecast."""
+
+    column: str = Field(min_length=1)
+    kind: Kind
+    reason: str = Field(description="Why it has this kind.")
+    trials: str | None = Field(default=None, description="The column of totals, for `successes`.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if (self.kind == "successes") != (self.trials is not None):
+            raise ValueError("a target has a trials column exactly when its kind is successes")
+        return self
+
+
+class Feature(_Value):
+    """A column that the forecast depends on."""
+
+    column: str = Field(min_length=1)
+    role: Role
+    reason: str = Field(description="Why it has this role.")
+    levels: tuple[str, ...] | None = Field(default=None, description="The known labels, sorted.")
+    min: float | None = Field(default=None, description="The smallest training value.")
+    max: float | None = Field(default=None, description="The largest training value.")
+
+    @property
+    def constant(self) -> bool:
+        return self.min == self.max if self.levels is None else len(self.levels) == 1
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.role == "numeric":
+            if self.levels is not None or self.min is None or self.max is None:
+                raise ValueError("a numeric feature has a min and a max, and no levels")
+            if not -LARGEST <= self.min <= self.max <= LARGEST:
+                raise ValueError(f"min and max must be in order, and within ±{LARGEST:g}")
+        elif not self.levels or self.min is not None or self.max is not None:
+            raise ValueError("a group or factor has levels, and no min or max")
+        elif list(self.levels) != sorted(self.levels):
+            raise ValueError("levels must be sorted")
+        elif len({fold(level) for level in self.levels} - {""}) < len(self.levels):
+            raise ValueError("levels must not be blank, and must differ by more than case")
+        return self
+
+
+class Schema(_Value):
+    """The target and the features, in the order of a dataset's columns."""
+
+    target: Target
+    features: tuple[Feature, ...] = Field(min_length=1)
+
+    @property
+    def row_columns(self) -> tuple[str, ...]:
+        """The columns that are read from a row to predict."""
+        names = tuple(feature.column for feature in self.features)
+        return names if self.target.trials is None else (*names, self.target.trials)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        names = (self.target.column, *self.row_columns)
+        if len(set(names)) < len(names):
+            raise ValueError("each column has one role")
+        return self

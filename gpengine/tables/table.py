@@ -1,0 +1,93 @@
+"""A table as it was given: named columns of cells that have no types yet."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import InputError, LimitError, Notice
+from gpengine.limits import Limits
+from gpengine.tables.cells import as_text, fold, quote, shorten
+
+Cells = Sequence[Any] | NDArray[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Made by `read_table`. A column is a list of cells, or an array of plain numbers."""
+
+    columns: Mapping[str, Cells]
+    n_rows: int
+    lines: Sequence[int] | None = None
+    """The line of the file on which each row starts."""
+    decimal_comma: bool = False
+    """Whether the file writes one and a half as 1,5."""
+    from_rows: bool = False
+    """Whether each row named its own columns, so that an absent column is each row's blank."""
+
+    def __len__(self) -> int:
+        return self.n_rows
+
+    def take(self, indices: NDArray[np.intp]) -> "Table":
+        positions = indices.tolist()
+        columns = {
+            name: cells[indices] if isinstance(cells, np.ndarray) else [cells[i] for i in positions]
+            for name, cells in self.columns.items()
+        }
+        lines = None if self.lines is None else [self.lines[i] for i in positions]
+        return Table(columns, len(positions), lines, self.decimal_comma, self.from_rows)
+
+
+def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
+    """Pair names exactly, then by case and spacing unless that leaves doubt (`T` and `t`)."""
+    wanted, spare = list(dict.fromkeys(wanted)), dict.fromkeys(present)
+    matches = {name: name for name in wanted if name in spare}
+    if len(matches) == len(wanted):
+        return matches
+    offers: dict[str, list[str]] = {}
+    for name in spare:
+        if name not in matches:
+            offers.setdefault(fold(name), []).append(name)
+    seekers = {name: fold(name) for name in wanted if name not in matches}
+    rivals = Counter(seekers.values())
+    for name, key in seekers.items():
+        if rivals[key] == 1 and len(offers.get(key, ())) == 1:
+            matches[name] = offers[key][0]
+    return matches
+
+
+def column_names(headers: Iterable[object], line: int | None = None) -> list[str]:
+    """Trimmed, distinct names. A blank header gets the name that pandas gives it."""
+    names = [as_text(header).strip() or f"Unnamed: {i}" for i, header in enumerate(headers)]
+    repeats = [
+        Notice(
+            "duplicate_column",
+            f"{count} columns are headed {quote(name)}. Give each its own name.",
+            line=line,
+            column=shorten(name),
+        )
+        for name, count in Counter(names).items()
+        if count > 1
+    ]
+    if repeats:
+        raise InputError(repeats)
+    return names
+
+
+def check_size(n_rows: int, n_columns: int, limits: Limits) -> None:
+    if n_rows > limits.max_rows:
+        raise LimitError.of(
+            "too_many_rows",
+            f"The table has more than {limits.max_rows:,} rows, the limit (max_rows). Send fewer.",
+            max=limits.max_rows,
+        )
+    if n_columns > limits.max_columns:
+        raise LimitError.of(
+            "too_many_columns",
+            f"The table has more than {limits.max_columns:,} columns, the limit (max_columns). "
+            "Remove those that the model doesn't need.",
+            max=limits.max_columns,
+        )
