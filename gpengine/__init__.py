@@ -1,0 +1,24 @@
+"""Forecasts with honest uncertainty from a lab's table of experiments."""
+
+from gpengine import kernels
+from gpengine.errors import FitError, FormatError, GPEngineError, InputError, LimitError, Notice
+from gpengine.limits import Limits
+from gpengine.model import Draws, Forecast, Model, Prior, load
+from gpengine.training import fit
+
+__all__ = [
+    "Draws",
+    "FitError",
+    "Forecast",
+    "FormatError",
+    "GPEngineError",
+    "InputError",
+    "LimitError",
+    "Limits",
+    "Model",
+    "Notice",
+    "Prior",
+    "fit",
+    "kernels",
+    "load",
+]

@@ -1,0 +1,107 @@
+"""Maximises a function within bounds, by damped Newton steps on an approximate curvature."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gpengine.numerics import Array
+
+MOST_STEPS = 80
+FIRST_RADIUS, LARGEST_RADIUS, SMALLEST_RADIUS = 1.5, 4.0, 1e-3
+
+
+class Local(NamedTuple):
+    gradient: Array
+    curvature: Array
+    """Positive definite, and near minus the Hessian."""
+
+
+Objective = Callable[[Array], tuple[float, Callable[[], Local]]]
+"""The value, and a closure for the costlier rest, which a rejected step never calls."""
+
+
+class Peak(NamedTuple):
+    point: Array
+    value: float
+    local: Local
+
+
+def maximise(
+    objective: Objective,
+    start: Array,
+    bounds: tuple[Array, Array],
+    tolerance: float,
+    give_up: Callable[[Peak, float], bool] = lambda peak, gain: False,
+) -> Peak:
+    """Stops when the next step promises less than `tolerance`, or `give_up` sees no use in it."""
+    value, finish = objective(start)
+    here = Peak(start, value, finish())
+    secants: deque[tuple[Array, Array]] = deque(maxlen=2)
+    radius, last_gain = FIRST_RADIUS, np.inf
+    for _ in range(MOST_STEPS):
+        del finish  # frees the last matrix before the next is built
+        gradient, curvature = here.local.gradient, _corrected(here.local.curvature, secants)
+        trial, promised = _step(here.point, gradient, curvature, bounds, radius)
+        # The curvature overstates a long flat ridge, so a small promise alone doesn't stop.
+        settled = promised < tolerance and (last_gain < 10 * tolerance or promised < tolerance / 10)
+        if settled or radius < SMALLEST_RADIUS or give_up(here, promised):
+            break
+        value, finish = objective(trial)
+        step, gain = trial - here.point, value - here.value
+        length = float(np.abs(step).max())
+        if not gain > 0:
+            radius = length / 3
+            continue
+        if gain < 0.25 * promised:
+            radius = length / 2
+        elif gain > 0.7 * promised:
+            radius = min(max(radius, 2 * length), LARGEST_RADIUS)
+        here, last_gain = Peak(trial, value, finish()), gain
+        secants.append((step, gradient - here.local.gradient))
+    return here
+
+
+def _corrected(curvature: Array, secants: deque[tuple[Array, Array]]) -> Array:
+    """BFGS updates, damped as Powell's are, that match how the gradient really changed."""
+    for step, change in secants:
+        expected = curvature @ step
+        modelled, seen = step @ expected, step @ change
+        if modelled <= 0:
+            continue
+        if seen < 0.2 * modelled:
+            share = 0.8 * modelled / (modelled - seen)
+            change = share * change + (1 - share) * expected
+        learned = np.outer(change, change) / (step @ change)
+        curvature = curvature + learned - np.outer(expected, expected) / modelled
+    return curvature
+
+
+def _step(
+    point: Array, gradient: Array, curvature: Array, bounds: tuple[Array, Array], radius: float
+) -> tuple[Array, float]:
+    """The point to try, no further than `radius` along any axis, and the gain it promises."""
+    lower, upper = bounds
+    step = np.zeros_like(point)
+    moving = ~(((point <= lower) & (gradient < 0)) | ((point >= upper) & (gradient > 0)))
+    while moving.any():
+        pull = (gradient - curvature[:, ~moving] @ step[~moving])[moving]
+        step[moving] = _damped(curvature[np.ix_(moving, moving)], pull, radius)
+        allowed = np.clip(step, lower - point, upper - point)
+        blocked, step = allowed != step, allowed
+        if not blocked.any():
+            break
+        moving &= ~blocked
+    promised = float(gradient @ step - 0.5 * step @ curvature @ step)
+    return np.clip(point + step, lower, upper), promised
+
+
+def _damped(curvature: Array, gradient: Array, radius: float) -> Array:
+    """The Levenberg-Marquardt step with the least damping that keeps within the radius."""
+    sizes, directions = np.linalg.eigh(curvature)
+    along = directions.T @ gradient
+    enough = np.linalg.norm(gradient) / radius + 1e-12
+    dampings = enough * 0.7 ** np.arange(60, -1, -1)
+    steps = (along / (np.maximum(sizes, 0) + dampings[:, None])) @ directions.T
+    return steps[np.argmax(np.abs(steps).max(axis=1) <= radius * (1 + 1e-9))]

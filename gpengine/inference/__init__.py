@@ -1,0 +1,1 @@
+"""Conditioning a process on a table. docs/model.md has the notation."""

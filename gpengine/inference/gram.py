@@ -1,0 +1,77 @@
+"""The kernel matrix of the training conditions, worked on in tiles that fit the cache."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+
+from gpengine.kernels.covariance import Covariance, Derivative
+from gpengine.numerics import Array
+from gpengine.numerics.points import Points
+
+TILE = 200
+MOST_KEPT = 1_000  # up to this size, tiles are kept for the gradient rather than computed twice
+
+
+class Gram:
+    """Matrices are Fortran-ordered lower triangles, so their transposes are read row by row."""
+
+    def __init__(
+        self, covariance: Covariance, theta: Array, points: Points, keep_tiles: bool
+    ) -> None:
+        self.covariance, self.theta, self.points = covariance, theta, points
+        self._keep_tiles = keep_tiles and len(points) <= MOST_KEPT
+        self._kept: dict[tuple[int, int], Callable[[], list[Derivative]]] = {}
+
+    def assemble(self) -> Array:
+        size = len(self.points)
+        upper = np.zeros((size, size))
+        for rows, columns in _tiles(size):
+            upper[rows, columns], closure = self._evaluate(rows, columns)
+            if self._keep_tiles:
+                self._kept[rows.start, columns.start] = closure
+        return upper.T
+
+    def contract(self, inverse: Array, low_rank: Array, alpha: Array) -> tuple[Array, Array]:
+        """For each θᵢ: ½ tr(W ∂K/∂θᵢ) with W = low_rank low_rankᵀ − inverse, and (∂K/∂θᵢ) α."""
+        count = len(self.theta)
+        traces, moves = np.zeros(count), np.zeros((len(alpha), count))
+        for rows, columns in _tiles(len(alpha)):
+            weights = low_rank[rows] @ low_rank[columns].T
+            weights -= inverse.T[rows, columns]
+            if rows == columns:
+                weights *= _once_a_pair(TILE)[: len(weights), : len(weights)]
+            closure = self._kept.pop((rows.start, columns.start), None)
+            for piece in (closure or self._evaluate(rows, columns)[1])():
+                matrix, left, right, slots = piece
+                sums = np.einsum("ir,ir->r", left, (weights * matrix) @ right)
+                traces += np.bincount(slots, sums, count)
+                moves[rows] += piece.times(alpha[columns], count)
+                if rows != columns:
+                    moves[columns] += Derivative(matrix.T, right, left, slots).times(
+                        alpha[rows], count
+                    )
+        return traces, moves
+
+    def _evaluate(
+        self, rows: slice, columns: slice
+    ) -> tuple[Array, Callable[[], list[Derivative]]]:
+        return self.covariance.evaluate(
+            self.theta, self.points.rows(rows), self.points.rows(columns)
+        )
+
+
+def _tiles(size: int) -> Iterator[tuple[slice, slice]]:
+    count = ceil(size / TILE)
+    spans = [slice(*ends) for ends in pairwise(k * size // count for k in range(count + 1))]
+    for k, rows in enumerate(spans):
+        for columns in spans[k:]:
+            yield rows, columns
+
+
+@cache
+def _once_a_pair(size: int) -> Array:
+    """Weights that give half the sum of a symmetric matrix from its upper triangle."""
+    return np.triu(np.ones((size, size))) - 0.5 * np.eye(size)

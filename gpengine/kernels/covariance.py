@@ -1,0 +1,91 @@
+"""Covariance functions of θ, and how they add and multiply."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add, mul
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from gpengine.numerics import Array, Indices
+from gpengine.numerics.points import Points
+
+
+class Derivative(NamedTuple):
+    """Part of ∂K/∂θ in factored form: column r adds matrix ∘ leftᵣ rightᵣᵀ to ∂K/∂θ[slotsᵣ].
+
+    One matrix serves every lengthscale or level, so gradients are matrix products, and no
+    n × n × p array ever exists.
+    """
+
+    matrix: Array
+    left: Array
+    right: Array
+    slots: Indices
+
+    @classmethod
+    def whole(cls, matrix: Array, slot: int) -> "Derivative":
+        rows, columns = matrix.shape
+        return cls(matrix, np.ones((rows, 1)), np.ones((columns, 1)), np.array([slot]))
+
+    def times(self, weights: Array, size: int) -> Array:
+        """(∂K/∂θᵢ) weights, a column for each of the `size` entries of θ."""
+        pieces = self.left * (self.matrix @ (self.right * weights[:, None]))
+        return pieces @ (self.slots[:, None] == np.arange(size))
+
+
+Evaluation = tuple[Array, Callable[[], list[Derivative]]]
+"""A matrix, which the caller must not change, and a closure for its derivatives."""
+
+
+class Covariance(Protocol):
+    def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation: ...
+
+    def diagonal(self, theta: Array, a: Points) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Added:
+    """constant + Σ parts"""
+
+    parts: Sequence[Covariance]
+    constant: float = 0.0
+
+    def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation:
+        matrices, closures = zip(*(part.evaluate(theta, a, b) for part in self.parts), strict=True)
+        total = reduce(add, (*matrices, self.constant) if self.constant else matrices)
+        return total, lambda: [piece for closure in closures for piece in closure()]
+
+    def diagonal(self, theta: Array, a: Points) -> Array:
+        return reduce(add, (part.diagonal(theta, a) for part in self.parts)) + self.constant
+
+
+@dataclass(frozen=True)
+class Multiplied:
+    """Π parts"""
+
+    parts: Sequence[Covariance]
+
+    def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation:
+        matrices, closures = zip(*(part.evaluate(theta, a, b) for part in self.parts), strict=True)
+
+        def derivatives() -> list[Derivative]:
+            pieces = []
+            for index, closure in enumerate(closures):
+                others = reduce(mul, matrices[:index] + matrices[index + 1 :])
+                pieces += [piece._replace(matrix=piece.matrix * others) for piece in closure()]
+            return pieces
+
+        return reduce(mul, matrices), derivatives
+
+    def diagonal(self, theta: Array, a: Points) -> Array:
+        return reduce(mul, (part.diagonal(theta, a) for part in self.parts))
+
+
+def added(parts: Sequence[Covariance]) -> Covariance:
+    return parts[0] if len(parts) == 1 else Added(parts)
+
+
+def multiplied(parts: Sequence[Covariance]) -> Covariance:
+    return parts[0] if len(parts) == 1 else Multiplied(parts)

@@ -1,0 +1,1 @@
+"""How a measurement arises from the latent function."""

@@ -1,0 +1,64 @@
+"""A model's choices and hyperparameters, as JSON and as text."""
+
+from typing import Any
+
+from gpengine.fitted import Fitted
+from gpengine.tables import Dataset
+
+LEVELS_SHOWN = 6
+
+
+def describe_table(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "n_rows": len(dataset.y),
+        "data_sha256": dataset.sha256,
+        **dataset.schema.model_dump(mode="json", exclude_none=True),
+        "warnings": [warning.to_dict() for warning in dataset.warnings],
+    }
+
+
+def describe(fitted: Fitted) -> dict[str, Any]:
+    heaviest = fitted.members[0]
+    description = describe_table(fitted.dataset)
+    description["warnings"] += [warning.to_dict() for warning in fitted.warnings]
+    description["fit"] = {
+        **heaviest.problem.recipe.model_dump(mode="json"),
+        "inference": "exact",
+        "fit_method": "map",
+        "log_evidence": heaviest.log_evidence,
+        "hyperparameters": heaviest.problem.parameters.in_own_units(heaviest.theta),
+        "jitter": heaviest.jitter,
+        "seconds": fitted.seconds,
+    }
+    return description
+
+
+def summarise(description: dict[str, Any]) -> str:
+    target, fit = description["target"], description["fit"]
+    lines = [
+        f"Model of {target['column']} ({target['kind']}), from {description['n_rows']:,} rows",
+        f"  {target['reason']}",
+        "Features",
+        *(f"  {_feature(feature, fit)}" for feature in description["features"]),
+        "Fit",
+        f"  kernel {fit['kernel']}, mean {fit['mean']}, noise {fit['noise']}",
+        f"  {fit['likelihood']} likelihood on the {fit['output_transform']} scale",
+        f"  log evidence {fit['log_evidence']:.1f}, in {fit['seconds']:.2g} s",
+        "Hyperparameters",
+        *(f"  {name} = {value:.3g}" for name, value in fit["hyperparameters"].items()),
+    ]
+    if description["warnings"]:
+        lines += ["Warnings", *(f"  {warning['message']}" for warning in description["warnings"])]
+    return "\n".join(lines)
+
+
+def _feature(feature: dict[str, Any], fit: dict[str, Any]) -> str:
+    if feature["role"] == "numeric":
+        transform = fit["input_transforms"][feature["column"]]
+        scale = {"identity": "", "log": ", on a log scale", "warp": ", on a log-like scale"}[
+            transform
+        ]
+        return f"{feature['column']}: numeric, {feature['min']:g} to {feature['max']:g}{scale}"
+    levels = feature["levels"]
+    more = f" and {len(levels) - LEVELS_SHOWN} more" if len(levels) > LEVELS_SHOWN else ""
+    return f"{feature['column']}: {feature['role']}, {', '.join(levels[:LEVELS_SHOWN])}{more}"

@@ -1,0 +1,77 @@
+"""What `predict` and `sample` return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gpengine.errors import Notice
+from gpengine.numerics import Array
+
+FIGURES = ("mean", "variance", "sd", "median", "lower", "upper", "quantiles", "p_at_least")
+ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Forecast:
+    """An array for each figure, in the rows' order and on the target's own scale.
+
+    A figure that wasn't asked for is None.
+    """
+
+    mean: Array
+    variance: Array
+    median: Array
+    lower: Array
+    upper: Array
+    quantiles: Array | None
+    """A column for each level."""
+    p_at_least: Array | None
+    warnings: tuple[Notice, ...]
+    """Each names its `row`, counting from 1."""
+    keep: Sequence[Mapping[str, Any]] | None
+
+    @property
+    def sd(self) -> Array:
+        return np.sqrt(self.variance)
+
+    def __len__(self) -> int:
+        return len(self.mean)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """The `predictions` of POST /predict. `pandas.DataFrame` takes them as they are."""
+        columns: dict[str, Sequence[Any]] = {} if self.keep is None else {"keep": self.keep}
+        for name in FIGURES:
+            if (figure := getattr(self, name)) is not None:
+                columns[name] = figure.tolist()
+        rows: list[dict[str, Any]] = [
+            dict(zip(columns, row, strict=True), warnings=[])
+            for row in zip(*columns.values(), strict=True)
+        ]
+        for warning in self.warnings:
+            assert warning.row is not None
+            rows[warning.row - 1]["warnings"].append(warning.to_dict())
+        return rows
+
+    def __repr__(self) -> str:
+        names = ("mean", "sd", "lower", "upper")
+        table = np.column_stack([getattr(self, name)[:ROWS_SHOWN] for name in names])
+        lines = ["".join(f"{name:>12}" for name in names)]
+        lines += ["".join(f"{value:12.5g}" for value in row) for row in table]
+        if len(self) > ROWS_SHOWN:
+            lines.append(f"... {len(self):,} rows in all")
+        return "\n".join([*lines, *map(str, self.warnings[:ROWS_SHOWN])])
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """`samples` has a row for each draw, and a column for each row asked about."""
+
+    samples: Array
+    seed: int
+    """Pass it back to get the same draws."""
+    warnings: tuple[Notice, ...] = ()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.samples, dtype=dtype, copy=copy)

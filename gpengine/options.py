@@ -1,0 +1,74 @@
+"""The fields of a fit, as `gpengine.fit` and POST /models take them."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError
+
+from gpengine.errors import InputError, Notice
+from gpengine.tables import TableOptions
+
+LARGEST_SEED = 2**63 - 1
+
+
+def _word_or_number(*words: str, least: float) -> BeforeValidator:
+    """One message for the whole field, where a union would give one for each of its members."""
+
+    def read(value: Any) -> Any:
+        if isinstance(value, str) and value in words:
+            return value
+        try:
+            if not isinstance(value, bool) and least <= float(value) <= 1e100:
+                return float(value)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        number = "a number" if least else "a number that is not negative"
+        raise ValueError(f"it must be {', '.join(words)} or {number}")
+
+    return BeforeValidator(read)
+
+
+class FitOptions(TableOptions):
+    kernel: str = Field(
+        "auto",
+        description="The shared response, as an expression such as `matern52` or "
+        "`rbf(year) + rbf(year) * periodic(year, period=1)`. A value given is held fixed.",
+    )
+    mean: Annotated[
+        Literal["auto", "constant", "zero", "linear", "smooth"] | float,
+        _word_or_number("auto", "constant", "zero", "linear", "smooth", least=-1e100),
+    ] = Field("auto", description="An unknown trend of this shape, or a known value.")
+    noise: Annotated[
+        Literal["auto", "constant", "none"] | float,
+        _word_or_number("auto", "constant", "none", least=0),
+    ] = Field("auto", description="`none` interpolates. A number is the known standard deviation.")
+    input_transforms: Annotated[
+        dict[str, Literal["auto", "identity", "log"]],
+        BeforeValidator(lambda value: {} if isinstance(value, str) and value == "auto" else value),
+    ] = Field(
+        default_factory=dict,
+        description="For each numeric column. `auto` learns how far towards a log to go.",
+    )
+    output_transform: Literal["auto", "identity", "logit", "log", "arcsine"] = Field(
+        "auto", description="The scale on which the target is modelled."
+    )
+    likelihood: Literal["auto", "gaussian"] = Field(
+        "auto", description="How measurements scatter about the response."
+    )
+    inference: Literal["auto", "exact"] = Field("auto", description="How the posterior is found.")
+    fit_method: Literal["auto", "map"] = Field(
+        "auto", description="How the hyperparameters are found."
+    )
+    seed: int = Field(
+        0, ge=0, le=LARGEST_SEED, description="The same table, fields and seed give the same model."
+    )
+
+    @classmethod
+    def checked(cls, fields: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            problems = ((".".join(map(str, e["loc"])), e["msg"]) for e in error.errors())
+            raise InputError(
+                Notice("invalid_field", f"{field}: {message.removeprefix('Value error, ')}.")
+                for field, message in problems
+            ) from None

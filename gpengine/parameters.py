@@ -1,0 +1,131 @@
+"""Hyperparameters as one flat vector θ, on the standardised scale, with their priors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import exp, log
+
+import numpy as np
+from scipy.special import gammaln
+
+from gpengine.numerics import Array, Indices
+
+
+@dataclass(frozen=True)
+class Hyperprior:
+    """A Student-t on one entry of θ, and the bounds that the optimiser keeps to.
+
+    Heavy tails let a few rows of clear evidence overrule it.
+    """
+
+    centre: float
+    scale: float
+    lower: float
+    upper: float
+    degrees: float = 4.0
+
+    @classmethod
+    def around(cls, typical: float, scale: float, least: float, most: float) -> "Hyperprior":
+        """For a positive quantity, whose log is the entry."""
+        return cls(log(typical), scale, log(least), log(most))
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An entry of θ: the log of a positive quantity, unless `positive` is false."""
+
+    name: str
+    prior: Hyperprior
+    fixed: float | None = None
+    """The entry's value, if it isn't learned."""
+    role: str = ""
+    """What starting points treat it as: length, period, signal, departure or noise."""
+    unit: float = 1.0
+    """The size of one standardised unit, in the user's units."""
+    parent: int | None = None
+    """The slot of an entry that is added to the prior's centre, to shrink siblings together."""
+    column: int | None = None
+    positive: bool = True
+
+
+class Parameters:
+    """The parts of a model each `add` their parameters, and keep the slots that they get."""
+
+    def __init__(self) -> None:
+        self.entries: list[Parameter] = []
+
+    def add(self, parameter: Parameter) -> int:
+        self.entries.append(parameter)
+        return len(self.entries) - 1
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def names(self) -> list[str]:
+        return [entry.name for entry in self.entries]
+
+    @cached_property
+    def free(self) -> Indices:
+        return np.flatnonzero([entry.fixed is None for entry in self.entries])
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        """Of the free entries."""
+        return self._priors[2], self._priors[3]
+
+    def start(self, known: Mapping[str, float] | None = None) -> Array:
+        """The priors' centres, or what an earlier fit found under the same name."""
+        theta = np.zeros(len(self))
+        for slot, entry in enumerate(self.entries):
+            prior = entry.prior
+            centre = prior.centre + (0 if entry.parent is None else theta[entry.parent])
+            guess = (known or {}).get(entry.name, centre)
+            learned = min(max(guess, prior.lower), prior.upper)
+            theta[slot] = learned if entry.fixed is None else entry.fixed
+        return theta
+
+    def admits(self, theta: Array) -> bool:
+        """Whether θ has the fixed values, and keeps to the bounds."""
+        known = self.start()
+        if theta.shape != known.shape:
+            return False
+        known[self.free] = np.clip(theta[self.free], *self.bounds)
+        return bool(np.allclose(theta, known, rtol=0, atol=1e-6))
+
+    def log_prior(self, theta: Array) -> tuple[float, Array, Array]:
+        """The log density, its gradient, and a positive bound on its curvature (free entries)."""
+        centre, scale, _, _, degrees = self._priors
+        deviation = self._contrasts @ theta - centre
+        spread = degrees * scale**2
+        precision = (degrees + 1) / (spread + deviation**2)
+        density = self._log_normaliser - 0.5 * (degrees + 1) @ np.log1p(deviation**2 / spread)
+        contrasts = self._contrasts[:, self.free]
+        return density, -(precision * deviation) @ contrasts, (contrasts.T * precision) @ contrasts
+
+    def in_own_units(self, theta: Array) -> dict[str, float]:
+        return {
+            entry.name: exp(value) * entry.unit if entry.positive else float(value)
+            for entry, value in zip(self.entries, theta, strict=True)
+        }
+
+    @cached_property
+    def _priors(self) -> Array:
+        priors = [self.entries[slot].prior for slot in self.free]
+        rows = [(p.centre, p.scale, p.lower, p.upper, p.degrees) for p in priors]
+        return np.array(rows, dtype=float).reshape(-1, 5).T
+
+    @cached_property
+    def _contrasts(self) -> Array:
+        """Maps θ to each free entry less its parent."""
+        contrasts = np.eye(len(self))
+        for slot, entry in enumerate(self.entries):
+            if entry.parent is not None:
+                contrasts[slot, entry.parent] = -1
+        return contrasts[self.free]
+
+    @cached_property
+    def _log_normaliser(self) -> float:
+        _, scale, _, _, degrees = self._priors
+        gammas = gammaln((degrees + 1) / 2) - gammaln(degrees / 2)
+        return float(np.sum(gammas - np.log(scale * np.sqrt(degrees * np.pi))))

@@ -1,0 +1,1 @@
+"""Choosing what the request left as `auto`."""

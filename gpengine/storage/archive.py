@@ -1,0 +1,97 @@
+"""A zip of one JSON header and `.npy` arrays. Nothing in it is ever unpickled."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from gpengine.errors import FormatError, LimitError
+from gpengine.numerics import Array
+
+FORMAT_VERSION = 1
+HEADER = "header.json"
+LARGEST_HEADER = 16 * 2**20
+
+
+def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+    members = {
+        HEADER: json.dumps({"format": kind, "format_version": FORMAT_VERSION, **header}).encode()
+    }
+    for name, array in arrays.items():
+        content = io.BytesIO()
+        npy.write_array(content, np.ascontiguousarray(array, "<f8"), (1, 0), allow_pickle=False)
+        members[f"{name}.npy"] = content.getvalue()
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, member in members.items():  # ZipInfo's fixed date makes the bytes repeatable
+            archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return packed.getvalue()
+
+
+def unpack(data: bytes, kind: str, most_bytes: int) -> tuple[dict[str, Any], dict[str, Array]]:
+    """Call it within `reading`."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        oversized = sum(member.file_size for member in members) > most_bytes
+        if oversized or archive.getinfo(HEADER).file_size > LARGEST_HEADER:
+            message = f"The saved model unzips to more than the limit of {most_bytes:,} bytes."
+            raise LimitError.of("model_too_large", message)
+        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
+            raise ValueError("it uses an unknown compression")
+        header = json.loads(_read(archive, archive.getinfo(HEADER)))
+        if header.pop("format") != kind:
+            raise ValueError("it holds something else")
+        version = header.pop("format_version")
+        if version != FORMAT_VERSION:
+            raise FormatError.of(
+                "unsupported_format",
+                f"The file has format version {str(version)[:20]!r}, and this release reads up to "
+                f"version {FORMAT_VERSION}. Upgrade gpengine to open it.",
+            )
+        arrays = {
+            member.filename.removesuffix(".npy"): _array(_read(archive, member))
+            for member in members
+            if member.filename.endswith(".npy")
+        }
+    return header, arrays
+
+
+def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as content:
+        return content.read(member.file_size)  # so a size that lies can't expand past the limit
+
+
+def _array(content: bytes) -> Array:
+    """The shape is checked against the bytes before anything is allocated for it."""
+    stream = io.BytesIO(content)
+    npy.read_magic(stream)
+    shape, fortran, dtype = npy.read_array_header_1_0(stream)
+    if dtype != np.dtype("<f8") or fortran or 8 * prod(shape) != len(content) - stream.tell():
+        raise ValueError("an array is not what its header says")
+    array = np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape).copy()
+    if not np.isfinite(array).all():
+        raise ValueError("an array holds a number that is not finite")
+    return array
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turns every way in which a file can be damaged or inconsistent into a FormatError."""
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            yield
+    except (FormatError, LimitError):
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0][:200].encode(errors="replace").decode()
+        raise FormatError.of(
+            "invalid_model_file",
+            f"This is not a usable saved model ({reason or type(error).__name__}). "
+            "Use the file as `save` or /models/{ref}/artifact gave it.",
+        ) from error

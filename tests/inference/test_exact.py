@@ -1,0 +1,106 @@
+"""The tuned path against the textbook's dense formulas, and against scikit-learn."""
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+
+import gpengine
+from gpengine.inference import gram
+from tests.simulated import assay, central_differences, counted_assay, curve, problem_of
+
+SET_UPS = [
+    (assay, {"mean": "zero"}),
+    (assay, {"mean": "constant", "output_transform": "logit", "per_level": ("lab",)}),
+    (assay, {"mean": "linear", "output_transform": "log"}),
+    (assay, {"mean": "smooth", "kernel": "rq + linear"}),
+    (counted_assay, {"output_transform": "arcsine", "squeeze": 0.01}),
+]
+
+
+@pytest.fixture(params=SET_UPS, ids=lambda set_up: str(set_up[1]))
+def problem(request, monkeypatch):
+    monkeypatch.setattr(gram, "TILE", 16)
+    table, choices = request.param
+    return problem_of(table(), **choices)
+
+
+def test_collapsed_replicates_match_the_dense_formulas(problem):
+    theta, x = problem.parameters.start(), problem.data.x
+    assert len(problem.data.replicates) < len(x)
+    posterior = problem.condition(theta).posterior
+    z, noise = posterior.readings
+    new = np.array([[0, 1, 3.0, 35], [3, 0, 200, 31], [3, 1, 20, 31], x[0]])
+    prior = problem.process.joint(theta, np.vstack([x, new]))[1]
+    known, cross = prior[: len(x), : len(x)] + np.diag(noise), prior[len(x) :, : len(x)]
+    covariance = prior[len(x) :, len(x) :] - cross @ np.linalg.solve(known, cross.T)
+
+    assert posterior.log_evidence == pytest.approx(multivariate_normal(cov=known).logpdf(z))
+    mean, variance = posterior.marginal(new)
+    np.testing.assert_allclose(mean, cross @ np.linalg.solve(known, z), atol=1e-9)
+    np.testing.assert_allclose(variance, covariance.diagonal(), atol=1e-9)
+    np.testing.assert_allclose(posterior.joint(new)[1], covariance, atol=1e-9)
+
+
+@pytest.mark.parametrize("most_kept", [0, 1000])
+def test_gradient_matches_finite_differences(problem, most_kept, monkeypatch):
+    monkeypatch.setattr(gram, "MOST_KEPT", most_kept)
+    theta = problem.parameters.start()
+    analytic = problem.slope(problem.condition(theta, for_gradient=True)).gradient
+    numeric = central_differences(lambda t: problem.condition(t).log_evidence, theta)
+    np.testing.assert_allclose(analytic, numeric, rtol=1e-5, atol=1e-6)
+
+
+def test_information_matches_its_definition(problem):
+    theta = problem.parameters.start()
+
+    def dense(t):
+        noise = problem.condition(t).posterior.readings.noise
+        return problem.process.joint(t, problem.data.x)[1] + np.diag(noise)
+
+    conditioned = problem.condition(theta)
+    alpha = np.linalg.solve(dense(theta), conditioned.posterior.readings.values)
+    moves = central_differences(lambda t: dense(t) @ alpha, theta)
+    expected = 0.5 * moves @ np.linalg.solve(dense(theta), moves.T)
+    np.testing.assert_allclose(
+        problem.slope(conditioned).information, expected, rtol=1e-4, atol=1e-6
+    )
+
+
+def test_fixed_values_in_own_units_match_scikit_learn():
+    table, new = curve(), curve(8, seed=1)
+    kernel = "matern52(variance=3, lengthscale=[2, 400]) + constant(variance=20)"
+    model = gpengine.fit(table, "y", kernel=kernel, mean=1.5, noise=0.2)
+    theirs = ConstantKernel(3) * Matern([2, 400], nu=2.5) + ConstantKernel(20)
+    peer = GaussianProcessRegressor(theirs, alpha=0.04, optimizer=None)
+    peer.fit(np.column_stack([table["a"], table["b"]]), table["y"] - 1.5)
+    mean, covariance = peer.predict(np.column_stack([new["a"], new["b"]]), return_cov=True)
+
+    assert model.log_evidence == pytest.approx(peer.log_marginal_likelihood_value_)
+    np.testing.assert_allclose(model.predict(new).mean, mean + 1.5)
+    np.testing.assert_allclose(model.predict(new).variance, covariance.diagonal() + 0.04)
+    draws = model.sample(new, 10_000, seed=0).samples
+    np.testing.assert_allclose(np.cov(draws.T), covariance, atol=0.05 * covariance.max())
+
+
+def test_a_fixed_linear_kernel_is_bayesian_regression_through_the_origin():
+    x, y = np.array([10.0, 20, 30, 40]), np.array([21.0, 39, 62, 79])
+    model = gpengine.fit({"x": x, "y": y}, "y", kernel="linear(variance=4)", mean="zero", noise=2)
+    precision = 1 / 4 + x @ x / 4
+    forecast = model.predict({"x": 100}, include_noise=False)
+    assert forecast.mean[0] == pytest.approx(100 * (x @ y / 4) / precision)
+    assert forecast.variance[0] == pytest.approx(100**2 / precision)
+
+
+def test_fixed_variances_multiply_in_a_product():
+    kernel = "rbf(a, lengthscale=1, variance=2) * (constant(variance=3) + rbf(b, variance=4))"
+    model = gpengine.fit(curve(), "y", kernel=kernel, mean="zero", noise=0.1)
+    assert model.predict({"a": 1e3, "b": 0}, include_noise=False).variance[0] == pytest.approx(14)
+
+
+def test_without_noise_it_interpolates():
+    table = curve(noise=0)
+    forecast = gpengine.fit(table, "y", noise="none").predict(table)
+    np.testing.assert_allclose(forecast.mean, table["y"], atol=1e-5)
+    assert np.all((forecast.variance >= 0) & (forecast.variance < 1e-7))

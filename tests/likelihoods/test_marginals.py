@@ -1,0 +1,95 @@
+"""Back-transformed distributions against adaptive quadrature and simulation."""
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.stats import norm
+
+from gpengine.likelihoods.marginals import Rounded, Transformed
+from gpengine.predictive.mixture import Mixed
+from gpengine.transforms.outputs import Arcsine, Log, Logit, OutputTransform
+
+LEVELS = np.array([0.001, 0.05, 0.3, 0.5, 0.9, 0.999])
+TRANSFORMS = [
+    OutputTransform(),
+    OutputTransform(0, 1),
+    OutputTransform(0),
+    Log(0),
+    Log(0, squeeze=0.3),
+    Log(0, 100, 0.5),
+    Logit(0, 1),
+    Logit(0, 100, 0.01),
+    Arcsine(0, 1),
+    Arcsine(0, 100, 0.01),
+]
+
+
+def one(transform, mean, sd):
+    return Transformed(transform, np.array([float(mean)]), np.array([float(sd)]))
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS, ids=repr)
+@pytest.mark.parametrize(("mean", "sd"), [(0.5, 0.01), (0.1, 0.5), (-2, 1), (1, 3)])
+def test_moments_match_quadrature(transform, mean, sd):
+    def expected(function):
+        kinks = [(end - mean) / sd for end in transform.ends if abs(end - mean) < 20 * sd]
+
+        def integrand(u):
+            return function(transform.inverse(np.array(mean + sd * u))) * norm.pdf(u)
+
+        return quad(integrand, -20, 20, points=[*kinks, 0], limit=200, epsabs=1e-13)[0]
+
+    first = expected(lambda y: y)
+    ours = np.ravel(one(transform, mean, sd).moments())
+    np.testing.assert_allclose(ours, [first, expected(lambda y: (y - first) ** 2)], 1e-5, 1e-12)
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS, ids=repr)
+@pytest.mark.parametrize(("mean", "sd"), [(0.5, 0), (1e9, 1), (-1e9, 1e-9), (0, 1e9), (300, 50)])
+def test_extremes_stay_finite_and_in_bounds(transform, mean, sd):
+    distribution = one(transform, mean, sd)
+    average, variance = distribution.moments()
+    figures = np.append(distribution.quantiles(LEVELS), average)
+    assert np.isfinite([*figures, *variance]).all()
+    assert transform.low <= figures.min() <= figures.max() <= transform.high
+
+
+def check_against_draws(distribution, draws):
+    mean, variance = distribution.moments()
+    assert mean[0] == pytest.approx(draws.mean(), abs=0.01 * draws.std())
+    assert variance[0] == pytest.approx(draws.var(), rel=0.03)
+    quantiles = distribution.quantiles(LEVELS)
+    at_most, below = distribution.cdf(quantiles)[0], distribution.below(quantiles)[0]
+    assert np.all((below <= LEVELS + 1e-8) & (at_most >= LEVELS - 1e-8))
+    np.testing.assert_allclose(at_most, (draws[:, None] <= quantiles).mean(axis=0), atol=0.004)
+    np.testing.assert_allclose(below, (draws[:, None] < quantiles).mean(axis=0), atol=0.004)
+
+
+@pytest.mark.parametrize("trials", [1, 7, 5000])
+def test_rounded_fractions_match_simulation(trials):
+    transform, z = Arcsine(0, 1), np.random.default_rng(0).normal(0.5, 0.3, 400_000)
+    distribution = Rounded(one(transform, 0.5, 0.3), np.array([float(trials)]))
+    check_against_draws(distribution, np.rint(transform.inverse(z) * trials) / trials)
+
+
+@pytest.mark.parametrize("trials", [None, 20.0])
+def test_mixtures_with_mass_on_the_bounds_match_simulation(trials):
+    rng = np.random.default_rng(0)
+    parts = [one(OutputTransform(0, 1), 0.2, 0.3), one(Logit(0, 1, 0.02), 2.5, 1)]
+    draws = np.concatenate(
+        [
+            p.transform.inverse(rng.normal(p.mean, p.sd, n))
+            for p, n in zip(parts, (3 * 10**5, 10**5), strict=True)
+        ]
+    )
+    if trials:
+        parts, draws = (
+            [Rounded(p, np.array([trials])) for p in parts],
+            np.rint(draws * trials) / trials,
+        )
+    check_against_draws(Mixed(parts, np.array([0.75, 0.25])), draws)
+
+
+def test_mixture_quantiles_cope_with_parts_of_very_different_size():
+    mixture = Mixed([one(OutputTransform(), 5, 0.01), one(Log(0), 0, 40)], np.array([0.9, 0.1]))
+    np.testing.assert_allclose(mixture.cdf(mixture.quantiles(LEVELS))[0], LEVELS, atol=1e-8)
