@@ -1,0 +1,1 @@
+"""The REST service. It has no public Python names: use HTTP and the `gpengine` command."""

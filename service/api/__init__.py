@@ -1,0 +1,1 @@
+"""Routes, and the shapes of their requests and replies."""

@@ -1,0 +1,75 @@
+"""Reading a multipart form into a pydantic model, guided by that model's own JSON Schema."""
+
+import functools
+from typing import Any
+
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+from starlette.datastructures import FormData, UploadFile
+
+from service.api.bodies import FORM, Shape, require_media_type
+from service.api.field_errors import FieldError
+from service.errors import RequestError
+
+FILE = "file"
+
+
+async def read_form(request: Request, shape: type[Shape]) -> tuple[bytes, Shape]:
+    """The uploaded file, and the other fields."""
+    require_media_type(request, FORM)
+    async with request.form() as form:
+        uploads = form.getlist(FILE)
+        if len(uploads) != 1 or not isinstance(uploads[0], UploadFile):
+            message = "Send one file as the field 'file'. With curl, that is -F file=@PATH."
+            raise RequestError("missing_file", message)
+        try:
+            fields = shape.model_validate(_decode(form, field_types(shape)))
+        except ValidationError as error:
+            raise FieldError(error) from None
+        return await uploads[0].read(), fields
+
+
+@functools.cache
+def field_types(shape: type[BaseModel]) -> dict[str, set[str]]:
+    """The JSON types that each field accepts."""
+    schema = shape.model_json_schema()
+
+    def types(node: dict[str, Any]) -> set[str]:
+        if "$ref" in node:
+            return types(schema["$defs"][node["$ref"].rpartition("/")[2]])
+        if "anyOf" in node:
+            return set().union(*map(types, node["anyOf"]))
+        return {node.get("type", "string")}
+
+    return {name: types(node) for name, node in schema["properties"].items()}
+
+
+def _decode(form: FormData, types: dict[str, set[str]]) -> dict[str, Any]:
+    texts: dict[str, list[str]] = {}
+    for name, value in form.multi_items():
+        if name == FILE:
+            continue
+        if not isinstance(value, str):
+            raise RequestError("invalid_form", f"Only 'file' takes a file, and not {name!r}.")
+        if value:  # browsers send the fields left empty too
+            texts.setdefault(name, []).append(value)
+    return {
+        name: _decode_field(name, values, types[name]) if name in types else values
+        for name, values in texts.items()
+    }
+
+
+def _decode_field(name: str, values: list[str], types: set[str]) -> Any:
+    if "array" in types:
+        return values
+    if len(values) > 1:
+        raise RequestError("invalid_form", f"The field {name!r} is given more than once.")
+    text = values[0]
+    if "object" in types and text.lstrip().startswith("{"):
+        try:
+            return from_json(text)
+        except ValueError as error:
+            message = f"The field {name!r} is not valid JSON: {error}."
+            raise RequestError("invalid_json", message) from None
+    return text

@@ -1,0 +1,22 @@
+"""Probes."""
+
+from fastapi import APIRouter, Request
+
+from service.api.openapi import problems
+from service.api.parameters import backend_of
+from service.api.replies import Health
+
+router = APIRouter(tags=["Health"])
+
+
+@router.get("/health")
+async def health() -> Health:
+    """The process is alive."""
+    return Health(status="ok")
+
+
+@router.get("/ready", responses=problems(503))
+def ready(request: Request) -> Health:
+    """The database answers."""
+    backend_of(request).store.newest(1, before=None, name=None)
+    return Health(status="ready")

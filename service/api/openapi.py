@@ -1,0 +1,86 @@
+"""The parts of the OpenAPI document that FastAPI can't infer from routes that read their body."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+from service.api.bodies import FORM, JSON
+from service.api.forms import FILE, field_types
+from service.api.problems import MEDIA_TYPE
+from service.api.replies import Problem
+
+DESCRIPTION = (
+    "Upload a lab's table of experiments, and get forecasts and draws with their uncertainty. "
+    "The examples use simulated data, and run as they are from the top of the page down."
+)
+TAGS = [
+    {"name": "Models", "description": "Fit a model to a table, and look it up."},
+    {"name": "Forecasts", "description": "Ask a ready model about new conditions."},
+    {"name": "Saved models", "description": "Move a model to or from Python or another service."},
+    {"name": "Deletion", "description": "Remove a version, or stop its fit."},
+    {"name": "Health", "description": "For load balancers and container probes."},
+]
+_COMPONENT = "#/components/schemas/{model}"
+_MEANINGS = {
+    404: "There is no such model.",
+    409: "The model is not ready.",
+    413: "The request is past a size limit.",
+    415: "The body's media type is not one that the route takes.",
+    422: "The request, its table or its rows can't be used.",
+    503: "The database doesn't answer.",
+}
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def request_body(*contents: dict[str, Any]) -> dict[str, Any]:
+    content = {kind: body for each in contents for kind, body in each.items()}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def json_content(shape: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
+    return {JSON: {"schema": shape.model_json_schema(ref_template=_COMPONENT), "example": example}}
+
+
+def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
+    schema = shape.model_json_schema()
+    lists = [name for name, types in field_types(shape).items() if "array" in types]
+    # The empty examples stop Swagger UI from filling each field with the word "string".
+    as_list = {"type": "array", "items": {"type": "string"}, "example": []}
+    as_text = {"type": "string", "example": ""}
+    fields = {
+        name: (as_list if name in lists else as_text) | {"description": node.get("description", "")}
+        for name, node in schema["properties"].items()
+    }
+    file = {"type": "string", "format": "binary", "description": file_description}
+    form = {
+        "type": "object",
+        "required": [FILE, *schema.get("required", [])],
+        "properties": {FILE: file} | fields,
+    }
+    return {FORM: {"schema": form, "encoding": {name: {"explode": True} for name in lists}}}
+
+
+def complete_openapi(app: FastAPI) -> None:
+    """Add the components that the hand-made parts refer to, when the document is first wanted."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        components = document["components"]["schemas"]
+        components["Problem"] = Problem.model_json_schema(ref_template=_COMPONENT)
+        bodies = [
+            body["schema"]
+            for path in document["paths"].values()
+            for operation in path.values()
+            for body in operation.get("requestBody", {}).get("content", {}).values()
+        ]
+        for schema in (components["Problem"], *bodies):
+            components.update(schema.pop("$defs", {}))
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,139 @@
+"""What the service answers. Forecasts use these for the docs only, and a test holds them to it."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+
+from service.store import ModelRecord, Status
+
+
+class JSONReply(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+class _OpenFields(BaseModel):
+    """What the library adds to a description reaches clients with no change here."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Notice(_OpenFields):
+    """A problem or a warning."""
+
+    code: str = Field(description="Stable, for programs.")
+    message: str = Field(description="For people.")
+    field: str | None = Field(default=None, description="The request field at fault.")
+    row: int | None = Field(default=None, description="Counts data rows from 1.")
+    line: int | None = Field(default=None, description="Counts the lines of a file from 1.")
+    column: str | None = None
+    value: str | float | bool | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+class Problem(BaseModel):
+    """An error, in the form of RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str = Field(description="That of the first of `errors`.")
+    errors: list[Notice] = Field(description="The first 100 problems.")
+    total: int = Field(description="How many problems were found.")
+
+
+class Target(_OpenFields):
+    column: str
+    kind: str
+    reason: str | None = None
+
+
+class Feature(_OpenFields):
+    column: str
+    role: str
+    reason: str | None = None
+    levels: list[str] | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+class Fit(_OpenFields):
+    """What fitting decided."""
+
+    kernel: str
+    likelihood: str
+    output_transform: str
+    inference: str
+    log_evidence: float | None = Field(description="Of the target in its own units.")
+    hyperparameters: dict[str, Any]
+    seconds: float
+
+
+class ModelIdentity(_OpenFields):
+    id: str
+    name: str
+    version: int
+
+
+class ModelReply(ModelIdentity):
+    status: Status
+    progress: float = Field(description="From 0 to 1.")
+    created_at: datetime
+    n_rows: int
+    data_sha256: str
+    target: Target
+    features: list[Feature]
+    fit: Fit | None = Field(description="Null unless the model is ready.")
+    warnings: list[Notice]
+    error: Notice | None = Field(description="Why the fit failed.")
+
+    @classmethod
+    def of(cls, record: ModelRecord) -> Self:
+        stored = ("id", "name", "version", "status", "progress", "created_at", "error")
+        own = {name: getattr(record, name) for name in stored}
+        return cls.model_validate({"fit": None} | record.description | own)
+
+
+class ModelPage(BaseModel):
+    items: list[ModelReply]
+    next: str | None = Field(description="The path of the next page, or null on the last.")
+
+
+class Prediction(_OpenFields):
+    """Every figure is on the target's own scale."""
+
+    keep: dict[str, Any] | None = None
+    mean: float
+    variance: float
+    sd: float
+    median: float
+    lower: float
+    upper: float
+    quantiles: list[float] | None = None
+    p_at_least: float | None = None
+    warnings: list[Notice]
+
+
+class PredictReply(BaseModel):
+    model: ModelIdentity
+    target: Target
+    predictions: list[Prediction] = Field(description="In the order of the rows.")
+
+
+class SamplesReply(BaseModel):
+    model: ModelIdentity
+    target: Target
+    seed: int = Field(description="Send it back to repeat these draws.")
+    samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
+    warnings: list[Notice]
+
+
+class Health(BaseModel):
+    status: str

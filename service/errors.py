@@ -1,0 +1,39 @@
+"""The service's own refusals. Those about tables and rows come from `gpengine.errors`."""
+
+from typing import Any, ClassVar
+
+from gpengine.errors import Notice
+
+
+class ServiceError(Exception):
+    """A refusal, with the HTTP status that carries it."""
+
+    status: ClassVar[int]
+
+    def __init__(self, code: str, message: str, **where: Any) -> None:
+        super().__init__(message)
+        self.notice = Notice(code, message, **where)
+
+
+class NotFoundError(ServiceError):
+    status = 404
+
+
+class ConflictError(ServiceError):
+    status = 409
+
+
+class TooLargeError(ServiceError):
+    status = 413
+
+
+class MediaTypeError(ServiceError):
+    status = 415
+
+
+class RequestError(ServiceError):
+    status = 422
+
+
+class UnavailableError(ServiceError):
+    status = 503

@@ -1,0 +1,107 @@
+"""The embedded runner: a queue in memory, and a thread to mind each worker process."""
+
+import asyncio
+import logging
+import queue
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from service.jobs.process import TaskFactory, WorkerProcess
+
+logger = logging.getLogger(__name__)
+
+PAUSE_AFTER_FAULT_SECONDS = 1.0
+
+
+class EmbeddedRunner:
+    """`should_retry` is told of each job whose process died under it, and decides its fate."""
+
+    def __init__(
+        self, make_task: TaskFactory, should_retry: Callable[[str], bool], workers: int
+    ) -> None:
+        self._make_task = make_task
+        self._should_retry = should_retry
+        self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._stopping = threading.Event()
+        self._lock = threading.Lock()
+        self._unfinished: dict[str, Future[None]] = {}
+        self._running: dict[str, WorkerProcess] = {}
+        self._minders = [threading.Thread(target=self._mind, daemon=True) for _ in range(workers)]
+
+    def start(self) -> None:
+        for minder in self._minders:
+            minder.start()
+
+    def submit(self, job: str) -> None:
+        with self._lock:
+            if not self._stopping.is_set():
+                self._unfinished[job] = Future()
+                self._queue.put(job)
+
+    async def wait(self, job: str, seconds: float) -> None:
+        """Return when the job ends, the time is up or the runner stops. No thread is held."""
+        if ended := self._unfinished.get(job):
+            await asyncio.wait([asyncio.wrap_future(ended)], timeout=seconds)
+
+    def cancel(self, job: str) -> None:
+        """Forget a job, and kill its process if it has one."""
+        with self._lock:
+            if worker := self._running.get(job):
+                worker.kill()
+            self._release(job)
+
+    def stop(self) -> None:
+        """Kill the workers and release whoever waits. The store still knows what is unfinished."""
+        with self._lock:
+            self._stopping.set()
+            jobs = list(self._unfinished)
+        for job in jobs:
+            self.cancel(job)
+        minders, self._minders = self._minders, []
+        for _ in minders:
+            self._queue.put(None)
+        for minder in minders:
+            minder.join()
+
+    def _mind(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._use_up(WorkerProcess(self._make_task))
+            except Exception:
+                # Out of memory, disk or processes, which may pass. The pool must not shrink.
+                logger.exception("A worker could not be started or cleared up after")
+                self._stopping.wait(PAUSE_AFTER_FAULT_SECONDS)
+
+    def _use_up(self, worker: WorkerProcess) -> None:
+        """Hand jobs to one process for as long as it lives."""
+        try:
+            while (job := self._queue.get()) is not None:
+                self._run(job, worker)
+                if not worker.usable:
+                    return
+        finally:
+            worker.close()
+
+    def _run(self, job: str, worker: WorkerProcess) -> None:
+        with self._lock:
+            if job not in self._unfinished:
+                return
+            if not worker.usable:  # it died while idle, which is not this job's fault
+                self._queue.put(job)
+                return
+            self._running[job] = worker
+        retry = True
+        try:
+            retry = not worker.run(job) and job in self._unfinished and self._should_retry(job)
+        finally:
+            with self._lock:
+                del self._running[job]
+                if retry:
+                    self._queue.put(job)
+                else:
+                    self._release(job)
+
+    def _release(self, job: str) -> None:
+        if ended := self._unfinished.pop(job, None):
+            ended.set_result(None)

@@ -1,0 +1,65 @@
+"""Finding, loading and deleting stored models."""
+
+import reprlib
+
+from anyio import to_thread
+
+import gpengine
+from gpengine.limits import Limits
+from service.errors import ConflictError, NotFoundError, RequestError
+from service.operations.backend import Backend
+from service.store import Identity, ModelRecord, ModelStore, Ref, Status
+
+_quoting = reprlib.Repr()
+_quoting.maxstring = 120
+
+
+def find(store: ModelStore, text: str) -> ModelRecord:
+    if (ref := Ref.parse(text)) and (record := store.find(ref)):
+        return record
+    raise _unknown(text)
+
+
+def require_ready(model: Identity) -> None:
+    if model.status is not Status.READY:
+        raise ConflictError(
+            "model_not_ready",
+            f"Model {model.name}@{model.version} is not ready: its status is {model.status}. "
+            f"GET /models/{model.id} has more.",
+        )
+
+
+def read_artifact(store: ModelStore, model_id: str) -> bytes:
+    if (artifact := store.artifact(model_id)) is None:  # deleted since it was found
+        raise _unknown(model_id)
+    return artifact
+
+
+def load(store: ModelStore, limits: Limits, model_id: str) -> gpengine.Model:
+    return gpengine.load(read_artifact(store, model_id), limits=limits)
+
+
+async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Model]:
+    """The store is asked every time, so a deleted or superseded model is never served."""
+    if (identity := backend.store.resolve(text)) is None:
+        raise _unknown(text)
+    require_ready(identity)
+    return identity, await backend.cache.get(identity.id)
+
+
+async def delete(backend: Backend, text: str) -> None:
+    record = await to_thread.run_sync(find, backend.store, text)
+    if (ref := Ref.parse(text)) and ref.is_bare_name:
+        raise RequestError(
+            "version_required",
+            f"A name alone doesn't say which version to delete. Give an id, or a version such "
+            f"as {record.name}@{record.version}.",
+        )
+    await to_thread.run_sync(backend.store.delete, record.id)
+    backend.runner.cancel(record.id)
+    backend.cache.discard(record.id)
+
+
+def _unknown(text: str) -> NotFoundError:
+    message = f"There is no model {_quoting.repr(text)}. GET /models lists them."
+    return NotFoundError("unknown_model", message)

@@ -1,0 +1,38 @@
+"""What the store hands out: plain values, with no connection behind them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    FITTING = "fitting"
+    READY = "ready"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (Status.QUEUED, Status.FITTING)
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Which model a reference names, and whether it can answer."""
+
+    id: str
+    name: str
+    version: int
+    status: Status
+
+
+@dataclass(frozen=True)
+class ModelRecord(Identity):
+    position: int
+    """Grows with each upload, so it orders and pages the list."""
+    progress: float
+    created_at: datetime
+    description: dict[str, Any]
+    """What the library says of the plan or, once ready, of the model."""
+    error: dict[str, Any] | None

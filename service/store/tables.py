@@ -1,0 +1,46 @@
+"""The current schema. A change here needs a migration, which a test checks."""
+
+import sqlalchemy as sa
+
+# Named constraints can be altered later, on SQLite too.
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# A name's counter outlives its models, so that a version number is never reused.
+names = sa.Table(
+    "names",
+    metadata,
+    sa.Column("name", sa.String(100), primary_key=True),
+    sa.Column("last_version", sa.Integer, nullable=False),
+)
+
+models = sa.Table(
+    "models",
+    metadata,
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("id", sa.String(32), nullable=False, unique=True),
+    sa.Column("name", sa.ForeignKey("names.name"), nullable=False),
+    sa.Column("version", sa.Integer, nullable=False),
+    sa.Column("status", sa.String(16), nullable=False),
+    sa.Column("progress", sa.Float, nullable=False),
+    sa.Column("crashes", sa.Integer, nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False),  # UTC
+    sa.Column("description", sa.JSON, nullable=False),
+    sa.Column("error", sa.JSON(none_as_null=True)),
+    sa.UniqueConstraint("name", "version"),
+    sqlite_autoincrement=True,
+)
+
+# Apart from `models`, so that a progress report doesn't rewrite megabytes.
+payloads = sa.Table(
+    "payloads",
+    metadata,
+    sa.Column("model_id", sa.ForeignKey("models.id"), primary_key=True),
+    sa.Column("plan", sa.LargeBinary),
+    sa.Column("artifact", sa.LargeBinary),
+)
