@@ -57,12 +57,14 @@ def _decode(content: bytes) -> str:
         message = "This is an Excel workbook or a zip file. Save the sheet as CSV and use that."
         raise InputError.of("unsupported_format", message)
     # Offered every code page, the detector reads a short Windows header with µ or ° as Chinese.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         content,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         threshold=100,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Its ranking can put Windows-1252 first, which would turn a valid UTF-8 µ into Âµ.
+    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if match is None or CONTROL_CHARACTER.search(text := str(match)):
         message = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8'."
         raise InputError.of("unsupported_format", message)

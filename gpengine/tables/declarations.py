@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from gpengine.errors import InputError, Notice
-from gpengine.tables.cells import as_text, listing, quote, shorten, suggestion
+from gpengine.tables.cells import as_text, fold, listing, quote, shorten, suggestion
 from gpengine.tables.options import TableOptions
 from gpengine.tables.schema import Role
 from gpengine.tables.table import Table, match_columns
 
 MOST_UNKNOWN = 20
+SEARCHED_ROWS = 50
 ROLE_FIELDS: dict[str, Role] = {
     "groups": "group",
     "categorical": "categorical",
@@ -75,8 +76,21 @@ def unknown_column(field: str, name: str, table: Table) -> Notice:
     hint = suggestion(name, columns)
     if "," in name and all(part.strip() in table.columns for part in name.split(",")):
         hint = " Give several columns as a list, or repeat the field."
+    elif (line := _line_holding(name, table)) is not None:
+        hint = (
+            f" That name is a cell on line {line}, so the file may be a report and not a table, or "
+            "have extra lines at its top. A table has one line of names, then a line a measurement."
+        )
     message = (
         f"`{field}` names {quote(name)}, but the table has no such column.{hint} "
         f"Its columns are: {listing(columns)}."
     )
     return Notice("unknown_column", message, column=shorten(as_text(name)))
+
+
+def _line_holding(name: str, table: Table) -> int | None:
+    wanted = fold(name)
+    for index, line in enumerate((table.lines or ())[:SEARCHED_ROWS]):
+        if any(fold(cells[index]) == wanted for cells in table.columns.values()):
+            return line
+    return None

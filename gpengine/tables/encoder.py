@@ -1,6 +1,5 @@
 """From the rows of a prediction request to the arrays that a model takes."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,24 +9,22 @@ from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import LARGEST, as_text, json_value, listing, quote, shorten, suggestion
+from gpengine.tables.cells import as_text, json_value, listing, quote, shorten
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.declarations import MOST_UNKNOWN, unknown_column
 from gpengine.tables.labels import LevelIndex
 from gpengine.tables.numerals import read_numbers
+from gpengine.tables.plain_rows import PlainRows
 from gpengine.tables.problems import Problems
 from gpengine.tables.ranges import Ranges
 from gpengine.tables.row_columns import (
-    advice_for_blank,
     encode_labels,
     encode_numbers,
+    flag_absent_column,
     new_group_warnings,
 )
 from gpengine.tables.sources import is_column, read_table
 from gpengine.tables.table import Table, match_columns
-
-MOST_PLAIN_ROWS = 64
-"""Up to this many rows, a Python loop beats the fixed cost of array operations."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +47,7 @@ class RowEncoder:
         self._ranges = Ranges(dataset)
         self._groups = [f.column for f in schema.features if f.role == "group"]
         self._levels = {f.column: LevelIndex(f.levels) for f in schema.features if f.levels}
-        self._plain_rules = [
-            (
-                f.column,
-                self._levels[f.column].exact if f.levels else None,
-                0 if f.column in self._positive else -LARGEST,
-            )
-            for f in schema.features
-        ]
+        self._plain = PlainRows(schema, positive)
 
     def encode(
         self,
@@ -84,7 +74,7 @@ class RowEncoder:
     def _named_groups(self, field: str, names: Sequence[str]) -> list[str]:
         if not names:
             return []
-        names = [names] if isinstance(names, str) else names
+        names = [names] if isinstance(names, str) else list(names)
         matches = match_columns(names, self._groups)
         known = f"Its groups are: {listing(self._groups)}." if self._groups else "It has none."
         if unknown := [name for name in names if name not in matches][:MOST_UNKNOWN]:
@@ -99,38 +89,17 @@ class RowEncoder:
         return list(matches.values())
 
     def _encode_plain(self, rows: Any, limits: Limits, keep: Sequence[str]) -> Query | None:
-        """A few rows of plain numbers and known labels. None leaves them to the full rules."""
-        if type(rows) is not list or not 0 < len(rows) <= min(MOST_PLAIN_ROWS, limits.max_rows):
+        encoded = self._plain.features(rows, limits)
+        if encoded is None:
             return None
-        encoded = []
-        for row in rows:
-            if type(row) is not dict or len(row) > limits.max_columns:
-                return None
-            values: list[Any] = []
-            for column, codes, floor in self._plain_rules:
-                cell: Any = row.get(column)
-                kind = type(cell)
-                if codes is None and (kind is float or kind is int) and floor < cell < LARGEST:
-                    values.append(cell + 0.0)
-                elif codes is not None and kind is str and cell in codes:
-                    values.append(codes[cell])
-                else:
-                    return None
-            encoded.append(values)
-
         trials = kept = None
         if self._schema.target.trials is not None:
-            totals = [row.get(self._schema.target.trials, math.nan) for row in rows]
-            for row, total in zip(rows, totals, strict=True):
-                # Any key besides the features could be the total under another spelling.
-                if not (type(total) is int and 0 < total < LARGEST) and len(row) > len(values):
-                    return None
-            trials = np.array(totals, np.float64)
-        if keep:
-            if not all(name in row for row in rows for name in keep):
+            if (totals := self._plain.totals(rows)) is None:
                 return None
-            kept = [{as_text(name): json_value(row[name]) for name in keep} for row in rows]
-        x = np.array(encoded, np.float64)
+            trials = np.array(totals, np.float64)
+        if keep and (kept := self._plain.kept(rows, keep)) is None:
+            return None
+        x = np.array(encoded)
         inside = all(map(self._ranges.surely_contain, encoded))
         return Query(x, trials, {} if inside else self._ranges.warnings(x), kept)
 
@@ -152,15 +121,8 @@ class RowEncoder:
         for j, feature in enumerate(features):
             name = feature.column
             if name not in matches and not feature.constant and name not in averaged:
-                spare = [other for other in given.columns if other not in matches.values()]
-                advice = advice_for_blank(feature)
-                if suggestion(name, spare):
-                    advice += f" Check the spelling: the unused columns are {listing(spare)}."
-                if table.from_rows:
-                    problems.flag_blanks(np.isnan(blanks), name, advice)
-                else:
-                    message = f"The table has no column {quote(name)}, so no value for it. {advice}"
-                    problems.add(Notice("missing_column", message, column=name))
+                unused = [other for other in given.columns if other not in matches.values()]
+                flag_absent_column(table, feature, unused, problems)
             elif feature.levels is None:
                 x[:, j] = encode_numbers(table, feature, name in self._positive, problems)
             else:

@@ -40,7 +40,9 @@ def infer_target(
         reason = f"Its whole numbers never exceed {quote(trials)}."
         return target("successes", reason, trials), [_trials_inferred(column, trials)]
 
-    doubts = [] if trials is None else [_nearly_successes(column, trials, totals[trials])]
+    doubts = []
+    if trials is not None and totals[trials] <= max(1, len(y) / 5):
+        doubts.append(_nearly_successes(column, trials, totals[trials]))
     if marked_percent:
         reason = f"Its {'header has' if '%' in column else 'cells have'} a % sign."
         if len(y) and not numbers.percent.any() and 0 <= y.min() < y.max() <= 1:

@@ -52,6 +52,9 @@ class Reading(NamedTuple):
     if_thousands: float | None = None
 
 
+_BLANK, _WORD = Reading(Status.BLANK), Reading(Status.WORD)
+
+
 @dataclass(frozen=True)
 class Numbers:
     """A column read as numbers. `values` is NaN wherever `status` isn't NUMBER."""
@@ -68,9 +71,9 @@ def read_number(cell: object) -> Reading:
     if isinstance(cell, str):
         return _read_text(cell)
     if is_null(cell):
-        return Reading(Status.BLANK)
+        return _BLANK
     if isinstance(cell, bool | np.timedelta64) or not isinstance(cell, Real | Decimal):
-        return Reading(Status.WORD)
+        return _WORD
     try:
         return Reading(Status.NUMBER, float(cell))
     except (OverflowError, ValueError):
@@ -80,9 +83,9 @@ def read_number(cell: object) -> Reading:
 def _read_text(cell: str) -> Reading:
     text = cell.strip().lower()
     if text in BLANK_MARKERS:
-        return Reading(Status.BLANK)
-    if len(text) > LONGEST_NUMBER:
-        return Reading(Status.WORD)
+        return _BLANK
+    if len(text) > LONGEST_NUMBER or (text[0].isalpha() and not text.startswith("inf")):
+        return _WORD
     percent = text.endswith("%")
     text = text.removesuffix("%").rstrip()
     if not text.isascii():
@@ -154,4 +157,4 @@ def writes_decimal_commas(columns: Iterable[Sequence[str]], likely: bool) -> boo
     """Whether a file's first rows show decimal commas. `likely` decides if they show nothing."""
     readings = [_read_text(cell) for column in columns for cell in set(column[:200])]
     sure = {reading.mark for reading in readings if reading.if_thousands is None}
-    return "," in sure or (likely and all(reading.mark != "." for reading in readings))
+    return "," in sure or (likely and "." not in sure)

@@ -52,7 +52,7 @@ class Problems:
                 "ambiguous_number",
                 lambda cell: (
                     f"{quote(cell)} in {name} could have a decimal mark or a thousands "
-                    "separator. Write the column with decimal points and no separators."
+                    "separator. Write it with no separator, or with one more decimal, like 1.2340."
                 ),
             ),
             Status.CENSORED: (

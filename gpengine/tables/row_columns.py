@@ -15,10 +15,23 @@ AVERAGED = -1.0
 MOST_SUGGESTIONS = 10
 
 
-def advice_for_blank(feature: Feature) -> str:
+def _advice_for_blank(feature: Feature) -> str:
     if feature.role == "group":
         return "Give one, or name the column in `average_over` to forecast for no particular one."
     return "The model needs one in every row."
+
+
+def flag_absent_column(
+    table: Table, feature: Feature, unused: list[str], problems: Problems
+) -> None:
+    column, advice = feature.column, _advice_for_blank(feature)
+    if suggestion(column, unused):
+        advice += f" Check the spelling: the unused columns are {listing(unused)}."
+    if table.from_rows:
+        problems.flag_blanks(np.ones(table.n_rows, np.bool_), column, advice)
+    else:
+        message = f"The table has no column {quote(column)}, so no value for it. {advice}"
+        problems.add(Notice("missing_column", message, column=column))
 
 
 def encode_numbers(
@@ -41,7 +54,7 @@ def encode_numbers(
     if feature.constant:
         numbers.values[blank] = feature.min
     else:
-        problems.flag_blanks(blank, column, advice_for_blank(feature))
+        problems.flag_blanks(blank, column, _advice_for_blank(feature))
     return numbers.values
 
 
@@ -73,7 +86,7 @@ def encode_labels(
         if feature.constant:
             values[blank] = 0
         else:
-            problems.flag_blanks(blank, column, advice_for_blank(feature))
+            problems.flag_blanks(blank, column, _advice_for_blank(feature))
     return values
 
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import listing, quote
+from gpengine.tables.cells import fold, listing, quote
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
 from gpengine.tables.declarations import ROLE_FIELDS, Declarations, read_declarations
 from gpengine.tables.features import feature_warnings, read_feature
@@ -18,6 +18,8 @@ from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.table import Table, check_size
 from gpengine.tables.targets import read_target, row_listing, target_values, trial_values
 
+SUMMARY_WORDS = frozenset(["total", "sum", "mean", "average", "avg", "median", "sd", "stdev"])
+FOOTER_ROWS = 4
 DECLARED = {role: Verdict(role, f"Named in `{field}`.") for field, role in ROLE_FIELDS.items()}
 
 
@@ -47,6 +49,7 @@ def prepare(table: Table, options: TableOptions, limits: Limits) -> Dataset:
     problems.raise_any()
 
     warnings += [*doubts, *clipped, *_constant_target(target, y, trials), *remarks]
+    warnings += _summary_rows(table, rows)
     schema = Schema(target=target, features=tuple(feature for feature, _ in features))
     x = np.column_stack([values for _, values in features])
     return Dataset(schema, x, y, trials, rows, tuple(warnings))
@@ -113,3 +116,20 @@ def _constant_target(
         "changes it, and its uncertainty is only a guess."
     )
     return [Notice("constant_target", message, column=target.column, value=float(response[0]))]
+
+
+def _summary_rows(table: Table, rows: NDArray[np.int64]) -> list[Notice]:
+    """A spreadsheet's closing Total or Mean, which hides when its word is in an unused column."""
+    column, cells = next(iter(table.columns.items()))
+    warnings = []
+    for index in range(max(0, table.n_rows - FOOTER_ROWS), table.n_rows):
+        cell = cells[index]
+        summary = isinstance(cell, str) and fold(cell).rstrip(":") in SUMMARY_WORDS
+        if summary and list(cells).count(cell) == 1:
+            message = (
+                f"This row starts with {quote(cell)}, but is used as a measurement. "
+                "If it sums up the other rows, remove it."
+            )
+            line = None if table.lines is None else table.lines[index]
+            warnings.append(Notice("summary_row", message, int(rows[index]), line, column))
+    return warnings

@@ -1,0 +1,33 @@
+"""Short ways to call the table layer."""
+
+import pytest
+
+from gpengine.errors import InputError
+from gpengine.limits import Limits
+from gpengine.tables import TableOptions, prepare, read_table
+
+LIMITS = Limits()
+
+
+def dataset(source, target="y", limits=LIMITS, **options):
+    made = prepare(read_table(source, limits), TableOptions(target=target, **options), limits)
+    made.check()
+    return made
+
+
+def refusal(call, *args, **kwargs):
+    with pytest.raises(InputError) as caught:
+        call(*args, **kwargs)
+    return caught.value
+
+
+def located(error):
+    return [(problem.code, problem.row, problem.column) for problem in error.errors]
+
+
+def warned(made):
+    return [(warning.code, warning.column) for warning in made.warnings]
+
+
+def roles(made):
+    return {feature.column: feature.role for feature in made.schema.features}

@@ -1,0 +1,29 @@
+import ast
+import re
+from pathlib import Path
+
+from gpengine import tables
+
+MANUAL = Path(__file__).resolve().parents[2] / "docs" / "tables.md"
+
+
+def test_the_manual_lists_exactly_the_codes_that_the_layer_uses():
+    listed = set(
+        re.findall(r"^\| `([a-z_]+)` \|", MANUAL.read_text("utf-8").split("## Errors")[1], re.M)
+    )
+    literals = {
+        node.value
+        for path in Path(tables.__file__).parent.glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+    }
+    snake_case = {text for text in literals if re.fullmatch(r"[a-z]+(_[a-z]+)+", text)}
+    not_codes = {
+        "allow_new_groups",
+        "average_over",
+        "get_columns",
+        "read_table",
+        "row_model",
+        "to_list",
+    }
+    assert listed == snake_case - not_codes | {"extrapolation"}
