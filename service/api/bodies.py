@@ -4,21 +4,20 @@ Routes read their own bodies: FastAPI's reader parses on the event loop however 
 and gives a route only one media type.
 """
 
-from typing import TypeVar
-
 from anyio import to_thread
 from fastapi import Request
-from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
-from service.api.field_errors import FieldError
-from service.errors import MediaTypeError
+from service.api.field_errors import Shape, validate
+from service.api.parameters import backend_of
+from service.errors import MediaTypeError, RequestError, TooLargeError
 
 JSON = "application/json"
 FORM = "multipart/form-data"
 # Up to this size, parsing costs less than the trip to a thread.
 SMALL_BODY_BYTES = 16 * 2**10
-
-Shape = TypeVar("Shape", bound=BaseModel)
+# A row needs one. The rest is room for brackets in cells.
+BRACKETS_PER_ROW = 10
 
 
 def require_media_type(request: Request, *accepted: str) -> str:
@@ -36,11 +35,23 @@ async def read_json(request: Request, shape: type[Shape]) -> Shape:
     body = (await request.body()).removeprefix(b"\xef\xbb\xbf")
     if len(body) <= SMALL_BODY_BYTES:
         return _parse(body, shape)
+    await to_thread.run_sync(_refuse_swarms, body, backend_of(request).limits.max_rows)
     return await to_thread.run_sync(_parse, body, shape)
 
 
+def _refuse_swarms(body: bytes, max_rows: int) -> None:
+    """Millions of tiny rows fit under the body limit, and would take a gigabyte to parse."""
+    if body.count(b"{") + body.count(b"[") > BRACKETS_PER_ROW * max_rows + SMALL_BODY_BYTES:
+        message = f"The body holds more objects and lists than {max_rows:,} rows do (max_rows)."
+        raise TooLargeError("too_many_rows", message, max=max_rows)
+
+
 def _parse(body: bytes, shape: type[Shape]) -> Shape:
+    # Not model_validate_json, which would hold the rows twice.
     try:
-        return shape.model_validate_json(body)
-    except ValidationError as error:
-        raise FieldError(error) from None
+        fields = from_json(body)
+    except ValueError as error:
+        raise RequestError("invalid_json", f"The body is not valid JSON: {error}.") from None
+    if not isinstance(fields, dict):
+        raise RequestError("invalid_body", "The body must be a JSON object.")
+    return validate(fields, shape)

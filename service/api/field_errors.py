@@ -3,15 +3,17 @@
 import math
 import reprlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from gpengine.errors import MOST_PROBLEMS
 
 LONGEST_ECHO = 200
 # pydantic lists all its errors or none, and a large body can hold millions.
 MOST_TO_LIST = 10_000
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class FieldError(Exception):
@@ -26,11 +28,18 @@ class FieldError(Exception):
         self.errors = found[:MOST_PROBLEMS]
 
 
+def validate(fields: dict[str, Any], shape: type[Shape]) -> Shape:
+    """Raises its own error, so that a ValidationError from a bug is never blamed on a client."""
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        raise FieldError(error) from None
+
+
 def locate(error: Mapping[str, Any]) -> dict[str, Any]:
     message = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
     if not error["loc"]:
-        codes = {"json_invalid": "invalid_json", "model_type": "invalid_body"}
-        return {"code": codes.get(error["type"], "invalid_field"), "message": message}
+        return {"code": "invalid_field", "message": message}
     field = str(error["loc"][0])[:LONGEST_ECHO]
     found: dict[str, Any]
     match error["type"]:

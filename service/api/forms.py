@@ -4,12 +4,12 @@ import functools
 from typing import Any
 
 from fastapi import Request
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import from_json
 from starlette.datastructures import FormData, UploadFile
 
-from service.api.bodies import FORM, Shape, require_media_type
-from service.api.field_errors import FieldError
+from service.api.bodies import FORM, require_media_type
+from service.api.field_errors import Shape, validate
 from service.errors import RequestError
 
 FILE = "file"
@@ -23,10 +23,7 @@ async def read_form(request: Request, shape: type[Shape]) -> tuple[bytes, Shape]
         if len(uploads) != 1 or not isinstance(uploads[0], UploadFile):
             message = "Send one file as the field 'file'. With curl, that is -F file=@PATH."
             raise RequestError("missing_file", message)
-        try:
-            fields = shape.model_validate(_decode(form, field_types(shape)))
-        except ValidationError as error:
-            raise FieldError(error) from None
+        fields = validate(_decode(form, field_types(shape)), shape)
         return await uploads[0].read(), fields
 
 
