@@ -1,0 +1,120 @@
+"""Whatever a client sends, a refusal is a problem document and never a 500."""
+
+import json
+
+import pytest
+
+from service.api.requests import FitRequest, PredictRequest, SamplesRequest
+from tests.service.harness import CURVE, codes, errors_of
+
+JSON = {"Content-Type": "application/json"}
+ROW = {"lab": "A", "temp_c": 37, "dmso_pct": 1}
+ODD_VALUES = [
+    *(None, True, -1, 0, 1e308, 1e-320, 10**400, float("nan"), float("inf")),
+    *("", "\0", "a\r\nb", "é" * 5000, [], [None], [[]], [1e308], ["lab", "lab"], {}, {"x": {}}),
+]
+
+
+def unanswered(server, route, bodies):
+    """The bodies that got neither an answer nor a proper refusal."""
+
+    def is_answered(body):
+        # json.dumps writes NaN and Infinity, as many clients do, where httpx refuses to.
+        reply = server.post(route, content=json.dumps(body), headers=JSON | {"Connection": "close"})
+        return reply.is_success or (reply.is_client_error and errors_of(reply, reply.status_code))
+
+    return [ascii(body)[-200:] for body in bodies if not is_answered(body)]
+
+
+def test_an_unknown_route_or_method_is_a_problem(server):
+    assert codes(errors_of(server.get("/nowhere"), 404)) == ["unknown_route"]
+    reply = server.get("/predict")
+    assert codes(errors_of(reply, 405)) == ["method_not_allowed"]
+    assert reply.headers["allow"] == "POST"
+
+
+@pytest.mark.parametrize("ref", ["absent", "f" * 32, "a@0", "a@" + "9" * 30, "%00", "%ff", "%0A"])
+def test_an_unknown_model_is_a_404(server, ref):
+    for reply in (
+        server.get(f"/models/{ref}"),
+        server.get(f"/models/{ref}/schema"),
+        server.get(f"/models/{ref}/artifact"),
+        server.delete(f"/models/{ref}"),
+        server.ask(ref, [ROW]),
+    ):
+        assert codes(errors_of(reply, 404)) == ["unknown_model"]
+
+
+@pytest.mark.parametrize("route", ["/models", "/predict", "/samples"])
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        pytest.param(b"", "invalid_json", id="empty"),
+        pytest.param(b'{"rows": [', "invalid_json", id="cut short"),
+        pytest.param(b'{"rows": "\xff"}', "invalid_json", id="not UTF-8"),
+        pytest.param(b'{"rows": ["\\ud800"]}', "invalid_json", id="half a character"),
+        pytest.param(b'{"rows": ' + b"[" * 10**5 + b"]" * 10**5 + b"}", "invalid_json", id="deep"),
+        pytest.param(b"[]", "invalid_body", id="not an object"),
+        pytest.param(json.dumps(dict.fromkeys(range(20_000))), "invalid_body", id="many fields"),
+    ],
+)
+def test_a_malformed_body_is_a_422(server, route, body, code):
+    assert codes(errors_of(server.post(route, content=body, headers=JSON), 422)) == [code]
+
+
+def test_millions_of_rows_are_refused_unparsed(server):
+    cut_short = b'{"rows": [' + b"{}," * 2_000_000
+    reply = server.post("/predict", content=cut_short, headers=JSON)
+    assert codes(errors_of(reply, 413)) == ["too_many_rows"]
+
+
+def test_json_may_start_with_a_byte_order_mark(server, viability):
+    body = json.dumps({"model": "viability", "rows": [ROW]}).encode("utf-8-sig")
+    headers = {"Content-Type": "Application/JSON; charset=utf-8"}
+    assert server.post("/predict", content=body, headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize("route", ["/models", "/models/import", "/predict", "/samples"])
+def test_another_media_type_is_a_415_that_says_what_to_send(server, route):
+    for reply in (server.post(route, content=b"{}"), server.post(route, data={"a": "b"})):
+        (error,) = errors_of(reply, 415)
+        assert "curl" in error["message"]
+
+
+@pytest.mark.parametrize("parameters", ["", "; boundary=b", "; boundary=" + "b" * 1000])
+@pytest.mark.parametrize(
+    "body", [b"", b"junk", b"--b\r\n\r\nx\r\n--b--", b"--b\r\nContent-Disposition: form-data; na"]
+)
+def test_a_malformed_form_is_a_422(server, parameters, body):
+    headers = {"Content-Type": "multipart/form-data" + parameters}
+    (error,) = errors_of(server.post("/models", content=body, headers=headers), 422)
+    assert error["code"] in ("invalid_form", "missing_file")
+
+
+@pytest.mark.parametrize("query", ["wait=-1", "wait=nan", "wait=1e9", "wait=soon", "target=y"])
+def test_a_faulty_query_is_named(server, query):
+    (error,) = errors_of(server.post(f"/models?{query}", json={"rows": CURVE, "target": "y"}), 422)
+    assert error["field"] == query.partition("=")[0]
+
+
+@pytest.mark.parametrize(
+    ("route", "shape", "valid"),
+    [
+        ("/predict", PredictRequest, {"model": "viability", "rows": [ROW]}),
+        ("/samples", SamplesRequest, {"model": "viability", "rows": [ROW]}),
+        ("/models", FitRequest, {"target": "y", "rows": CURVE}),
+    ],
+)
+def test_no_value_of_a_field_breaks_the_service(server, viability, route, shape, valid):
+    bodies = [valid | {field: value} for field in shape.model_fields for value in ODD_VALUES]
+    assert unanswered(server, route, bodies) == []
+
+
+def test_no_value_of_a_cell_breaks_the_service(server, viability):
+    rows = [ROW | {column: value} for column in ("lab", "temp_c", "note") for value in ODD_VALUES]
+    asked = [{"model": "viability", "rows": [row]} for row in rows]
+    assert unanswered(server, "/predict", [body | {"keep": ["note"]} for body in asked]) == []
+    assert unanswered(server, "/samples", asked) == []
+    rows = [CURVE[0] | {column: value} for column in ("x", "y") for value in ODD_VALUES]
+    tables = [{"target": "y", "rows": [*CURVE, row]} for row in rows]
+    assert unanswered(server, "/models", tables) == []

@@ -1,0 +1,103 @@
+import dataclasses
+import subprocess
+
+import pytest
+
+from gpengine.limits import Limits
+from service.settings import Settings
+from tests.service.harness import CURVE, GPENGINE, PROJECT, Server, codes, environment, errors_of
+
+SMALL = {
+    "max_body_bytes": 4000,
+    "max_rows": 20,
+    "max_columns": 4,
+    "max_levels": 3,
+    "max_conditions": 10,
+    "max_sample_rows": 5,
+    "max_samples": 7,
+    "max_values": 30,
+}
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("small"), access_log=True, **SMALL) as server:
+        server.fit(CURVE, name="curve")
+        yield server
+
+
+@pytest.mark.parametrize("media_type", ["application/json", "multipart/form-data; boundary=b"])
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_large_body_is_a_413(small, media_type, chunked):
+    start = b'--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+    pieces = [start, *[b"1" * 1000] * 50]
+    content = iter(pieces) if chunked else b"".join(pieces)
+    reply = small.post("/models", content=content, headers={"Content-Type": media_type})
+    assert codes(errors_of(reply, 413)) == ["body_too_large"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        pytest.param(CURVE * 4, id="rows"),
+        pytest.param([row | {"a": 1, "b": 2, "c": 3} for row in CURVE], id="columns"),
+        pytest.param([row | {"lab": lab} for row in CURVE[:2] for lab in "ABCD"], id="levels"),
+        pytest.param([{"x": x, "y": x * 1.5} for x in range(11)], id="conditions"),
+    ],
+)
+def test_a_large_table_is_a_413(small, rows):
+    assert errors_of(small.upload(rows), 413)
+
+
+@pytest.mark.parametrize(
+    ("route", "count", "fields"),
+    [
+        ("/predict", 21, {}),
+        ("/predict", 11, {"quantiles": [0.1, 0.5, 0.9]}),
+        ("/samples", 6, {}),
+        ("/samples", 1, {"n_samples": 8}),
+        ("/samples", 5, {"n_samples": 7}),
+    ],
+)
+def test_a_large_forecast_is_a_413(small, route, count, fields):
+    assert errors_of(small.ask("curve", [{"x": 1}] * count, route, **fields), 413)
+
+
+def test_a_client_cannot_write_a_line_of_the_log(small):
+    small.get("/models/a%0Aforged")
+    assert "a%0Aforged" in small.log
+    assert "\nforged" not in small.log
+
+
+def test_the_probes_answer(small):
+    assert small.get("/health").json() == {"status": "ok"}
+    assert small.get("/ready").json() == {"status": "ready"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ({"workers": 0}, "GPENGINE_WORKERS"),
+        ({"max_rows": "many"}, "GPENGINE_MAX_ROWS"),
+        ({"data_dir": __file__}, "Can't keep models in"),
+    ],
+)
+def test_a_bad_setting_is_explained(tmp_path, settings, advice):
+    result = subprocess.run(
+        [*GPENGINE, "serve", "--port", "0"],
+        cwd=tmp_path,
+        env=environment(**settings),
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert result.returncode == 2
+    assert advice in result.stderr
+    assert "Traceback" not in result.stderr
+
+
+def test_every_setting_is_documented():
+    manual = (PROJECT / "docs" / "operations.md").read_text(encoding="utf-8")
+    limits = {limit.name for limit in dataclasses.fields(Limits)}
+    names = (Settings.model_fields.keys() - {"limits"}) | limits
+    assert [name for name in names if f"`GPENGINE_{name.upper()}`" not in manual] == []
