@@ -1,0 +1,37 @@
+# The first Python 3.11 or later on the PATH. Choose another with `make PYTHON=...`.
+PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
+	&& echo $$name && break; done)
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+
+.PHONY: run test lint clean
+
+run: $(VENV)/.has-service
+	$(BIN)/gpengine serve $(ARGS)
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+clean:
+	rm -rf $(VENV) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "gpengine needs Python 3.11 or later."; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-service: pyproject.toml | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+# One rule for each extra in pyproject.toml.
+$(VENV)/.has-%: pyproject.toml | $(BIN)/pip
+	$(INSTALL) '.[$*]'
+	@touch $@ $(VENV)/.has-service
