@@ -1,0 +1,62 @@
+"""The README's commands work as they are written."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.service.harness import PROJECT, Server, environment
+
+README = (PROJECT / "README.md").read_text(encoding="utf-8")
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", README, re.DOTALL | re.MULTILINE)
+
+
+def commands(program):
+    lines = "".join(blocks("sh")).replace("\\\n", "").splitlines()
+    return [line.partition(" #")[0] for line in lines if line.startswith(f"{program} ")]
+
+
+def output(command, cwd=PROJECT):
+    shell = isinstance(command, str)
+    return subprocess.check_output(command, shell=shell, cwd=cwd, env=environment(), text=True)
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+def test_the_curl_commands_give_the_forecast_shown(tmp_path):
+    # Checked first, so that no command goes anywhere but to this test's server.
+    assert all(" localhost:8000/" in command for command in commands("curl"))
+    with Server(tmp_path) as server:
+        model, forecast = (
+            json.loads(output(command.replace("localhost:8000", server.url)))
+            for command in commands("curl")
+        )
+    assert model["status"] == "ready"
+    (shown,) = json.loads(blocks("json")[0])["predictions"]
+    (given,) = forecast["predictions"]
+    assert shown.pop("warnings") == given.pop("warnings")
+    assert shown == pytest.approx(given, abs=0.02)
+
+
+def test_the_python_example_runs(tmp_path):
+    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
+    (example,) = blocks("python")
+    assert "viability" in output([sys.executable, "-W", "error", "-c", example], cwd=tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+def test_the_make_commands_start_the_service_and_the_tests():
+    run, test = (output(f"{command} --dry-run") for command in commands("make"))
+    assert "gpengine serve" in run
+    assert "pytest" in test
+
+
+def test_every_link_leads_to_a_file():
+    links = re.findall(r"\]\(([^)#]+)", README)
+    assert links
+    assert [link for link in links if not (PROJECT / link).exists()] == []
