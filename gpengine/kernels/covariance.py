@@ -54,7 +54,9 @@ class Added:
 
     def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation:
         matrices, closures = zip(*(part.evaluate(theta, a, b) for part in self.parts), strict=True)
-        total = reduce(add, (*matrices, self.constant) if self.constant else matrices)
+        total = reduce(add, matrices)
+        if self.constant:
+            total = total + self.constant
         return total, lambda: [piece for closure in closures for piece in closure()]
 
     def diagonal(self, theta: Array, a: Points) -> Array:

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -31,11 +31,8 @@ def quantile_levels(coverage: float, quantiles: Iterable[float] | None) -> Array
 
 
 def finite_number(name: str, value: Any) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, int | float | np.number)
-        or not abs(value) < 1e100
-    ):
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not is_number or not -1e100 <= value <= 1e100:
         raise invalid(f"{name} must be a finite number.")
     return float(value)
 

@@ -1,0 +1,162 @@
+"""The speed, accuracy and memory of one fit, beside scikit-learn's and GPBoost's.
+
+    python -m benchmarks.fitting [--cap SECONDS]
+
+Every fit runs in a fresh process, on all cores, with imports left out of the time.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.friedman import FIELDS, as_table, friedman
+
+Predictor = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+Fitter = Callable[[np.ndarray, np.ndarray], Predictor]
+
+
+def ours() -> Fitter:
+    import gpengine
+
+    def fit(x: np.ndarray, y: np.ndarray) -> Predictor:
+        model = gpengine.fit(as_table(x, y), "y", **FIELDS)
+
+        def predict(new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            forecast = model.predict(as_table(new, new[:, 0]))
+            return forecast.mean, forecast.variance
+
+        return predict
+
+    return fit
+
+
+def scikit_learn() -> Fitter:
+    from sklearn.gaussian_process import GaussianProcessRegressor
+    from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+
+    def fit(x: np.ndarray, y: np.ndarray) -> Predictor:
+        kernel = ConstantKernel() * Matern(np.ones(x.shape[1]), nu=2.5) + WhiteKernel(0.1)
+        model = GaussianProcessRegressor(kernel, normalize_y=True).fit(x, y)
+
+        def predict(new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            mean, sd = model.predict(new, return_std=True)
+            return mean, sd**2
+
+        return predict
+
+    return fit
+
+
+def gpboost() -> Fitter:
+    from gpboost import GPModel
+
+    def fit(x: np.ndarray, y: np.ndarray) -> Predictor:
+        model = GPModel(gp_coords=x, cov_function="matern_ard", cov_fct_shape=2.5)
+        model.fit(y=y, X=np.ones((len(y), 1)))
+
+        def predict(new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            found = model.predict(
+                gp_coords_pred=new, X_pred=np.ones((len(new), 1)), predict_var=True
+            )
+            return found["mu"], found["var"]
+
+        return predict
+
+    return fit
+
+
+class Result(NamedTuple):
+    seconds: float
+    log_density: float | None = None
+    """None if the fit was stopped at the cap."""
+    megabytes: float | None = None
+
+
+def measure(library: Callable[[], Fitter], rows: int, replicates: int) -> Result:
+    """The median of up to five fits, as many as start within five seconds."""
+    fit, (x, y), times = library(), friedman(rows, 0, replicates), []
+    while len(times) < 5 and sum(times) < 5:
+        predict = None  # so that the last model's memory isn't counted
+        start = perf_counter()
+        predict = fit(x, y)
+        times.append(perf_counter() - start)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    new, observed = friedman(2_000, 1)
+    mean, variance = predict(new)
+    density = -0.5 * np.mean(np.log(2 * np.pi * variance) + (observed - mean) ** 2 / variance)
+    return Result(median(times), density, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def in_fresh_process(
+    library: Callable[[], Fitter], rows: int, cap: float, replicates: int = 1
+) -> Result:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:  # the margin covers imports and the forecast, so a stopped fit took at least `cap`
+            return pool.apply_async(measure, (library, rows, replicates)).get(cap + 20)
+        except multiprocessing.TimeoutError:
+            return Result(cap)
+
+
+def step_over_lapack(rows: int) -> float:
+    from scipy.linalg import lapack
+
+    from gpengine import Limits
+    from gpengine.numerics.threads import blas_threads
+    from gpengine.options import FitOptions
+    from gpengine.recipe.problem import Problem
+    from gpengine.training import plan
+
+    space = plan(as_table(*friedman(rows, 0)), FitOptions(target="y", **FIELDS), Limits()).space
+    problem = Problem(space.first_recipe(), space.data)
+    theta, steps, floors = problem.parameters.start(), [], []
+    matrix = problem.process.joint(theta, space.data.x)[1] + 0.1 * np.eye(rows)
+    with blas_threads(rows):
+        for _ in range(9):
+            work = np.array(matrix, order="F")
+            start = perf_counter()
+            factor, _ = lapack.dpotrf(work, lower=1, clean=0, overwrite_a=1)
+            lapack.dpotri(factor, lower=1, overwrite_c=1)
+            middle = perf_counter()
+            problem.slope(problem.condition(theta, for_gradient=True))
+            floors.append(middle - start)
+            steps.append(perf_counter() - middle)
+    return median(steps) / median(floors)
+
+
+def compare(rows: int, cap: float) -> Result:
+    results = {f.__name__: in_fresh_process(f, rows, cap) for f in (ours, scikit_learn, gpboost)}
+    for name, result in results.items():
+        if result.log_density is None:
+            print(f"{rows:5} rows  {name:13} stopped at {cap:g} s")
+        else:
+            figures = "{:8.3f} s  log density {:.4f}  {:4.0f} MB".format(*result)
+            print(f"{rows:5} rows  {name:13}{figures}")
+    mine = results.pop("ours")
+    fastest = min(results.values(), key=lambda result: result.seconds)
+    bound = "at least " if fastest.log_density is None else ""
+    print(f"  {bound}{fastest.seconds / mine.seconds:.1f} times as fast as the fastest peer")
+    if densities := [r.log_density for r in results.values() if r.log_density is not None]:
+        print(f"  log density {mine.log_density - max(densities):+.4f} a row against the best peer")
+    return mine
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cap", type=float, default=150, help="seconds allowed to each fit")
+    cap = parser.parse_args().cap
+    small = compare(500, cap)
+    replicated = in_fresh_process(ours, 500, cap, replicates=20)
+    print(f"10,000 rows at 500 conditions: {replicated.seconds / small.seconds:.2f} times 500 rows")
+    compare(2_000, cap)
+    print(f"one evidence and gradient: {step_over_lapack(2_000):.2f} times dpotrf plus dpotri")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpengine
+from tests.simulated import assay, counted_assay
+
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("*/*.gpe"))
+
+
+@pytest.fixture(scope="module")
+def saved():
+    return gpengine.fit(assay(30), "y").to_bytes()
+
+
+def members(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def rezipped(content, **changed):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members(content).items():
+            archive.writestr(name, changed.get(name.partition(".")[0], member))
+    return packed.getvalue()
+
+
+def with_header(content, path, value):
+    header = node = json.loads(members(content)["header.json"])
+    for key in path[:-1]:
+        node = node[key]
+    node[path[-1]] = value
+    return rezipped(content, header=json.dumps(header))
+
+
+def npy(array):
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("table", [assay(), counted_assay()])
+def test_a_saved_model_is_the_same_model(table, tmp_path):
+    model = gpengine.fit(table, "y")
+    model.save(tmp_path / "model.gpe")
+    loaded = gpengine.load(tmp_path / "model.gpe")
+    assert loaded.describe() == model.describe()
+    assert loaded.predict(table).to_rows() == model.predict(table).to_rows()
+    np.testing.assert_array_equal(loaded.sample(table, 2, seed=1), model.sample(table, 2, seed=1))
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_every_format_version_forecasts_as_it_did(path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    forecast = gpengine.load(path).predict(expected["rows"], allow_new_groups=True)
+    for name, values in expected["figures"].items():
+        np.testing.assert_allclose(getattr(forecast, name), values, rtol=1e-6, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (["format"], "gpengine plan"),
+        (["fit", "weights"], [0.5]),
+        (["fit", "members"], []),
+        (["fit", "members", 0, "theta"], [1.0]),
+        (["fit", "members", 0, "theta", 0], 1e300),
+        (["fit", "members", 0, "recipe", "kernel"], "exec(x)"),
+        (["fit", "members", 0, "recipe", "squeeze"], -1),
+        (["fit", "members", 0, "recipe", "input_transforms"], {}),
+        (["fit", "members", 0, "recipe", "input_transforms", "dose"], "log"),
+        (["table", "columns", "features", 0, "levels"], ["A"]),
+    ],
+)
+def test_an_inconsistent_header_is_refused(saved, path, value):
+    with pytest.raises(gpengine.FormatError):
+        gpengine.load(with_header(saved, path, value))
+
+
+@pytest.mark.parametrize(
+    "array", [np.array([print], dtype=object), np.full(30, np.nan), np.zeros(3), np.full(30, 2.0)]
+)
+def test_a_bad_array_is_refused_and_never_unpickled(saved, array):
+    with pytest.raises(gpengine.FormatError):
+        gpengine.load(rezipped(saved, y=npy(array)))
+
+
+def test_a_later_format_asks_for_an_upgrade(saved):
+    with pytest.raises(gpengine.FormatError, match="Upgrade gpengine"):
+        gpengine.load(with_header(saved, ["format_version"], 99))
+
+
+@pytest.mark.parametrize("limit", ["max_model_bytes", "max_rows", "max_conditions", "max_levels"])
+def test_limits_hold_for_saved_models(saved, limit):
+    with pytest.raises(gpengine.LimitError):
+        gpengine.load(saved, limits=gpengine.Limits(**{limit: 2}))
+
+
+@given(st.data())
+def test_a_damaged_file_is_refused_or_unchanged(saved, data):
+    damaged = bytearray(saved)
+    damaged[data.draw(st.integers(0, len(saved) - 1))] ^= data.draw(st.integers(1, 255))
+    try:
+        outcome = gpengine.load(bytes(damaged)).to_bytes() == saved
+    except gpengine.InputError as error:
+        outcome = bool(error.errors)
+    assert outcome
