@@ -9,6 +9,7 @@ import argparse
 import multiprocessing
 import resource
 import sys
+import warnings
 from collections.abc import Callable
 from statistics import median
 from time import perf_counter
@@ -81,6 +82,7 @@ class Result(NamedTuple):
 
 def measure(library: Callable[[], Fitter], rows: int, replicates: int) -> Result:
     """The median of up to five fits, as many as start within five seconds."""
+    warnings.simplefilter("ignore")
     fit, (x, y), times = library(), friedman(rows, 0, replicates), []
     while len(times) < 5 and sum(times) < 5:
         predict = None  # so that the last model's memory isn't counted
@@ -124,7 +126,7 @@ def step_over_lapack(rows: int) -> float:
             factor, _ = lapack.dpotrf(work, lower=1, clean=0, overwrite_a=1)
             lapack.dpotri(factor, lower=1, overwrite_c=1)
             middle = perf_counter()
-            problem.slope(problem.condition(theta, for_gradient=True))
+            problem.examine(problem.condition(theta))
             floors.append(middle - start)
             steps.append(perf_counter() - middle)
     return median(steps) / median(floors)

@@ -1,12 +1,14 @@
 """Forecasts with honest uncertainty from a lab's table of experiments."""
 
 from gpengine import kernels
+from gpengine.diagnostics.study import Diagnostics
 from gpengine.errors import FitError, FormatError, GPEngineError, InputError, LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.model import Draws, Forecast, Model, Prior, load
 from gpengine.training import fit
 
 __all__ = [
+    "Diagnostics",
     "Draws",
     "FitError",
     "Forecast",

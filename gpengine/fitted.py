@@ -1,14 +1,36 @@
 """Everything that a fit decided. The search makes one, storage keeps it, and a Model wraps it."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
 
 from gpengine.errors import LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.recipe.candidate import Candidate
+from gpengine.recipe.choices import Recipe
 from gpengine.recipe.training_data import TrainingData
 from gpengine.tables import Dataset
+
+
+class Standing(BaseModel):
+    """How one candidate did in the search."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    recipe: Recipe
+    sample_space: str
+    log_evidence: float
+    """With the hyperparameters integrated out."""
+    probability: float = Field(ge=0, le=1)
+    """Among the candidates of its sample space."""
+    weight: float = Field(ge=0, le=1)
+
+    def describe(self) -> dict[str, Any]:
+        return self.recipe.model_dump(mode="json") | self.model_dump(exclude={"recipe"})
 
 
 @dataclass(frozen=True)
@@ -17,10 +39,15 @@ class Fitted:
     options: FitOptions
     data: TrainingData
     members: tuple[Candidate, ...]
-    """Heaviest first."""
-    weights: Array
+    standings: tuple[Standing, ...]
+    """The members' come first, heaviest first."""
+    searched_rows: int
     warnings: tuple[Notice, ...]
     seconds: float
+
+    @property
+    def weights(self) -> Array:
+        return np.array([standing.weight for standing in self.standings if standing.weight])
 
 
 def check_size(data: TrainingData, limits: Limits) -> None:

@@ -61,8 +61,8 @@ class Mean:
             return cls()
         if name == "constant" or not len(columns):
             return cls(has_level=True)
-        prior = Hyperprior.around(8 / len(columns), 1.5, 1e-4, 1e6)
-        slot = parameters.add(Parameter("trend_variance", prior, unit=unit))
+        prior = Hyperprior.around(8 / len(columns), 1.5, 1e-4, 1e7, degrees=1.5)
+        slot = parameters.add(Parameter("trend_variance", prior, role="trend", unit=unit))
         return cls(True, Trend(TRENDS[name], columns, slot))
 
     def basis(self, theta: Array, points: Points) -> Array:

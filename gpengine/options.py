@@ -38,9 +38,13 @@ class FitOptions(TableOptions):
         _word_or_number("auto", "constant", "zero", "linear", "smooth", least=-1e100),
     ] = Field("auto", description="An unknown trend of this shape, or a known value.")
     noise: Annotated[
-        Literal["auto", "constant", "none"] | float,
-        _word_or_number("auto", "constant", "none", least=0),
-    ] = Field("auto", description="`none` interpolates. A number is the known standard deviation.")
+        Literal["auto", "constant", "varying", "none"] | float,
+        _word_or_number("auto", "constant", "varying", "none", least=0),
+    ] = Field(
+        "auto",
+        description="`varying` follows the response, the inputs or the lab. `none` interpolates. "
+        "A number is the known standard deviation.",
+    )
     input_transforms: Annotated[
         dict[str, Literal["auto", "identity", "log"]],
         BeforeValidator(lambda value: {} if isinstance(value, str) and value == "auto" else value),
@@ -51,9 +55,9 @@ class FitOptions(TableOptions):
     output_transform: Literal["auto", "identity", "logit", "log", "arcsine"] = Field(
         "auto", description="The scale on which the target is modelled."
     )
-    likelihood: Literal["auto", "gaussian"] = Field(
-        "auto", description="How measurements scatter about the response."
-    )
+    likelihood: Literal[
+        "auto", "gaussian", "student_t", "binomial", "hurdle", "bernoulli", "poisson"
+    ] = Field("auto", description="How measurements scatter about the response.")
     inference: Literal["auto", "exact"] = Field("auto", description="How the posterior is found.")
     fit_method: Literal["auto", "map"] = Field(
         "auto", description="How the hyperparameters are found."

@@ -6,9 +6,11 @@ from functools import cached_property
 from math import exp, log
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import beta
 
 from gpengine.numerics import Array, Indices
+
+LIGHT_SCALE, LIGHT_DEGREES = 0.7, 30.0
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,15 @@ class Hyperprior:
     lower: float
     upper: float
     degrees: float = 4.0
+    light_below: bool = False
+    """Whether the tail below the centre is a narrower normal's instead."""
 
     @classmethod
-    def around(cls, typical: float, scale: float, least: float, most: float) -> "Hyperprior":
+    def around(
+        cls, typical: float, scale: float, least: float, most: float, degrees: float = 4.0
+    ) -> "Hyperprior":
         """For a positive quantity, whose log is the entry."""
-        return cls(log(typical), scale, log(least), log(most))
+        return cls(log(typical), scale, log(least), log(most), degrees)
 
 
 @dataclass(frozen=True)
@@ -39,7 +45,7 @@ class Parameter:
     fixed: float | None = None
     """The entry's value, if it isn't learned."""
     role: str = ""
-    """What starting points treat it as: length, period, signal, departure or noise."""
+    """What starting points treat it as: length, period, signal, departure, trend or noise."""
     unit: float = 1.0
     """The size of one standardised unit, in the user's units."""
     parent: int | None = None
@@ -95,9 +101,11 @@ class Parameters:
 
     def log_prior(self, theta: Array) -> tuple[float, Array, Array]:
         """The log density, its gradient, and a positive bound on its curvature (free entries)."""
-        centre, scale, _, _, degrees = self._priors
+        centre, scale, _, _, degrees, light_below = self._priors
         deviation = self._contrasts @ theta - centre
-        spread = degrees * scale**2
+        is_light = (deviation < 0) & (light_below > 0)
+        degrees = np.where(is_light, LIGHT_DEGREES, degrees)
+        spread = degrees * np.where(is_light, LIGHT_SCALE * scale, scale) ** 2
         precision = (degrees + 1) / (spread + deviation**2)
         density = self._log_normaliser - 0.5 * (degrees + 1) @ np.log1p(deviation**2 / spread)
         contrasts = self._contrasts[:, self.free]
@@ -112,8 +120,8 @@ class Parameters:
     @cached_property
     def _priors(self) -> Array:
         priors = [self.entries[slot].prior for slot in self.free]
-        rows = [(p.centre, p.scale, p.lower, p.upper, p.degrees) for p in priors]
-        return np.array(rows, dtype=float).reshape(-1, 5).T
+        rows = [(p.centre, p.scale, p.lower, p.upper, p.degrees, p.light_below) for p in priors]
+        return np.array(rows, dtype=float).reshape(-1, 6).T
 
     @cached_property
     def _contrasts(self) -> Array:
@@ -126,6 +134,12 @@ class Parameters:
 
     @cached_property
     def _log_normaliser(self) -> float:
-        _, scale, _, _, degrees = self._priors
-        gammas = gammaln((degrees + 1) / 2) - gammaln(degrees / 2)
-        return float(np.sum(gammas - np.log(scale * np.sqrt(degrees * np.pi))))
+        _, scale, _, _, degrees, light_below = self._priors
+        above = _t_area(scale, degrees)
+        below = np.where(light_below, _t_area(LIGHT_SCALE * scale, LIGHT_DEGREES), above)
+        return -float(np.log((above + below) / 2).sum())
+
+
+def _t_area(scale: Array, degrees: Array | float) -> Array:
+    """Under a Student-t whose peak is 1."""
+    return scale * np.sqrt(degrees) * beta(degrees / 2, 0.5)

@@ -1,15 +1,17 @@
 """From a table to a model: first everything that can be checked quickly, then the fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from gpengine.diagnostics.leaks import possible_leaks
 from gpengine.fitted import check_size
 from gpengine.kernels.base import Expression
 from gpengine.limits import Limits
 from gpengine.model import Model
 from gpengine.model.description import describe_table
 from gpengine.options import FitOptions
+from gpengine.selection.conflicts import refuse_conflicts
 from gpengine.selection.search import choose
 from gpengine.selection.space import Space
 from gpengine.storage.archive import pack, reading, unpack
@@ -49,7 +51,9 @@ class Plan:
 def plan(table: Any, options: FitOptions, limits: Limits) -> Plan:
     space = Space(prepare(read_table(table, limits), options, limits), options)
     check_size(space.data, limits)
-    space.check()
+    refuse_conflicts(space)
+    if leaks := possible_leaks(space.data, space.dataset.schema.target.column):
+        space = Space(replace(space.dataset, warnings=(*space.dataset.warnings, *leaks)), options)
     return Plan(space, limits)
 
 

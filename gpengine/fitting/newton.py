@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,35 +10,46 @@ from gpengine.numerics import Array
 
 MOST_STEPS = 80
 FIRST_RADIUS, LARGEST_RADIUS, SMALLEST_RADIUS = 1.5, 4.0, 1e-3
+NEAR_PEAK = 10.0  # a step that gains more crosses ground too uneven to tell of the curvature
 
 
-class Local(NamedTuple):
+Detail = TypeVar("Detail")
+
+
+class Local(NamedTuple, Generic[Detail]):
     gradient: Array
     curvature: Array
     """Positive definite, and near minus the Hessian."""
+    detail: Detail
+    """Whatever the objective wants back with the peak."""
 
 
-Objective = Callable[[Array], tuple[float, Callable[[], Local]]]
+Objective = Callable[[Array], tuple[float, Callable[[], Local[Detail]]]]
 """The value, and a closure for the costlier rest, which a rejected step never calls."""
 
 
-class Peak(NamedTuple):
+class Peak(NamedTuple, Generic[Detail]):
     point: Array
     value: float
-    local: Local
+    local: Local[Detail]
 
 
 def maximise(
-    objective: Objective,
+    objective: Objective[Detail],
     start: Array,
     bounds: tuple[Array, Array],
     tolerance: float,
-    give_up: Callable[[Peak, float], bool] = lambda peak, gain: False,
-) -> Peak:
-    """Stops when the next step promises less than `tolerance`, or `give_up` sees no use in it."""
+    give_up: Callable[[Peak[Detail], float], bool] = lambda peak, hope: False,
+) -> Peak[Detail]:
+    """Stops when the next step promises less than `tolerance`, or when told to `give_up`.
+
+    That is given a generous guess at the gain still to come.
+    """
     value, finish = objective(start)
     here = Peak(start, value, finish())
-    secants: deque[tuple[Array, Array]] = deque(maxlen=2)
+    if not len(start):
+        return here
+    secants: deque[tuple[Array, Array]] = deque(maxlen=3)
     radius, last_gain = FIRST_RADIUS, np.inf
     for _ in range(MOST_STEPS):
         del finish  # frees the last matrix before the next is built
@@ -46,7 +57,7 @@ def maximise(
         trial, promised = _step(here.point, gradient, curvature, bounds, radius)
         # The curvature overstates a long flat ridge, so a small promise alone doesn't stop.
         settled = promised < tolerance and (last_gain < 10 * tolerance or promised < tolerance / 10)
-        if settled or radius < SMALLEST_RADIUS or give_up(here, promised):
+        if settled or radius < SMALLEST_RADIUS or give_up(here, 3 * promised + last_gain):
             break
         value, finish = objective(trial)
         step, gain = trial - here.point, value - here.value
@@ -59,7 +70,8 @@ def maximise(
         elif gain > 0.7 * promised:
             radius = min(max(radius, 2 * length), LARGEST_RADIUS)
         here, last_gain = Peak(trial, value, finish()), gain
-        secants.append((step, gradient - here.local.gradient))
+        if gain < NEAR_PEAK:
+            secants.append((step, gradient - here.local.gradient))
     return here
 
 

@@ -30,13 +30,12 @@ class Readings(NamedTuple):
 class TrainingPrior:
     """The process at one θ, on the training conditions."""
 
-    def __init__(
-        self, process: Process, theta: Array, replicates: Replicates, for_gradient: bool = False
-    ) -> None:
+    def __init__(self, process: Process, theta: Array, replicates: Replicates, keep: bool) -> None:
+        """`keep` holds on to work that a gradient or a second factorisation can use."""
         self.process, self.theta, self.replicates = process, theta, replicates
         self.points = process.inputs(theta, replicates.conditions)
         self.basis = process.mean.basis(theta, self.points)
-        self.gram = Gram(process.covariance, theta, self.points, keep_tiles=for_gradient)
+        self.gram = Gram(process.covariance, theta, self.points, keep)
 
 
 class Posterior:
@@ -74,18 +73,16 @@ class Posterior:
         """The mean at each training condition."""
         return self.data.values - (self.data.noise + self.jitter) * self.alpha
 
-    def marginal(self, x: Array) -> tuple[Array, Array]:
+    def marginal(self, points: Points) -> tuple[Array, Array]:
         """The mean and variance at each row."""
         theta, process = self.prior.theta, self.prior.process
-        points = process.inputs(theta, x)
         mean, explained, unexplained = self._project(points)
         variance = process.covariance.diagonal(theta, points) - _column_norms(explained)
         return mean, np.maximum(variance, 0) + _column_norms(unexplained)
 
-    def joint(self, x: Array) -> tuple[Array, Array]:
+    def joint(self, points: Points) -> tuple[Array, Array]:
         """The mean and the covariance between rows."""
         theta, process = self.prior.theta, self.prior.process
-        points = process.inputs(theta, x)
         mean, explained, unexplained = self._project(points)
         matrix, _ = process.covariance.evaluate(theta, points, points)
         return mean, matrix - explained.T @ explained + unexplained.T @ unexplained

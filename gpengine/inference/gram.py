@@ -1,13 +1,13 @@
 """The kernel matrix of the training conditions, worked on in tiles that fit the cache."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from math import ceil
 
 import numpy as np
 
-from gpengine.kernels.covariance import Covariance, Derivative
+from gpengine.kernels.covariance import Covariance, Derivative, Evaluation
 from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 
@@ -18,20 +18,16 @@ MOST_KEPT = 1_000  # up to this size, tiles are kept for the gradient rather tha
 class Gram:
     """Matrices are Fortran-ordered lower triangles, so their transposes are read row by row."""
 
-    def __init__(
-        self, covariance: Covariance, theta: Array, points: Points, keep_tiles: bool
-    ) -> None:
+    def __init__(self, covariance: Covariance, theta: Array, points: Points, keep: bool) -> None:
         self.covariance, self.theta, self.points = covariance, theta, points
-        self._keep_tiles = keep_tiles and len(points) <= MOST_KEPT
-        self._kept: dict[tuple[int, int], Callable[[], list[Derivative]]] = {}
+        self._keep = keep and len(points) <= MOST_KEPT
+        self._kept: dict[tuple[int, int], Evaluation] = {}
 
     def assemble(self) -> Array:
         size = len(self.points)
         upper = np.zeros((size, size))
         for rows, columns in _tiles(size):
-            upper[rows, columns], closure = self._evaluate(rows, columns)
-            if self._keep_tiles:
-                self._kept[rows.start, columns.start] = closure
+            upper[rows, columns], _ = self._tile(rows, columns)
         return upper.T
 
     def contract(self, inverse: Array, low_rank: Array, alpha: Array) -> tuple[Array, Array]:
@@ -43,8 +39,7 @@ class Gram:
             weights -= inverse.T[rows, columns]
             if rows == columns:
                 weights *= _once_a_pair(TILE)[: len(weights), : len(weights)]
-            closure = self._kept.pop((rows.start, columns.start), None)
-            for piece in (closure or self._evaluate(rows, columns)[1])():
+            for piece in self._tile(rows, columns)[1]():
                 matrix, left, right, slots = piece
                 sums = np.einsum("ir,ir->r", left, (weights * matrix) @ right)
                 traces += np.bincount(slots, sums, count)
@@ -55,12 +50,14 @@ class Gram:
                     )
         return traces, moves
 
-    def _evaluate(
-        self, rows: slice, columns: slice
-    ) -> tuple[Array, Callable[[], list[Derivative]]]:
-        return self.covariance.evaluate(
-            self.theta, self.points.rows(rows), self.points.rows(columns)
-        )
+    def _tile(self, rows: slice, columns: slice) -> Evaluation:
+        key, points = (rows.start, columns.start), self.points
+        tile = self._kept.get(key)
+        if tile is None:
+            tile = self.covariance.evaluate(self.theta, points.rows(rows), points.rows(columns))
+            if self._keep:
+                self._kept[key] = tile
+        return tile
 
 
 def _tiles(size: int) -> Iterator[tuple[slice, slice]]:

@@ -1,7 +1,7 @@
 """Ties an expression to a table's columns and to slots of θ."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log, sqrt
 
 import numpy as np
@@ -13,7 +13,8 @@ from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 
-VARIANCE = Hyperprior.around(1.0, 1.5, 1e-8, 1e6)
+VARIANCE = Hyperprior.around(1.0, 1.5, 1e-8, 1e6, degrees=1.5)
+ALIKE_LENGTH = Hyperprior.around(1.0, 0.3, 1e-4, 1e4, degrees=10)  # about the typical one
 FARTHEST_FROM_DATA = 1e30  # a fixed value this many times off the data's scale would overflow
 
 
@@ -84,15 +85,20 @@ class Binder:
     """`target_variance` is the size of a standardised variance, in the target's own units."""
 
     def __init__(
-        self, parameters: Parameters, axes: Mapping[str, Axis], target_variance: float
+        self,
+        parameters: Parameters,
+        axes: Mapping[str, Axis],
+        target_variance: float,
+        alike_lengths: bool = False,
     ) -> None:
+        self.alike_lengths = alike_lengths
         self.parameters, self.axes, self.target_variance = parameters, axes, target_variance
         self.prefixes: list[str] = []
 
-    def bind(self, expression: Expression, prefix: str = "") -> Covariance:
+    def bind(self, expression: Expression) -> Covariance:
         names = [term.name for term in expression.terms()]
-        numbered = [f"{prefix}{name}_{k}." for k, name in enumerate(names, 1)]
-        self.prefixes = numbered if len(names) > 1 else [prefix]
+        numbered = [f"{name}_{k}." for k, name in enumerate(names, 1)]
+        self.prefixes = numbered if len(names) > 1 else [""]
         return self._part(expression, self.target_variance, needs_variance=True)
 
     def _part(self, part: Expression, unit: float, needs_variance: bool) -> Covariance:
@@ -147,24 +153,37 @@ class Binder:
                 f"{kernel.name} covers {len(columns)} columns, but has {len(given)} values for "
                 f"{name}. Give one, or one for each column."
             )
-        slots = []
+        slots, parent = [], None
+        if self.alike_lengths and setting.kind == "length" and not kernel.in_own_units:
+            common = Parameter(
+                f"{prefix}typical_{name}", self._length(len(columns), 1.0), role="length"
+            )
+            parent = self.parameters.add(common)
         for k, column in enumerate(columns):
             axis = self.axes[column]
             span, unit = (axis.width, 1.0) if kernel.in_own_units else (1.0, axis.width)
             if setting.kind == "period":
                 prior = Hyperprior.around(0.2 * span, 1.5, 1e-4 * span, 10 * span)
-            else:  # distances grow with the root of the number of columns
-                prior = Hyperprior.around(
-                    0.5 * sqrt(len(columns)) * span, 1.0, 1e-4 * span, 1e4 * span
-                )
+            else:
+                prior = self._length(len(columns), span) if parent is None else ALIKE_LENGTH
             fixed = None
             if given:
                 _check_scale(kernel, name, given[k % len(given)] / span)
                 fixed = log(given[k % len(given)])
             label = f"{prefix}{name}[{column}]"
-            entry = Parameter(label, prior, fixed, setting.kind, unit, column=axis.index)
+            entry = Parameter(label, prior, fixed, setting.kind, unit, parent, axis.index)
             slots.append(self.parameters.add(entry))
         return np.array(slots, dtype=np.intp)
+
+    def _length(self, columns: int, span: float) -> Hyperprior:
+        """Distances grow with the root of the number of columns in the term.
+
+        In a wide table some column will seem to wiggle by chance, so a short length needs
+        more evidence.
+        """
+        typical = 0.5 * sqrt(max(columns, 1)) * span
+        prior = Hyperprior.around(typical, 1.0, 1e-4 * span, 1e4 * span, degrees=1.5)
+        return replace(prior, light_below=sum(axis.varies for axis in self.axes.values()) > 2)
 
 
 def _check_scale(kernel: Kernel, name: str, relative: float) -> None:

@@ -1,12 +1,13 @@
 """What every likelihood has: the observed targets, a link, and a forecast of a new measurement."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from gpengine.likelihoods.marginals import Marginals, Transformed
-from gpengine.numerics import Array, Mask
+from gpengine.numerics import Array, Indices, Mask
+from gpengine.parameters import Parameters
 from gpengine.transforms.outputs import OutputTransform
 
 
@@ -16,12 +17,17 @@ class Observed:
 
     values: Array
     trials: Array | None
+    """The steps to one unit of a discrete target, so 1 for a count or a binary one."""
     low: float
     high: float
 
     @property
     def on_bound(self) -> Mask:
         return (self.values == self.low) | (self.values == self.high)
+
+    def rows(self, which: Indices) -> "Observed":
+        trials = None if self.trials is None else self.trials[which]
+        return Observed(self.values[which], trials, self.low, self.high)
 
 
 @dataclass(frozen=True)
@@ -32,35 +38,79 @@ class Link:
     centre: float
     scale: float
 
-    @classmethod
-    def standardising(
-        cls, transform: OutputTransform, z: Array, known_mean: float | None
-    ) -> "Link":
-        """`z` is the target on the modelled scale."""
-        centre = float(z.mean()) if known_mean is None else known_mean
-        spread, size = float(np.sqrt(np.mean((z - centre) ** 2))), float(np.abs(z).max())
-        if spread <= 1e-13 * size or spread < 1e-140:  # a constant target has no scale of its own
-            spread = 0.01 * (
-                size if size > 1e-100 else transform.high if transform.high < np.inf else 1
-            )
-        return cls(transform, centre, spread)
-
     def response(self, f: Array) -> Array:
         return self.transform.inverse(self.centre + self.scale * f)
 
     def marginals(self, mean: Array, variance: Array) -> Transformed:
-        return Transformed(
-            self.transform, self.centre + self.scale * mean, self.scale * np.sqrt(variance)
-        )
+        sd = self.scale * np.sqrt(variance)
+        return Transformed(self.transform, self.centre + self.scale * mean, sd)
+
+
+class Expansion(NamedTuple):
+    """log p(y | g) about each row's latent value g, for the Laplace approximation."""
+
+    log_density: Array
+    gradient: Array
+    weight: Array
+    """Minus the second derivative, or its expectation where that can be negative."""
+    weight_slope: Array
+    step_weight: Array
+    """The curvature that the search for the mode should use."""
+
+
+class NoiseSlopes(NamedTuple):
+    """How entries of θ move each row's reading noise, and its density in any other way."""
+
+    slots: Indices
+    of_noise: Array
+    of_density: Array | None = None
 
 
 class Likelihood:
-    """In both methods `noise` is each row's noise variance, on the standardised scale."""
+    """Throughout, `noise` is each row's noise variance, on the standardised scale.
+
+    `whole` is the table that sets the scale, of which `observed` may be a part.
+    """
 
     name: ClassVar[str]
+    noise_is_latent: ClassVar[bool] = True
+    """Whether noise is a normal term added to f, rather than the likelihood's own scale."""
 
-    def __init__(self, observed: Observed, link: Link) -> None:
-        self.observed, self.link = observed, link
+    def __init__(
+        self,
+        observed: Observed,
+        whole: Observed,
+        transform: OutputTransform,
+        known_mean: float | None,
+    ) -> None:
+        self.observed, self.whole = observed, whole
+        z = self.rough_latent(whole, transform)
+        centre = float(z.mean()) if known_mean is None else known_mean
+        self.link = Link(transform, centre, self.scale_of(z, centre, transform))
+
+    def add_parameters(self, parameters: Parameters) -> None:
+        """Any that the likelihood has besides the noise."""
+
+    @staticmethod
+    def rough_latent(observed: Observed, transform: OutputTransform) -> Array:
+        """Each row's own estimate of its value on the modelled scale."""
+        raise NotImplementedError
+
+    @staticmethod
+    def scale_of(z: Array, centre: float, transform: OutputTransform) -> float:
+        """A link's scale means the same in every table, so it has a floor."""
+        return max(float(np.sqrt(np.mean((z - centre) ** 2))), 0.5)
+
+    def standardised(self) -> Array:
+        rough = self.rough_latent(self.observed, self.link.transform)
+        return (rough - self.link.centre) / self.link.scale
+
+    def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:
+        raise NotImplementedError
+
+    def slopes(self, theta: Array, g: Array, noise: Array, given: NoiseSlopes) -> NoiseSlopes:
+        """`given` holds the derivatives of `noise` itself."""
+        return given
 
     def marginals(
         self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
@@ -71,7 +121,7 @@ class Likelihood:
     def measure(
         self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
-        """A measurement of each draw of the latent function. A row without trials has NaN there."""
+        """A measurement of each draw of f. A row without trials has NaN there."""
         raise NotImplementedError
 
     def _noisy_response(self, f: Array, noise: Array, rng: np.random.Generator) -> Array:

@@ -1,11 +1,13 @@
 """Each row's distribution on the target's own scale."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from gpengine.numerics import Array
+from gpengine.numerics.roots import bracketed_root, first_reaching
 from gpengine.transforms.outputs import OutputTransform
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(64)
@@ -14,7 +16,10 @@ MOST_CELLS = 96  # with more possible counts than this, rounding hardly moves th
 
 
 class Marginals:
-    """Arguments and results of shape (rows, k) hold k values for each row."""
+    """Arguments and results of shape (rows, k) hold k values for each row.
+
+    A subclass gives `quantiles` or, if they have no closed form, `quantile_bounds`.
+    """
 
     grid: Array | None = None
     """If the distribution is discrete, the steps to one unit of the target, as (rows, 1)."""
@@ -32,14 +37,23 @@ class Marginals:
         assert self.grid is not None
         return self.cdf((np.ceil(y * self.grid - 1e-9) - 1) / self.grid)
 
-    def quantiles(self, levels: Array) -> Array:
-        """For each level, the smallest y whose CDF reaches it."""
-        raise NotImplementedError
-
     def quantile_bounds(self, levels: Array) -> tuple[Array, Array]:
-        """Values either side of the quantiles, where those are cheaper to find."""
+        """Values either side of the quantiles. Only a bound of the target may carry mass."""
         exact = self.quantiles(levels)
         return exact, exact
+
+    def quantiles(self, levels: Array) -> Array:
+        """For each level, the smallest y whose CDF reaches it."""
+        low, high = self.quantile_bounds(levels)
+        if self.grid is not None:
+            return first_reaching(self.cdf, levels, low, high, self.grid)
+
+        def excess(probability: Array) -> Array:
+            # A CDF is nearly straight on the probit scale, so secants converge in a few steps.
+            return ndtri(np.clip(probability, 1e-300, 1 - 1e-16)) - ndtri(levels)
+
+        ends = excess(self.cdf(low)), excess(self.below(high))
+        return bracketed_root(lambda y: excess(self.cdf(y)), (low, high), ends)
 
 
 @dataclass
@@ -55,68 +69,76 @@ class Transformed(Marginals):
 
     def moments(self) -> tuple[Array, Array]:
         transform, mean, sd = self.transform, self.mean[:, None], self.sd[:, None]
-        lowest, highest = transform.ends
-        if transform.name == "identity" and np.isinf([lowest, highest]).all():
+        if transform.is_unbounded_identity:
             return self.mean, self.sd**2
         # Gauss-Legendre between the bounds, where g⁻¹ is smooth, and the tails as two masses.
-        reach = np.clip(np.hstack(transform.reach(mean, sd)), lowest, highest)
+        reach = np.clip(np.hstack(transform.reach(mean, sd)), *transform.ends)
         ends = np.clip((reach - mean) / sd, -38, 38)
         start, stop = ends[:, :1], ends[:, 1:]
         nodes = start + (stop - start) * (NODES + 1) / 2
         inside = WEIGHTS * np.exp(-0.5 * nodes**2) * (stop - start) / np.sqrt(8 * np.pi)
         weights = np.hstack([inside, ndtr(start), ndtr(-stop)])
-        weights[:, -2] += ~weights.any(axis=1)  # an sd below the mean's precision
         values = transform.inverse(np.hstack([mean + sd * nodes, reach]))
         average, variance = weighted_moments(values, weights / weights.sum(axis=1, keepdims=True))
         return np.clip(average, transform.low, transform.high), variance
 
     def cdf(self, y: Array) -> Array:
-        return np.where(
-            y < self.transform.low, 0, np.where(y >= self.transform.high, 1, self._inside(y))
-        )
+        return self.probability(y, self._below_on_modelled_scale, inclusive=True)
 
     def below(self, y: Array) -> Array:
-        return np.where(
-            y <= self.transform.low, 0, np.where(y > self.transform.high, 1, self._inside(y))
-        )
+        return self.probability(y, self._below_on_modelled_scale, inclusive=False)
 
     def quantiles(self, levels: Array) -> Array:
         return self.transform.inverse(self.mean[:, None] + self.sd[:, None] * ndtri(levels))
 
-    def _inside(self, y: Array) -> Array:
+    def probability(self, y: Array, modelled: Callable[[Array], Array], inclusive: bool) -> Array:
+        """P(Y ≤ y) or P(Y < y), given the CDF on the modelled scale."""
+        low, high = self.transform.low, self.transform.high
         with np.errstate(divide="ignore", over="ignore"):
-            z = self.transform.forward(np.clip(y, self.transform.low, self.transform.high))
-            return ndtr((z - self.mean[:, None]) / self.sd[:, None])
+            inside = modelled(self.transform.forward(np.minimum(np.maximum(y, low), high)))
+        under, over = (y < low, y >= high) if inclusive else (y <= low, y > high)
+        return np.where(under, 0, np.where(over, 1, inside))
+
+    def _below_on_modelled_scale(self, z: Array) -> Array:
+        return ndtr((z - self.mean[:, None]) / self.sd[:, None])
 
 
 class Rounded(Marginals):
-    """A fraction, rounded to the nearest whole number of successes."""
+    """A continuous target, rounded to the nearest whole number of successes or events."""
 
     grid: Array
 
-    def __init__(self, fraction: Marginals, trials: Array) -> None:
-        self.fraction, self.grid = fraction, trials[:, None]
+    def __init__(self, smooth: Marginals, trials: Array) -> None:
+        self.smooth, self.grid = smooth, trials[:, None]
 
     def moments(self) -> tuple[Array, Array]:
         first, last = np.rint(self.quantiles(np.array([1e-9, 1 - 1e-9])) * self.grid).T
         cells = int(min(np.max(last - first) + 1, MOST_CELLS))
-        values = np.minimum(first[:, None] + np.arange(cells), self.grid) / self.grid
+        values = np.minimum(first[:, None] + np.arange(cells), last[:, None]) / self.grid
         masses = np.diff(self.cdf(values[:, :-1]), prepend=0, append=1, axis=1)
         summed = weighted_moments(values, masses)
         few = last - first < MOST_CELLS
         if few.all():
             return summed
-        mean, variance = self.fraction.moments()
+        mean, variance = self.smooth.moments()
         widened = variance + 1 / (12 * self.grid[:, 0] ** 2)  # Sheppard's correction
         return np.where(few, summed[0], mean), np.where(few, summed[1], widened)
 
     def cdf(self, y: Array) -> Array:
-        return self.fraction.cdf((np.floor(y * self.grid + 1e-9) + 0.5) / self.grid)
+        return self.smooth.cdf((np.floor(y * self.grid + 1e-9) + 0.5) / self.grid)
 
     def quantiles(self, levels: Array) -> Array:
-        return np.abs(np.ceil(self.fraction.quantiles(levels) * self.grid - 0.5)) / self.grid
+        return np.abs(np.ceil(self.smooth.quantiles(levels) * self.grid - 0.5)) / self.grid
 
 
 def weighted_moments(values: Array, weights: Array) -> tuple[Array, Array]:
     mean = np.einsum("ij,ij->i", values, weights)
     return mean, np.einsum("ij,ij->i", (values - mean[:, None]) ** 2, weights)
+
+
+def mixture_moments(each: Sequence[tuple[Array, Array]], weights: Array) -> tuple[Array, Array]:
+    """`weights` has one number for each part, or one for each part and row."""
+    means, variances = np.array(each).transpose(1, 0, 2)
+    weights = weights.reshape(len(means), -1)
+    mean = np.clip((weights * means).sum(axis=0), means.min(axis=0), means.max(axis=0))
+    return mean, (weights * (variances + (means - mean) ** 2)).sum(axis=0)

@@ -22,12 +22,15 @@ def describe(fitted: Fitted) -> dict[str, Any]:
     description = describe_table(fitted.dataset)
     description["warnings"] += [warning.to_dict() for warning in fitted.warnings]
     description["fit"] = {
-        **heaviest.problem.recipe.model_dump(mode="json"),
+        **heaviest.recipe.model_dump(mode="json"),
+        "weight": fitted.standings[0].weight,
+        "candidates": len(fitted.standings),
+        "searched_rows": fitted.searched_rows,
         "inference": "exact",
         "fit_method": "map",
         "log_evidence": heaviest.log_evidence,
-        "hyperparameters": heaviest.problem.parameters.in_own_units(heaviest.theta),
-        "jitter": heaviest.jitter,
+        "hyperparameters": heaviest.hyperparameters,
+        "jitter": heaviest.response.jitter,
         "seconds": fitted.seconds,
     }
     return description
@@ -40,7 +43,7 @@ def summarise(description: dict[str, Any]) -> str:
         f"  {target['reason']}",
         "Features",
         *(f"  {_feature(feature, fit)}" for feature in description["features"]),
-        "Fit",
+        f"Fit: the heaviest of {fit['candidates']} candidates, with weight {fit['weight']:.2g}",
         f"  kernel {fit['kernel']}, mean {fit['mean']}, noise {fit['noise']}",
         f"  {fit['likelihood']} likelihood on the {fit['output_transform']} scale",
         f"  log evidence {fit['log_evidence']:.1f}, in {fit['seconds']:.2g} s",

@@ -6,6 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gpengine.diagnostics.cross_validation import Scale
+from gpengine.diagnostics.study import Diagnostics, Study
 from gpengine.errors import Notice
 from gpengine.fitted import Fitted
 from gpengine.limits import Limits
@@ -13,6 +17,7 @@ from gpengine.model import arguments
 from gpengine.model.description import describe, summarise
 from gpengine.model.results import Draws, Forecast
 from gpengine.predictive.ensemble import Ensemble
+from gpengine.recipe.training_data import ONE_STEP_A_UNIT
 from gpengine.storage.saved_model import read_model, write_model
 from gpengine.tables import Query, RowEncoder, Schema
 
@@ -25,6 +30,11 @@ class Model:
         self._ensemble = Ensemble(fitted.members, fitted.weights, len(fitted.data.replicates))
         logged = [name for name, kind in fitted.options.input_transforms.items() if kind == "log"]
         self._encoder = RowEncoder(fitted.dataset, positive=logged)
+        self._study = Study(fitted, self._ensemble)
+        seen = fitted.data.observed
+        reaches_bounds = seen.trials is not None or seen.on_bound.any()
+        self._bottom = [seen.low] if reaches_bounds else []
+        self._top = [seen.high] if reaches_bounds and seen.high < np.inf else []
 
     @property
     def schema(self) -> Schema:
@@ -65,7 +75,10 @@ class Model:
         thresholds = [] if threshold is None else [arguments.finite_number("threshold", threshold)]
         query = self._encode(rows, include_noise, allow_new_groups, average_over, keep)
         arguments.check_values(len(query.x), len(levels) - 3, "quantiles", self._limits)
-        figures = self._ensemble.figures(query.x, query.trials, include_noise, levels, thresholds)
+        at_least, at_most = [*thresholds, *self._top], self._bottom
+        figures = self._ensemble.figures(
+            query.x, query.trials, include_noise, levels, at_least, at_most
+        )
         return Forecast(
             mean=figures.mean,
             variance=figures.variance,
@@ -74,6 +87,8 @@ class Model:
             upper=figures.quantiles[:, 2],
             quantiles=None if quantiles is None else figures.quantiles[:, 3:],
             p_at_least=figures.at_least[:, 0] if thresholds else None,
+            p_zero=figures.at_most[:, 0] if self._bottom else None,
+            p_one=figures.at_least[:, -1] if self._top else None,
             warnings=_row_warnings(query),
             keep=query.keep,
         )
@@ -95,6 +110,13 @@ class Model:
         arguments.check_draws(len(query.x), n_samples, self._limits)
         samples = self._ensemble.draws(query.x, query.trials, n_samples, seed, include_noise, prior)
         return Draws(samples, seed, _row_warnings(query))
+
+    def diagnostics(self, scale: Scale = "identity") -> Diagnostics:
+        """Cross-validation, baselines, groups and outliers, with scores on this scale.
+
+        The first call refits the model many times. Later ones, on any scale, reuse that work.
+        """
+        return self._study.report(scale)
 
     def describe(self) -> dict[str, Any]:
         """What was chosen and learned, as GET /models/{ref} gives it."""
@@ -131,6 +153,8 @@ class Model:
             average_over=average_over,
             keep=keep,
         )
+        if self.schema.target.kind in ONE_STEP_A_UNIT:
+            query = replace(query, trials=np.ones(len(query.x)))
         if include_noise and average_over:  # a measurement comes from some plate: a new one
             for k, feature in enumerate(self.schema.features):
                 if feature.levels:

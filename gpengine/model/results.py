@@ -9,7 +9,18 @@ import numpy as np
 from gpengine.errors import Notice
 from gpengine.numerics import Array
 
-FIGURES = ("mean", "variance", "sd", "median", "lower", "upper", "quantiles", "p_at_least")
+FIGURES = (
+    "mean",
+    "variance",
+    "sd",
+    "median",
+    "lower",
+    "upper",
+    "quantiles",
+    "p_at_least",
+    "p_zero",
+    "p_one",
+)
 ROWS_SHOWN = 10
 
 
@@ -17,7 +28,7 @@ ROWS_SHOWN = 10
 class Forecast:
     """An array for each figure, in the rows' order and on the target's own scale.
 
-    A figure that wasn't asked for is None.
+    A figure that wasn't asked for, or that the model doesn't have, is None.
     """
 
     mean: Array
@@ -28,6 +39,9 @@ class Forecast:
     quantiles: Array | None
     """A column for each level."""
     p_at_least: Array | None
+    p_zero: Array | None
+    p_one: Array | None
+    """The chance of the upper bound, which for a percent is 100."""
     warnings: tuple[Notice, ...]
     """Each names its `row`, counting from 1."""
     keep: Sequence[Mapping[str, Any]] | None

@@ -15,33 +15,37 @@ import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller f
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-SMALLEST_PARALLEL = 600  # below this matrix size, waking threads costs more than they save
+SMALLEST_PARALLEL = 450  # below this matrix size, waking threads costs more than they save
 
 
 class _Pools:
-    """The process's pools. They are global, so overlapping users share the first one's setting."""
+    """The process's pools. They are global, so overlapping users get the fewest threads asked."""
 
     def __init__(self) -> None:
         self.libraries: list[Any] = ThreadpoolController().select(user_api="blas").lib_controllers
         self.most = min(cpu_count(), max((lib.num_threads for lib in self.libraries), default=1))
         self._lock = threading.Lock()
-        self._users = 0
+        self._asked: list[int] = []
         self._restore: list[int] = []
 
     def enter(self, threads: int) -> None:
         with self._lock:
-            self._users += 1
-            if self._users == 1:
+            if not self._asked:
                 self._restore = [library.num_threads for library in self.libraries]
-                for library in self.libraries:
-                    library.set_num_threads(1 if _belongs_to_numpy(library.filepath) else threads)
+            self._asked.append(threads)
+            self._apply()
 
-    def leave(self) -> None:
+    def leave(self, threads: int) -> None:
         with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                for library, threads in zip(self.libraries, self._restore, strict=True):
-                    library.set_num_threads(threads)
+            self._asked.remove(threads)
+            self._apply()
+
+    def _apply(self) -> None:
+        for library, threads in zip(self.libraries, self._restore, strict=True):
+            if self._asked:
+                threads = 1 if _belongs_to_numpy(library.filepath) else min(self._asked)
+            if library.num_threads != threads:
+                library.set_num_threads(threads)
 
 
 @cache
@@ -70,8 +74,9 @@ def available_threads() -> int:
 def blas_threads(size: int) -> Iterator[None]:
     """Set the pools for work on matrices of this size, and put them back afterwards."""
     pools = _pools()
-    pools.enter(pools.most if size >= SMALLEST_PARALLEL else 1)
+    threads = pools.most if size >= SMALLEST_PARALLEL else 1
+    pools.enter(threads)
     try:
         yield
     finally:
-        pools.leave()
+        pools.leave(threads)

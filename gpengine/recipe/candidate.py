@@ -1,37 +1,51 @@
-"""A problem with its θ decided, ready to forecast."""
+"""A fitted recipe: one member of a model's mixture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from gpengine.likelihoods.marginals import Marginals
-from gpengine.likelihoods.noise import NOISELESS
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import normal_draws
-from gpengine.recipe.problem import Problem
+from gpengine.recipe.choices import Recipe
+from gpengine.recipe.component import Component
+from gpengine.recipe.parts import PartName, combined
 
 
+@dataclass(frozen=True)
 class Candidate:
-    def __init__(self, problem: Problem, theta: Array, jitter: float = 0.0) -> None:
-        self.problem, self.theta = problem, theta
-        self.posterior, self.log_evidence, _ = problem.condition(theta, jitter=jitter)
+    """Without noise, a hurdle's classifiers give their likelier answer."""
+
+    recipe: Recipe
+    components: Mapping[PartName, Component]
 
     @property
-    def jitter(self) -> float:
-        """What was added to the diagonal, as a variance on the modelled scale."""
-        added = self.posterior.jitter + (NOISELESS if self.problem.noise.slot is None else 0)
-        return added * self.problem.likelihood.link.scale**2
+    def response(self) -> Component:
+        return self.components["response"]
+
+    @property
+    def log_evidence(self) -> float:
+        return sum(component.log_evidence for component in self.components.values())
 
     @property
     def nbytes(self) -> int:
-        return self.posterior.factor.nbytes + 8 * self.posterior.readings.values.nbytes
+        return sum(component.nbytes for component in self.components.values())
+
+    @property
+    def hyperparameters(self) -> dict[str, float]:
+        return {
+            name if part == "response" else f"{part}.{name}": value
+            for part, component in self.components.items()
+            for name, value in component.problem.parameters.in_own_units(component.theta).items()
+        }
 
     def marginals(self, x: Array, trials: Array | None, include_noise: bool) -> Marginals:
-        """`trials` is for all of these rows, or for none."""
-        likelihood = self.problem.likelihood
-        mean, variance = self.posterior.marginal(x)
-        if not include_noise:
-            return likelihood.link.marginals(mean, variance)
-        noise, _ = self.problem.noise.evaluate(self.theta, len(x), trials)
-        return likelihood.marginals(self.theta, mean, variance, noise, trials)
+        chances = {}
+        for name, classifier in self._classifiers().items():
+            chance = classifier.marginals(x, None, include_noise=False)
+            likelier = 1 - chance.cdf(np.full((len(x), 1), 0.5))[:, 0]
+            chances[name] = chance.moments()[0] if include_noise else likelier
+        return combined(self.response.marginals(x, trials, include_noise), chances, self._top)
 
     def draw(
         self,
@@ -42,12 +56,15 @@ class Candidate:
         include_noise: bool,
         prior: bool,
     ) -> Array:
-        problem = self.problem
-        mean, covariance = (
-            problem.process.joint(self.theta, x) if prior else self.posterior.joint(x)
-        )
-        f = normal_draws(mean, covariance, count, rng)
-        if not include_noise:
-            return problem.likelihood.link.response(f)
-        noise, _ = problem.noise.evaluate(self.theta, len(x), trials)
-        return problem.likelihood.measure(self.theta, f, noise, trials, rng)
+        draws = self.response.draw(x, trials, count, rng, include_noise, prior)
+        for name, classifier in reversed(self._classifiers().items()):
+            yes = classifier.draw(x, np.ones(len(x)), count, rng, include_noise, prior) > 0.5
+            draws[yes] = 0.0 if name == "at_zero" else self._top
+        return draws
+
+    def _classifiers(self) -> dict[PartName, Component]:
+        return {name: part for name, part in self.components.items() if name != "response"}
+
+    @property
+    def _top(self) -> float:
+        return self.response.problem.data.whole.high

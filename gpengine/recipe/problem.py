@@ -1,68 +1,134 @@
-"""A recipe built on a table: everything but the value of θ."""
+"""One latent process and its likelihood, built on a table: everything but the value of θ."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gpengine.inference.exact import Posterior, Readings, TrainingPrior
-from gpengine.inference.precision import Precision, Slope
-from gpengine.inference.process import Process
-from gpengine.likelihoods.base import Link
+from gpengine.inference.laplace import Laplace, Mode
+from gpengine.inference.precision import Normal, Precision, Slope
+from gpengine.likelihoods import LIKELIHOODS
+from gpengine.likelihoods.base import NoiseSlopes
 from gpengine.likelihoods.gaussian import Gaussian
-from gpengine.likelihoods.noise import NOISELESS, Noise
-from gpengine.means import Mean
-from gpengine.numerics import Array, Indices
+from gpengine.likelihoods.marginals import Marginals
+from gpengine.likelihoods.noise import NOISE, NOISE_OF_A_CONSTANT, NOISELESS, Noise
+from gpengine.likelihoods.noise_shape import NoiseShape
+from gpengine.numerics import Array
 from gpengine.parameters import Parameters
 from gpengine.recipe.choices import Recipe
-from gpengine.recipe.structure import build_covariance
+from gpengine.recipe.structure import build_process
 from gpengine.recipe.training_data import TrainingData
-from gpengine.transforms.inputs import InputMap
 from gpengine.transforms.outputs import OUTPUT_TRANSFORMS
+
+MOST_NOISE_LEVELS = 60  # a label column with more levels than this shares one noise
 
 
 class Conditioned(NamedTuple):
     posterior: Posterior
     log_evidence: float
     """Of the target in its own units."""
+    noise: Array
     noise_slopes: Array
+    mode: Mode | None
+
+
+class Examined(NamedTuple):
+    """What is kept of a posterior once its matrices are let go."""
+
+    log_evidence: float
+    slope: Slope
+    sites: Readings | None
+    without_condition: Normal
+    without_row: Normal
+    surprises: Array
+    """Each row's held-out miss, in standard deviations."""
+    held_out_misses: Array
+    held_out_precision: Array
+    """Of each condition's mean reading."""
 
 
 class Problem:
-    def __init__(self, recipe: Recipe, data: TrainingData) -> None:
-        self.recipe, self.data = recipe, data
+    """`pilot` is a first fit's mean at each row, which noise that follows the response needs."""
+
+    def __init__(self, recipe: Recipe, data: TrainingData, pilot: Array | None = None) -> None:
+        self.recipe, self.data, self.pilot = recipe, data, pilot
         self.parameters = parameters = Parameters()
-        if set(recipe.input_transforms) != set(data.numeric):
-            raise ValueError("a recipe needs a transform for each numeric column")
-        whole = data.whole.observed
-        low = whole.low if recipe.output_transform == "identity" else 0.0
-        transform = OUTPUT_TRANSFORMS[recipe.output_transform](low, whole.high, recipe.squeeze)
-        link = Link.standardising(transform, transform.forward(whole.values), recipe.known_mean)
-        unit = link.scale**2
-
-        transforms = [(f.column, recipe.input_transforms.get(f.column)) for f in data.features]
-        inputs = InputMap.build(data.whole.replicates.conditions, transforms, parameters)
-        covariance = build_covariance(recipe, data, inputs, parameters, unit)
-        varying: Indices = np.array(
-            [k for k in data.numeric.values() if not data.features[k].constant], dtype=np.intp
+        low = data.whole.low if recipe.output_transform == "identity" else 0.0
+        transform = OUTPUT_TRANSFORMS[recipe.output_transform](low, data.whole.high, recipe.squeeze)
+        self.likelihood = LIKELIHOODS[recipe.likelihood](
+            data.observed, data.whole, transform, recipe.known_mean
         )
-        self.process = Process(
-            inputs, covariance, Mean.named(recipe.mean, varying, parameters, unit)
-        )
-
-        self.likelihood = Gaussian(data.observed, link)
-        sampling = None if whole.trials is None else Gaussian(whole, link).one_trial_variance
-        constant = bool(np.ptp(whole.values) == 0)
-        self.noise = Noise.build(recipe.noise, parameters, unit, sampling, constant)
+        self.likelihood.add_parameters(parameters)
+        unit = self.likelihood.link.scale**2
+        self.process = build_process(recipe, data, parameters, unit)
+        self.noise = self._build_noise(unit)
+        self._noise_features = self.noise.features(data.x, pilot)
 
     def condition(
-        self, theta: Array, for_gradient: bool = False, jitter: float = 0.0
+        self,
+        theta: Array,
+        *,
+        sites: Readings | None = None,
+        settled: bool = False,
+        jitter: float = 0.0,
     ) -> Conditioned:
-        prior = TrainingPrior(self.process, theta, self.data.replicates, for_gradient)
-        noise, slopes = self.noise.evaluate(theta, len(self.data.x), self.data.observed.trials)
-        readings = Readings(self.likelihood.standardised, np.maximum(noise, NOISELESS))
-        posterior = Posterior(prior, readings, jitter)
-        return Conditioned(posterior, posterior.log_evidence + self.likelihood.log_jacobian, slopes)
+        """The search for a mode starts from `sites`. If all is `settled`, it only factorises."""
+        likelihood = self.likelihood
+        prior = TrainingPrior(self.process, theta, self.data.replicates, keep=not settled)
+        noise, slopes = self.noise.evaluate(theta, self._noise_features, self.data.observed.trials)
+        noise = np.maximum(noise, NOISELESS)
+        if type(likelihood) is Gaussian:
+            posterior = Posterior(prior, Readings(likelihood.values, noise), jitter)
+            evidence = posterior.log_evidence + float(likelihood.log_jacobians.sum())
+            return Conditioned(posterior, evidence, noise, slopes, None)
+        laplace = Laplace(prior, likelihood, noise)
+        mode = laplace.given(sites, jitter) if settled and sites else laplace.search(sites)
+        return Conditioned(mode.posterior, mode.log_evidence, noise, slopes, mode)
 
-    def slope(self, conditioned: Conditioned) -> Slope:
+    def examine(self, conditioned: Conditioned) -> Examined:
         """This uses the posterior up."""
-        return Precision(conditioned.posterior).slope(self.noise.slots, conditioned.noise_slopes)
+        posterior, log_evidence, noise, noise_slopes, mode = conditioned
+        slopes = NoiseSlopes(self.noise.slots, noise_slopes)
+        if mode is not None:
+            slopes = self.likelihood.slopes(posterior.prior.theta, mode.latent, noise, slopes)
+        precision = Precision(posterior)
+        held_out = precision.without_each_condition(), precision.without_each_row()
+        sites = None if mode is None else mode.sites
+        return Examined(
+            log_evidence,
+            precision.slope(slopes, mode),
+            sites,
+            *held_out,
+            posterior.row_alpha / np.sqrt(precision.row_diagonal),
+            posterior.alpha / precision.diagonal,
+            precision.diagonal,
+        )
+
+    def measurement(
+        self, theta: Array, x: Array, latent: Normal, trials: Array | None, inflation: float
+    ) -> Marginals:
+        noise = inflation * self.noise_at(theta, x, latent.mean, trials)
+        return self.likelihood.marginals(theta, *latent, noise, trials)
+
+    def noise_at(self, theta: Array, x: Array, level: Array, trials: Array | None) -> Array:
+        return self.noise.evaluate(theta, self.noise.features(x, level), trials)[0]
+
+    def _build_noise(self, unit: float) -> Noise:
+        recipe, data, likelihood = self.recipe, self.data, self.likelihood
+        if (self.pilot is not None) != ("response" in recipe.noise_follows):
+            raise ValueError("a pilot belongs with noise that follows the response")
+        shape = None
+        if recipe.noise == "varying":
+            inputs = data.varying if "inputs" in recipe.noise_follows else {}
+            labels = {
+                name: (k, data.levels(name))
+                for name, k in data.labelled.items()
+                if "labels" in recipe.noise_follows and len(data.levels(name)) <= MOST_NOISE_LEVELS
+            }
+            rows = len(data.whole.values)
+            shape = NoiseShape.build(self.parameters, data.frame, rows, self.pilot, inputs, labels)
+        sampling, prior = None, NOISE
+        if isinstance(likelihood, Gaussian):
+            sampling = likelihood.one_trial_variance() if data.kind == "successes" else None
+            prior = NOISE if np.ptp(data.whole.values) else NOISE_OF_A_CONSTANT
+        return Noise.build(recipe.noise, prior, self.parameters, unit, sampling, shape)

@@ -1,4 +1,4 @@
-"""Builds the covariance: the shared response, with factors and groups added around it.
+"""Builds the latent process: the shared response, with factors and groups added around it.
 
 k = shared × Π_factors (1 + departure) × (1 + Σ_groups departure) + Σ offset
 """
@@ -7,49 +7,75 @@ from dataclasses import replace
 
 import numpy as np
 
+from gpengine.inference.process import Process
 from gpengine.kernels.binding import Axis, Binder
 from gpengine.kernels.covariance import Added, Covariance, added, multiplied
-from gpengine.kernels.labels import SameLevel
+from gpengine.kernels.labels import Envelope, SameLevel
 from gpengine.kernels.parser import parse
+from gpengine.means import Mean
+from gpengine.numerics import Indices
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 from gpengine.recipe.choices import Recipe
 from gpengine.recipe.training_data import TrainingData
 from gpengine.transforms.inputs import InputMap
 
 DEPARTURE = Hyperprior.around(0.1, 2.0, 1e-7, 1e6)
+LEVEL_DEPARTURE = replace(DEPARTURE, centre=0.0, scale=1.0)  # about its column's
 OFFSET = Hyperprior.around(0.05, 2.0, 1e-7, 1e3)
-LEVEL_SPREAD = 1.0  # of a level's log variance about its column's
+ENVELOPE = Hyperprior(0.0, 0.6, -4.0, 4.0)
 
 
-def build_covariance(
-    recipe: Recipe, data: TrainingData, inputs: InputMap, parameters: Parameters, unit: float
-) -> Covariance:
+def build_process(
+    recipe: Recipe, data: TrainingData, parameters: Parameters, unit: float
+) -> Process:
+    """`unit` is the size of a standardised variance, on the modelled scale."""
+    if set(recipe.input_transforms) != set(data.numeric):
+        raise ValueError("a recipe needs a transform for each numeric column")
+    transforms = [(f.column, recipe.input_transforms.get(f.column)) for f in data.features]
+    inputs = InputMap.build(data.frame, transforms, parameters)
     axes = {}
     for name, k in data.numeric.items():
         width, warped = float(inputs.width[k]), inputs.warp_slots[k] >= 0
         middle, width = (0.0, 1.0) if warped else (inputs.low[k] + width / 2, width)
-        axes[name] = Axis(k, middle, width, varies=not data.features[k].constant)
-    shared = Binder(parameters, axes, unit).bind(parse(recipe.kernel))
+        axes[name] = Axis(k, middle, width, varies=name in data.varying)
+    shared = Binder(parameters, axes, unit, recipe.alike_lengths).bind(parse(recipe.kernel))
+    covariance = _with_labels(shared, recipe, data, parameters, unit)
+    return Process(inputs, covariance, Mean.named(recipe.mean, _varying(data), parameters, unit))
 
+
+def _with_labels(
+    shared: Covariance, recipe: Recipe, data: TrainingData, parameters: Parameters, unit: float
+) -> Covariance:
     factors: list[Covariance] = []
     groups: list[Covariance] = []
     offsets: list[Covariance] = []
     for name, k in data.labelled.items():
-        feature = data.features[k]
+        envelope = _envelope(name, data, parameters) if name in recipe.uneven else None
         common = parameters.add(Parameter(f"departure[{name}]", DEPARTURE, role="departure"))
-        own = replace(DEPARTURE, centre=0.0, scale=LEVEL_SPREAD)
-        levels = (feature.levels or ()) if name in recipe.per_level else ()
         slots = [
-            parameters.add(Parameter(f"departure[{name}={level}]", own, parent=common))
-            for level in levels
+            parameters.add(Parameter(f"departure[{name}={level}]", LEVEL_DEPARTURE, parent=common))
+            for level in (data.levels(name) if name in recipe.per_level else ())
         ]
-        departure = SameLevel(k, np.array([*slots, common]))
-        if feature.role == "group":
+        departure = SameLevel(k, np.array([*slots, common]), envelope)
+        if data.features[k].role == "group":
             groups.append(departure)
         else:
             factors.append(Added([departure], constant=1.0))
         offset = parameters.add(Parameter(f"offset_variance[{name}]", OFFSET, unit=unit))
-        offsets.append(SameLevel(k, np.array([offset])))
+        offsets.append(SameLevel(k, np.array([offset]), envelope))
     if groups:
         factors.append(Added(groups, constant=1.0))
     return added([multiplied([shared, *factors]), *offsets])
+
+
+def _envelope(label: str, data: TrainingData, parameters: Parameters) -> Envelope:
+    slots = [
+        parameters.add(Parameter(f"departure_{term}[{label}, {column}]", ENVELOPE, positive=False))
+        for term in ("slope", "bend")
+        for column in data.varying
+    ]
+    return Envelope(_varying(data), np.array(slots, dtype=np.intp))
+
+
+def _varying(data: TrainingData) -> Indices:
+    return np.array(list(data.varying.values()), dtype=np.intp)

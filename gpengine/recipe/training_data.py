@@ -1,6 +1,6 @@
 """A training table as the candidates see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
@@ -19,34 +19,45 @@ BOUNDS = {
     "successes": (0.0, 1.0),
     "binary": (0.0, 1.0),
 }
+ONE_STEP_A_UNIT = ("count", "binary")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrainingData:
+    """Part of a table keeps the whole table's scales, so that θ carries over between them."""
+
     features: tuple[Feature, ...]
     kind: str
     x: Array
     observed: Observed
-    part_of: "TrainingData | None" = None
+    whole: Observed
+    whole_conditions: Array | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> "TrainingData":
         kind = dataset.schema.target.kind
-        values = dataset.y if dataset.trials is None else dataset.y / dataset.trials
-        return cls(
-            dataset.schema.features,
-            kind,
-            dataset.x,
-            Observed(values, dataset.trials, *BOUNDS[kind]),
-        )
+        trials = np.ones(len(dataset.y)) if kind in ONE_STEP_A_UNIT else dataset.trials
+        values = dataset.y if trials is None else dataset.y / trials
+        observed = Observed(values, trials, *BOUNDS[kind])
+        return cls(dataset.schema.features, kind, dataset.x, observed, observed)
 
     @cached_property
     def replicates(self) -> Replicates:
         return Replicates.find(self.x)
 
     @property
+    def frame(self) -> Array:
+        """The conditions that set the scale of the inputs."""
+        whole = self.whole_conditions
+        return self.replicates.conditions if whole is None else whole
+
+    @property
     def numeric(self) -> dict[str, int]:
         return {f.column: k for k, f in enumerate(self.features) if f.role == "numeric"}
+
+    @property
+    def varying(self) -> dict[str, int]:
+        return {name: k for name, k in self.numeric.items() if not self.features[k].constant}
 
     @property
     def labelled(self) -> dict[str, int]:
@@ -58,18 +69,18 @@ class TrainingData:
         }
 
     @property
-    def whole(self) -> "TrainingData":
-        """The table that sets the scales, so that θ carries over from a part of it."""
-        return self.part_of or self
+    def groups(self) -> dict[str, int]:
+        return {f.column: k for k, f in enumerate(self.features) if f.role == "group"}
+
+    def levels(self, column: str) -> tuple[str, ...]:
+        return self.features[self.labelled[column]].levels or ()
 
     def rows(self, which: Indices) -> "TrainingData":
-        seen = self.observed
-        trials = None if seen.trials is None else seen.trials[which]
-        part = Observed(seen.values[which], trials, seen.low, seen.high)
-        return TrainingData(self.features, self.kind, self.x[which], part, self.whole)
+        observed = self.observed.rows(which)
+        return replace(self, x=self.x[which], observed=observed, whole_conditions=self.frame)
 
-    def subset(self, conditions: int, rng: np.random.Generator) -> "TrainingData":
-        """Whole replicate sets, chosen at random."""
+    def some_sets(self, count: int, rng: np.random.Generator) -> Indices:
+        """The rows of whole replicate sets, chosen at random."""
         chosen = np.zeros(len(self.replicates), dtype=bool)
-        chosen[rng.permutation(len(chosen))[:conditions]] = True
-        return self.rows(np.flatnonzero(chosen[self.replicates.of_row]))
+        chosen[rng.permutation(len(chosen))[:count]] = True
+        return np.flatnonzero(chosen[self.replicates.of_row])

@@ -1,6 +1,6 @@
-"""Warnings about what a fit had to do to the data."""
+"""Warnings about what a fit had to do to the data, and about what it found."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,22 +10,25 @@ from gpengine.recipe.candidate import Candidate
 NEAR_ENOUGH = 1e-4  # of the target's standard deviation
 
 
-def disclosures(candidate: Candidate) -> Iterator[Notice]:
-    recipe, posterior = candidate.problem.recipe, candidate.posterior
-    if recipe.squeeze:
+def disclosures(members: Sequence[Candidate]) -> Iterator[Notice]:
+    squeezed = next((member.recipe for member in members if member.recipe.squeeze), None)
+    if squeezed:
         yield Notice(
             "targets_squeezed",
-            f"Some targets lie exactly on a bound, where the {recipe.output_transform} transform "
-            f"breaks down, so all were moved inward by up to {recipe.squeeze:.2g} of the scale for "
-            "fitting. Forecasts are moved back, and can reach the bound.",
-            value=recipe.squeeze,
+            f"Some targets lie exactly on a bound, where the {squeezed.output_transform} transform "
+            f"breaks down, so all were moved inward by up to {squeezed.squeeze:.2g} of the scale "
+            "for fitting. Forecasts are moved back, and can reach the bound.",
+            value=squeezed.squeeze,
         )
-    noiseless = candidate.problem.noise.slot is None
-    missed = noiseless and np.abs(posterior.fitted - posterior.data.values).max() > NEAR_ENOUGH
-    if posterior.jitter or missed:
-        yield Notice(
-            "jitter_added",
-            f"Some conditions are too alike to tell apart, so a variance of {candidate.jitter:.2g} "
-            "was added to each to keep the fit stable. It may not pass exactly through every row.",
-            value=candidate.jitter,
-        )
+    for component in (part for member in members for part in member.components.values()):
+        posterior = component.posterior
+        miss = np.abs(posterior.fitted - posterior.data.values).max()
+        if posterior.jitter or (component.interpolates and miss > NEAR_ENOUGH):
+            yield Notice(
+                "jitter_added",
+                "Some conditions are too alike to tell apart, so a variance of "
+                f"{component.jitter:.2g} was added to each to keep the fit stable. It may not pass "
+                "exactly through every row.",
+                value=component.jitter,
+            )
+            break

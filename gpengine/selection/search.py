@@ -1,28 +1,114 @@
-"""Fits the default recipe, and keeps each warp only where the evidence pays for it."""
+"""The search over candidates: structure by evidence, then scales and noise by cross-validation."""
 
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 import numpy as np
 
+from gpengine.errors import FitError
 from gpengine.fitted import Fitted
-from gpengine.fitting.evidence import most_probable
+from gpengine.fitting.trial import Fitter
 from gpengine.numerics.threads import blas_threads
 from gpengine.recipe.candidate import Candidate
-from gpengine.recipe.problem import Problem
+from gpengine.selection import moves
+from gpengine.selection.contest import OUT_OF_REACH, Contest, Entry
 from gpengine.selection.disclosures import disclosures
+from gpengine.selection.noises import noises
+from gpengine.selection.progress import Progress
 from gpengine.selection.space import Space
 
+MOST_SEARCHED = 600  # conditions; a larger table is searched on a subset of SEARCH_SUBSET
+SEARCH_SUBSET = 500
+MOST_MEMBERS = 4
+MEMBER_CELLS = 16e6  # the members' matrices share this many entries, down to one member
+VETO = 1.05  # a move that raises the held-out CRPS by this factor isn't built on
+CONTENDER = 1.2  # a scale this far behind in held-out CRPS gets no more work
+NOISE_REACH = 2.0  # of log evidence, that a richer noise model may lose and still compete
+MOST_CONTENDERS = 3
 
-def choose(space: Space, progress: Callable[[float], None]) -> Fitted:
-    started = perf_counter()
-    steps, rng = count(), np.random.default_rng(space.options.seed)
-    problem = Problem(space.first_recipe(), space.data)
-    theta = most_probable(problem, rng, lambda: progress(1 - 0.97 ** next(steps)))
-    with blas_threads(len(space.data.replicates)):
-        candidate = Candidate(problem, theta)
-    warnings, seconds = tuple(disclosures(candidate)), perf_counter() - started
-    return Fitted(
-        space.dataset, space.options, space.data, (candidate,), np.ones(1), warnings, seconds
+
+def choose(space: Space, report: Callable[[float], None]) -> Fitted:
+    started, data, seed = perf_counter(), space.data, space.options.seed
+    size, progress = len(data.replicates), Progress(report)
+    is_large = size > MOST_SEARCHED and not space.is_settled
+    searched = (
+        data.rows(data.some_sets(SEARCH_SUBSET, np.random.default_rng(seed))) if is_large else data
     )
+    contest = Contest(Fitter(searched, seed, progress.step))
+    with blas_threads(len(searched.replicates)):
+        finalists = Search(space, contest, progress, 0.4 if is_large else 0.98).run()
+        weights = contest.weights(finalists, int(np.clip(MEMBER_CELLS / size**2, 1, MOST_MEMBERS)))
+
+    members: list[Candidate] = []
+    for entry in weights:
+        trial = entry.trial
+        if is_large:
+            progress.head_for(0.4 + 0.58 * (len(members) + 1) / len(weights), steps=5)
+            trial = Fitter(data, seed, progress.step).fit(entry.recipe, trial.known)
+        members.append(trial.candidate())
+    return Fitted(
+        dataset=space.dataset,
+        options=space.options,
+        data=data,
+        members=tuple(members),
+        standings=contest.standings(weights),
+        searched_rows=len(searched.x),
+        warnings=tuple(disclosures(members)),
+        seconds=perf_counter() - started,
+    )
+
+
+class Search:
+    def __init__(self, space: Space, contest: Contest, progress: Progress, share: float) -> None:
+        self.space, self.contest, self.progress, self.share = space, contest, progress, share
+        self.finalists: dict[Entry, None] = {}
+
+    def run(self) -> list[Entry]:
+        space, contest = self.space, self.contest
+        self.progress.head_for(self.share * (1 if space.is_settled else 0.5), steps=40)
+        best = self._improve(contest.open(space.first_recipe()), moves.FIRST_MOVES)
+
+        self.progress.head_for(self.share, steps=50)
+        scales = contest.enter((best.recipe.but(**changes), best) for changes in space.observations)
+        leaders = [
+            e if e is best else self._improve(e, moves.SECOND_MOVES) for e in _contenders(scales)
+        ]
+        noisy = {
+            entry: [entry.recipe.but(**c) for c in noises(space, entry.trial)] for entry in leaders
+        }
+        fitted = contest.enter((recipe, entry) for entry in leaders for recipe in noisy[entry])
+        if space.options.noise == "varying":
+            if not fitted:
+                raise FitError("No model with varying noise could be fitted. Try noise=constant.")
+            return fitted
+        bars = [(recipes, entry.evidence - NOISE_REACH) for entry, recipes in noisy.items()]
+        richer = [
+            e for recipes, bar in bars for e in fitted if e.recipe in recipes and e.evidence > bar
+        ]
+        return [*self.finalists, *richer]
+
+    def _improve(self, best: Entry, sequence: Sequence[moves.Move]) -> Entry:
+        """Greedy, by evidence. Near misses stay in the running for a weight."""
+        tried = [best]
+        for move in sequence:
+            attempts = (
+                (best.recipe.but(**changes), best) for changes in move(self.space, best.trial)
+            )
+            rivals = self.contest.enter(attempts, prune=True)
+            tried += rivals
+            better = [e for e in rivals if e.evidence > best.evidence and not _is_gamed(e, best)]
+            best = max(better, key=lambda entry: entry.evidence, default=best)
+        self.finalists |= {e: None for e in tried if e.evidence > best.evidence - OUT_OF_REACH}
+        return best
+
+
+def _is_gamed(entry: Entry, best: Entry) -> bool:
+    """Ties on a bound let a flexible structure gain density without forecasting any better."""
+    return bool(entry.trial.data.observed.on_bound.any()) and entry.crps > VETO * best.crps
+
+
+def _contenders(entries: list[Entry]) -> list[Entry]:
+    if len(entries) == 1:
+        return entries
+    ranked = sorted(entries, key=lambda entry: entry.crps)[:MOST_CONTENDERS]
+    return [entry for entry in ranked if entry.crps <= CONTENDER * ranked[0].crps]

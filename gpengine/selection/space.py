@@ -1,24 +1,40 @@
-"""The choices that a request leaves open on a table, and the refusal of those that can't work."""
+"""The choices that a request leaves open on a table."""
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from gpengine.errors import InputError, Notice
 from gpengine.kernels.base import Kernel
 from gpengine.kernels.binding import columns_of
 from gpengine.kernels.parser import parse
-from gpengine.numerics import Array, Mask
 from gpengine.options import FitOptions
 from gpengine.recipe.choices import InputTransform, Recipe
-from gpengine.recipe.problem import Problem
 from gpengine.recipe.training_data import TrainingData
 from gpengine.tables import Dataset
 from gpengine.transforms.inputs import evening_offset
 
+Changes = dict[str, Any]
+"""Fields of a recipe."""
+
 DEFAULT_KERNEL = "matern52"
 SKEWED = 1.0  # a column whose evening offset is below this starts out warped
+ROWS_A_CURVE = 10
+HURDLE_SHARE, HURDLE_ROWS = 0.05, 6
+
+_BOUNDED = (("gaussian", "arcsine"), ("gaussian", "logit"), ("gaussian", "identity"))
+WORTH_TRYING = {
+    "real": (("gaussian", "identity"), ("gaussian", "log")),
+    "fraction": (*_BOUNDED, ("hurdle", "logit")),
+    "percent": (*_BOUNDED, ("hurdle", "logit")),
+    "successes": (*_BOUNDED, ("binomial", "logit")),
+    "count": (("poisson", "log"), ("gaussian", "identity"), ("gaussian", "log")),
+    "binary": (("bernoulli", "logit"),),
+}
+"""Likelihoods and output transforms by kind. The first one leads the search."""
+
+LINKS = {"binomial": "logit", "bernoulli": "logit", "poisson": "log"}
 
 
 @dataclass(frozen=True)
@@ -42,117 +58,106 @@ class Space:
         return known or any("variance" in term.fixed for term in self.terms)
 
     @cached_property
+    def is_constant(self) -> bool:
+        return not np.ptp(self.data.observed.values)
+
+    @cached_property
     def warpable(self) -> list[str]:
         """The columns whose transform is ours to choose. Two values can't show a bend."""
         data = self.data
-        varies = {name: not data.features[k].constant for name, k in data.numeric.items()}
+        varies = {name: name in data.varying for name in data.numeric}
         pinned = {
             c for term in self.terms if not term.allows_warp for c in columns_of(term, varies)
         }
         return [
             name
-            for name, k in data.numeric.items()
+            for name, k in data.varying.items()
             if self.options.input_transforms.get(name, "auto") == "auto"
             and name not in pinned
             and len(np.unique(data.replicates.conditions[:, k])) > 2
         ]
 
+    @cached_property
+    def observations(self) -> list[Changes]:
+        """The likelihoods and output transforms to try."""
+        likelihood, transform = self.options.likelihood, self.options.output_transform
+        if likelihood == "auto" and (self.fixes_scale or self.options.noise == "none"):
+            likelihood = "gaussian"
+        if likelihood in LINKS:
+            return [self._observation(likelihood, LINKS[likelihood])]
+        if transform == "auto" and self.fixes_scale:
+            transform = "identity"
+        pairs = [pair for pair in WORTH_TRYING[self.data.kind] if self._suits(*pair)]
+        if likelihood == "student_t":
+            pairs = [(likelihood, g) for own, g in pairs if own == "gaussian" and g != "log"]
+        pairs = [
+            (own, g) for own, g in pairs if likelihood in ("auto", own) and transform in ("auto", g)
+        ]
+        fallback = "logit" if likelihood == "hurdle" else "identity"
+        asked = (
+            "gaussian" if likelihood == "auto" else likelihood,
+            fallback if transform == "auto" else transform,
+        )
+        return [self._observation(*pair) for pair in pairs or [asked]]
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether there is too little to learn a curve for each column. A yes or no tells less."""
+        values = self.data.observed.values
+        rows = min(values.sum(), (1 - values).sum()) if self.data.kind == "binary" else len(values)
+        return bool(rows < ROWS_A_CURVE * len(self.data.varying))
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the request leaves too little open for a search to be worth a subset."""
+        options = self.options
+        is_open = "auto" in (options.kernel, options.mean) or options.noise in ("auto", "varying")
+        return not (is_open or self.warpable or self.data.labelled or len(self.observations) > 1)
+
     def first_recipe(self) -> Recipe:
         options, data = self.options, self.data
         inputs: dict[str, InputTransform] = {}
         for name, k in data.numeric.items():
-            skewed = (
-                name in self.warpable and evening_offset(data.replicates.conditions[:, k]) < SKEWED
-            )
+            skewed = name in self.warpable and evening_offset(data.frame[:, k]) < SKEWED
             asked = options.input_transforms.get(name)
             inputs[name] = "log" if asked == "log" else "warp" if skewed else "identity"
-        output = options.output_transform
-        if output == "auto":
-            bounded = data.observed.high < np.inf and np.ptp(data.observed.values) > 0
-            output = "arcsine" if bounded and not self.fixes_scale else "identity"
         return Recipe(
             kernel=DEFAULT_KERNEL if options.kernel == "auto" else str(parse(options.kernel)),
             mean="constant" if options.mean == "auto" else options.mean,
-            noise="constant" if options.noise == "auto" else options.noise,
             input_transforms=inputs,
-            output_transform=output,
-            squeeze=self.squeeze(output),
+            **self.observations[0],
         )
 
-    def squeeze(self, transform: str) -> float:
+    def _suits(self, likelihood: str, transform: str) -> bool:
+        seen = self.data.observed
+        if likelihood == "hurdle":
+            on_bound = int(seen.on_bound.sum())
+            fewest = max(HURDLE_ROWS, HURDLE_SHARE * len(seen.values))
+            return fewest <= on_bound <= len(seen.values) - HURDLE_ROWS
+        if likelihood != "gaussian" or transform == "identity":
+            return True
+        return not self.is_constant and (transform != "log" or seen.values.min() >= 0)
+
+    def _observation(self, likelihood: str, transform: str) -> Changes:
+        noise = "constant" if self.options.noise in ("auto", "varying") else self.options.noise
+        is_transformed = likelihood in ("gaussian", "student_t")
+        return {
+            "likelihood": likelihood,
+            "output_transform": transform,
+            "squeeze": self._squeeze(transform) if is_transformed else 0.0,
+            "noise": "none" if likelihood == "bernoulli" else noise,
+        }
+
+    def _squeeze(self, transform: str) -> float:
         """Half the smallest gap to a bound that the table resolves. The evidence never sets it."""
         seen = self.data.observed
         if transform == "log":
             positive = seen.values[seen.values > 0]
-            return 0.0 if len(positive) == len(seen.values) else float(positive.min(initial=1)) / 2
+            smallest = float(positive.min()) if len(positive) else 1.0
+            return 0.0 if len(positive) == len(seen.values) else smallest / 2
         if transform == "identity" or not seen.on_bound.any():
             return 0.0
         if transform == "arcsine":
             return 1e-4
         shares = seen.values[~seen.on_bound] / seen.high
         return float(np.clip(np.minimum(shares, 1 - shares).min(initial=0.04) / 2, 0.002, 0.02))
-
-    def check(self) -> None:
-        problems = [*self._input_problems(), *self._output_problems(), *self._noise_problems()]
-        if problems:
-            raise InputError(problems)
-        Problem(self.first_recipe(), self.data)
-
-    def _input_problems(self) -> list[Notice]:
-        problems, numeric = [], self.data.numeric
-        for name, transform in self.options.input_transforms.items():
-            if name not in numeric:
-                message = (
-                    f"input_transforms names {name[:80]!r}, which is not a numeric feature. "
-                    f"Those are: {', '.join(numeric) or 'none'}."
-                )
-                problems.append(Notice("unknown_column", message, column=name[:80]))
-            elif transform == "log":
-                values = self.data.x[:, numeric[name]]
-                advice = (
-                    "has no log. Leave its transform as auto, which takes zeros and finds a log."
-                )
-                problems += self._at_rows(values <= 0, "not_positive", name, values, advice)
-        return problems
-
-    def _output_problems(self) -> list[Notice]:
-        transform, seen = self.options.output_transform, self.data.observed
-        column = self.dataset.schema.target.column
-        if transform in ("logit", "arcsine") and seen.high == np.inf:
-            message = (
-                f"output_transform={transform} needs a bounded target, but {column!r} is of kind "
-                f"{self.data.kind}. Pass kind=fraction or kind=percent, or another transform."
-            )
-            return [Notice("conflicting_fields", message, column=column)]
-        if transform == "log":
-            advice = "has no log. Leave output_transform as auto, or pass identity."
-            return self._at_rows(seen.values < 0, "not_positive", column, seen.values, advice)
-        return []
-
-    def _noise_problems(self) -> list[Notice]:
-        if self.options.noise not in ("none", 0):
-            return []
-        values, of_row = self.data.observed.values, self.data.replicates.of_row
-        first = np.unique(of_row, return_index=True)[1][of_row]
-        advice = (
-            "differs from an earlier row with the same conditions, and noise=none can't pass "
-            "through both. Leave noise as auto, or average such rows."
-        )
-        column = self.dataset.schema.target.column
-        return self._at_rows(
-            values != values[first], "conflicting_replicates", column, values, advice
-        )
-
-    def _at_rows(
-        self, wrong: Mask, code: str, column: str, values: Array, advice: str
-    ) -> list[Notice]:
-        return [
-            Notice(
-                code,
-                f"{column!r} is {value:g}, which {advice}",
-                int(row),
-                column=column,
-                value=value,
-            )
-            for row, value in zip(self.dataset.rows[wrong], values[wrong].tolist(), strict=True)
-        ]

@@ -42,6 +42,10 @@ class OutputTransform:
         """Where on the modelled scale a normal's first two moments come from."""
         return mean - 8 * sd, mean + 8 * sd
 
+    @property
+    def is_unbounded_identity(self) -> bool:
+        return self.name == "identity" and (self.low, self.high) == (-inf, inf)
+
     @cached_property
     def ends(self) -> tuple[float, float]:
         """The bounds, on the modelled scale."""

@@ -33,7 +33,7 @@ REAL = {
 def shortfall(problem, starts=8):
     objective, parameters = LogPosterior(problem), problem.parameters
     rng = np.random.default_rng(0)
-    ours = objective(most_probable(problem, rng, lambda: None)[parameters.free])[0]
+    ours = most_probable(problem, seed=0).peak.value
 
     def negated(point):
         value, finish = objective(point)

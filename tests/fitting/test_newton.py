@@ -7,7 +7,7 @@ from gpengine.fitting.newton import Local, maximise
 def banana(point):
     """With the Gauss-Newton curvature, which like the average information is only approximate."""
     jacobian = np.array([[-20 * point[0], 10], [-1, 0]])
-    return -rosen(point), lambda: Local(-rosen_der(point), 2 * jacobian.T @ jacobian)
+    return -rosen(point), lambda: Local(-rosen_der(point), 2 * jacobian.T @ jacobian, None)
 
 
 def test_follows_a_curved_ridge():

@@ -37,17 +37,18 @@ def test_collapsed_replicates_match_the_dense_formulas(problem):
     covariance = prior[len(x) :, len(x) :] - cross @ np.linalg.solve(known, cross.T)
 
     assert posterior.log_evidence == pytest.approx(multivariate_normal(cov=known).logpdf(z))
-    mean, variance = posterior.marginal(new)
+    points = problem.process.inputs(theta, new)
+    mean, variance = posterior.marginal(points)
     np.testing.assert_allclose(mean, cross @ np.linalg.solve(known, z), atol=1e-9)
     np.testing.assert_allclose(variance, covariance.diagonal(), atol=1e-9)
-    np.testing.assert_allclose(posterior.joint(new)[1], covariance, atol=1e-9)
+    np.testing.assert_allclose(posterior.joint(points)[1], covariance, atol=1e-9)
 
 
 @pytest.mark.parametrize("most_kept", [0, 1000])
 def test_gradient_matches_finite_differences(problem, most_kept, monkeypatch):
     monkeypatch.setattr(gram, "MOST_KEPT", most_kept)
     theta = problem.parameters.start()
-    analytic = problem.slope(problem.condition(theta, for_gradient=True)).gradient
+    analytic = problem.examine(problem.condition(theta)).slope.gradient
     numeric = central_differences(lambda t: problem.condition(t).log_evidence, theta)
     np.testing.assert_allclose(analytic, numeric, rtol=1e-5, atol=1e-6)
 
@@ -64,7 +65,7 @@ def test_information_matches_its_definition(problem):
     moves = central_differences(lambda t: dense(t) @ alpha, theta)
     expected = 0.5 * moves @ np.linalg.solve(dense(theta), moves.T)
     np.testing.assert_allclose(
-        problem.slope(conditioned).information, expected, rtol=1e-4, atol=1e-6
+        problem.examine(conditioned).slope.information, expected, rtol=1e-4, atol=1e-6
     )
 
 

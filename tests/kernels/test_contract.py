@@ -42,7 +42,9 @@ EXAMPLES = [
 @pytest.fixture(params=EXAMPLES)
 def bound(request):
     """The kernel with labs and a factor round it, on warped inputs, at a random θ."""
-    problem = problem_of(assay(25), {"kernel": request.param}, per_level=("lab", "drug"))
+    problem = problem_of(
+        assay(25), {"kernel": request.param}, per_level=("lab", "drug"), uneven=("lab",)
+    )
     theta = problem.parameters.start()
     free = problem.parameters.free
     theta[free] += 0.3 * np.random.default_rng(1).standard_normal(len(free))

@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 from scipy.integrate import quad
-from scipy.stats import norm
+from scipy.special import expit
+from scipy.stats import binom, norm, t
 
+from gpengine.likelihoods.count_marginals import LogitNormalBinomial, LogNormalPoisson
+from gpengine.likelihoods.hurdle import Hurdled
 from gpengine.likelihoods.marginals import Rounded, Transformed
+from gpengine.likelihoods.student import HeavyTailed
 from gpengine.predictive.mixture import Mixed
 from gpengine.transforms.outputs import Arcsine, Log, Logit, OutputTransform
 
@@ -93,3 +97,54 @@ def test_mixtures_with_mass_on_the_bounds_match_simulation(trials):
 def test_mixture_quantiles_cope_with_parts_of_very_different_size():
     mixture = Mixed([one(OutputTransform(), 5, 0.01), one(Log(0), 0, 40)], np.array([0.9, 0.1]))
     np.testing.assert_allclose(mixture.cdf(mixture.quantiles(LEVELS))[0], LEVELS, atol=1e-8)
+
+
+@pytest.mark.parametrize("trials", [1, 5, 60, 3000])
+@pytest.mark.parametrize(("mean", "sd"), [(-3, 0.02), (0.5, 0.3), (2, 2.5)])
+def test_binomial_counts_match_simulation(trials, mean, sd):
+    rng = np.random.default_rng(0)
+    draws = rng.binomial(trials, expit(rng.normal(mean, sd, 400_000))) / trials
+    rate = one(Logit(0, 1), mean, sd)
+    check_against_draws(LogitNormalBinomial(rate, np.array([float(trials)])), draws)
+
+
+@pytest.mark.parametrize(("mean", "sd"), [(-2, 0.1), (-1, 0.9), (3, 0.05), (8, 0.5)])
+def test_poisson_counts_match_simulation(mean, sd):
+    rng = np.random.default_rng(0)
+    draws = rng.poisson(np.exp(rng.normal(mean, sd, 400_000)))
+    check_against_draws(LogNormalPoisson(one(Log(0), mean, sd), np.ones(1)), draws)
+
+
+@pytest.mark.parametrize(
+    ("trials", "sd"), [(20, 0.1), (20, 1), (300, 0.01), (300, 0.3), (9000, 0.01)]
+)
+def test_the_binomial_cdf_matches_dense_quadrature(trials, sd):
+    z, counts = np.linspace(-8, 8, 4001), np.unique(np.linspace(0, trials, 300).round())
+    exact = binom.cdf(counts[:, None], trials, expit(-1 + sd * z)) @ norm.pdf(z) * (z[1] - z[0])
+    ours = LogitNormalBinomial(one(Logit(0, 1), -1, sd), np.array([float(trials)]))
+    np.testing.assert_allclose(ours.cdf(counts[None] / trials)[0], exact, atol=2e-4)
+
+
+@pytest.mark.parametrize("degrees", [2.5, 4, 100])
+def test_heavy_tails_match_students_t(degrees):
+    distribution = HeavyTailed(one(OutputTransform(), 1, 0), np.array([2.0]), degrees)
+    np.testing.assert_allclose(
+        distribution.quantiles(LEVELS)[0], t.ppf(LEVELS, degrees, 1, 2), 2e-3
+    )
+    assert distribution.moments()[1][0] == pytest.approx(t.var(degrees, 1, 2))
+
+
+def test_bounded_heavy_tails_match_simulation():
+    rng, transform = np.random.default_rng(0), Arcsine(0, 1)
+    z = rng.normal(0.5, 0.1, 400_000) + 0.2 * rng.standard_t(3, 400_000)
+    check_against_draws(
+        HeavyTailed(one(transform, 0.5, 0.1), np.array([0.2]), 3), transform.inverse(z)
+    )
+
+
+def test_a_hurdle_matches_simulation():
+    rng = np.random.default_rng(0)
+    zero, top = rng.random((2, 400_000)) < [[0.25], [0.2]]
+    draws = np.where(zero, 0, np.where(top, 100, 100 * expit(rng.normal(-1, 1, 400_000))))
+    between = one(Logit(0, 100), -1, 1)
+    check_against_draws(Hurdled(between, np.array([0.25]), np.array([0.2]), 100), draws)

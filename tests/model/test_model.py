@@ -19,7 +19,15 @@ def model():
 
 def test_the_public_names():
     assert gpengine.__all__ == [
-        *("Draws", "FitError", "Forecast", "FormatError", "GPEngineError", "InputError"),
+        *(
+            "Diagnostics",
+            "Draws",
+            "FitError",
+            "Forecast",
+            "FormatError",
+            "GPEngineError",
+            "InputError",
+        ),
         *("LimitError", "Limits", "Model", "Notice", "Prior", "fit", "kernels", "load"),
     ]
 

@@ -1,0 +1,1 @@
+"""How far a model can be trusted, and what it says about the table."""

@@ -1,0 +1,77 @@
+"""Forecasts of rows that the model didn't see, and their scores."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gpengine.diagnostics.learners import LEVELS, MOST_REFITTED, HeldOut, Learner
+from gpengine.errors import InputError
+from gpengine.likelihoods.base import Observed
+from gpengine.numerics import Array, Indices
+from gpengine.predictive.scores import crps
+from gpengine.recipe.training_data import TrainingData
+
+Scale = Literal["identity", "log", "logit"]
+LOWER, UPPER = 2, -3  # where LEVELS has 0.05 and 0.95
+
+
+@dataclass(frozen=True)
+class Folds:
+    of_row: Indices
+    scored: Indices
+    """The rows to forecast."""
+
+    @classmethod
+    def of_units(cls, units: Array | Indices, data: TrainingData, scored: Indices) -> "Folds":
+        """Rows of one unit, such as a replicate set or a lab, leave together."""
+        _, unit = np.unique(units, return_inverse=True)
+        count = 10 if len(data.replicates) <= MOST_REFITTED else 5
+        return cls(np.random.default_rng(0).permutation(unit.max() + 1)[unit] % count, scored)
+
+    def __len__(self) -> int:
+        return int(self.of_row.max()) + 1
+
+    def forecast(self, learner: Learner) -> HeldOut:
+        found = HeldOut(np.empty(len(self.scored)), np.empty((len(self.scored), len(LEVELS))))
+        for fold in np.unique(self.of_row[self.scored]):
+            held = self.of_row[self.scored] == fold
+            train = np.flatnonzero(self.of_row != fold)
+            found.mean[held], found.quantiles[held] = learner(train, self.scored[held])
+        return found
+
+
+def rescaling(scale: str, observed: Observed) -> Callable[[Array], Array] | None:
+    """Values are first kept half the table's smallest gap away from where the scale ends."""
+    values = observed.values
+    if scale == "identity":
+        return None
+    if scale == "log" and values.min() >= 0 and values.max() > 0:
+        least = values[values > 0].min() / 2
+        return lambda y: np.log(np.maximum(y, least))
+    if scale == "logit" and observed.high < np.inf:
+        top, inside = observed.high, values[~observed.on_bound]
+        gap = np.minimum(inside, top - inside).min(initial=0.02 * top) / 2
+        return lambda y: np.log(np.clip(y, gap, top)) - np.log(np.clip(top - y, gap, top))
+    needs = {
+        "log": "scale=log needs a target with no negative values, and some above zero.",
+        "logit": "scale=logit needs a target with two bounds, such as a fraction or a percent.",
+    }
+    raise InputError.of("invalid_field", needs.get(scale, "scale must be identity, log or logit."))
+
+
+def scores(
+    observed: Array, held_out: HeldOut, rescale: Callable[[Array], Array] | None
+) -> dict[str, float]:
+    mean, quantiles = held_out
+    slack = 1e-9 * np.abs(observed)
+    inside = (quantiles[:, LOWER] - slack <= observed) & (observed <= quantiles[:, UPPER] + slack)
+    if rescale:
+        observed, quantiles = rescale(observed), rescale(quantiles)
+        mean = quantiles.mean(axis=1)
+    return {
+        "crps": float(crps(observed, quantiles).mean()),
+        "rmse": float(np.hypot.reduce(observed - mean) / np.sqrt(len(mean))),
+        "coverage": float(inside.mean()),
+    }

@@ -1,0 +1,77 @@
+"""How alike labs, runs or plates are, from posterior draws on the target's own scale."""
+
+from typing import Any
+
+import numpy as np
+
+from gpengine.kernels.labels import AVERAGE
+from gpengine.numerics import Array
+from gpengine.predictive.ensemble import Ensemble
+from gpengine.recipe.training_data import TrainingData
+
+DRAWS = 400
+ROWS_FOR_SPREAD, ROWS_FOR_OFFSET = 80, 20
+
+
+def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
+    """Each column is judged with the other group columns at their average level."""
+    rng = np.random.default_rng(0)
+    typical = data.x.copy()
+    typical[:, list(data.groups.values())] = AVERAGE
+    some = rng.permutation(len(typical))[:ROWS_FOR_SPREAD]
+    columns = []
+    for name, k in data.groups.items():
+        levels = data.levels(name)
+        shared, departures = _departures(ensemble, typical[some], k, len(levels))
+        between, along = np.mean(departures**2), shared.var(axis=1).mean()
+        offsets = []
+        for code, level in enumerate(levels):
+            own = np.flatnonzero(data.x[:, k] == code)
+            at = typical[rng.permutation(own)[:ROWS_FOR_OFFSET]]
+            offset = _departures(ensemble, at, k, code)[1].mean(axis=1)
+            lower, upper = np.quantile(offset, [0.025, 0.975]).tolist()
+            figures = {"offset": float(offset.mean()), "lower": lower, "upper": upper}
+            offsets.append({"level": level, "n_rows": len(own), **figures})
+        columns.append(
+            {
+                "column": name,
+                "nested_in": _parent(data, k),
+                "similarity": float(along / (along + between)) if between else 1.0,
+                "between_sd": float(np.sqrt(between)),
+                "levels": offsets,
+            }
+        )
+    return {"within_sd": _within_sd(ensemble, data.rows(some)), "columns": columns}
+
+
+def _departures(ensemble: Ensemble, typical: Array, column: int, code: int) -> tuple[Array, Array]:
+    """Draws of the average response, and of one level's difference from it."""
+    own = typical.copy()
+    own[:, column] = code
+    draws = ensemble.draws(
+        np.vstack([typical, own]), None, DRAWS, 0, include_noise=False, prior=False
+    )
+    shared, level = np.hsplit(np.clip(draws, -1e140, 1e140), 2)
+    return shared, level - shared
+
+
+def _within_sd(ensemble: Ensemble, data: TrainingData) -> float:
+    """From pairs of replicates, which share each draw of the response."""
+    trials = None if data.observed.trials is None else np.tile(data.observed.trials, 2)
+    draws = ensemble.draws(
+        np.vstack([data.x] * 2), trials, DRAWS, 0, include_noise=True, prior=False
+    )
+    first, second = np.hsplit(np.clip(draws, -1e140, 1e140), 2)
+    return float(np.sqrt(np.mean((first - second) ** 2) / 2))
+
+
+def _parent(data: TrainingData, column: int) -> str | None:
+    """The finest group column of which each level of this one stays within a single level."""
+    own = len(np.unique(data.x[:, column]))
+    parents = [
+        name
+        for name, k in data.groups.items()
+        if 1 < len(data.levels(name)) < own
+        and len(np.unique(data.x[:, [column, k]], axis=0)) == own
+    ]
+    return max(parents, key=lambda name: len(data.levels(name)), default=None)

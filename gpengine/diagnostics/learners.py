@@ -1,0 +1,140 @@
+"""Ways to forecast some rows from the others: the model itself, and simpler baselines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from gpengine.fitted import Fitted
+from gpengine.fitting.trial import Fitter, Known, Trial
+from gpengine.numerics import Array, Indices
+from gpengine.predictive.ensemble import Ensemble
+from gpengine.predictive.scores import even_levels
+from gpengine.recipe.candidate import Candidate
+from gpengine.recipe.choices import Recipe
+from gpengine.recipe.parts import parts_of
+from gpengine.recipe.training_data import TrainingData
+from gpengine.tables import Feature
+
+LEVELS = even_levels(50)  # which include 0.05 and 0.95
+MOST_REFITTED = 600  # conditions; with more, a fold's rows hardly move the hyperparameters
+
+
+class HeldOut(NamedTuple):
+    mean: Array
+    quantiles: Array
+
+
+Learner = Callable[[Indices, Indices], HeldOut]
+"""Given the rows to learn from, forecasts the other rows."""
+
+
+@dataclass(frozen=True)
+class Refit:
+    """Weighted recipes, whose hyperparameters are learned again without the held-out rows."""
+
+    data: TrainingData
+    recipes: Sequence[tuple[Recipe, Known]]
+    weights: Array
+
+    @classmethod
+    def of_model(cls, fitted: Fitted) -> "Refit":
+        return cls(fitted.data, [(m.recipe, _known(m)) for m in fitted.members], fitted.weights)
+
+    @classmethod
+    def of_recipe(cls, data: TrainingData, recipe: Recipe) -> "Refit":
+        some = data.rows(data.some_sets(MOST_REFITTED, np.random.default_rng(0)))
+        return cls(data, [(recipe, Fitter(some, 0).fit(recipe).known)], np.ones(1))
+
+    def trials(self, train: Indices, relearn: bool) -> list[Trial]:
+        fitter, trials = Fitter(self.data.rows(train), 0), []
+        for recipe, known in self.recipes:
+            if not all(len(part.rows) for part in parts_of(recipe, fitter.data).values()):
+                recipe = _without_hurdle(recipe)  # every row of one of its parts is held out
+            trials.append(fitter.fit(recipe, known, rival=-inf if relearn else inf))
+        return trials
+
+    def __call__(self, train: Indices, test: Indices) -> HeldOut:
+        size = len(self.data.replicates)
+        members = [trial.candidate() for trial in self.trials(train, size <= MOST_REFITTED)]
+        x, trials = self.data.x[test], self.data.observed.rows(test).trials
+        figures = Ensemble(members, self.weights, size).figures(x, trials, True, LEVELS)
+        return HeldOut(figures.mean, figures.quantiles)
+
+
+@dataclass(frozen=True)
+class Separate:
+    """A model for each level. A level with too few rows to learn from gets the pooled one."""
+
+    pooled: Refit
+    levels: Array
+
+    def __call__(self, train: Indices, test: Indices) -> HeldOut:
+        found = HeldOut(np.empty(len(test)), np.empty((len(test), len(LEVELS))))
+        orphans = np.ones(len(test), dtype=bool)
+        for level in np.unique(self.levels[test]):
+            own, asked = train[self.levels[train] == level], self.levels[test] == level
+            if len(own) >= 2:
+                found.mean[asked], found.quantiles[asked] = self.pooled(own, test[asked])
+                orphans &= ~asked
+        if orphans.any():
+            found.mean[orphans], found.quantiles[orphans] = self.pooled(train, test[orphans])
+        return found
+
+
+def baselines(fitted: Fitted, lab: str | None) -> Mapping[str, Learner]:
+    """The pooled and separate models keep the heaviest candidate's scales, so only labs differ."""
+    data, learners = fitted.data, dict[str, Learner]()
+    if lab is not None:
+        heaviest = _without_hurdle(fitted.members[0].recipe).with_constant_noise()
+        noise = "constant" if heaviest.likelihood == "gaussian" else heaviest.noise
+        pooled = Refit.of_recipe(_pooled(data), heaviest.but(per_level=(), uneven=(), noise=noise))
+        learners = {"pooled": pooled, "separate": Separate(pooled, data.x[:, data.labelled[lab]])}
+    encoded = _one_hot(data)
+    line = Recipe(kernel="linear", input_transforms=dict.fromkeys(encoded.numeric, "identity"))
+
+    def average(train: Indices, test: Indices) -> HeldOut:
+        seen = data.observed.values[train]
+        quantiles = np.quantile(seen, LEVELS, method="inverted_cdf")
+        return HeldOut(np.full(len(test), seen.mean()), np.tile(quantiles, (len(test), 1)))
+
+    return learners | {"linear": Refit.of_recipe(encoded, line), "average": average}
+
+
+def _known(member: Candidate) -> Known:
+    return {
+        name: dict(zip(part.problem.parameters.names, part.theta.tolist(), strict=True))
+        for name, part in member.components.items()
+    }
+
+
+def _without_hurdle(recipe: Recipe) -> Recipe:
+    is_hurdle = recipe.likelihood == "hurdle"
+    return recipe.but(likelihood="gaussian", output_transform="identity") if is_hurdle else recipe
+
+
+def _pooled(data: TrainingData) -> TrainingData:
+    is_group = np.array([feature.role == "group" for feature in data.features])
+    features = tuple(
+        Feature(column=f.column, role="categorical", reason="", levels=("all",)) if group else f
+        for f, group in zip(data.features, is_group, strict=True)
+    )
+    return replace(data, features=features, x=np.where(is_group, 0.0, data.x))
+
+
+def _one_hot(data: TrainingData) -> TrainingData:
+    conditions = data.replicates.conditions
+    columns = [conditions[:, [k]] for k in data.numeric.values()] or [
+        np.zeros((len(conditions), 1))
+    ]
+    columns += [
+        conditions[:, [k]] == np.arange(len(data.levels(n))) for n, k in data.labelled.items()
+    ]
+    x = np.hstack(columns).astype(float)
+    features = tuple(
+        Feature(column=str(k), role="numeric", reason="", min=column.min(), max=column.max())
+        for k, column in enumerate(x.T)
+    )
+    return replace(data, features=features, x=x[data.replicates.of_row])

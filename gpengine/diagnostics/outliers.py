@@ -1,0 +1,35 @@
+"""Rows that the rest of the table, their own replicates included, makes very unlikely."""
+
+from typing import Any
+
+import numpy as np
+
+from gpengine.diagnostics.learners import Refit
+from gpengine.numerics import Indices
+from gpengine.predictive.mixture import mixed
+
+FALSE_ALARMS = 0.1  # expected in a clean table, whatever its size
+# A heavy-tailed model expects outliers, so distance counts too, in interquartile ranges.
+FAR, UNUSUAL = 4.0, 0.02
+
+
+def outliers(model: Refit, scored: Indices, row_numbers: Indices) -> list[dict[str, Any]]:
+    """The least likely first."""
+    trials = model.trials(np.arange(len(model.data.x)), relearn=False)
+    forecast = mixed([trial.held_out(scored, whole_sets=False) for trial in trials], model.weights)
+    y = model.data.observed.values[scored]
+    tails = forecast.cdf(y[:, None]), 1 - forecast.below(y[:, None])
+    chance = np.clip(2 * np.minimum(*tails)[:, 0], 0, 1)
+    lower, first, median, third, upper = forecast.quantiles(
+        np.array([0.025, 0.25, 0.5, 0.75, 0.975])
+    ).T
+    is_far = (third > first) & (np.abs(y - median) > FAR * (third - first)) & (chance < UNUSUAL)
+    odd = np.flatnonzero((chance < FALSE_ALARMS / len(y)) | is_far)
+    figures = {"observed": y, "median": median, "lower": lower, "upper": upper, "p_value": chance}
+    return [
+        {
+            "row": int(row_numbers[scored[k]]),
+            **{name: float(values[k]) for name, values in figures.items()},
+        }
+        for k in odd[np.argsort(chance[odd], kind="stable")]
+    ]

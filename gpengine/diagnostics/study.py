@@ -1,0 +1,137 @@
+"""Runs the costly diagnostics once, and scores them on any scale."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpengine.diagnostics.cross_validation import LOWER, UPPER, Folds, rescaling, scores
+from gpengine.diagnostics.groups import describe_groups
+from gpengine.diagnostics.learners import HeldOut, Learner, Refit, baselines
+from gpengine.diagnostics.outliers import outliers
+from gpengine.diagnostics.relevance import relevance
+from gpengine.diagnostics.summary import summarise
+from gpengine.errors import Notice
+from gpengine.fitted import Fitted
+from gpengine.numerics import Array
+from gpengine.numerics.threads import blas_threads
+from gpengine.predictive.ensemble import Ensemble
+
+MOST_SCORED = 10_000  # rows
+MOST_GROUPS_LEFT_OUT = 3
+LEAST_SKILL = 0.05  # the share of the average's CRPS that a useful model saves
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnostics:
+    """The fields of GET /models/{ref}/diagnostics, as plain lists and dicts."""
+
+    summary: str
+    candidates: list[dict[str, Any]]
+    cross_validation: dict[str, Any]
+    baselines: dict[str, dict[str, Any]]
+    groups: dict[str, Any]
+    relevance: list[dict[str, Any]]
+    outliers: list[dict[str, Any]]
+    warnings: list[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __repr__(self) -> str:
+        return self.summary
+
+
+class Study:
+    def __init__(self, fitted: Fitted, ensemble: Ensemble) -> None:
+        self.fitted, self.ensemble, self.data = fitted, ensemble, fitted.data
+
+    def report(self, scale: str) -> Diagnostics:
+        rescale = rescaling(scale, self.data.observed)
+        with blas_threads(len(self.data.replicates)):
+            own = self._scored(None) | self._findings
+        warnings = [w for w in self.fitted.dataset.warnings if w.code == "possible_leak"]
+        if (
+            own["cross_validation"]["crps"]
+            >= (1 - LEAST_SKILL) * own["baselines"]["average"]["crps"]
+        ):
+            message = (
+                "This model forecasts little or no better than the target's average. The columns "
+                "may not drive the target, or there may be too few rows to show it."
+            )
+            warnings.append(Notice("no_better_than_average", message))
+        scored = self._scored(rescale) if rescale else own
+        return Diagnostics(
+            summary=summarise(self.fitted, own, [warning.message for warning in warnings]),
+            candidates=[standing.describe() for standing in self.fitted.standings],
+            cross_validation={"scale": scale, **scored["cross_validation"], "rows": self._rows()},
+            baselines=scored["baselines"],
+            warnings=[warning.to_dict() for warning in warnings],
+            **deepcopy(self._findings),
+        )
+
+    @cached_property
+    def _folds(self) -> dict[str | None, Folds]:
+        """By the group column left out, or None for replicate sets."""
+        data = self.data
+        scored = np.sort(np.random.default_rng(0).permutation(len(data.x))[:MOST_SCORED])
+        sets = data.replicates.of_row if len(data.replicates) > 1 else np.arange(len(data.x))
+        several = [name for name in data.groups if len(data.levels(name)) > 1]
+        coarsest = sorted(several, key=lambda name: len(data.levels(name)))[:MOST_GROUPS_LEFT_OUT]
+        by_group: dict[str | None, Folds] = {
+            name: Folds.of_units(data.x[:, data.groups[name]], data, scored) for name in coarsest
+        }
+        return {None: Folds.of_units(sets, data, scored), **by_group}
+
+    @cached_property
+    def _held_out(self) -> Mapping[str, dict[str | None, HeldOut]]:
+        lab = next((name for name in self._folds if name is not None), None)
+        learners: dict[str, Learner] = {
+            "model": Refit.of_model(self.fitted),
+            **baselines(self.fitted, lab),
+        }
+        return {
+            name: {
+                column: folds.forecast(learner)
+                for column, folds in self._folds.items()
+                if name != "separate" or column is None or column != lab  # it has no new lab
+            }
+            for name, learner in learners.items()
+        }
+
+    @cached_property
+    def _findings(self) -> dict[str, Any]:
+        dataset = self.fitted.dataset
+        leaks = {warning.column for warning in dataset.warnings if warning.code == "possible_leak"}
+        return {
+            "groups": describe_groups(self.ensemble, self.data),
+            "relevance": relevance(self.ensemble, self.data, leaks),
+            "outliers": outliers(
+                Refit.of_model(self.fitted), self._folds[None].scored, dataset.rows
+            ),
+        }
+
+    def _scored(self, rescale: Callable[[Array], Array] | None) -> dict[str, Any]:
+        observed, each = self.data.observed.values[self._folds[None].scored], {}
+        for name, by_column in self._held_out.items():
+            found = {
+                column: {**scores(observed, held, rescale), "folds": len(self._folds[column])}
+                for column, held in by_column.items()
+            }
+            each[name] = {**found.pop(None), "leave_group_out": found}
+        return {"cross_validation": each.pop("model"), "baselines": each}
+
+    def _rows(self) -> list[dict[str, Any]]:
+        scored, (mean, quantiles) = self._folds[None].scored, self._held_out["model"][None]
+        columns = {
+            "row": self.fitted.dataset.rows[scored],
+            "observed": self.data.observed.values[scored],
+            "mean": mean,
+            "lower": quantiles[:, LOWER],
+            "upper": quantiles[:, UPPER],
+        }
+        rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+        return [dict(zip(columns, row, strict=True)) for row in rows]

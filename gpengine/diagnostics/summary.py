@@ -1,0 +1,103 @@
+"""The diagnostics in a few sentences, for someone who is not a statistician."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gpengine.fitted import Fitted
+from gpengine.recipe.choices import Recipe
+
+SCALES = {
+    "identity": "on its own scale",
+    "log": "on a log scale, as its scatter grows with its size",
+    "logit": "on the logit scale, which stretches values near the bounds",
+    "arcsine": "on the arcsine scale, which gently stretches values near the bounds",
+}
+LIKELIHOODS = {
+    "student_t": "allowing for the odd wild value",
+    "binomial": "as successes out of trials, with extra scatter between rows",
+    "bernoulli": "as the chance of a yes",
+    "poisson": "as a count of events, with extra scatter between rows",
+    "hurdle": "in two steps: whether it is on a bound, and if not, where in between",
+}
+CAUSES = {"response": "the response", "inputs": "the conditions", "labels": "the lab or factor"}
+AGREEMENT = ((0.9, "agree closely"), (0.5, "partly agree"), (0.0, "have little in common"))
+WORTH_NAMING = 0.1  # share of relevance
+
+
+def summarise(fitted: Fitted, found: dict[str, Any], warnings: Sequence[str]) -> str:
+    """`found` holds the other diagnostics, on the target's own scale."""
+    return " ".join(
+        [*warnings, *_choices(fitted), *_accuracy(found), *_drivers(found), *_groups(found)]
+    )
+
+
+def _choices(fitted: Fitted) -> Iterator[str]:
+    recipe, target = fitted.members[0].recipe, fitted.dataset.schema.target.column
+    tried, kept = len(fitted.standings), len(fitted.members)
+    lead = "The model"
+    if tried > 1:
+        blend = "the one" if kept == 1 else f"a blend of the {kept}"
+        yield f"The forecast is {blend} of {tried} models that did best on rows left out."
+        lead = "It" if kept == 1 else "The main one"
+    scale = SCALES[recipe.output_transform]
+    how = LIKELIHOODS.get(recipe.likelihood, scale)
+    if recipe.likelihood == "student_t":
+        how = f"{scale}, {how}"
+    yield f"{lead} treats {target} {how}."
+    yield _shape(recipe)
+    if logged := [name for name, kind in recipe.input_transforms.items() if kind != "identity"]:
+        yield f"Changes in {_listed(logged)} count for more at the low end, as on a log axis."
+    if recipe.noise_follows:
+        yield f"The scatter changes with {_listed([CAUSES[c] for c in recipe.noise_follows])}."
+
+
+def _shape(recipe: Recipe) -> str:
+    if not recipe.input_transforms:
+        return "The labels alone set the response."
+    if "periodic" in recipe.kernel:
+        return "The response has a repeating cycle."
+    if recipe.kernel == "linear + constant":
+        return "A straight-line response was enough on that scale."
+    curve = "a jagged curve" if recipe.kernel == "matern12" else "a smooth curve"
+    trend = (
+        ", about a straight trend that carries on beyond the data"
+        if recipe.mean == "linear"
+        else ""
+    )
+    return f"The response is {curve}{trend}."
+
+
+def _accuracy(found: dict[str, Any]) -> Iterator[str]:
+    ours, average = found["cross_validation"], found["baselines"]["average"]
+    yield (
+        f"On conditions that it had not seen, it typically missed by {ours['rmse']:.2g}, where "
+        f"guessing the average missed by {average['rmse']:.2g}, and its 90% intervals held "
+        f"{ours['coverage']:.0%} of the results."
+    )
+    if odd := found["outliers"]:
+        rows = _listed([str(outlier["row"]) for outlier in odd])
+        yield (
+            f"Row {rows} looks out of line." if len(odd) == 1 else f"Rows {rows} look out of line."
+        )
+
+
+def _drivers(found: dict[str, Any]) -> Iterator[str]:
+    main = [entry["column"] for entry in found["relevance"] if entry["share"] >= WORTH_NAMING]
+    if main and len(found["relevance"]) > 1:
+        yield f"The forecast depends most on {_listed(main)}."
+
+
+def _groups(found: dict[str, Any]) -> Iterator[str]:
+    within = found["groups"]["within_sd"]
+    for group in found["groups"]["columns"]:
+        if len(group["levels"]) > 1:
+            verdict = next(words for least, words in AGREEMENT if group["similarity"] >= least)
+            yield (
+                f"The levels of {group['column']} {verdict}: each departs from the average by "
+                f"about {group['between_sd']:.2g}, and a replicate scatters by {within:.2g}."
+            )
+
+
+def _listed(names: Sequence[str], most: int = 5) -> str:
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"

@@ -1,0 +1,85 @@
+"""How log noise changes with the response, the inputs or the lab: a weighted sum of features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpengine.numerics import Array, Indices
+from gpengine.parameters import Hyperprior, Parameter, Parameters
+
+CURVE_WEIGHT = Hyperprior(0.0, 1.0, -6.0, 6.0, degrees=8)
+LEVEL_WEIGHT = Hyperprior(0.0, 0.5, -6.0, 6.0)
+MOST_CURVED_INPUTS = 3  # with more inputs, each gets only a high and a low end
+MOST_KNOTS = 50
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Overlapping bumps along one column, or along the response. Level beyond the data."""
+
+    column: int | None
+    knots: Array
+    """Values that are spaced evenly on the bumps' axis."""
+    count: int
+
+    def features(self, x: Array, level: Array | None) -> Array:
+        values = level if self.column is None else x[:, self.column]
+        assert values is not None
+        position = np.interp(values, self.knots, np.linspace(0, self.count - 1, len(self.knots)))
+        bumps = np.exp(-0.7 * (position[:, None] - np.arange(self.count)) ** 2)
+        return bumps / np.sqrt((bumps**2).sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Levels:
+    """One feature for each known label. A new one has the typical noise."""
+
+    column: int
+    count: int
+
+    def features(self, x: Array, level: Array | None) -> Array:
+        return (x[:, self.column, None] == np.arange(self.count)).astype(float)
+
+
+@dataclass(frozen=True)
+class NoiseShape:
+    parts: Sequence[Curve | Levels]
+    slots: Indices
+
+    @classmethod
+    def build(
+        cls,
+        parameters: Parameters,
+        conditions: Array,
+        rows: int,
+        pilot: Array | None,
+        inputs: Mapping[str, int],
+        labels: Mapping[str, tuple[int, Sequence[str]]],
+    ) -> "NoiseShape":
+        """`pilot` is a first fit's mean at each row, if the noise follows the response."""
+        count = 3 if rows < 40 else 5 if rows < 90 else 7
+        curves = {}
+        if pilot is not None:
+            curves["response"] = Curve(None, np.array([pilot.min(), pilot.max()]), count)
+        for name, column in inputs.items():
+            values = np.unique(conditions[:, column])
+            knots = np.quantile(values, np.linspace(0, 1, min(len(values), MOST_KNOTS)))
+            bumps = min(len(values), count if len(inputs) <= MOST_CURVED_INPUTS else 2)
+            curves[f"input {name}"] = Curve(column, knots, bumps)
+        weights = [
+            *(
+                (f"{name}, {k + 1}", CURVE_WEIGHT)
+                for name in curves
+                for k in range(curves[name].count)
+            ),
+            *((f"{name}={level}", LEVEL_WEIGHT) for name in labels for level in labels[name][1]),
+        ]
+        slots = [
+            parameters.add(Parameter(f"noise_factor[{name}]", prior)) for name, prior in weights
+        ]
+        levels = [Levels(column, len(names)) for column, names in labels.values()]
+        return cls([*curves.values(), *levels], np.array(slots, dtype=np.intp))
+
+    def features(self, x: Array, level: Array | None) -> Array:
+        return np.hstack([np.empty((len(x), 0)), *(part.features(x, level) for part in self.parts)])

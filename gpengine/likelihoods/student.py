@@ -1,0 +1,107 @@
+"""Heavy-tailed noise, for tables with outliers."""
+
+import numpy as np
+from scipy.special import digamma, gammaln, ndtr, ndtri, softmax, stdtrit
+
+from gpengine.likelihoods.base import Expansion, NoiseSlopes
+from gpengine.likelihoods.gaussian import Gaussian
+from gpengine.likelihoods.marginals import Marginals, Transformed, mixture_moments
+from gpengine.numerics import Array
+from gpengine.parameters import Hyperprior, Parameter, Parameters
+
+EXTRA_DEGREES = Hyperprior.around(2.0, 1.0, 0.5, 100.0)  # above 2, so that the variance exists
+NODES = np.linspace(-1, 1, 28)
+
+
+class StudentT(Gaussian):
+    """g(y) = centre + scale × (f + σ t), where σ² is the noise and t has ν degrees of freedom.
+
+    It isn't log-concave, so its weight is the Fisher information, (ν + 1) / ((ν + 3) σ²).
+    """
+
+    name = "student_t"
+    noise_is_latent = False
+
+    def add_parameters(self, parameters: Parameters) -> None:
+        self.slot = parameters.add(Parameter("degrees_above_2", EXTRA_DEGREES))
+
+    def degrees(self, theta: Array) -> float:
+        return 2 + float(np.exp(theta[self.slot]))
+
+    def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:
+        nu, miss = self.degrees(theta), self.values - g
+        spread = nu * noise + miss**2
+        normaliser = gammaln((nu + 1) / 2) - gammaln(nu / 2) - 0.5 * np.log(np.pi * nu * noise)
+        density = normaliser - (nu + 1) / 2 * np.log1p(miss**2 / (nu * noise))
+        bound = (nu + 1) / spread  # the curvature of a quadratic that lies below the density
+        return Expansion(
+            density + self.log_jacobians,
+            bound * miss,
+            (nu + 1) / ((nu + 3) * noise),
+            np.zeros_like(g),
+            bound * np.maximum(1 - 2 * miss**2 / spread, 0.1),
+        )
+
+    def slopes(self, theta: Array, g: Array, noise: Array, given: NoiseSlopes) -> NoiseSlopes:
+        nu, square = self.degrees(theta), (self.values - g) ** 2
+        pull = (nu + 1) * square / (nu * noise + square)
+        gammas = digamma((nu + 1) / 2) - digamma(nu / 2)
+        by_degrees = 0.5 * (gammas + (pull - 1) / nu - np.log1p(square / (nu * noise)))
+        by_noise = 0.5 * (pull - 1) / noise
+        reading_by_degrees = -2 * noise / (nu + 1) ** 2
+        return NoiseSlopes(
+            np.append(given.slots, self.slot),
+            np.column_stack([given.of_noise * (nu + 3) / (nu + 1), (nu - 2) * reading_by_degrees]),
+            np.column_stack([given.of_noise * by_noise[:, None], (nu - 2) * by_degrees]),
+        )
+
+    def marginals(
+        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
+    ) -> Marginals:
+        latent = self.link.marginals(mean, variance)
+        scale = self.link.scale * np.sqrt(noise)
+        return self._on_grid(HeavyTailed(latent, scale, self.degrees(theta)), trials)
+
+    def measure(
+        self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
+    ) -> Array:
+        nu = self.degrees(theta)
+        return super().measure(theta, f, noise * nu / rng.chisquare(nu, f.shape), trials, rng)
+
+
+class HeavyTailed(Marginals):
+    """g⁻¹(Z + scale × t), as a mixture of normals over the precision λ ~ Gamma(ν/2, ν/2) of t."""
+
+    def __init__(self, latent: Transformed, scale: Array, degrees: float) -> None:
+        self.latent, self.scale, self.degrees = latent, scale, degrees
+        half = degrees / 2
+        start, stop = -(5 / np.sqrt(half) + 9 / half), np.log1p(5 / np.sqrt(half) + 6 / half)
+        log_precision = start + (stop - start) * (NODES + 1) / 2
+        self.weights = softmax(half * (log_precision - np.exp(log_precision)))
+        self.sds = np.sqrt(latent.sd**2 + np.outer(np.exp(-log_precision), scale**2))
+
+    def moments(self) -> tuple[Array, Array]:
+        latent, nu = self.latent, self.degrees
+        if latent.transform.is_unbounded_identity:
+            return latent.mean, latent.sd**2 + self.scale**2 * nu / (nu - 2)
+        each = [Transformed(latent.transform, latent.mean, sd).moments() for sd in self.sds]
+        return mixture_moments(each, self.weights)
+
+    def cdf(self, y: Array) -> Array:
+        return self.latent.probability(y, self._below_on_modelled_scale, inclusive=True)
+
+    def below(self, y: Array) -> Array:
+        return self.latent.probability(y, self._below_on_modelled_scale, inclusive=False)
+
+    def quantile_bounds(self, levels: Array) -> tuple[Array, Array]:
+        # The sum passes the sum of its terms' quantiles only if one of the terms does.
+        latent, scale = self.latent, self.scale[:, None]
+        tail = np.minimum(levels, 1 - levels) / 2
+        far = -latent.sd[:, None] * ndtri(tail) - scale * stdtrit(self.degrees, tail)
+        ends = far * np.where(levels < 0.5, -1, 0), far * np.where(levels > 0.5, 1, 0)
+        low, high = (latent.transform.inverse(latent.mean[:, None] + end) for end in ends)
+        return low, high
+
+    def _below_on_modelled_scale(self, z: Array) -> Array:
+        each = ndtr((z - self.latent.mean[:, None]) / self.sds[:, :, None])
+        return np.minimum(np.tensordot(self.weights, each, 1), 1)

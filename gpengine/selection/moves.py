@@ -1,0 +1,153 @@
+"""Changes to the structure of a fitted recipe that may raise its evidence."""
+
+from collections.abc import Callable, Iterator
+from math import log
+
+import numpy as np
+
+from gpengine.fitting.periods import strongest_cycles
+from gpengine.fitting.trial import Trial
+from gpengine.kernels import RBF, Matern32, Matern52, Periodic
+from gpengine.kernels.base import Expression, Sum
+from gpengine.kernels.parser import LONGEST, parse
+from gpengine.selection.space import DEFAULT_KERNEL, Changes, Space
+from gpengine.transforms.inputs import evening_offset
+
+Move = Callable[[Space, Trial], Iterator[Changes]]
+"""Gives rival changes, of which the search keeps at most one."""
+
+MOST_OWN_LEVELS = 60
+MOST_UNEVEN_COLUMNS = 3
+MOST_ADDITIVE_COLUMNS = 8
+FEWEST_FOR_CYCLE, FEWEST_CYCLES = 24, 2.5
+EVEN_ENOUGH = 0.5  # an evening offset; on bunched values a periodogram finds false peaks
+NEARLY_STRAIGHT = log(2)
+
+
+def warp_everything(space: Space, trial: Trial) -> Iterator[Changes]:
+    yield _warping(space, trial, space.warpable)
+
+
+def unwarp(space: Space, trial: Trial) -> Iterator[Changes]:
+    """Straightens the columns whose bend is unclear, and then all but the unmistakable ones."""
+    solution = trial.solutions["response"]
+    slots, sds = solution.problem.process.inputs.warp_slots, np.linalg.norm(solution.root, axis=1)
+    slot_of = {name: slots[space.data.numeric[name]] for name in space.warpable}
+    bends = {
+        n: (NEARLY_STRAIGHT - solution.theta[s]) / sds[s] for n, s in slot_of.items() if s >= 0
+    }
+    for least in (2, 6):
+        yield _warping(space, trial, [name for name, bend in bends.items() if bend > least])
+
+
+def _warping(space: Space, trial: Trial, columns: list[str]) -> Changes:
+    chosen = {name: "warp" if name in columns else "identity" for name in space.warpable}
+    return {"input_transforms": trial.recipe.input_transforms | chosen}
+
+
+def uneven_departures(space: Space, trial: Trial) -> Iterator[Changes]:
+    if 0 < len(space.data.varying) <= MOST_UNEVEN_COLUMNS:
+        yield {"uneven": tuple(_with_levels(space, 3, np.inf))}
+
+
+def level_departures(space: Space, trial: Trial) -> Iterator[Changes]:
+    yield {"per_level": tuple(_with_levels(space, 3, MOST_OWN_LEVELS))}
+
+
+def _with_levels(space: Space, least: float, most: float) -> Iterator[str]:
+    return (name for name in space.data.labelled if least <= len(space.data.levels(name)) <= most)
+
+
+def smoothness(space: Space, trial: Trial) -> Iterator[Changes]:
+    if space.options.kernel == "auto" and space.data.varying:
+        yield from ({"kernel": kernel} for kernel in ("rbf", DEFAULT_KERNEL, "matern32"))
+
+
+def plane(space: Space, trial: Trial) -> Iterator[Changes]:
+    """No curvature at all, which is often all that a few noisy rows can support."""
+    if space.options.kernel == "auto" and space.data.varying:
+        level = {"mean": "constant"} if space.options.mean == "auto" else {}
+        flat = {"kernel": "linear + constant", "alike_lengths": False, **level}
+        yield from (flat, flat | _warping(space, trial, []))
+
+
+def roughest(space: Space, trial: Trial) -> Iterator[Changes]:
+    if space.options.kernel == "auto" and trial.recipe.kernel == "matern32":
+        yield {"kernel": "matern12"}
+
+
+def trend(space: Space, trial: Trial) -> Iterator[Changes]:
+    if space.options.mean == "auto" and space.data.varying:
+        yield from ({"mean": mean} for mean in ("constant", "linear", "smooth"))
+        # Warps chosen under a level mean can hide a plane through the raw columns.
+        yield {"mean": "linear", **_warping(space, trial, [])}
+
+
+def alike_lengths(space: Space, trial: Trial) -> Iterator[Changes]:
+    if space.options.kernel == "auto" and len(space.data.varying) > 2:
+        yield {"alike_lengths": True}
+
+
+def additive(space: Space, trial: Trial) -> Iterator[Changes]:
+    """A curve for each column, and a joint term for what is left."""
+    suits = 1 < len(space.data.varying) <= MOST_ADDITIVE_COLUMNS and not space.is_thin
+    if space.options.kernel == "auto" and suits:
+        curves = Sum.of(*(Matern52(name) for name in space.data.varying))
+        yield from _kernels([curves], {"alike_lengths": False})
+
+
+def interactions(space: Space, trial: Trial) -> Iterator[Changes]:
+    if space.options.kernel == "auto" and trial.recipe.kernel.startswith("matern52("):
+        yield from _kernels([parse(trial.recipe.kernel) + Matern52()], {})
+
+
+def cycle(space: Space, trial: Trial) -> Iterator[Changes]:
+    """A trend and a cycle, along the column whose periodogram has the clearest peak."""
+    data, peaks = trial.data, {}
+    y = data.replicates.total(data.observed.values) / np.bincount(data.replicates.of_row)
+    for name, k in data.varying.items() if space.options.kernel == "auto" else ():
+        x = data.replicates.conditions[:, k]
+        is_even = trial.recipe.input_transforms[name] != "log" and evening_offset(x) > EVEN_ENOUGH
+        if len(np.unique(x)) >= FEWEST_FOR_CYCLE and is_even:
+            frequencies, shares = strongest_cycles((x - x.min()) / np.ptp(x), y)
+            # Among n frequencies of pure noise, the largest share is near 2 log(n) / n.
+            if frequencies[0] >= FEWEST_CYCLES and shares[0] > 2 * (
+                log(len(x) * len(data.varying)) + 4
+            ) / len(x):
+                peaks[name] = shares[0]
+    if peaks:
+        name = max(peaks, key=peaks.__getitem__)
+        straight = {"input_transforms": trial.recipe.input_transforms | {name: "identity"}}
+        yield from _kernels([RBF() + Periodic(name)], straight)
+
+
+def wandering_cycle(space: Space, trial: Trial) -> Iterator[Changes]:
+    """Without a short-range term, the trend must bend to every bump, and extrapolates badly."""
+    terms = list(parse(trial.recipe.kernel).terms())
+    if space.options.kernel == "auto" and isinstance(terms[-1], Periodic):
+        trend, repeat = terms
+        changing = repeat * RBF(*repeat.columns)
+        yield from _kernels([trend + part + Matern32() for part in (repeat, changing)], {})
+
+
+def _kernels(kernels: list[Expression], more: Changes) -> Iterator[Changes]:
+    return ({"kernel": str(kernel), **more} for kernel in kernels if len(str(kernel)) <= LONGEST)
+
+
+FIRST_MOVES: tuple[Move, ...] = (
+    warp_everything,
+    unwarp,
+    trend,
+    alike_lengths,
+    uneven_departures,
+    smoothness,
+    roughest,
+    additive,
+    interactions,
+    cycle,
+    wandering_cycle,
+    plane,
+    level_departures,
+)
+SECOND_MOVES: tuple[Move, ...] = (unwarp, trend)
+"""Another output scale can straighten a curve, so these are tried again on it."""

@@ -1,0 +1,19 @@
+"""Progress through stages whose number of steps isn't known in advance."""
+
+from collections.abc import Callable
+from threading import Lock
+
+
+class Progress:
+    def __init__(self, report: Callable[[float], None]) -> None:
+        self._report, self._lock = report, Lock()
+        self._done, self._goal, self._pace = 0.0, 0.0, 0.0
+
+    def head_for(self, goal: float, steps: int) -> None:
+        """`steps` is a guess. Each step covers a share of what is left, so none overshoots."""
+        self._goal, self._pace = goal, 1 / steps
+
+    def step(self) -> None:
+        with self._lock:
+            self._done += self._pace * (self._goal - self._done)
+            self._report(self._done)

@@ -1,0 +1,116 @@
+"""The Laplace approximation against finite differences, quadrature and scikit-learn."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit, logsumexp, softmax
+from sklearn.gaussian_process import GaussianProcessClassifier
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel
+
+import gpengine
+from gpengine.inference import laplace
+from gpengine.recipe.component import Component, Estimate
+from gpengine.recipe.problem import Problem
+from tests.simulated import assay, central_differences, counted_assay, problem_of
+
+EVERY_CAUSE = {"noise": "varying", "noise_follows": ("response", "inputs", "labels")}
+
+
+def binary_assay():
+    return assay() | {"y": np.random.default_rng(0).binomial(1, assay()["y"])}
+
+
+SET_UPS = {
+    "binomial": (counted_assay, {"likelihood": "binomial"}, {}),
+    "varying binomial": (counted_assay, {"likelihood": "binomial"}, EVERY_CAUSE),
+    "bernoulli": (binary_assay, {"mean": "linear"}, {}),
+    "poisson": (counted_assay, {"kind": "count", "ignore": ["total"]}, {}),
+    "student": (assay, {"likelihood": "student_t"}, {}),
+    "varying student": (counted_assay, {"likelihood": "student_t"}, EVERY_CAUSE),
+    "varying gaussian": (counted_assay, {"likelihood": "gaussian"}, EVERY_CAUSE),
+}
+
+
+@pytest.fixture(autouse=True)
+def exact_modes(monkeypatch):
+    monkeypatch.setattr(laplace, "TOLERANCE", 1e-9)
+
+
+@pytest.mark.parametrize("name", SET_UPS)
+def test_gradient_matches_finite_differences(name):
+    table, fields, choices = SET_UPS[name]
+    plain = problem_of(table(), fields)
+    pilot = np.random.default_rng(0).standard_normal(60) if choices else None
+    problem = Problem(plain.recipe.but(**choices), plain.data, pilot)
+    theta = problem.parameters.start()
+    theta += 0.2 * np.random.default_rng(1).standard_normal(len(theta))
+    analytic = problem.examine(problem.condition(theta)).slope.gradient
+    numeric = central_differences(lambda t: problem.condition(t).log_evidence, theta, 1e-3)
+    np.testing.assert_allclose(analytic, numeric, rtol=2e-3, atol=2e-3)
+
+
+def test_bernoulli_evidence_matches_scikit_learn():
+    x = np.linspace(0, 10, 40)
+    y = np.random.default_rng(0).binomial(1, expit(2 * np.sin(x)))
+    fields = {"kernel": "rbf(lengthscale=1.5, variance=4)", "mean": "zero"}
+    model = gpengine.fit({"x": x, "y": y}, "y", likelihood="bernoulli", **fields)
+    peer = GaussianProcessClassifier(ConstantKernel(4) * RBF(1.5), optimizer=None).fit(
+        x[:, None], y
+    )
+    assert model.log_evidence == pytest.approx(peer.log_marginal_likelihood_value_)
+    theirs = peer.predict_proba(x[:, None])[:, 1]
+    np.testing.assert_allclose(model.predict({"x": x}).mean, theirs, atol=2e-3)
+
+
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
+
+
+def log_density_of_row(problem, theta, row, z):
+    """With the overdispersion integrated out by quadrature."""
+    likelihood, seen = problem.likelihood, problem.data.observed
+    y, noise = seen.values[row], problem.noise_at(theta, problem.data.x, None, None)[row]
+    sd = likelihood.link.scale * np.sqrt(noise)
+    if likelihood.name == "student_t":
+        return stats.t.logpdf(y, likelihood.degrees(theta), z, sd)
+    z = z[:, None] + sd * NODES
+    if likelihood.name == "poisson":
+        each = stats.poisson.logpmf(y, np.exp(z))
+    else:
+        each = stats.binom.logpmf(np.rint(y * seen.trials[row]), seen.trials[row], expit(z))
+    return logsumexp(each, b=WEIGHTS / WEIGHTS.sum(), axis=1)
+
+
+@pytest.mark.parametrize(
+    ("columns", "fields", "slack"),
+    [
+        ({"y": [3, 9, 6, 30, 22, 25], "total": [30, 40, 30] * 2}, {"likelihood": "binomial"}, 0.1),
+        ({"y": [4, 9, 6, 31, 20, 44]}, {"kind": "count"}, 0.1),
+        ({"y": [0, 0, 1, 0, 0, 1] * 3 + [1, 1, 0] * 6}, {}, 0.1),
+        (
+            {"y": [1, 1.3, 0.8, 1.1, 0.5, 1.6, 9, 4, 3.6, 4.2, 4.7, 3.9, 3.3, 4.4]},
+            {"likelihood": "student_t"},
+            0.6,
+        ),
+    ],
+    ids=["binomial", "poisson", "bernoulli", "student_t"],
+)
+def test_two_conditions_match_quadrature(columns, fields, slack):
+    rows = len(columns["y"])
+    problem = problem_of({"x": np.repeat([0, 1], rows // 2), **columns}, fields)
+    theta = problem.parameters.start({"noise_variance": np.log(0.03)})
+    ours = Component(problem, Estimate(theta))
+    link, grid = problem.likelihood.link, np.linspace(-4, 4, 401)
+    each = [
+        log_density_of_row(problem, theta, row, link.centre + link.scale * grid)
+        for row in range(rows)
+    ]
+    prior = stats.multivariate_normal(*problem.process.joint(theta, np.array([[0.0], [1.0]])))
+    joint = prior.logpdf(np.stack(np.meshgrid(grid, grid, indexing="ij"), axis=-1))
+    joint += sum(each[: rows // 2])[:, None] + sum(each[rows // 2 :])
+    assert ours.log_evidence == pytest.approx(logsumexp(joint) + 2 * np.log(0.02), abs=slack)
+
+    first = softmax(joint).sum(axis=1)
+    sd = np.sqrt(first @ (grid - first @ grid) ** 2)
+    mean, variance = ours.latent(np.array([[0.0]]))
+    assert mean[0] == pytest.approx(first @ grid, abs=0.2 * sd)
+    assert np.sqrt(variance[0]) == pytest.approx(sd, rel=0.15)
