@@ -22,7 +22,7 @@ ROLES = ("kind", "trials", "groups", "categorical", "numeric")
 
 
 def by_hand(table: pd.DataFrame, numeric: list[str], labels: list[str]) -> np.ndarray:
-    """As the yardstick prepares a peer's inputs: wide ranges logged, all on 0 to 1, labels one-hot."""
+    """As the yardstick's peers get it: wide ranges logged, all on 0 to 1, labels one-hot."""
     columns = [pd.get_dummies(table[name]).to_numpy(float) for name in labels]
     for name in numeric:
         values = table[name].to_numpy(float)

@@ -8,16 +8,17 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from service.api import forecasts, health, housekeeping, models, openapi
+from service.api import diagnostics, forecasts, health, housekeeping, models, openapi
 from service.api.body_limit import BodyLimit
 from service.api.problems import answer_errors_as_problems
+from service.jobs import Job
 from service.jobs.embedded import EmbeddedRunner
 from service.operations import catalogue
 from service.operations.backend import Backend
 from service.operations.cache import ModelCache
 from service.settings import Settings
-from service.store import Database, FitStore, ModelStore
-from service.worker import FitTask, retry_after_crash
+from service.store import Database, DiagnosticsStore, FitStore, ModelStore
+from service.worker import Worker, retry_after_crash
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -26,8 +27,8 @@ def create_app(settings: Settings) -> FastAPI:
     database.migrate()
     store, fits = ModelStore(database), FitStore(database)
     runner = EmbeddedRunner(
-        partial(FitTask, settings),
-        partial(retry_after_crash, fits, settings.fit_attempts),
+        partial(Worker, settings),
+        partial(retry_after_crash, database, settings.fit_attempts),
         settings.workers,
     )
     cache = ModelCache(partial(catalogue.load, store, settings.limits), settings.cache_bytes)
@@ -35,7 +36,7 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         for model_id in fits.requeue_unfinished():
-            runner.submit(model_id)
+            runner.submit(Job("fit", model_id))
         runner.start()
         try:
             yield
@@ -52,9 +53,9 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.backend = Backend(settings.limits, store, runner, cache)
+    app.state.backend = Backend(settings.limits, store, DiagnosticsStore(database), runner, cache)
     # Routes are tried in order, so the busiest go first.
-    for part in (forecasts, models, housekeeping, health):
+    for part in (forecasts, models, diagnostics, housekeeping, health):
         app.include_router(part.router)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
     answer_errors_as_problems(app)

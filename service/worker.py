@@ -1,4 +1,4 @@
-"""The fit task, which runs in a worker process, and what follows when that process dies."""
+"""What a worker process does with a job, and what follows when that process dies."""
 
 import logging
 import time
@@ -7,10 +7,12 @@ from collections.abc import Callable
 from gpengine.errors import GPEngineError, Notice
 from gpengine.numerics.threads import limit_threads
 from gpengine.training import Plan
-from service.errors import UnavailableError
+from service.errors import ServiceError
+from service.jobs import Job
 from service.logs import configure_logging
+from service.operations import diagnose
 from service.settings import Settings
-from service.store import Database, FitStore
+from service.store import Database, DiagnosticsStore, FitStore, ModelStore
 
 logger = logging.getLogger(__name__)
 
@@ -21,33 +23,40 @@ class _NotWantedError(Exception):
     """The model was deleted or finished through another server process."""
 
 
-class FitTask:
-    """Made once in each worker process, and called with the id of each model to fit."""
+class Worker:
+    """Made once in each worker process, and called with each job."""
 
     def __init__(self, settings: Settings) -> None:
         configure_logging(settings.log_level)
         limit_threads(settings.threads_per_fit)
         self._limits = settings.limits
-        self._fits = FitStore(Database(settings.data_dir))
+        self._database = Database(settings.data_dir)
+        self._fits = FitStore(self._database)
 
-    def __call__(self, model_id: str) -> None:
-        if (plan := self._fits.start(model_id)) is None:
-            return
+    def __call__(self, job: Job) -> None:
         started = time.monotonic()
         try:
+            (self._fit if job.kind == "fit" else self._diagnose)(job.model_id)
+        except _NotWantedError:
+            logger.info("%s is no longer wanted", job)
+        except (GPEngineError, ServiceError) as error:
+            logger.warning("%s failed: %r", job, str(error))
+            _fail(self._database, job, str(error))
+        except Exception as error:
+            logger.exception("%s failed", job)
+            message = f"The work stopped on a {type(error).__name__}. The server's log has more."
+            _fail(self._database, job, message)
+        else:
+            logger.info("%s ended after %.2f s", job, time.monotonic() - started)
+
+    def _fit(self, model_id: str) -> None:
+        if (plan := self._fits.start(model_id)) is not None:
             model = Plan.from_bytes(plan, self._limits).run(self._reporter(model_id))
             self._fits.finish(model_id, model.describe(), model.to_bytes())
-        except _NotWantedError:
-            logger.info("Model %s no longer needs its fit", model_id)
-        except (GPEngineError, UnavailableError) as error:
-            logger.warning("Model %s failed: %r", model_id, str(error))
-            self._fits.fail(model_id, Notice("fit_failed", str(error)))
-        except Exception as error:
-            logger.exception("Model %s failed", model_id)
-            message = f"The fit stopped on a {type(error).__name__}. The server's log has more."
-            self._fits.fail(model_id, Notice("fit_failed", message))
-        else:
-            logger.info("Model %s is ready after %.2f s", model_id, time.monotonic() - started)
+
+    def _diagnose(self, model_id: str) -> None:
+        stores = ModelStore(self._database), DiagnosticsStore(self._database)
+        diagnose.compute(*stores, self._limits, model_id)
 
     def _reporter(self, model_id: str) -> Callable[[float], None]:
         last_written = time.monotonic()
@@ -63,16 +72,25 @@ class FitTask:
         return report
 
 
-def retry_after_crash(fits: FitStore, attempts: int, model_id: str) -> bool:
-    """Whether to run the fit again. After its last attempt the model is marked as failed."""
-    if (crashes := fits.count_crash(model_id)) is None:
+def retry_after_crash(database: Database, attempts: int, job: Job) -> bool:
+    """Whether to run the job again. After its last attempt it is marked as failed."""
+    if (crashes := _store_of(database, job).count_crash(job.model_id)) is None:
         return False
-    logger.warning("The worker fitting %s died, on attempt %d of %d", model_id, crashes, attempts)
+    logger.warning("The worker running %s died, on attempt %d of %d", job, crashes, attempts)
     if crashes < attempts:
         return True
     message = (
-        f"The fit's process died on attempt {crashes} of {attempts}. "
+        f"The worker process died on attempt {crashes} of {attempts}. "
         "The usual cause is too little memory for the table."
     )
-    fits.fail(model_id, Notice("fit_failed", message))
+    _fail(database, job, message)
     return False
+
+
+def _store_of(database: Database, job: Job) -> FitStore | DiagnosticsStore:
+    return FitStore(database) if job.kind == "fit" else DiagnosticsStore(database)
+
+
+def _fail(database: Database, job: Job, message: str) -> None:
+    code = "fit_failed" if job.kind == "fit" else "diagnostics_failed"
+    _store_of(database, job).fail(job.model_id, Notice(code, message))

@@ -118,6 +118,8 @@ class Prediction(_OpenFields):
     upper: float
     quantiles: list[float] | None = None
     p_at_least: float | None = None
+    p_zero: float | None = Field(default=None, description="The chance of exactly 0.")
+    p_one: float | None = Field(default=None, description="The chance of the upper bound.")
     warnings: list[Notice]
 
 
@@ -132,6 +134,40 @@ class SamplesReply(BaseModel):
     target: Target
     seed: int = Field(description="Send it back to repeat these draws.")
     samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
+    warnings: list[Notice]
+
+
+class Candidate(_OpenFields):
+    kernel: str
+    likelihood: str
+    output_transform: str
+    sample_space: str = Field(description="Evidence compares candidates only within one of these.")
+    log_evidence: float = Field(description="With the hyperparameters integrated out.")
+    probability: float = Field(description="Sums to 1 within a sample space.")
+    weight: float = Field(description="In the forecast. Sums to 1.")
+
+
+class Scores(_OpenFields):
+    crps: float
+    rmse: float
+    coverage: float = Field(description="The share of results inside the 90% interval.")
+    folds: int
+    leave_group_out: dict[str, "Scores"] | None = Field(default=None, description="By column.")
+
+
+class CrossValidation(Scores):
+    scale: str
+    rows: list[dict[str, float]] = Field(description="Each row's held-out forecast.")
+
+
+class DiagnosticsReply(BaseModel):
+    summary: str
+    candidates: list[Candidate]
+    cross_validation: CrossValidation
+    baselines: dict[str, Scores]
+    groups: dict[str, Any]
+    relevance: list[dict[str, Any]]
+    outliers: list[dict[str, float]]
     warnings: list[Notice]
 
 

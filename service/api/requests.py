@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
+from gpengine.diagnostics.cross_validation import Scale
 from gpengine.options import FitOptions
 from service.store import NAME_RULE, is_name
 
@@ -53,6 +54,13 @@ class FitQuery(_ClosedFields):
         ge=0,
         le=LONGEST_WAIT_SECONDS,
         description="The most seconds to wait for the fit. The reply comes as soon as it ends.",
+    )
+
+
+class DiagnosticsQuery(_ClosedFields):
+    scale: Scale = Field(default="identity", description="The scale on which to score forecasts.")
+    wait: float = Field(
+        default=0, ge=0, le=LONGEST_WAIT_SECONDS, description="The most seconds to wait for them."
     )
 
 

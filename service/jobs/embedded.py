@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 
+from service.jobs import Job
 from service.jobs.process import TaskFactory, WorkerProcess
 
 logger = logging.getLogger(__name__)
@@ -18,33 +19,34 @@ class EmbeddedRunner:
     """`should_retry` is told of each job whose process died under it, and decides its fate."""
 
     def __init__(
-        self, make_task: TaskFactory, should_retry: Callable[[str], bool], workers: int
+        self, make_task: TaskFactory, should_retry: Callable[[Job], bool], workers: int
     ) -> None:
         self._make_task = make_task
         self._should_retry = should_retry
-        self._queue: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._lock = threading.Lock()
-        self._unfinished: dict[str, Future[None]] = {}
-        self._running: dict[str, WorkerProcess] = {}
+        self._unfinished: dict[Job, Future[None]] = {}
+        self._running: dict[Job, WorkerProcess] = {}
         self._minders = [threading.Thread(target=self._mind, daemon=True) for _ in range(workers)]
 
     def start(self) -> None:
         for minder in self._minders:
             minder.start()
 
-    def submit(self, job: str) -> None:
+    def submit(self, job: Job) -> None:
+        """A job that is already waiting or running isn't added again."""
         with self._lock:
-            if not self._stopping.is_set():
+            if not self._stopping.is_set() and job not in self._unfinished:
                 self._unfinished[job] = Future()
                 self._queue.put(job)
 
-    async def wait(self, job: str, seconds: float) -> None:
+    async def wait(self, job: Job, seconds: float) -> None:
         """Return when the job ends, the time is up or the runner stops. No thread is held."""
         if ended := self._unfinished.get(job):
             await asyncio.wait([asyncio.wrap_future(ended)], timeout=seconds)
 
-    def cancel(self, job: str) -> None:
+    def cancel(self, job: Job) -> None:
         """Forget a job, and kill its process if it has one."""
         with self._lock:
             if worker := self._running.get(job):
@@ -83,7 +85,7 @@ class EmbeddedRunner:
         finally:
             worker.close()
 
-    def _run(self, job: str, worker: WorkerProcess) -> None:
+    def _run(self, job: Job, worker: WorkerProcess) -> None:
         with self._lock:
             if job not in self._unfinished:
                 return
@@ -102,6 +104,6 @@ class EmbeddedRunner:
                 else:
                     self._release(job)
 
-    def _release(self, job: str) -> None:
+    def _release(self, job: Job) -> None:
         if ended := self._unfinished.pop(job, None):
             ended.set_result(None)

@@ -8,8 +8,9 @@ import threading
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 
-Task = Callable[[str], None]
-"""Runs the job with this id."""
+from service.jobs import Job
+
+Task = Callable[[Job], None]
 TaskFactory = Callable[[], Task]
 """Called once in each new process, so it must be picklable."""
 
@@ -34,7 +35,7 @@ class WorkerProcess:
     def usable(self) -> bool:
         return not self._killed and self._process.is_alive()
 
-    def run(self, job: str) -> bool:
+    def run(self, job: Job) -> bool:
         """Block until the job ends. False if the process died first."""
         try:
             self._pipe.send(job)

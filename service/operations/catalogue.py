@@ -7,6 +7,7 @@ from anyio import to_thread
 import gpengine
 from gpengine.limits import Limits
 from service.errors import ConflictError, NotFoundError, RequestError
+from service.jobs import Job
 from service.operations.backend import Backend
 from service.store import Identity, ModelRecord, ModelStore, Ref, Status
 
@@ -56,7 +57,8 @@ async def delete(backend: Backend, text: str) -> None:
             f"as {record.name}@{record.version}.",
         )
     await to_thread.run_sync(backend.store.delete, record.id)
-    backend.runner.cancel(record.id)
+    backend.runner.cancel(Job("fit", record.id))
+    backend.runner.cancel(Job("diagnose", record.id))
     backend.cache.discard(record.id)
 
 

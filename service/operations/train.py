@@ -8,6 +8,7 @@ from anyio import to_thread
 import gpengine
 from gpengine.options import FitOptions
 from gpengine.training import plan
+from service.jobs import Job
 from service.operations.backend import Backend
 from service.store import ModelRecord, Ref, Status
 
@@ -23,7 +24,7 @@ async def submit(
     def accept() -> ModelRecord:
         planned = plan(table, options, backend.limits)
         record = backend.store.add_queued(name, planned.describe(), planned.to_bytes())
-        backend.runner.submit(record.id)
+        backend.runner.submit(Job("fit", record.id))
         return record
 
     return await to_thread.run_sync(accept)
@@ -33,7 +34,7 @@ async def wait_for_fit(backend: Backend, record: ModelRecord, seconds: float) ->
     """The model as it stands when its fit ends or the time is up."""
     if seconds == 0:
         return record
-    await backend.runner.wait(record.id, seconds)
+    await backend.runner.wait(Job("fit", record.id), seconds)
     latest = await to_thread.run_sync(backend.store.find, Ref(id=record.id))
     return latest or dataclasses.replace(record, status=Status.CANCELLED)
 

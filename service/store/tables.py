@@ -44,3 +44,14 @@ payloads = sa.Table(
     sa.Column("plan", sa.LargeBinary),
     sa.Column("artifact", sa.LargeBinary),
 )
+
+# A row with neither a report nor an error is waiting for a worker.
+diagnostics = sa.Table(
+    "diagnostics",
+    metadata,
+    sa.Column("model_id", sa.ForeignKey("models.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("scale", sa.String(16), primary_key=True),
+    sa.Column("crashes", sa.Integer, nullable=False),
+    sa.Column("report", sa.LargeBinary),  # JSON, ready to send
+    sa.Column("error", sa.JSON(none_as_null=True)),
+)

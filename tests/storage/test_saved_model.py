@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import gpengine
 from tests.simulated import assay, counted_assay
 
-FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("*/*.gpe"))
+FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("*/*.zip"))
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +49,8 @@ def npy(array):
 @pytest.mark.parametrize("table", [assay(), counted_assay()])
 def test_a_saved_model_is_the_same_model(table, tmp_path):
     model = gpengine.fit(table, "y")
-    model.save(tmp_path / "model.gpe")
-    loaded = gpengine.load(tmp_path / "model.gpe")
+    model.save(tmp_path / "model.zip")
+    loaded = gpengine.load(tmp_path / "model.zip")
     assert loaded.describe() == model.describe()
     assert loaded.predict(table).to_rows() == model.predict(table).to_rows()
     np.testing.assert_array_equal(loaded.sample(table, 2, seed=1), model.sample(table, 2, seed=1))
@@ -68,14 +68,14 @@ def test_every_format_version_forecasts_as_it_did(path):
     ("path", "value"),
     [
         (["format"], "gpengine plan"),
-        (["fit", "weights"], [0.5]),
+        (["fit", "standings", 0, "weight"], 0.001),
         (["fit", "members"], []),
-        (["fit", "members", 0, "theta"], [1.0]),
-        (["fit", "members", 0, "theta", 0], 1e300),
-        (["fit", "members", 0, "recipe", "kernel"], "exec(x)"),
-        (["fit", "members", 0, "recipe", "squeeze"], -1),
-        (["fit", "members", 0, "recipe", "input_transforms"], {}),
-        (["fit", "members", 0, "recipe", "input_transforms", "dose"], "log"),
+        (["fit", "members", 0, "response", "theta"], [1.0]),
+        (["fit", "members", 0, "response", "theta", 0], 1e300),
+        (["fit", "standings", 0, "recipe", "kernel"], "exec(x)"),
+        (["fit", "standings", 0, "recipe", "squeeze"], -1),
+        (["fit", "standings", 0, "recipe", "input_transforms"], {}),
+        (["fit", "standings", 0, "recipe", "input_transforms", "dose"], "log"),
         (["table", "columns", "features", 0, "levels"], ["A"]),
     ],
 )

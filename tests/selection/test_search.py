@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+import gpengine
+from gpengine.selection import search
+from gpengine.selection.stacking import stack
+from tests.simulated import assay, counted_assay, curve
+
+
+def candidates(model):
+    return [standing.describe() for standing in model._fitted.standings]
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {"kernel": "matern32"},
+        {"mean": "linear"},
+        {"noise": "constant"},
+        {"output_transform": "log"},
+        {"likelihood": "student_t"},
+        {"input_transforms": {"dose": "identity", "temp": "log"}},
+    ],
+    ids=str,
+)
+def test_what_the_user_fixed_stays_fixed(fixed):
+    tried = candidates(gpengine.fit(assay(), "y", **fixed))
+    assert len(tried) > 1
+    assert all(fixed.items() <= candidate.items() for candidate in tried)
+
+
+def test_varying_noise_on_request_is_all_that_forecasts():
+    tried = candidates(gpengine.fit(assay(), "y", noise="varying"))
+    assert {candidate["noise"] for candidate in tried if candidate["weight"]} == {"varying"}
+
+
+@pytest.mark.parametrize("fixed", [{"noise": 3}, {"mean": 0.5}, {"kernel": "rbf(variance=1)"}])
+def test_a_value_in_the_targets_units_fixes_its_scale(fixed):
+    tried = candidates(gpengine.fit(counted_assay(), "y", **fixed))
+    assert {(c["likelihood"], c["output_transform"]) for c in tried} == {("gaussian", "identity")}
+
+
+def test_densities_and_masses_are_never_compared():
+    tried = candidates(gpengine.fit(counted_assay(), "y"))
+    spaces = {
+        (c["likelihood"] == "binomial", c["sample_space"].startswith("counts")) for c in tried
+    }
+    assert spaces == {(True, True), (False, False)}
+
+
+def test_the_same_table_and_seed_give_the_same_model():
+    first, second = (gpengine.fit(counted_assay(), "y") for _ in range(2))
+    assert candidates(first) == candidates(second)
+
+
+def test_finds_additive_structure():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 6, (120, 4))
+    y = np.sin(1.5 * x + np.arange(4)).sum(axis=1) + rng.normal(0, 0.1, 120)
+    model = gpengine.fit({**dict(zip("abcd", x.T, strict=True)), "y": y}, "y")
+    assert model.describe()["fit"]["kernel"].startswith("matern52(a) + matern52(b)")
+
+
+def test_a_large_table_is_searched_on_a_subset_and_fitted_whole(monkeypatch):
+    monkeypatch.setattr(search, "MOST_SEARCHED", 50)
+    monkeypatch.setattr(search, "SEARCH_SUBSET", 30)
+    model, new = gpengine.fit(curve(300), "y"), curve(50, seed=1, noise=0)
+    assert model.describe()["fit"]["searched_rows"] == 30
+    assert np.std(model.predict(new).mean - new["y"]) < 0.04
+
+
+def test_small_tables_get_honest_intervals():
+    inside = []
+    for seed in range(30):
+        table = curve(220, seed, noise=0.4)
+        model = gpengine.fit({name: cells[:20] for name, cells in table.items()}, "y")
+        forecast = model.predict({name: cells[20:] for name, cells in table.items()}, coverage=0.9)
+        inside.append((forecast.lower <= table["y"][20:]) & (table["y"][20:] <= forecast.upper))
+    assert 0.85 < np.mean(inside) < 0.95
+
+
+def test_stacking_blends_opposite_errors_and_drops_twins_and_losers():
+    points = np.array([-1.0, -1.0, 1.0, 9.0])  # point forecasts of 0
+    weights = stack(np.abs(points), np.abs(points[:, None] - points), np.zeros(4), 1000, 4)
+    np.testing.assert_allclose(weights, [0.5, 0, 0.5, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("table", "fields", "cause"),
+    [
+        (assay, {"likelihood": "poisson"}, "kind count"),
+        (assay, {"likelihood": "hurdle"}, "on a bound"),
+        (assay, {"likelihood": "student_t", "output_transform": "log"}, "no mean"),
+        (counted_assay, {"likelihood": "binomial", "output_transform": "arcsine"}, "logit scale"),
+    ],
+)
+def test_likelihoods_that_cannot_work_are_refused(table, fields, cause):
+    with pytest.raises(gpengine.InputError, match=cause):
+        gpengine.fit(table(), "y", **fields)

@@ -1,0 +1,35 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.service.harness import PROJECT
+
+PAGES = sorted((PROJECT / "docs").glob("*.md"))
+EXAMPLES = [
+    pytest.param(code, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, code in enumerate(
+        re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    )
+    if page.stem == "python"
+]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_a_python_example_runs(code):
+    assert subprocess.check_output([sys.executable, "-W", "error", "-c", code], cwd=PROJECT)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_to_a_heading(page):
+    for name, anchor in re.findall(r"\]\(([\w./]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        text = (page.parent / (name or page.name)).read_text("utf-8")
+        headings = [
+            re.sub(r"[^\w -]", "", h).lower().replace(" ", "-")
+            for h in re.findall(r"(?m)^#+ (.*)", text)
+        ]
+        assert anchor in ("", *headings), f"{name}#{anchor}"
