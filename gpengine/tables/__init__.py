@@ -8,6 +8,7 @@ from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.sources import read_table
 from gpengine.tables.table import Table
 from gpengine.tables.training import prepare
+from gpengine.tables.units import conversion, convert
 
 __all__ = [
     "Dataset",
@@ -18,6 +19,8 @@ __all__ = [
     "Table",
     "TableOptions",
     "Target",
+    "conversion",
+    "convert",
     "prepare",
     "read_table",
     "row_model",

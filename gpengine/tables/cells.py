@@ -16,6 +16,20 @@ MOST_LISTED = 20
 DEEPEST_KEPT = 20
 
 
+class Percent(str):
+    """A workbook's number that is shown as a percent. It reads as that text does in a CSV."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, fraction: float) -> "Percent":
+        return cls(f"{fraction * 100:.15g}%")
+
+    @property
+    def fraction(self) -> float:
+        return float(f"{float(self[:-1]) / 100:.15g}")
+
+
 def is_null(cell: object) -> bool:
     """None, NaN, or the missing value of pandas, which is known here only by its name."""
     if isinstance(cell, float | np.floating):

@@ -27,6 +27,10 @@ class Dataset:
     rows: NDArray[np.int64]
     """Each row's number in the source, counted from 1."""
     warnings: tuple[Notice, ...] = ()
+    ids: tuple[str, ...] | None = None
+    """Each row's entry in the schema's id column."""
+    blanks: NDArray[np.bool_] | None = None
+    """The shape of `x`: the cells that were imputed. None if there are none."""
 
     @cached_property
     def sha256(self) -> str:
@@ -42,11 +46,19 @@ class Dataset:
         for array in (self.x[:, order], self.y, self.trials):
             if array is not None:
                 digest.update(array.astype("<f8").tobytes())
+        if self.ids is not None:
+            digest.update(json.dumps([self.schema.id_column, self.ids]).encode())
+        if self.blanks is not None and self.blanks.any():
+            digest.update(self.blanks[:, order].tobytes())
         return digest.hexdigest()
 
     def check(self) -> None:
         """Raise InputError unless the arrays are what the schema says they are."""
-        faults = list(self._shape_faults()) or [*self._feature_faults(), *self._target_faults()]
+        faults = list(self._shape_faults()) or [
+            *self._feature_faults(),
+            *self._target_faults(),
+            *self._id_faults(),
+        ]
         if faults:
             start = "The training data disagree with their description"
             raise InputError(Notice("invalid_dataset", f"{start}: {fault}.") for fault in faults)
@@ -62,6 +74,8 @@ class Dataset:
             expected["trials"] = (self.trials, np.float64, (n,))  # type: ignore[assignment]
         elif self.trials is not None:
             yield "only successes have trials"
+        if self.blanks is not None:
+            expected["blanks"] = (self.blanks, np.bool_, expected["x"][2])  # type: ignore[assignment]
         if n < FEWEST_ROWS:
             yield f"there are fewer than {FEWEST_ROWS} rows"
         for name, (array, dtype, shape) in expected.items():
@@ -79,6 +93,17 @@ class Dataset:
                     yield f"{quote(feature.column)} doesn't run from its min to its max"
             elif not np.array_equal(np.unique(values), np.arange(len(feature.levels))):
                 yield f"the codes of {quote(feature.column)} don't match its levels"
+        for j, feature in enumerate(self.schema.features):
+            if self.blanks is not None and (self.x[self.blanks[:, j], j] != feature.fill).any():
+                yield f"the blanks of {quote(feature.column)} don't hold its imputed value"
+
+    def _id_faults(self) -> Iterator[str]:
+        if (self.ids is None) != (self.schema.id_column is None):
+            yield "there are ids exactly when there is an id column"
+        elif self.ids is not None:
+            distinct = {each for each in self.ids if isinstance(each, str) and each}
+            if not len(distinct) == len(self.ids) == len(self.y):
+                yield "every row must have an id of its own"
 
     def _target_faults(self) -> Iterator[str]:
         kind, y = self.schema.target.kind, self.y

@@ -7,13 +7,22 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from gpengine.tables.schema import Kind
 
 
-def _as_columns(value: object) -> object:
+def _as_tuple(value: object) -> object:
     if value is None:
         return ()
-    return (value,) if isinstance(value, str) else value
+    return (value,) if isinstance(value, str | int) else value
 
 
-Columns = Annotated[tuple[str, ...], BeforeValidator(_as_columns)]
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("needs row numbers, not true or false")
+    return value
+
+
+Columns = Annotated[tuple[str, ...], BeforeValidator(_as_tuple)]
+RowNumber = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_flag)]
+RowNumbers = Annotated[tuple[RowNumber, ...], BeforeValidator(_as_tuple)]
+Units = Annotated[dict[str, str], BeforeValidator(lambda value: {} if value is None else value)]
 
 
 class TableOptions(BaseModel):
@@ -49,4 +58,26 @@ class TableOptions(BaseModel):
         default="error",
         description="What to do with a fraction or percent outside its range: refuse the table, "
         "or move the value to the nearest bound.",
+    )
+    missing: Literal["error", "drop", "impute"] = Field(
+        default="error",
+        description="What to do with a blank feature: refuse the table, leave the row out, or "
+        "fill in the column's median or its commonest label.",
+    )
+    units: Units = Field(
+        default_factory=dict,
+        description='The units of numeric columns, like {"temp": "degC"}. '
+        "Later rows may then come in other units.",
+    )
+    sheet: str | None = Field(
+        default=None,
+        coerce_numbers_to_str=True,
+        description="The name of a workbook's sheet, if several hold a table.",
+    )
+    exclude_rows: RowNumbers = Field(
+        default=(), description="Rows to leave out, counted from 1 as errors and warnings do."
+    )
+    id_column: str | None = Field(
+        default=None,
+        description="The column that identifies a row. A row sent again replaces the old one.",
     )

@@ -21,11 +21,15 @@ class Target(_Value):
     kind: Kind
     reason: str = Field(description="Why it has this kind.")
     trials: str | None = Field(default=None, description="The column of totals, for `successes`.")
+    unit: str | None = Field(default=None, description="Its unit, if `units` gave one.")
+    zero: float | None = Field(default=None, description="Absolute zero, in a unit like degC.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if (self.kind == "successes") != (self.trials is not None):
             raise ValueError("a target has a trials column exactly when its kind is successes")
+        if self.zero is not None and self.unit is None:
+            raise ValueError("only a target with a unit has a zero")
         return self
 
 
@@ -38,10 +42,22 @@ class Feature(_Value):
     levels: tuple[str, ...] | None = Field(default=None, description="The known labels, sorted.")
     min: float | None = Field(default=None, description="The smallest training value.")
     max: float | None = Field(default=None, description="The largest training value.")
+    unit: str | None = Field(default=None, description="Its unit, if `units` gave one.")
+    zero: float | None = Field(default=None, description="Absolute zero, in a unit like degC.")
+    imputed: float | str | None = Field(
+        default=None, description="The value that a blank takes, with missing=impute."
+    )
 
     @property
     def constant(self) -> bool:
         return self.min == self.max if self.levels is None else len(self.levels) == 1
+
+    @property
+    def fill(self) -> float | None:
+        """`imputed` as a dataset holds it: the number, or the label's index in `levels`."""
+        if isinstance(self.imputed, str):
+            return float((self.levels or ()).index(self.imputed))
+        return self.imputed
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -56,7 +72,18 @@ class Feature(_Value):
             raise ValueError("levels must be sorted")
         elif len({fold(level) for level in self.levels} - {""}) < len(self.levels):
             raise ValueError("levels must not be blank, and must differ by more than case")
+        if self.unit is not None and self.levels is not None:
+            raise ValueError("only a numeric feature has a unit")
+        if self.zero is not None and self.unit is None:
+            raise ValueError("only a feature with a unit has a zero")
+        if self.imputed is not None and not self._covers(self.imputed):
+            raise ValueError("the imputed value must be a level, or lie between min and max")
         return self
+
+    def _covers(self, value: float | str) -> bool:
+        if self.min is None or self.max is None:
+            return value in (self.levels or ())
+        return isinstance(value, float) and self.min <= value <= self.max
 
 
 class Schema(_Value):
@@ -64,6 +91,7 @@ class Schema(_Value):
 
     target: Target
     features: tuple[Feature, ...] = Field(min_length=1)
+    id_column: str | None = Field(default=None, min_length=1)
 
     @property
     def row_columns(self) -> tuple[str, ...]:
@@ -73,7 +101,7 @@ class Schema(_Value):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        names = (self.target.column, *self.row_columns)
+        names = (self.target.column, *self.row_columns, self.id_column)
         if len(set(names)) < len(names):
             raise ValueError("each column has one role")
         return self

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,10 @@ class Table:
     """Whether the file writes one and a half as 1,5."""
     from_rows: bool = False
     """Whether each row named its own columns, so that an absent column is each row's blank."""
+    delimiter: str | None = None
+    """What separates the cells of a text file."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """A file's headers as typed, by the trimmed names in `columns`."""
 
     def __len__(self) -> int:
         return self.n_rows
@@ -38,7 +42,7 @@ class Table:
             for name, cells in self.columns.items()
         }
         lines = None if self.lines is None else [self.lines[i] for i in positions]
-        return Table(columns, len(positions), lines, self.decimal_comma, self.from_rows)
+        return replace(self, columns=columns, n_rows=len(positions), lines=lines)
 
 
 def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
