@@ -1,27 +1,35 @@
 """From bytes, frames and rows to typed columns, with every problem located."""
 
+from gpengine.tables.appending import append
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.encoder import Query, RowEncoder
+from gpengine.tables.export import training_table
+from gpengine.tables.inspection import Inspection
 from gpengine.tables.options import TableOptions
 from gpengine.tables.row_schema import row_model
 from gpengine.tables.schema import Feature, Schema, Target
-from gpengine.tables.sources import read_table
+from gpengine.tables.sources import read_blocks, read_table
 from gpengine.tables.table import Table
-from gpengine.tables.training import prepare
+from gpengine.tables.training import inspect, prepare
 from gpengine.tables.units import conversion, convert
 
 __all__ = [
     "Dataset",
     "Feature",
+    "Inspection",
     "Query",
     "RowEncoder",
     "Schema",
     "Table",
     "TableOptions",
     "Target",
+    "append",
     "conversion",
     "convert",
+    "inspect",
     "prepare",
+    "read_blocks",
     "read_table",
     "row_model",
+    "training_table",
 ]

@@ -1,61 +1,71 @@
-"""The bytes of a CSV file, as spreadsheets, instruments and people write one."""
+"""The bytes of a CSV or TSV file, as spreadsheets, instruments and people write one."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 
 import charset_normalizer
 
 from gpengine.errors import MOST_PROBLEMS, InputError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.numerals import Status, read_number, writes_decimal_commas
-from gpengine.tables.table import Table, check_size, column_names
+from gpengine.tables.layout import (
+    SAMPLED_RECORDS,
+    as_table,
+    check_header,
+    filled_width,
+    header_position,
+)
+from gpengine.tables.numerals import writes_decimal_commas
+from gpengine.tables.table import Table, check_size
 
 Record = tuple[int, list[str]]
 """A line number, and the fields of the record that starts there."""
 
 DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and headers.
-SAMPLED_RECORDS = 50
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08]")
+LINE_END = re.compile(r"\r\n?|\n")
+PIECE = 2**18
+ROWS_SHOWING_DECIMALS = 200
 
 
-def read_csv(content: bytes, limits: Limits) -> Table:
+def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
+    """The table in blocks that have the same columns. There is always at least one."""
     text = _decode(content)
     samples = {delimiter: _sample(text, delimiter) for delimiter in DELIMITERS}
-    delimiter = max(DELIMITERS, key=lambda each: _records_that_fit(samples[each]))
-    if not _records_that_fit(samples[delimiter]):
-        delimiter = ","
-    records = islice(_records(text, delimiter), _title_count(samples[delimiter]), None)
-    header_line, header = next(records, (0, []))
-    if not header:
-        raise InputError.of("empty_file", "The file is empty. It needs a header and rows of data.")
-    if _all_numbers(header):
-        message = f"Line {header_line} holds numbers. Put a line of column names above it."
-        raise InputError.of("no_header", message, line=header_line)
-    check_size(0, _filled_width(header), limits)
+    fits = {delimiter: _records_that_fit(sample) for delimiter, sample in samples.items()}
+    delimiter = max(DELIMITERS, key=fits.__getitem__) if any(fits.values()) else ","
+    above = header_position(samples[delimiter])
 
-    header = header[: max(_filled_width(header), limits.max_columns)]
-    lines, rows = _body(records, len(header), limits)
-    cells = list(zip(*rows, strict=True)) if rows else [() for _ in header]
-    columns = {
-        name: column
-        for name, title, column in zip(
-            column_names(header, header_line), header, cells, strict=True
-        )
-        if title.strip() or "".join(column).strip()
-    }
-    decimal_comma = delimiter != "," and writes_decimal_commas(cells, likely=delimiter == ";")
-    return Table(columns, len(rows), lines, decimal_comma)
+    def body() -> Iterator[Record]:
+        return islice(_records(text, delimiter), above + 1, above + 2 + limits.max_rows)
+
+    header_line, header = next(islice(_records(text, delimiter), above, None), (0, []))
+    check_header(header, header_line, limits)
+    header = header[: max(filled_width(header), limits.max_columns)]
+    used = _used_columns(header, body())
+    first_rows = (fields[: len(header)] for _, fields in islice(body(), ROWS_SHOWING_DECIMALS))
+    decimal_comma = delimiter != "," and writes_decimal_commas(
+        chain.from_iterable(first_rows), likely=delimiter == ";"
+    )
+    facts = {"decimal_comma": decimal_comma, "delimiter": delimiter}
+
+    records, done = body(), 0
+    while True:
+        lines, rows = _block(islice(records, rows_each), len(header), done, limits)
+        if done and not rows:
+            return
+        block = as_table(header, header_line, used, rows, lines=lines, **facts)
+        del rows
+        yield block
+        if len(block) < rows_each:
+            return
+        done += rows_each
 
 
 def _decode(content: bytes) -> str:
-    if content.startswith(WORKBOOK_SIGNATURES):
-        message = "This is an Excel workbook or a zip file. Save the sheet as CSV and use that."
-        raise InputError.of("unsupported_format", message)
     # Offered every code page, the detector reads a short Windows header with µ or ° as Chinese.
     matches = charset_normalizer.from_bytes(
         content,
@@ -66,21 +76,31 @@ def _decode(content: bytes) -> str:
     # Its ranking can put Windows-1252 first, which would turn a valid UTF-8 µ into Âµ.
     match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
     if match is None or CONTROL_CHARACTER.search(text := str(match)):
-        message = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8'."
+        message = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
         raise InputError.of("unsupported_format", message)
     return text.lstrip("\ufeff").rstrip("\x1a")
+
+
+def _pieces(text: str) -> Iterator[io.StringIO]:
+    """Whole lines, a few at a time, since a StringIO takes four bytes for each character."""
+    start = 0
+    while start < len(text):
+        line_end = LINE_END.search(text, start + PIECE)
+        end = line_end.end() if line_end else len(text)
+        yield io.StringIO(text[start:end], newline="")
+        start = end
 
 
 def _records(text: str, delimiter: str) -> Iterator[Record]:
     """The records that aren't empty."""
     # Unless it is strict, the reader lets an unclosed quote swallow the rest of the file.
     reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+        chain.from_iterable(_pieces(text)), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     line = 1
     try:
         for fields in reader:
-            if "".join(fields).strip():
+            if fields and (fields[0].strip() or "".join(fields).strip()):
                 yield line, fields
             line = reader.line_num + 1
     except csv.Error as error:
@@ -99,49 +119,36 @@ def _sample(text: str, delimiter: str) -> list[list[str]]:
     return sample
 
 
-def _title_count(sample: list[list[str]]) -> int:
-    """How many titles and comments stand above the header."""
-    for count, fields in enumerate(sample):
-        width = _filled_width(fields)
-        comment = fields[0].startswith("#") and width < _filled_width(sample[-1])
-        if width > 1 and not comment:
-            return 0 if _all_numbers(fields) else count
-    return 0
-
-
 def _records_that_fit(sample: list[list[str]]) -> int:
     """How well a delimiter splits the file: the records that are as wide as their header."""
-    table = sample[_title_count(sample) :]
+    table = sample[header_position(sample) :]
     if not table or len(table[0]) < 2:
         return 0
-    return sum(len(fields) > 1 and _filled_width(fields) <= len(table[0]) for fields in table)
+    return sum(len(fields) > 1 and filled_width(fields) <= len(table[0]) for fields in table)
 
 
-def _filled_width(fields: list[str]) -> int:
-    width = len(fields)
-    while width and not fields[width - 1].strip():
-        width -= 1
-    return width
+def _used_columns(header: list[str], body: Iterator[Record]) -> list[int]:
+    """The columns that have a name, or a value anywhere in the file."""
+    unused = {j for j, title in enumerate(header) if not title.strip()}
+    while unused and (record := next(body, None)):
+        fields = record[1]
+        unused = {j for j in unused if j >= len(fields) or not fields[j].strip()}
+    return [j for j in range(len(header)) if j not in unused]
 
 
-def _all_numbers(fields: list[str]) -> bool:
-    filled = (field for field in fields if field.strip())
-    return all(read_number(field).status is Status.NUMBER for field in filled)
-
-
-def _body(
-    records: Iterator[Record], width: int, limits: Limits
+def _block(
+    records: Iterator[Record], width: int, done: int, limits: Limits
 ) -> tuple[list[int], list[list[str]]]:
     rows: list[list[str]] = []
     lines, overlong = [], []
-    for line, fields in islice(records, limits.max_rows + 1):
+    for line, fields in records:
         if len(fields) != width:
-            if (filled := _filled_width(fields)) > width:
-                overlong.append((len(rows) + 1, line, filled))
+            if (filled := filled_width(fields)) > width:
+                overlong.append((done + len(rows) + 1, line, filled))
             fields = (fields + [""] * width)[:width]
         lines.append(line)
         rows.append(fields)
-    check_size(len(rows), 0, limits)
+    check_size(done + len(rows), 0, limits)
     if overlong:
         notices = [
             Notice(

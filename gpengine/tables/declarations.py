@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gpengine.errors import InputError, Notice
+from gpengine.errors import Notice
 from gpengine.tables.cells import as_text, fold, listing, quote, shorten, suggestion
 from gpengine.tables.options import TableOptions
 from gpengine.tables.schema import Role
@@ -15,14 +15,19 @@ ROLE_FIELDS: dict[str, Role] = {
     "categorical": "categorical",
     "numeric": "numeric",
 }
+COMPATIBLE = {("id_column", "ignore"), *((field, "features") for field in ROLE_FIELDS)}
 
 
 @dataclass(frozen=True)
 class Declarations:
     """The request's choices, in the table's own spelling."""
 
-    target: str
+    target: str | None
+    """None if the table has no such column."""
     trials: str | None
+    id_column: str | None
+    units: dict[str, str]
+    problems: list[Notice]
     roles: dict[str, Role]
     features: frozenset[str]
     ignore: frozenset[str]
@@ -39,6 +44,7 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
     named = {
         "target": (options.target,),
         "trials": (options.trials,) if options.trials else (),
+        "id_column": (options.id_column,) if options.id_column else (),
         **{field: getattr(options, field) for field in (*ROLE_FIELDS, "features", "ignore")},
     }
     problems: list[Notice] = []
@@ -54,16 +60,20 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
     for field, columns in found.items():
         for column in columns:
             earlier = first_field.setdefault(column, field)
-            if earlier != field and not (earlier in ROLE_FIELDS and field == "features"):
+            if earlier != field and (earlier, field) not in COMPATIBLE:
                 message = f"{quote(column)} is in both `{earlier}` and `{field}`. Choose one."
                 problems.append(Notice("conflicting_options", message, column=column))
     if options.trials and options.kind not in ("auto", "successes"):
         message = f"`trials` is for kind=successes, not kind={options.kind}. Leave one of them out."
         problems.append(Notice("conflicting_options", message))
-    if problems:
-        raise InputError(problems)
+    with_units = match_columns(options.units, table.columns)
+    unknown = [name for name in options.units if name not in with_units]
+    problems += [unknown_column("units", name, table) for name in unknown[:MOST_UNKNOWN]]
     return Declarations(
-        target=found["target"][0],
+        target=next(iter(found["target"]), None),
+        id_column=next(iter(found["id_column"]), None),
+        units={column: options.units[name] for name, column in with_units.items()},
+        problems=problems,
         trials=next(iter(found["trials"]), None),
         roles={column: role for field, role in ROLE_FIELDS.items() for column in found[field]},
         features=frozenset(found["features"]),
@@ -91,6 +101,6 @@ def unknown_column(field: str, name: str, table: Table) -> Notice:
 def _line_holding(name: str, table: Table) -> int | None:
     wanted = fold(name)
     for index, line in enumerate((table.lines or ())[:SEARCHED_ROWS]):
-        if any(fold(cells[index]) == wanted for cells in table.columns.values()):
+        if any(fold(as_text(cells[index])) == wanted for cells in table.columns.values()):
             return line
     return None

@@ -1,11 +1,12 @@
 """Turns a training column into a feature and its values, once its role is known."""
 
 import re
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.errors import LimitError, Notice
+from gpengine.errors import Notice
 from gpengine.limits import Limits
 from gpengine.tables.cells import listing, quote, shorten
 from gpengine.tables.labels import BLANK
@@ -13,63 +14,114 @@ from gpengine.tables.numerals import Status
 from gpengine.tables.problems import Problems
 from gpengine.tables.roles import Column
 from gpengine.tables.schema import Feature, Role
+from gpengine.tables.selection import Selection
+from gpengine.tables.targets import row_listing
 
-FILL_IT_IN = "Fill it in, remove the row, or name the column in `ignore`."
+WAYS_ON = "Fill it in, or pass missing=drop to leave the row out or missing=impute to assume one."
 FEWEST_ROWS_TO_EXPECT_REPEATS = 6
 
 _QUANTITY = re.compile(r"[-+]?\d+(?:[.,]\d+)? ?(?:[°º]?[CFK]|[munpµμ]?(?:M|[glLs](?:/\w+)?)|h|min)")
 
 
-def read_feature(
-    column: Column, role: Role, reason: str, limits: Limits, problems: Problems
-) -> tuple[Feature, NDArray[np.float64]] | None:
-    """None if a cell is unusable, in which case `problems` has been told why."""
+class Values(NamedTuple):
+    """A column's numbers, or its indices into sorted `levels`. NaN where there is none."""
+
+    x: NDArray[np.float64]
+    levels: tuple[str, ...] | None = None
+
+
+def blank_cells(column: Column, role: Role) -> NDArray[np.bool_]:
+    if role == "numeric":
+        return column.numbers.status == Status.BLANK
+    return column.labels.codes == BLANK
+
+
+def read_values(
+    column: Column, role: Role, problems: Problems, *, allow_blanks: bool, advice: str = ""
+) -> Values:
+    """`problems` is told of each unusable cell, with `advice` about a word among numbers."""
     name = column.name
     if role == "numeric":
-        numbers = column.numbers
-        advice = " If the column holds labels, name it in `categorical` or `groups`."
-        problems.flag_non_numbers(name, numbers, advice)
-        problems.flag_mixed_percents(name, numbers)
-        problems.flag_blanks(numbers.status == Status.BLANK, name, FILL_IT_IN)
-        if numbers.status.any():
-            return None
-        low, high = float(numbers.values.min()), float(numbers.values.max())
-        return Feature(column=name, role=role, reason=reason, min=low, max=high), numbers.values
+        problems.flag_non_numbers(name, column.numbers, advice)
+        problems.flag_mixed_percents(name, column.numbers)
+        values = Values(column.numbers.values)
+    else:
+        labels = column.labels
+        problems.flag_non_labels(name, labels)
+        values = Values(np.where(labels.codes < 0, np.nan, labels.codes), labels.levels)
+    if not allow_blanks:
+        problems.flag_blanks(blank_cells(column, role), name, WAYS_ON)
+    return values
 
-    labels = column.labels
-    if len(labels.levels) > limits.max_levels:
-        raise LimitError.of(
-            "too_many_levels",
-            f"{quote(name)} has {len(labels.levels):,} different labels, and the limit "
-            f"(max_levels) is {limits.max_levels:,}. Merge some, or name the column in `ignore`.",
-            column=name,
-            max=limits.max_levels,
-        )
-    problems.flag_non_labels(name, labels)
-    problems.flag_blanks(labels.codes == BLANK, name, FILL_IT_IN)
-    if (labels.codes < 0).any():
+
+def summarise(
+    given: dict[str, Any], values: Values, impute: bool, limits: Limits, problems: Problems
+) -> Feature | None:
+    """The feature with the `given` fields, and the range or levels of the values, if it has any."""
+    name, levels = given["column"], values.levels
+    known = values.x[~np.isnan(values.x)]
+    if not len(known):
+        if impute:
+            message = f"{quote(name)} has no value to impute from. Fill it in, or leave it out."
+            problems.add(Notice("missing_value", message, column=name))
         return None
-    feature = Feature(column=name, role=role, reason=reason, levels=labels.levels)
-    return feature, labels.codes.astype(np.float64)
+    if levels is None:
+        median = float(np.median(known)) if impute else None
+        return Feature(**given, min=float(known.min()), max=float(known.max()), imputed=median)
+    if len(levels) > limits.max_levels:
+        message = (
+            f"{quote(name)} has {len(levels):,} different labels, and the limit "
+            f"(max_levels) is {limits.max_levels:,}. Merge some, or name the column in `ignore`."
+        )
+        problems.add(Notice("too_many_levels", message, column=name, max=limits.max_levels))
+        return None
+    commonest = levels[np.bincount(known.astype(np.intp)).argmax()] if impute else None
+    return Feature(**given, levels=levels, imputed=commonest)
+
+
+def imputed_warning(
+    feature: Feature, blank: NDArray[np.bool_], selection: Selection
+) -> list[Notice]:
+    if feature.imputed is None or not blank.any():
+        return []
+    if isinstance(feature.imputed, str):
+        value = f"its commonest label, {quote(feature.imputed)}"
+    else:
+        value = f"its median, {feature.imputed:.10g}"
+    message = (
+        f"{quote(feature.column)} is blank, and is taken to be {value}, in "
+        f"{row_listing(selection.rows[blank])}."
+    )
+    return [selection.notice("blanks_imputed", message, blank, feature.column)]
+
+
+def constant_warning(feature: Feature) -> list[Notice]:
+    if not feature.constant:
+        return []
+    only = f"{feature.min:.15g}" if feature.levels is None else quote(feature.levels[0])
+    message = (
+        f"{quote(feature.column)} is always {only}, so the model has learned nothing about its "
+        "effect. Rows to predict may leave it out."
+    )
+    return [Notice("constant_column", message, column=feature.column)]
+
+
+def merged_warning(column: str, respelled: dict[str, str]) -> list[Notice]:
+    if not respelled:
+        return []
+    pairs = [f"{shorten(rare)} as {shorten(usual)}" for rare, usual in sorted(respelled.items())]
+    message = (
+        f"Labels of {quote(column)} that differ only in case or spacing are read as one: "
+        f"{listing(pairs)}. If they are different things, rename them."
+    )
+    return [Notice("labels_merged", message, column=column)]
 
 
 def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[Notice]:
     name, levels, messages = quote(feature.column), feature.levels, {}
-    if feature.constant:
-        only = f"{feature.min:.15g}" if levels is None else quote(levels[0])
-        messages["constant_column"] = (
-            f"{name} is always {only}, so the model has learned nothing about its effect. "
-            "Rows to predict may leave it out."
-        )
-    if levels is not None and column.labels.respelled:
-        pairs = [
-            f"{shorten(rare)} as {shorten(usual)}"
-            for rare, usual in sorted(column.labels.respelled.items())
-        ]
-        messages["labels_merged"] = (
-            f"Labels of {name} that differ only in case or spacing are read as one: "
-            f"{listing(pairs)}. If they are different things, rename them."
-        )
+    warnings = constant_warning(feature)
+    if levels is not None:
+        warnings += merged_warning(feature.column, column.labels.respelled)
     if levels is not None and inferred and not feature.constant:
         if len(levels) == len(column.cells) >= FEWEST_ROWS_TO_EXPECT_REPEATS:
             messages["unrepeated_labels"] = (
@@ -81,4 +133,4 @@ def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[N
                 f"{name} holds text like {quote(levels[0])}, so it is read as labels. To forecast "
                 "between its values, write them as plain numbers in one unit."
             )
-    return [Notice(code, message, column=feature.column) for code, message in messages.items()]
+    return warnings + [Notice(code, text, column=feature.column) for code, text in messages.items()]

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import Literal
 
 
 def _vocabulary(words: str) -> frozenset[str]:
@@ -26,6 +27,12 @@ _MEASURES = _vocabulary(
 _PERCENTS = _vocabulary(
     "pct percent percentage perc viability survival mortality yield purity recovery efficiency "
     "inhibition conversion germination confluence confluency"
+)
+_FAULTS = _vocabulary("error errors err warning warnings flag flags flagged fail failed outlier")
+_CHECKS = _vocabulary("qc qa pass passed valid")
+_QUALIFIERS = _vocabulary(
+    "status result code message messages msg text note notes comment check control quality ok is "
+    "has instrument analysis measurement sample data"
 )
 
 
@@ -77,6 +84,18 @@ def names_a_total(header: str) -> bool:
     if "%" in header or not _MEASURES.isdisjoint(words):
         return False
     return header.lower() == "n" or not _TOTALS.isdisjoint(words)
+
+
+def quality_sense(header: str) -> Literal["fault", "code", "check", "status"] | None:
+    """Whether a column reports faults, in words or codes, or checks, where yes is good."""
+    words = set(_words(header))
+    if not words <= _FAULTS | _CHECKS | _QUALIFIERS:  # so not `treated_flag` or `std_error`
+        return None
+    if words & _FAULTS and not {"pass", "fail"} <= words:
+        return "code" if words & {"code", "flag", "flags"} else "fault"
+    if words & _CHECKS:
+        return "check"
+    return "status" if words & {"status", "quality"} else None
 
 
 def suggests_a_percent(header: str) -> bool:

@@ -12,12 +12,12 @@ from gpengine.tables.options import TableOptions
 from gpengine.tables.schema import Kind, Target
 from gpengine.tables.table import Table
 
+PERCENT_CELLS = "Its cells have a % sign."
+
 
 def infer_target(
-    table: Table, numbers: Numbers, options: TableOptions, declared: Declarations
+    table: Table, column: str, numbers: Numbers, options: TableOptions, declared: Declarations
 ) -> tuple[Target, list[Notice]]:
-    column = declared.target
-
     def target(kind: Kind, reason: str, trials: str | None = None) -> Target:
         return Target(column=column, kind=kind, reason=reason, trials=trials)
 
@@ -44,9 +44,9 @@ def infer_target(
     if trials is not None and totals[trials] <= max(1, len(y) / 5):
         doubts.append(_nearly_successes(column, trials, totals[trials]))
     if marked_percent:
-        reason = f"Its {'header has' if '%' in column else 'cells have'} a % sign."
+        reason = "Its header has a % sign." if "%" in column else PERCENT_CELLS
         if len(y) and not numbers.percent.any() and 0 <= y.min() < y.max() <= 1:
-            doubts.append(_looks_like_fraction(column))
+            doubts.append(looks_like_fraction(column, "pass kind=fraction"))
         return target("percent", reason), doubts
     if ((y == 0) | (y == 1)).all():
         return target("binary", "Only 0 and 1 occur."), doubts
@@ -61,8 +61,8 @@ def _totals(table: Table, target: Numbers, declared: Declarations) -> dict[str, 
     """Each column that could hold the totals, and the number of rows whose target exceeds it."""
     totals = {}
     for column, cells in table.columns.items():
-        spoken_for = column in (declared.target, *declared.ignore) or declared.claims(column)
-        if spoken_for or not headers.names_a_total(column):
+        spoken_for = column in (declared.target, declared.id_column, *declared.ignore)
+        if spoken_for or declared.claims(column) or not headers.names_a_total(column):
             continue
         values = read_numbers(cells, table.decimal_comma).values
         if not np.isnan(values).all() and not (values % 1 > 0).any():
@@ -86,10 +86,10 @@ def _nearly_successes(column: str, trials: str, excesses: int) -> Notice:
     return Notice("nearly_successes", message, column=column)
 
 
-def _looks_like_fraction(column: str) -> Notice:
+def looks_like_fraction(column: str, way_on: str) -> Notice:
     message = (
         f"{quote(column)} is read as a percent, though no value is above 1. "
-        "If 1 means 100%, pass kind=fraction."
+        f"If 1 means 100%, {way_on}."
     )
     return Notice("looks_like_fraction", message, column=column)
 

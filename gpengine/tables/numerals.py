@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -153,8 +153,8 @@ def _written_values(
     )
 
 
-def writes_decimal_commas(columns: Iterable[Sequence[str]], likely: bool) -> bool:
+def writes_decimal_commas(cells: Iterable[str], likely: bool) -> bool:
     """Whether a file's first rows show decimal commas. `likely` decides if they show nothing."""
-    readings = [_read_text(cell) for column in columns for cell in set(column[:200])]
+    readings = [_read_text(cell) for cell in set(cells)]
     sure = {reading.mark for reading in readings if reading.if_thousands is None}
     return "," in sure or (likely and "." not in sure)

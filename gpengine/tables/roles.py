@@ -12,6 +12,7 @@ from gpengine.tables.cells import as_text
 from gpengine.tables.labels import Labels, read_labels
 from gpengine.tables.numerals import Numbers, Status, read_numbers
 from gpengine.tables.schema import Role
+from gpengine.tables.suspect_rows import flags
 from gpengine.tables.table import Table
 
 SAMPLED_CELLS = 200
@@ -58,6 +59,8 @@ def infer_role(column: Column, wanted: bool) -> Verdict:
             return Verdict(None, "it is empty")
         if not lab_like and headers.names_an_id(name):
             return Verdict(None, "its header looks like an identifier's")
+        if flags(name, column.cells) is not None:
+            return Verdict(None, "it holds error or QC flags")
 
     numeric = _holds_numbers(column)
     if lab_like and not (numeric and (column.numbers.values % 1 > 0).any()):

@@ -1,7 +1,7 @@
 """Every form in which a table can arrive."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,32 @@ from gpengine.limits import Limits
 from gpengine.tables.cells import as_text, fold, quote
 from gpengine.tables.csv_file import read_csv
 from gpengine.tables.table import Cells, Table, check_size, column_names
+from gpengine.tables.workbook import SIGNATURES, read_workbook
 
 
-def read_table(source: Any, limits: Limits) -> Table:
-    """Read a CSV path, a CSV's bytes, a frame, a dict of columns or a list of rows."""
+def read_table(source: Any, limits: Limits, sheet: str | None = None) -> Table:
+    """Read a CSV, TSV or XLSX path or bytes, a frame, a dict of columns or a list of rows."""
+    return next(read_blocks(source, limits, sheet, limits.max_rows + 1))
+
+
+def read_blocks(
+    source: Any, limits: Limits, sheet: str | None = None, rows_each: int = 20_000
+) -> Iterator[Table]:
+    """The same table in one or more blocks. Only a CSV or TSV file is split."""
+    if isinstance(source, str | os.PathLike):
+        source = _file_bytes(source)
+    if not isinstance(source, bytes | bytearray | memoryview):
+        yield _from_memory(source, limits)
+    elif (content := bytes(source)).startswith(SIGNATURES):
+        yield read_workbook(content, limits, None if sheet in (None, "") else as_text(sheet))
+    else:
+        yield from read_csv(content, limits, max(rows_each, 1))
+
+
+def _from_memory(source: Any, limits: Limits) -> Table:
     if isinstance(source, Table):
         check_size(source.n_rows, len(source.columns), limits)
         return source
-    if isinstance(source, str | os.PathLike):
-        return read_csv(_file_bytes(source), limits)
-    if isinstance(source, bytes | bytearray | memoryview):
-        return read_csv(bytes(source), limits)
     if isinstance(source, Mapping):
         return _from_columns(list(source.items()), limits)
     if isinstance(source, list | tuple):
@@ -33,8 +48,8 @@ def read_table(source: Any, limits: Limits) -> Table:
         return _from_columns(_pandas_columns(source), limits)
     raise InputError.of(
         "not_a_table",
-        f"A {type(source).__name__} isn't a table. Pass the path of a CSV file, a pandas or "
-        "Polars DataFrame, a dict of columns, or a list of rows that are dicts.",
+        f"A {type(source).__name__} isn't a table. Pass the path of a CSV, TSV or XLSX file, a "
+        "pandas or Polars DataFrame, a dict of columns, or a list of rows that are dicts.",
     )
 
 

@@ -91,7 +91,7 @@ def trial_values(
     numbers = read_numbers(table.columns[target.trials], table.decimal_comma)
     problems.flag_bad_trials(target.trials, numbers)
     problems.flag_blanks(
-        numbers.status == Status.BLANK, target.trials, "Fill in the total, or remove the row."
+        numbers.status == Status.BLANK, target.trials, "Fill in the total, or pass missing=drop."
     )
     problems.flag(
         (y > numbers.values) & (numbers.values >= 1),
@@ -103,6 +103,20 @@ def trial_values(
         ),
     )
     return numbers.values
+
+
+def constant_target(
+    target: Target, y: NDArray[np.float64], trials: NDArray[np.float64] | None
+) -> list[Notice]:
+    response = y if trials is None else y / np.maximum(trials, 1)
+    if response.min() != response.max():
+        return []
+    share = "" if trials is None else f" of {quote(target.trials)}"
+    message = (
+        f"{quote(target.column)} is always {response[0]:g}{share}, so the model can't learn what "
+        "changes it, and its uncertainty is only a guess."
+    )
+    return [Notice("constant_target", message, column=target.column, value=float(response[0]))]
 
 
 def row_listing(rows: NDArray[np.int64]) -> str:

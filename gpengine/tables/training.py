@@ -1,135 +1,145 @@
 """From a table as it was given to the dataset that a model is fitted to."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import fold, listing, quote
+from gpengine.tables.column_units import unit_fields, unit_for_labels
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
-from gpengine.tables.declarations import ROLE_FIELDS, Declarations, read_declarations
-from gpengine.tables.features import feature_warnings, read_feature
-from gpengine.tables.kinds import infer_target
-from gpengine.tables.numerals import Status
+from gpengine.tables.declarations import Declarations, read_declarations
+from gpengine.tables.features import feature_warnings, imputed_warning, read_values, summarise
+from gpengine.tables.inspection import Inspection, as_error
 from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
-from gpengine.tables.roles import Column, Verdict, infer_role
-from gpengine.tables.schema import Feature, Schema, Target
+from gpengine.tables.row_ids import read_ids
+from gpengine.tables.schema import Feature, Schema
+from gpengine.tables.selection import Selection, unknown_rows
+from gpengine.tables.survey import Survey, ignored_warning, survey
+from gpengine.tables.suspect_rows import flagged_rows, summary_rows
 from gpengine.tables.table import Table, check_size
-from gpengine.tables.targets import read_target, row_listing, target_values, trial_values
+from gpengine.tables.targets import constant_target, read_target, target_values, trial_values
 
-SUMMARY_WORDS = frozenset(["total", "sum", "mean", "average", "avg", "median", "sd", "stdev"])
-FOOTER_ROWS = 4
-DECLARED = {role: Verdict(role, f"Named in `{field}`.") for field, role in ROLE_FIELDS.items()}
+IF_LABELS = " If the column holds labels, name it in `categorical` or `groups`."
 
 
 def prepare(table: Table, options: TableOptions, limits: Limits) -> Dataset:
     """Type every column, inferring what `options` leaves unsaid. One error lists all problems."""
+    found = inspect(table, options, limits)
+    if found.dataset is None:
+        raise found.error or InputError([])
+    return found.dataset
+
+
+def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
+    """As `prepare`, but it reports the problems. It raises only for a table past a size limit."""
     check_size(table.n_rows, len(table.columns), limits)
     if not table.n_rows:
-        raise InputError([_too_few_rows(options.target, 0, 0)])
+        error = InputError([_too_few_rows(Selection.of(table))])
+        return Inspection(tuple(table.columns), 0, error=error)
     declared = read_declarations(table, options)
+    faults = [*declared.problems, *unknown_rows(options.exclude_rows, table)]
+    found = survey(Selection.of(table).excluding(options.exclude_rows), options, declared)
+    selection = found.selection
+    report = Inspection(tuple(table.columns), len(selection.rows), found.target)
+    report.warnings += [*selection.warnings, *found.doubts]
+    if report.n_rows < FEWEST_ROWS:
+        report.features += [
+            {"column": column.name, "role": role, "reason": reason}
+            for column, (role, reason) in found.verdicts.items()
+            if role
+        ]
+        report.error = InputError([*faults, _too_few_rows(selection)])
+        return report
 
-    numbers = read_target(table, declared.target)
-    blank = numbers.status == Status.BLANK
-    kept = np.flatnonzero(~blank)
-    rows = (kept + 1).astype(np.int64)
-    if len(kept) < FEWEST_ROWS:
-        raise InputError([_too_few_rows(declared.target, len(kept), table.n_rows)])
-    warnings = []
-    if blank.any():
-        warnings.append(_rows_dropped(table, declared.target, np.flatnonzero(blank)))
-        table, numbers = table.take(kept), numbers.take(kept)
+    problems = Problems(selection.table, selection.rows)
+    for fault in (*faults, *found.problems):
+        problems.add(fault)
+    y, trials = _read_target(report, selection, options, declared, problems)
+    features, columns = _read_features(report, found, options, declared, limits, problems)
+    ids = None if declared.id_column is None else read_ids(selection, declared.id_column, problems)
+    modelled = [declared.target or "", *(feature["column"] for feature in report.features)]
+    report.warnings += [*flagged_rows(selection, modelled), *summary_rows(selection)]
 
-    problems = Problems(table, rows)
-    target, doubts = infer_target(table, numbers, options, declared)
-    y, clipped = target_values(target, numbers, rows, options.out_of_range == "clip", problems)
-    trials = trial_values(table, target, y, problems)
-    features, remarks = _read_features(table, target, declared, limits, problems)
-    problems.raise_any()
+    # Without the target, what is wrong with the other columns may be beside the point.
+    report.error = InputError(faults) if declared.target is None else as_error(problems)
+    if report.error is None and report.target is not None:
+        schema = Schema(target=report.target, features=features, id_column=declared.id_column)
+        x, blanks = fill_blanks(features, columns)
+        report.dataset = Dataset(
+            schema, x, y, trials, selection.rows, tuple(report.warnings), ids, blanks
+        )
+    return report
 
-    warnings += [*doubts, *clipped, *_constant_target(target, y, trials), *remarks]
-    warnings += _summary_rows(table, rows)
-    schema = Schema(target=target, features=tuple(feature for feature, _ in features))
-    x = np.column_stack([values for _, values in features])
-    return Dataset(schema, x, y, trials, rows, tuple(warnings))
+
+def fill_blanks(
+    features: Sequence[Feature], columns: Sequence[NDArray[np.float64]]
+) -> tuple[NDArray[np.float64], NDArray[np.bool_] | None]:
+    """A dataset's `x` and `blanks`, from columns that are NaN where they are blank."""
+    x = np.column_stack(columns)
+    blanks = np.isnan(x)
+    if not blanks.any():
+        return x, None
+    return np.where(blanks, np.array([f.fill for f in features], np.float64), x), blanks
+
+
+def _read_target(
+    report: Inspection,
+    selection: Selection,
+    options: TableOptions,
+    declared: Declarations,
+    problems: Problems,
+) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
+    if (target := report.target) is None:
+        return np.empty(0), None
+    numbers = read_target(selection.table, target.column)
+    clip = options.out_of_range == "clip"
+    y, clipped = target_values(target, numbers, selection.rows, clip, problems)
+    trials = trial_values(selection.table, target, y, problems)
+    unit = unit_fields(target.column, declared.units.get(target.column), y, problems)
+    report.target = target.model_copy(update=unit)
+    report.warnings += [*clipped, *constant_target(target, y, trials)]
+    return y, trials
 
 
 def _read_features(
-    table: Table, target: Target, declared: Declarations, limits: Limits, problems: Problems
-) -> tuple[list[tuple[Feature, NDArray[np.float64]]], list[Notice]]:
-    names = [
-        name
-        for name in table.columns
-        if name not in (target.column, target.trials) and not declared.excludes(name)
-    ]
-    features, warnings, left_out = [], [], []
-    for name in names:
-        column, given = Column(table, name), declared.roles.get(name)
-        role, reason = DECLARED[given] if given else infer_role(column, declared.claims(name))
+    report: Inspection,
+    found: Survey,
+    options: TableOptions,
+    declared: Declarations,
+    limits: Limits,
+    problems: Problems,
+) -> tuple[tuple[Feature, ...], list[NDArray[np.float64]]]:
+    features, columns, impute = [], [], options.missing == "impute"
+    for column, (role, reason) in found.verdicts.items():
+        name = column.name
         if role is None:
-            left_out.append(f"{quote(name)} ({reason})")
-            way_on = " To use it, name it in `numeric`, `categorical` or `groups`."
-            message = f"{quote(name)} is left out, because {reason}."
-            message += way_on if (column.numbers.status != Status.BLANK).any() else ""
-            warnings.append(Notice("column_ignored", message, column=name))
-        elif (read := read_feature(column, role, reason, limits, problems)) is not None:
-            features.append(read)
-            warnings += feature_warnings(read[0], column, inferred=given is None)
-    if len(left_out) == len(names):
-        message = f"No column is left to forecast {quote(target.column)} from. "
-        if left_out:
-            message += (
-                f"Left out: {listing(left_out)}. "
-                "To use one, name it in `numeric`, `categorical` or `groups`."
-            )
-        else:
-            message += "The model needs at least one more, such as a dose, a time or a lab."
-        problems.add(Notice("no_features", message))
-    return features, warnings
+            report.warnings.append(ignored_warning(column, reason))
+            continue
+        values = read_values(column, role, problems, allow_blanks=impute, advice=IF_LABELS)
+        given = {"column": name, "role": role, "reason": reason}
+        if role == "numeric":
+            given |= unit_fields(name, declared.units.get(name), values.x, problems)
+        elif name in declared.units:
+            problems.add(unit_for_labels(name))
+        feature = summarise(given, values, impute, limits, problems)
+        if feature is None:
+            report.features.append(given)
+            continue
+        features.append(feature)
+        columns.append(values.x)
+        report.features.append(feature.model_dump(mode="json", exclude_none=True))
+        report.warnings += feature_warnings(feature, column, inferred=name not in declared.roles)
+        report.warnings += imputed_warning(feature, np.isnan(values.x), found.selection)
+    return tuple(features), columns
 
 
-def _too_few_rows(column: str, usable: int, n_rows: int) -> Notice:
-    found = f"{usable}" if usable == n_rows else f"{usable} with a value for {quote(column)}"
-    message = f"At least {FEWEST_ROWS} rows are needed to fit a model, and the table has {found}."
-    return Notice("too_few_rows", message, min=FEWEST_ROWS)
-
-
-def _rows_dropped(table: Table, column: str, indices: NDArray[np.intp]) -> Notice:
-    message = f"Left out for having no value for {quote(column)}: {row_listing(indices + 1)}."
-    if len(indices) > 1:
-        return Notice("rows_dropped", message, column=column)
-    index = int(indices[0])
-    line = None if table.lines is None else table.lines[index]
-    return Notice("rows_dropped", message, row=index + 1, line=line, column=column)
-
-
-def _constant_target(
-    target: Target, y: NDArray[np.float64], trials: NDArray[np.float64] | None
-) -> list[Notice]:
-    response = y if trials is None else y / trials
-    if response.min() < response.max():
-        return []
-    share = "" if trials is None else f" of {quote(target.trials)}"
+def _too_few_rows(selection: Selection) -> Notice:
     message = (
-        f"{quote(target.column)} is always {response[0]:g}{share}, so the model can't learn what "
-        "changes it, and its uncertainty is only a guess."
+        f"At least {FEWEST_ROWS} rows are needed to fit a model, and the table has "
+        f"{len(selection.rows)}{' left' if selection.warnings else ''}."
     )
-    return [Notice("constant_target", message, column=target.column, value=float(response[0]))]
-
-
-def _summary_rows(table: Table, rows: NDArray[np.int64]) -> list[Notice]:
-    """A spreadsheet's closing Total or Mean, which hides when its word is in an unused column."""
-    column, cells = next(iter(table.columns.items()))
-    warnings = []
-    for index in range(max(0, table.n_rows - FOOTER_ROWS), table.n_rows):
-        cell = cells[index]
-        summary = isinstance(cell, str) and fold(cell).rstrip(":") in SUMMARY_WORDS
-        if summary and list(cells).count(cell) == 1:
-            message = (
-                f"This row starts with {quote(cell)}, but is used as a measurement. "
-                "If it sums up the other rows, remove it."
-            )
-            line = None if table.lines is None else table.lines[index]
-            warnings.append(Notice("summary_row", message, int(rows[index]), line, column))
-    return warnings
+    causes = [warning.message for warning in selection.warnings]
+    return Notice("too_few_rows", " ".join([message, *causes]), min=FEWEST_ROWS)

@@ -55,8 +55,8 @@ def conversion(given: str, wanted: str) -> tuple[float, float]:
         raise InputError.of(
             "incompatible_units",
             f"{quote(given)} can't be converted to {quote(wanted)}: one measures "
-            f"{source.dimension} and the other {goal.dimension}. Give the values in {quote(wanted)} "
-            "or in another unit of the same quantity.",
+            f"{source.dimension} and the other {goal.dimension}. Give the values in "
+            f"{quote(wanted)} or in another unit of the same quantity.",
             value=given,
         )
     factor, offset = source.size / goal.size, (source.origin - goal.origin) / goal.size
@@ -122,7 +122,7 @@ def _parse(unit: str) -> tuple[float, str]:
     text = re.sub(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])", "^", text)
     text = " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
     text = _DEGREES.sub(lambda found: f"deg{found[1][0].upper()}", text).replace(" per ", "/")
-    multiple, position, terms = 1.0, int(text.startswith("1/")), []
+    multiple, position, terms = 1.0, int(text.startswith("1/")), list[str]()
     if scale := _SCALE.match(text):
         multiple, position = 10.0 ** int(scale[1]), scale.end()
     while position < len(text):

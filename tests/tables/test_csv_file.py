@@ -84,7 +84,7 @@ def test_a_short_row_ends_in_blanks():
         (b'x,y\n1,2\n"3,4\n5,6\n', "malformed_csv", 3),
         (b"x,y\n1,2\n3,5,4\n", "too_many_cells", 3),
         (b"x,y\n1,2\n" + b"9" * 200_000, "malformed_csv", 3),
-        (b"PK\x03\x04\x14\x00", "unsupported_format", None),
+        (b"PK\x03\x04\x14\x00", "damaged_workbook", None),
         (b"\x89PNG\r\n\x1a\n\x00\x00", "unsupported_format", None),
         (b'x,y\n"1,234",2\n900,3\n', "ambiguous_number", 2),
         (b"x;y\n1.234;2,5\n900;3\n", "ambiguous_number", 2),

@@ -1,0 +1,46 @@
+"""What a table turned out to be, whether or not a model can be fitted to it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from gpengine.errors import InputError, LimitError, Notice
+from gpengine.tables.dataset import Dataset
+from gpengine.tables.problems import Problems
+from gpengine.tables.schema import Target
+
+
+@dataclass(eq=False)
+class Inspection:
+    """Made by `inspect`. It has either a `dataset` or an `error`."""
+
+    columns: tuple[str, ...]
+    n_rows: int
+    """The rows that would be used."""
+    target: Target | None = None
+    features: list[dict[str, Any]] = field(default_factory=list)
+    """Each as a `Feature` is described, or with only a role if no cell of it is usable."""
+    warnings: list[Notice] = field(default_factory=list)
+    error: InputError | None = None
+    dataset: Dataset | None = None
+
+    def describe(self) -> dict[str, Any]:
+        target, error = self.target, self.error or InputError([])
+        return {
+            "valid": self.dataset is not None,
+            "n_rows": self.n_rows,
+            "columns": list(self.columns),
+            "target": None if target is None else target.model_dump(mode="json", exclude_none=True),
+            "features": self.features,
+            "warnings": [warning.to_dict() for warning in self.warnings],
+            "errors": [problem.to_dict() for problem in error.errors],
+            "total": error.total,
+        }
+
+
+def as_error(problems: Problems) -> InputError | None:
+    try:
+        problems.raise_any()
+    except InputError as error:
+        past_limit = any(problem.code == "too_many_levels" for problem in error.errors)
+        return LimitError(error.errors, error.total) if past_limit else error
+    return None

@@ -1,0 +1,78 @@
+"""Which rows of a table are used, and the warnings about those that aren't."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import Notice
+from gpengine.tables.cells import listing, quote
+from gpengine.tables.numerals import Status
+from gpengine.tables.table import Table
+from gpengine.tables.targets import read_target, row_listing
+
+
+@dataclass(frozen=True)
+class Selection:
+    table: Table
+    rows: NDArray[np.int64]
+    """Each remaining row's number in the source."""
+    warnings: tuple[Notice, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        return cls(table, np.arange(1, table.n_rows + 1, dtype=np.int64))
+
+    def notice(
+        self, code: str, message: str, where: NDArray[np.bool_], column: str | None = None
+    ) -> Notice:
+        """A notice about some rows, which has a row and a line if there is only one."""
+        if where.sum() != 1:
+            return Notice(code, message, column=column)
+        index = int(where.argmax())
+        line = None if self.table.lines is None else self.table.lines[index]
+        return Notice(code, message, int(self.rows[index]), line, column)
+
+    def excluding(self, numbers: Collection[int]) -> "Selection":
+        excluded = np.isin(self.rows, list(numbers))
+        return self._without(excluded, "rows_excluded", "Left out by `exclude_rows`")
+
+    def with_target(self, column: str) -> "Selection":
+        blank = read_target(self.table, column).status == Status.BLANK
+        cause = f"Left out for having no value for {quote(column)}"
+        return self._without(blank, "rows_dropped", cause, column)
+
+    def without_blanks(self, blanks: Mapping[str, NDArray[np.bool_]]) -> "Selection":
+        columns = [column for column, blank in blanks.items() if blank.any()]
+        if not columns:
+            return self
+        names = listing([quote(column) for column in columns])
+        return self._without(
+            np.any([blanks[column] for column in columns], axis=0),
+            "rows_dropped",
+            f"Left out by missing=drop, for a blank in {names}",
+            columns[0] if len(columns) == 1 else None,
+        )
+
+    def _without(
+        self, unwanted: NDArray[np.bool_], code: str, cause: str, column: str | None = None
+    ) -> "Selection":
+        if not unwanted.any():
+            return self
+        message = f"{cause}: {row_listing(self.rows[unwanted])}."
+        warning = self.notice(code, message, unwanted, column)
+        kept = np.flatnonzero(~unwanted)
+        return Selection(self.table.take(kept), self.rows[kept], (*self.warnings, warning))
+
+
+def unknown_rows(numbers: Collection[int], table: Table) -> list[Notice]:
+    absent = sorted({number for number in numbers if not 1 <= number <= table.n_rows})
+    if not absent:
+        return []
+    message = (
+        f"`exclude_rows` names {listing(absent)}, but the rows run from 1 to {table.n_rows:,}. "
+        "Count the rows of data, without the header or empty rows."
+    )
+    return [Notice("unknown_row", message, min=1, max=table.n_rows)]

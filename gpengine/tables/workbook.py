@@ -1,0 +1,155 @@
+"""The table in an XLSX workbook."""
+
+import io
+import warnings
+import zipfile
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+from gpengine.errors import InputError, LimitError, Notice
+from gpengine.limits import Limits
+from gpengine.tables.cells import fold, listing, quote, shorten, suggestion
+from gpengine.tables.layout import SAMPLED_RECORDS, as_table, check_header, header_position
+from gpengine.tables.sheet_cells import SheetRow, sheet_rows
+from gpengine.tables.table import Table, check_size
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+MOST_BYTES = 128 * 2**20
+SMALL_BYTES = 8 * 2**20
+MOST_COMPRESSION = 100
+"""Real sheets unzip to about ten times their size."""
+
+
+def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
+    if not content.startswith(SIGNATURES[0]):
+        message = "This is an old .xls workbook, or has a password. Save it as plain XLSX or CSV."
+        raise InputError.of("unsupported_format", message)
+    try:
+        _check_archive(content)
+        with warnings.catch_warnings():
+            # They are about styles and extensions that would be lost on saving.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            with closing(_open(content, values=True)) as workbook:
+                chosen = _only_table(workbook) if sheet is None else _named_sheet(workbook, sheet)
+                rows = _rows(chosen, limits)
+            formulas = _uncomputed(content, chosen.title, rows)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
+        message = (
+            "The workbook is damaged or incomplete. Open it, and save it again as XLSX or CSV."
+        )
+        raise InputError.of("damaged_workbook", message) from error
+    return _table([row for row in rows if row.cells or row.line in formulas], formulas, limits)
+
+
+def _check_archive(content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = {part.filename: part.file_size for part in archive.infolist()}
+    if "[Content_Types].xml" not in parts or not any(
+        name.startswith("xl/") and name.endswith("workbook.xml") for name in parts
+    ):
+        message = "This is a zip file or a document, but not an XLSX workbook. Use XLSX or CSV."
+        raise InputError.of("unsupported_format", message)
+    allowed = min(MOST_BYTES, max(SMALL_BYTES, MOST_COMPRESSION * len(content)))
+    if sum(parts.values()) > allowed:
+        message = (
+            f"The workbook unzips to more than {allowed // 2**20} MB, the limit for a file of its "
+            "size. Copy the table to a new workbook, or save it as CSV."
+        )
+        raise LimitError.of("workbook_too_large", message, max=allowed)
+
+
+def _open(content: bytes, values: bool) -> Any:
+    from openpyxl import load_workbook  # slow to import
+
+    return load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
+
+
+def _named_sheet(workbook: Any, name: str) -> Any:
+    titles = [sheet.title for sheet in workbook.worksheets]
+    for title in titles:
+        if fold(title) == fold(name):
+            return workbook[title]
+    message = (
+        f"The workbook has no sheet {quote(name)}.{suggestion(name, titles)} "
+        f"Its sheets are: {listing(titles)}."
+    )
+    raise InputError.of("unknown_sheet", message, value=quote(name)[1:-1])
+
+
+def _only_table(workbook: Any) -> Any:
+    """Hidden sheets, empty ones and those with only a column of notes don't compete."""
+    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+    sheets = visible or workbook.worksheets
+    if len(sheets) == 1:
+        return sheets[0]
+    tables, others = list[Any](), list[Any]()
+    for sheet in sheets:
+        filled = (len(row.cells) for row in sheet_rows(sheet) if row.cells)
+        if counts := list(islice(filled, SAMPLED_RECORDS)):
+            (tables if sum(count > 1 for count in counts) > 1 else others).append(sheet)
+    candidates = tables or others or sheets[:1]
+    if len(candidates) > 1:
+        titles = listing([quote(sheet.title) for sheet in candidates])
+        message = f"Several sheets hold a table: {titles}. Name one in `sheet`."
+        raise InputError.of("sheet_required", message)
+    return candidates[0]
+
+
+def _rows(sheet: Any, limits: Limits) -> list[SheetRow]:
+    rows, filled = [], 0
+    for row in sheet_rows(sheet):
+        filled += bool(row.cells)
+        check_size(filled - SAMPLED_RECORDS, len(row.cells), limits)
+        rows.append(row)
+    return rows
+
+
+def _uncomputed(content: bytes, title: str, rows: list[SheetRow]) -> dict[int, list[int]]:
+    """The columns, by line, of formulas that were saved without a result."""
+    valueless = {row.line: row.valueless for row in rows if row.valueless}
+    if not valueless:
+        return {}
+    with closing(_open(content, values=False)) as workbook:
+        return {
+            row.line: found
+            for row in sheet_rows(workbook[title])
+            if (found := [j for j in valueless.get(row.line, ()) if j in row.cells])
+        }
+
+
+def _table(rows: list[SheetRow], formulas: dict[int, list[int]], limits: Limits) -> Table:
+    sample = [row for row in rows[:SAMPLED_RECORDS] if row.cells]
+    top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {}, [])
+    body = [row for row in rows if row.line > top.line]
+    if any(line >= top.line for line in formulas):
+        raise InputError(_formula_problems(top, body, formulas))
+    used = sorted(set(top.cells).union(*(row.cells for row in body)))
+    check_size(len(body), len(used), limits)
+    titles = dict(enumerate(top.texts))
+    header = [titles.get(j, "") for j in used] if top.cells else []
+    check_header(header, top.line, limits)
+    cells = [[row.cells.get(j) for j in used] for row in body]
+    return as_table(header, top.line, range(len(used)), cells, lines=[row.line for row in body])
+
+
+def _formula_problems(
+    top: SheetRow, body: list[SheetRow], formulas: dict[int, list[int]]
+) -> list[Notice]:
+    from openpyxl.utils import get_column_letter
+
+    titles = dict(enumerate(top.texts))
+    return [
+        Notice(
+            "uncomputed_formula",
+            f"Cell {get_column_letter(j + 1)}{row.line} holds a formula with no saved result. "
+            "Open the workbook in a spreadsheet program, and save it again.",
+            row=number or None,
+            line=row.line,
+            column=shorten(titles.get(j, "").strip()) or None,
+        )
+        for number, row in enumerate([top, *body])
+        for j in formulas.get(row.line, ())
+    ]
