@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from service.api import diagnostics, forecasts, health, housekeeping, models, openapi
+from service.api import diagnostics, forecasts, health, housekeeping, models, openapi, versions
 from service.api.body_limit import BodyLimit
 from service.api.problems import answer_errors_as_problems
 from service.jobs import Job
@@ -17,7 +18,7 @@ from service.operations import catalogue
 from service.operations.backend import Backend
 from service.operations.cache import ModelCache
 from service.settings import Settings
-from service.store import Database, DiagnosticsStore, FitStore, ModelStore
+from service.store import AliasStore, Database, DiagnosticsStore, FitStore, ModelStore, ReceiptStore
 from service.worker import Worker, retry_after_crash
 
 
@@ -53,9 +54,18 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         lifespan=lifespan,
     )
-    app.state.backend = Backend(settings.limits, store, DiagnosticsStore(database), runner, cache)
+    app.state.backend = Backend(
+        limits=settings.limits,
+        store=store,
+        aliases=AliasStore(database),
+        receipts=ReceiptStore(database),
+        key_lifetime=timedelta(seconds=settings.idempotency_seconds),
+        diagnostics=DiagnosticsStore(database),
+        runner=runner,
+        cache=cache,
+    )
     # Routes are tried in order, so the busiest go first.
-    for part in (forecasts, models, diagnostics, housekeeping, health):
+    for part in (forecasts, models, versions, diagnostics, housekeeping, health):
         app.include_router(part.router)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
     answer_errors_as_problems(app)

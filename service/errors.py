@@ -19,6 +19,10 @@ class NotFoundError(ServiceError):
     status = 404
 
 
+class NotAcceptableError(ServiceError):
+    status = 406
+
+
 class ConflictError(ServiceError):
     status = 409
 

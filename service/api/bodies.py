@@ -20,13 +20,15 @@ SMALL_BODY_BYTES = 16 * 2**10
 BRACKETS_PER_ROW = 10
 
 
-def require_media_type(request: Request, *accepted: str) -> str:
-    given = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if given not in accepted:
-        hints = {JSON: f"-H 'Content-Type: {JSON}'", FORM: "-F"}
-        ways = " or ".join(f"{kind} (with curl, {hints[kind]})" for kind in accepted)
-        raise MediaTypeError("unsupported_media_type", f"Send the body as {ways}.")
-    return given
+def media_type_of(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def require_media_type(request: Request, wanted: str) -> None:
+    if media_type_of(request) != wanted:
+        hint = "-F" if wanted == FORM else f"-H 'Content-Type: {wanted}'"
+        message = f"Send the body as {wanted} (with curl, {hint})."
+        raise MediaTypeError("unsupported_media_type", message)
 
 
 async def read_json(request: Request, shape: type[Shape]) -> Shape:

@@ -24,3 +24,12 @@ SAMPLES: dict[str, Any] = {
     "n_samples": 3,
     "seed": 1,
 }
+
+OBSERVATIONS: dict[str, Any] = {
+    "rows": [
+        {"lab": "C", "temp_c": 33, "viability": 0.64},
+        {"lab": "C", "temp_c": 38, "viability": 0.87},
+    ]
+}
+
+ALIAS: dict[str, Any] = {"version": 2}

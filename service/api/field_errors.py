@@ -28,10 +28,10 @@ class FieldError(Exception):
         self.errors = found[:MOST_PROBLEMS]
 
 
-def validate(fields: dict[str, Any], shape: type[Shape]) -> Shape:
+def validate(fields: dict[str, Any], shape: type[Shape], strict: bool | None = None) -> Shape:
     """Raises its own error, so that a ValidationError from a bug is never blamed on a client."""
     try:
-        return shape.model_validate(fields)
+        return shape.model_validate(fields, strict=strict)
     except ValidationError as error:
         raise FieldError(error) from None
 

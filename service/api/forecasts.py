@@ -1,16 +1,21 @@
 """/predict and /samples."""
 
+from functools import partial
+
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
 from gpengine import Model
 from service.api import examples
-from service.api.bodies import read_json
-from service.api.openapi import json_content, problems, request_body
+from service.api.downloads import attachment, spooled_reply
+from service.api.negotiation import MEDIA_TYPES, VARY, preferred_format
+from service.api.openapi import AS_FILES, problems, table_body
 from service.api.parameters import backend_of
 from service.api.replies import JSONReply, PredictReply, SamplesReply
-from service.api.requests import PredictRequest, SamplesRequest
+from service.api.requests import PredictForm, PredictRequest, SamplesForm, SamplesRequest
+from service.api.uploads import read_upload
 from service.operations import catalogue, forecast
+from service.operations.creation import Table
 
 router = APIRouter(tags=["Forecasts"], responses=problems(404, 409, 413, 415, 422))
 
@@ -22,34 +27,55 @@ QUICK_BYTES_READ = 16 * 2**20
 @router.post(
     "/predict",
     response_model=PredictReply,
-    openapi_extra=request_body(json_content(PredictRequest, examples.PREDICT)),
+    responses=AS_FILES | problems(406),
+    openapi_extra=table_body(PredictRequest, PredictForm, examples.PREDICT),
 )
 async def predict(request: Request) -> Response:
-    """The mean, spread and interval at each row, on the target's own scale."""
-    asked = await read_json(request, PredictRequest)
+    """The mean, spread and interval at each row, on the target's own scale.
+
+    If `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these as added columns.
+    """
+    format = preferred_format(request, "json")
+    rows, asked = await read_upload(request, PredictRequest, PredictForm)
     identity, model = await catalogue.open_ready(backend_of(request), asked.model)
 
     def answer() -> Response:
-        return JSONReply(forecast.predict(identity, model, asked.arguments()))
+        if format == "json":
+            body = forecast.predict(identity, model, rows, asked.arguments())
+            return JSONReply(body, headers=VARY)
+        write = partial(
+            model.predict_file,
+            rows,
+            format=format,
+            prefix=asked.prefix,
+            model_name=f"{identity.name}@{identity.version}",
+            **asked.arguments(),
+        )
+        headers = VARY | attachment(identity, f"-predictions.{format}")
+        return spooled_reply(write, MEDIA_TYPES[format], headers)
 
-    return answer() if _is_quick(asked, model) else await to_thread.run_sync(answer)
+    if format == "json" and _is_quick(rows, asked, model):
+        return answer()
+    return await to_thread.run_sync(answer)
 
 
-def _is_quick(asked: PredictRequest, model: Model) -> bool:
-    figures = len(asked.rows) * (1 + len(asked.quantiles or ()) + len(asked.keep))
+def _is_quick(rows: Table, asked: PredictForm, model: Model) -> bool:
+    if isinstance(rows, bytes) or asked.units:  # the first conversion loads Pint's definitions
+        return False
+    figures = len(rows) * (1 + len(asked.quantiles or ()) + len(asked.keep))
     # Each row's variance is one pass over the model's Cholesky factor.
-    return figures <= QUICK_FIGURES and len(asked.rows) * model.nbytes <= QUICK_BYTES_READ
+    return figures <= QUICK_FIGURES and len(rows) * model.nbytes <= QUICK_BYTES_READ
 
 
 @router.post(
     "/samples",
     response_model=SamplesReply,
-    openapi_extra=request_body(json_content(SamplesRequest, examples.SAMPLES)),
+    openapi_extra=table_body(SamplesRequest, SamplesForm, examples.SAMPLES),
 )
 async def draw_samples(request: Request) -> Response:
     """Whole functions, each drawn jointly over all the rows."""
-    asked = await read_json(request, SamplesRequest)
+    rows, asked = await read_upload(request, SamplesRequest, SamplesForm)
     identity, model = await catalogue.open_ready(backend_of(request), asked.model)
     return await to_thread.run_sync(
-        lambda: JSONReply(forecast.sample(identity, model, asked.arguments()))
+        lambda: JSONReply(forecast.sample(identity, model, rows, asked.arguments()))
     )

@@ -1,30 +1,42 @@
-"""Reading a multipart form into a pydantic model, guided by that model's own JSON Schema."""
+"""Reading a form or a query string into a pydantic model, guided by its own JSON Schema."""
 
 import functools
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from fastapi import Request
 from pydantic import BaseModel
 from pydantic_core import from_json
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import UploadFile
 
 from service.api.bodies import FORM, require_media_type
 from service.api.field_errors import Shape, validate
 from service.errors import RequestError
 
 FILE = "file"
+_TRUTHS = {"true": True, "false": False}
 
 
-async def read_form(request: Request, shape: type[Shape]) -> tuple[bytes, Shape]:
-    """The uploaded file, and the other fields."""
+async def read_form(
+    request: Request, shape: type[Shape], query: Iterable[tuple[str, str]] = ()
+) -> tuple[bytes, Shape]:
+    """The uploaded file, and the other fields together with those of the query."""
     require_media_type(request, FORM)
     async with request.form() as form:
         uploads = form.getlist(FILE)
         if len(uploads) != 1 or not isinstance(uploads[0], UploadFile):
             message = "Send one file as the field 'file'. With curl, that is -F file=@PATH."
             raise RequestError("missing_file", message)
-        fields = validate(_decode(form, field_types(shape)), shape)
+        others = [(name, value) for name, value in form.multi_items() if name != FILE]
+        fields = decode_fields([*query, *others], shape)
         return await uploads[0].read(), fields
+
+
+def query_fields(request: Request, own: Collection[str]) -> list[tuple[str, str]]:
+    """The query string, less the route's `own` parameters."""
+    if not request.scope["query_string"]:  # spares a one-row forecast the parser
+        return []
+    return [(name, text) for name, text in request.query_params.multi_items() if name not in own]
 
 
 @functools.cache
@@ -42,22 +54,25 @@ def field_types(shape: type[BaseModel]) -> dict[str, set[str]]:
     return {name: types(node) for name, node in schema["properties"].items()}
 
 
-def _decode(form: FormData, types: dict[str, set[str]]) -> dict[str, Any]:
+def decode_fields(items: Iterable[tuple[str, str | UploadFile]], shape: type[Shape]) -> Shape:
+    """A list is a repeated field, and an object is JSON text."""
+    types = field_types(shape)
     texts: dict[str, list[str]] = {}
-    for name, value in form.multi_items():
-        if name == FILE:
-            continue
+    for name, value in items:
         if not isinstance(value, str):
             raise RequestError("invalid_form", f"Only 'file' takes a file, and not {name!r}.")
         if value:  # browsers send the fields left empty too
             texts.setdefault(name, []).append(value)
-    return {
+    fields = {
         name: _decode_field(name, values, types[name]) if name in types else values
         for name, values in texts.items()
     }
+    return validate(fields, shape, strict=False)
 
 
 def _decode_field(name: str, values: list[str], types: set[str]) -> Any:
+    if {"array", "boolean"} <= types and len(values) == 1 and values[0].lower() in _TRUTHS:
+        return _TRUTHS[values[0].lower()]
     if "array" in types:
         return values
     if len(values) > 1:

@@ -1,13 +1,14 @@
 """Downloading, importing and deleting models."""
 
-from urllib.parse import quote
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 
-from service.api.forms import read_form
-from service.api.models import new_model_reply
+from service.api.downloads import attachment
+from service.api.forms import query_fields, read_form
+from service.api.new_models import create_and_reply
 from service.api.openapi import form_content, problems, request_body
-from service.api.parameters import ExactReference, Reference, backend_of
+from service.api.parameters import ExactReference, IdempotencyKey, Reference, backend_of
 from service.api.replies import ModelReply
 from service.api.requests import ImportForm
 from service.operations import catalogue, train
@@ -28,15 +29,8 @@ def download_a_model(request: Request, ref: Reference) -> Response:
     store = backend_of(request).store
     record = catalogue.find(store, ref)
     catalogue.require_ready(record)
-    # A header can't hold a name in any alphabet as it is (RFC 6266).
-    file_name = f"{record.name}-v{record.version}.zip"
-    encoded = quote(file_name)
-    disposition = f'filename="{encoded}"' if encoded == file_name else f"filename*=utf-8''{encoded}"
-    return Response(
-        catalogue.read_artifact(store, record.id),
-        media_type=ZIP,
-        headers={"Content-Disposition": f"attachment; {disposition}"},
-    )
+    saved = catalogue.read_artifact(store, record.id)
+    return Response(saved, media_type=ZIP, headers=attachment(record, ".zip"))
 
 
 @router.post(
@@ -44,16 +38,21 @@ def download_a_model(request: Request, ref: Reference) -> Response:
     tags=["Saved models"],
     status_code=201,
     response_model=ModelReply,
-    responses=problems(413, 415, 422),
+    responses=problems(409, 413, 415, 422),
     openapi_extra=request_body(form_content(ImportForm, "A saved model.")),
 )
-async def import_a_model(request: Request) -> Response:
+async def import_a_model(request: Request, key: IdempotencyKey = None) -> Response:
     """Add a model that was downloaded from a service, or saved in Python. Nothing is refitted."""
-    saved, fields = await read_form(request, ImportForm)
-    return new_model_reply(await train.import_saved(backend_of(request), fields.name, saved))
+    # An import has no fit to wait for, but clients send `wait` with every upload.
+    saved, fields = await read_form(request, ImportForm, query_fields(request, ["wait"]))
+    naming = train.Naming(fields.name, fields.allow_schema_change)
+    add = partial(train.add_saved, backend_of(request), naming, saved)
+    return await create_and_reply(request, add, saved, fields, key)
 
 
-@router.delete("/models/{ref}", tags=["Deletion"], status_code=204, responses=problems(404, 422))
+@router.delete(
+    "/models/{ref}", tags=["Deletion"], status_code=204, responses=problems(404, 409, 422)
+)
 async def delete_a_model(request: Request, ref: ExactReference) -> None:
     """Delete one version. An unfinished fit is stopped, and its model is left as `cancelled`."""
     await catalogue.delete(backend_of(request), ref)

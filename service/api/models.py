@@ -1,23 +1,21 @@
 """Fitting, listing and reading models."""
 
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
-from gpengine.options import FitOptions
 from gpengine.tables import row_model
 from service.api import examples
-from service.api.bodies import FORM, JSON, read_json, require_media_type
-from service.api.forms import read_form
-from service.api.openapi import form_content, json_content, problems, request_body
-from service.api.parameters import Reference, backend_of
-from service.api.problems import problem
-from service.api.replies import JSONReply, ModelPage, ModelReply
-from service.api.requests import FitForm, FitQuery, FitRequest, PageQuery
+from service.api.new_models import STILL_FITTING, create_and_reply
+from service.api.openapi import problems, table_body
+from service.api.parameters import DEFAULT_WAIT_SECONDS, IdempotencyKey, Reference, Wait, backend_of
+from service.api.replies import JSONReply, ModelPage, ModelReply, ValidationReply
+from service.api.requests import FitForm, FitRequest, PageQuery
+from service.api.uploads import read_upload
 from service.operations import catalogue, train
-from service.store import ModelRecord, Status
 
 router = APIRouter(tags=["Models"])
 
@@ -27,37 +25,33 @@ router = APIRouter(tags=["Models"])
     status_code=201,
     response_model=ModelReply,
     response_description="The model is ready.",
-    responses={202: {"model": ModelReply, "description": "The fit goes on. Poll `Location`."}}
-    | problems(409, 413, 415, 422),
-    openapi_extra=request_body(
-        json_content(FitRequest, examples.FIT), form_content(FitForm, "The table, as CSV.")
-    ),
+    responses=STILL_FITTING | problems(409, 413, 415, 422),
+    openapi_extra=table_body(FitRequest, FitForm, examples.FIT),
 )
-async def fit_a_model(request: Request, query: Annotated[FitQuery, Query()]) -> Response:
-    """Send the table as JSON `rows`, or as a form's `file`. What isn't said is inferred."""
-    table: train.Table
-    fields: FitForm
-    if require_media_type(request, JSON, FORM) == JSON:
-        fields = await read_json(request, FitRequest)
-        table = fields.rows
-    else:
-        table, fields = await read_form(request, FitForm)
-    given = fields.model_fields_set & FitOptions.model_fields.keys()
-    options = FitOptions(**{name: getattr(fields, name) for name in given})
-    backend = backend_of(request)
-    record = await train.submit(backend, fields.name, table, options)
-    return new_model_reply(await train.wait_for_fit(backend, record, query.wait))
+async def fit_a_model(
+    request: Request, wait: Wait = DEFAULT_WAIT_SECONDS, key: IdempotencyKey = None
+) -> Response:
+    """Send the table as JSON `rows`, as a form's `file`, or as the body. The rest is inferred."""
+    table, fields = await read_upload(request, FitRequest, FitForm, ["wait"])
+    naming = train.Naming(fields.name, fields.allow_schema_change)
+    add = partial(train.add_table, backend_of(request), naming, table, fields.options())
+    return await create_and_reply(request, add, table, fields, key, wait)
 
 
-def new_model_reply(record: ModelRecord) -> Response:
-    location = {"Location": f"/models/{record.id}"}
-    if record.error:
-        return problem(422, [record.error], headers=location)
-    if record.status is Status.CANCELLED:
-        error = {"code": "fit_cancelled", "message": "The model was deleted during its fit."}
-        return problem(409, [error], headers=location)
-    body = ModelReply.of(record).model_dump(exclude_unset=True)
-    return JSONReply(body, 201 if record.status is Status.READY else 202, location)
+@router.post(
+    "/models/validate",
+    response_model=ValidationReply,
+    response_description="The report, whether or not the table is valid.",
+    responses=problems(413, 415, 422),
+    openapi_extra=table_body(FitRequest, FitForm, examples.FIT),
+)
+async def validate_a_table(request: Request) -> Response:
+    """The roles that /models would infer, and every problem. Nothing is fitted or stored."""
+    # `wait` is let through, so that any request to /models can be tried here as it is.
+    table, fields = await read_upload(request, FitRequest, FitForm, ["wait"])
+    naming, backend = train.Naming(fields.name, fields.allow_schema_change), backend_of(request)
+    report = await to_thread.run_sync(train.check, backend, naming, table, fields.options())
+    return JSONReply(report)
 
 
 @router.get("/models", response_model_exclude_unset=True, responses=problems(422))

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from service.api.bodies import FORM, JSON
 from service.api.forms import FILE, field_types
+from service.api.negotiation import MEDIA_TYPES
 from service.api.problems import MEDIA_TYPE
 from service.api.replies import Problem
 
@@ -17,14 +18,22 @@ DESCRIPTION = (
 TAGS = [
     {"name": "Models", "description": "Fit a model to a table, and look it up."},
     {"name": "Forecasts", "description": "Ask a ready model about new conditions."},
+    {"name": "Versions", "description": "Add rows, and promote or roll back with aliases."},
     {"name": "Saved models", "description": "Move a model to or from Python or another service."},
     {"name": "Deletion", "description": "Remove a version, or stop its fit."},
     {"name": "Health", "description": "For load balancers and container probes."},
 ]
+_FILES = {
+    media_type: {"schema": {"type": "string", "format": "binary"}}
+    for media_type in MEDIA_TYPES.values()
+    if media_type != JSON
+}
+AS_FILES: dict[int | str, dict[str, Any]] = {200: {"content": _FILES}}
 _COMPONENT = "#/components/schemas/{model}"
 _MEANINGS = {
     404: "There is no such model.",
-    409: "The model is not ready.",
+    406: "`Accept` allows none of the formats.",
+    409: "The model is not ready, or the request conflicts with its versions or aliases.",
     413: "The request is past a size limit.",
     415: "The body's media type is not one that the route takes.",
     422: "The request, its table or its rows can't be used.",
@@ -42,20 +51,42 @@ def request_body(*contents: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
+def table_body(
+    as_json: type[BaseModel], beside_file: type[BaseModel], example: dict[str, Any]
+) -> dict[str, Any]:
+    """JSON, a form, or the file itself with the fields in the query string."""
+    in_query = [
+        {
+            "name": name,
+            "in": "query",
+            "required": False,
+            "description": f"Only with a file. {field['description']}",
+            "schema": {key: field[key] for key in ("type", "items") if key in field},
+        }
+        for name, field in _text_fields(beside_file).items()
+    ]
+    form = form_content(beside_file, "The table, as CSV, TSV or XLSX.")
+    return request_body(json_content(as_json, example), form, _FILES) | {"parameters": in_query}
+
+
 def json_content(shape: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
     return {JSON: {"schema": shape.model_json_schema(ref_template=_COMPONENT), "example": example}}
 
 
-def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
-    schema = shape.model_json_schema()
-    lists = [name for name, types in field_types(shape).items() if "array" in types]
+def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
     # The empty examples stop Swagger UI from filling each field with the word "string".
     as_list = {"type": "array", "items": {"type": "string"}, "example": []}
     as_text = {"type": "string", "example": ""}
-    fields = {
-        name: (as_list if name in lists else as_text) | {"description": node.get("description", "")}
-        for name, node in schema["properties"].items()
+    return {
+        name: (as_list if "array" in field_types(shape)[name] else as_text)
+        | {"description": node.get("description", "")}
+        for name, node in shape.model_json_schema()["properties"].items()
     }
+
+
+def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
+    schema, fields = shape.model_json_schema(), _text_fields(shape)
+    lists = [name for name, field in fields.items() if field["type"] == "array"]
     file = {"type": "string", "format": "binary", "description": file_description}
     form = {
         "type": "object",

@@ -2,15 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import Path, Request
+from fastapi import Header, Path, Query, Request
 
 from service.api import examples
+from service.api.requests import LONGEST_WAIT_SECONDS, REF_FORMS
 from service.operations.backend import Backend
+from service.store import ALIAS_RULE
+
+DEFAULT_WAIT_SECONDS = 30
 
 Reference = Annotated[
     str,
     Path(
-        description="An id, `name` for its newest ready version, or `name@3`.",
+        description=REF_FORMS,
         openapi_examples={"name": {"value": examples.NAME}},
     ),
 ]
@@ -19,6 +23,28 @@ ExactReference = Annotated[
     Path(
         description="An id, or a version such as `name@3`.",
         openapi_examples={"version": {"value": f"{examples.NAME}@1"}},
+    ),
+]
+ModelName = Annotated[str, Path(openapi_examples={"name": {"value": examples.NAME}})]
+Alias = Annotated[
+    str, Path(description=ALIAS_RULE, openapi_examples={"alias": {"value": "production"}})
+]
+Wait = Annotated[
+    float,
+    Query(
+        ge=0,
+        le=LONGEST_WAIT_SECONDS,
+        allow_inf_nan=False,
+        description="The most seconds to wait for the fit. The reply comes as soon as it ends.",
+    ),
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=255,
+        description="Any unique text, such as a UUID. A retry with it gets the first reply again.",
     ),
 ]
 

@@ -52,12 +52,14 @@ class Problem(BaseModel):
 class Target(_OpenFields):
     column: str
     kind: str
+    unit: str | None = None
     reason: str | None = None
 
 
 class Feature(_OpenFields):
     column: str
     role: str
+    unit: str | None = None
     reason: str | None = None
     levels: list[str] | None = None
     min: float | None = None
@@ -86,19 +88,55 @@ class ModelReply(ModelIdentity):
     status: Status
     progress: float = Field(description="From 0 to 1.")
     created_at: datetime
+    parent: ModelIdentity | None = Field(description="The version whose table this one extends.")
+    aliases: list[str]
     n_rows: int
     data_sha256: str
     target: Target
     features: list[Feature]
+    settings: dict[str, Any] | None = Field(default=None, description="The fields as given.")
+    seed: int | None = None
+    library_version: str | None = None
     fit: Fit | None = Field(description="Null unless the model is ready.")
     warnings: list[Notice]
     error: Notice | None = Field(description="Why the fit failed.")
 
     @classmethod
     def of(cls, record: ModelRecord) -> Self:
-        stored = ("id", "name", "version", "status", "progress", "created_at", "error")
+        stored = ("id", "name", "version", "status", "progress", "created_at", "aliases", "error")
         own = {name: getattr(record, name) for name in stored}
-        return cls.model_validate({"fit": None} | record.description | own)
+        if lineage := record.lineage:
+            parent = {"id": lineage.parent_id, "version": lineage.parent_version}
+            left_out = [_rows_left_out(record.name, version) for version in lineage.skipped]
+            own["parent"] = parent | {"name": record.name}
+            own["warnings"] = record.description["warnings"] + left_out
+        return cls.model_validate({"fit": None, "parent": None} | record.description | own)
+
+
+def _rows_left_out(name: str, version: int) -> dict[str, Any]:
+    message = (
+        f"{name}@{version} failed or was cancelled, so the rows that it was given are not in this "
+        "version. Send them again if they are wanted."
+    )
+    return {"code": "version_skipped", "message": message, "value": f"{name}@{version}"}
+
+
+class ValidationReply(_OpenFields):
+    """How the table would be read, as far as it can be."""
+
+    valid: bool
+    n_rows: int | None
+    columns: list[Any] | None
+    target: Target | None
+    features: list[Feature] | None
+    warnings: list[Notice]
+    errors: list[Notice] = Field(description="The first 100 problems.")
+    total: int = Field(description="How many problems were found.")
+
+
+class DataReply(BaseModel):
+    model: ModelIdentity
+    rows: list[dict[str, Any]]
 
 
 class ModelPage(BaseModel):
@@ -107,20 +145,21 @@ class ModelPage(BaseModel):
 
 
 class Prediction(_OpenFields):
-    """Every figure is on the target's own scale."""
+    """Every figure is on the target's own scale, and is null for a row with `errors`."""
 
     keep: dict[str, Any] | None = None
-    mean: float
-    variance: float
-    sd: float
-    median: float
-    lower: float
-    upper: float
+    mean: float | None
+    variance: float | None
+    sd: float | None
+    median: float | None
+    lower: float | None
+    upper: float | None
     quantiles: list[float] | None = None
     p_at_least: float | None = None
     p_zero: float | None = Field(default=None, description="The chance of exactly 0.")
     p_one: float | None = Field(default=None, description="The chance of the upper bound.")
     warnings: list[Notice]
+    errors: list[Notice] | None = Field(default=None, description="With `on_error=report`.")
 
 
 class PredictReply(BaseModel):

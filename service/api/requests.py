@@ -1,8 +1,8 @@
 """What clients send. The library checks rows and ranges, so that both ways in agree."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
 from gpengine.diagnostics.cross_validation import Scale
@@ -10,6 +10,7 @@ from gpengine.options import FitOptions
 from service.store import NAME_RULE, is_name
 
 LONGEST_WAIT_SECONDS = 3600
+REF_FORMS = "An id, `name` for its newest ready version, `name@3` or `name@alias`."
 
 
 def _check_name(name: str) -> str:
@@ -25,13 +26,29 @@ NewName = Annotated[
 ]
 # Left as they came, so that the library's errors can name the row and column of a bad cell.
 Rows = Annotated[list[Any], WithJsonSchema({"type": "array", "items": {"type": "object"}})]
+Conditions = Annotated[
+    Rows, Field(description="Conditions. Columns that the model doesn't use are ignored.")
+]
 Columns = Annotated[list[str], Field(fail_fast=True)]
+AllowSchemaChange = Annotated[
+    bool, Field(description="Let this version have another target, kind or unit than the last.")
+]
+Units = Annotated[
+    dict[str, str] | None,
+    Field(description='The units of these rows, where not the model\'s: `{"temp": "degF"}`.'),
+]
+Sheet = Annotated[str | None, Field(description="Which sheet of a workbook holds the table.")]
 
 
 class FitForm(FitOptions):
     """How to read the table and fit the model. Only `target` is required."""
 
     name: NewName = None
+    allow_schema_change: AllowSchemaChange = False
+
+    def options(self) -> FitOptions:
+        given = self.model_fields_set & FitOptions.model_fields.keys()
+        return FitOptions(**{name: getattr(self, name) for name in given})
 
 
 class FitRequest(FitForm):
@@ -44,17 +61,35 @@ class _ClosedFields(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+class NoFields(_ClosedFields):
+    """The query string beside a JSON body, which holds every field itself."""
+
+
 class ImportForm(_ClosedFields):
     name: NewName = None
+    allow_schema_change: AllowSchemaChange = False
 
 
-class FitQuery(_ClosedFields):
-    wait: float = Field(
-        default=30,
-        ge=0,
-        le=LONGEST_WAIT_SECONDS,
-        description="The most seconds to wait for the fit. The reply comes as soon as it ends.",
+class ObservationsForm(_ClosedFields):
+    """How to read the new rows. The kind, roles and settings are the parent's."""
+
+    units: Units = None
+    sheet: Sheet = None
+    exclude_rows: Annotated[list[PositiveInt], Field(fail_fast=True)] = Field(
+        default_factory=list, description="Which of the new rows to leave out, counting from 1."
     )
+
+
+class ObservationsRequest(ObservationsForm):
+    """Rows to add to a model's table. Only `rows` is required."""
+
+    model_config = ConfigDict(strict=True)
+
+    rows: Rows = Field(description="New results, with the features and the target.")
+
+
+class AliasRequest(_ClosedFields):
+    version: int = Field(strict=True, ge=1, lt=10**9, description="A ready version of the name.")
 
 
 class DiagnosticsQuery(_ClosedFields):
@@ -70,13 +105,12 @@ class PageQuery(_ClosedFields):
     cursor: int | None = Field(default=None, ge=0, lt=2**53, description="Set by `next`.")
 
 
-class ForecastRequest(_ClosedFields):
+class _ForecastFields(_ClosedFields):
     """Every field but `model` is the library's argument of the same name."""
 
     model_config = ConfigDict(strict=True)
 
-    model: str = Field(description="An id, `name` for its newest ready version, or `name@3`.")
-    rows: Rows = Field(description="Conditions. Columns that the model doesn't use are ignored.")
+    model: str = Field(description=REF_FORMS)
     allow_new_groups: bool | Columns = Field(
         default=False,
         description="Take an unseen label in any group column, or in those listed, as a new group.",
@@ -84,14 +118,16 @@ class ForecastRequest(_ClosedFields):
     average_over: Columns = Field(
         default_factory=list, description="Group columns that the rows may leave out."
     )
+    units: Units = None
+    sheet: Sheet = None
 
     def arguments(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "model"}
+        """Those that were given, for a reply in any format."""
+        given = self.model_fields_set - {"model", "rows", "prefix"}
+        return {name: getattr(self, name) for name in given}
 
 
-class PredictRequest(ForecastRequest):
-    """Conditions to forecast. Only `model` and `rows` are required."""
-
+class PredictForm(_ForecastFields):
     coverage: float = Field(default=0.95, description="The probability from `lower` to `upper`.")
     quantiles: Annotated[list[float], Field(fail_fast=True)] | None = Field(
         default=None, description="Levels between 0 and 1 at which to give quantiles."
@@ -103,12 +139,28 @@ class PredictRequest(ForecastRequest):
         default=True, description="True for a new measurement, false for the underlying response."
     )
     keep: Columns = Field(default_factory=list, description="Columns to copy into the reply.")
+    on_error: Literal["error", "report"] = Field(
+        default="error", description="`report` answers the good rows, and a bad one has `errors`."
+    )
+    prefix: str = Field(
+        default="pred_", max_length=100, description="Starts the columns added to a table reply."
+    )
 
 
-class SamplesRequest(ForecastRequest):
-    """Conditions at which to draw whole functions. Only `model` and `rows` are required."""
+class PredictRequest(PredictForm):
+    """Conditions to forecast. Only `model` and `rows` are required."""
 
+    rows: Conditions
+
+
+class SamplesForm(_ForecastFields):
     n_samples: int = Field(default=1, description="How many functions to draw.")
     seed: int | None = Field(default=None, description="Repeats a draw. Made up if absent.")
     prior: bool = Field(default=False, description="Draw from the prior, not the posterior.")
     include_noise: bool = Field(default=False, description="Add measurement noise to each value.")
+
+
+class SamplesRequest(SamplesForm):
+    """Conditions at which to draw whole functions. Only `model` and `rows` are required."""
+
+    rows: Conditions

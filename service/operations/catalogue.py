@@ -18,21 +18,17 @@ _quoting.maxstring = 120
 def find(store: ModelStore, text: str) -> ModelRecord:
     if (ref := Ref.parse(text)) and (record := store.find(ref)):
         return record
-    raise _unknown(text)
+    raise unknown(text)
 
 
 def require_ready(model: Identity) -> None:
     if model.status is not Status.READY:
-        raise ConflictError(
-            "model_not_ready",
-            f"Model {model.name}@{model.version} is not ready: its status is {model.status}. "
-            f"GET /models/{model.id} has more.",
-        )
+        raise not_ready(model)
 
 
 def read_artifact(store: ModelStore, model_id: str) -> bytes:
     if (artifact := store.artifact(model_id)) is None:  # deleted since it was found
-        raise _unknown(model_id)
+        raise unknown(model_id)
     return artifact
 
 
@@ -43,18 +39,18 @@ def load(store: ModelStore, limits: Limits, model_id: str) -> gpengine.Model:
 async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Model]:
     """The store is asked every time, so a deleted or superseded model is never served."""
     if (identity := backend.store.resolve(text)) is None:
-        raise _unknown(text)
+        raise unknown(text)
     require_ready(identity)
     return identity, await backend.cache.get(identity.id)
 
 
 async def delete(backend: Backend, text: str) -> None:
     record = await to_thread.run_sync(find, backend.store, text)
-    if (ref := Ref.parse(text)) and ref.is_bare_name:
+    if (ref := Ref.parse(text)) and not ref.is_exact:
         raise RequestError(
             "version_required",
-            f"A name alone doesn't say which version to delete. Give an id, or a version such "
-            f"as {record.name}@{record.version}.",
+            "A name or an alias can move, so it doesn't say which version to delete. Give an id, "
+            f"or a version such as {record.name}@{record.version}.",
         )
     await to_thread.run_sync(backend.store.delete, record.id)
     backend.runner.cancel(Job("fit", record.id))
@@ -62,6 +58,14 @@ async def delete(backend: Backend, text: str) -> None:
     backend.cache.discard(record.id)
 
 
-def _unknown(text: str) -> NotFoundError:
+def unknown(text: str) -> NotFoundError:
     message = f"There is no model {_quoting.repr(text)}. GET /models lists them."
     return NotFoundError("unknown_model", message)
+
+
+def not_ready(model: Identity) -> ConflictError:
+    return ConflictError(
+        "model_not_ready",
+        f"Model {model.name}@{model.version} is not ready: its status is {model.status}. "
+        f"GET /models/{model.id} has more.",
+    )

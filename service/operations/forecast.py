@@ -3,15 +3,20 @@
 from typing import Any
 
 from gpengine import Model
+from service.operations.creation import Table
 from service.store import Identity
 
 
-def predict(identity: Identity, model: Model, arguments: dict[str, Any]) -> dict[str, Any]:
-    return _heading(identity, model) | {"predictions": model.predict(**arguments).to_rows()}
+def predict(
+    identity: Identity, model: Model, rows: Table, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    return _heading(identity, model) | {"predictions": model.predict(rows, **arguments).to_rows()}
 
 
-def sample(identity: Identity, model: Model, arguments: dict[str, Any]) -> dict[str, Any]:
-    draws = model.sample(**arguments)
+def sample(
+    identity: Identity, model: Model, rows: Table, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    draws = model.sample(rows, **arguments)
     return _heading(identity, model) | {
         "seed": draws.seed,
         "samples": draws.samples.tolist(),
@@ -22,6 +27,6 @@ def sample(identity: Identity, model: Model, arguments: dict[str, Any]) -> dict[
 def _heading(identity: Identity, model: Model) -> dict[str, Any]:
     target = model.schema.target
     return {
-        "model": {"id": identity.id, "name": identity.name, "version": identity.version},
+        "model": identity.label,
         "target": {"column": target.column, "kind": target.kind},
     }

@@ -1,50 +1,52 @@
 """New models, from a table or from a saved model."""
 
-import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
-from anyio import to_thread
+from anyio import from_thread
 
 import gpengine
+from gpengine import training
 from gpengine.options import FitOptions
-from gpengine.training import plan
-from service.jobs import Job
+from service.operations import continuity
 from service.operations.backend import Backend
-from service.store import ModelRecord, Ref, Status
-
-Table = bytes | list[Any]
-"""Never a string, which the library would take for a path on the server."""
+from service.operations.creation import Table
+from service.store import Claim, ModelRecord
 
 
-async def submit(
-    backend: Backend, name: str | None, table: Table, options: FitOptions
+class Naming(NamedTuple):
+    name: str | None
+    allow_schema_change: bool
+
+
+def add_table(
+    backend: Backend, naming: Naming, table: Table, options: FitOptions, claim: Claim | None
 ) -> ModelRecord:
-    """Check the table, and only then store it and queue its fit."""
-
-    def accept() -> ModelRecord:
-        planned = plan(table, options, backend.limits)
-        record = backend.store.add_queued(name, planned.describe(), planned.to_bytes())
-        backend.runner.submit(Job("fit", record.id))
-        return record
-
-    return await to_thread.run_sync(accept)
+    """Check the table, and only then store it."""
+    planned = training.plan(table, options, backend.limits)
+    description = planned.describe()
+    admit = continuity.admission(description, naming.allow_schema_change)
+    return backend.store.add(
+        naming.name, description, plan=planned.to_bytes(), admit=admit, claim=claim
+    )
 
 
-async def wait_for_fit(backend: Backend, record: ModelRecord, seconds: float) -> ModelRecord:
-    """The model as it stands when its fit ends or the time is up."""
-    if seconds == 0:
-        return record
-    await backend.runner.wait(Job("fit", record.id), seconds)
-    latest = await to_thread.run_sync(backend.store.find, Ref(id=record.id))
-    return latest or dataclasses.replace(record, status=Status.CANCELLED)
-
-
-async def import_saved(backend: Backend, name: str | None, saved: bytes) -> ModelRecord:
-    def accept() -> tuple[ModelRecord, gpengine.Model]:
-        model = gpengine.load(saved, limits=backend.limits)
-        # Saved anew, so that only what the loader checked is ever handed to another client.
-        return backend.store.add_ready(name, model.describe(), model.to_bytes()), model
-
-    record, model = await to_thread.run_sync(accept)
-    backend.cache.put(record.id, model)
+def add_saved(backend: Backend, naming: Naming, saved: bytes, claim: Claim | None) -> ModelRecord:
+    model = gpengine.load(saved, limits=backend.limits)
+    description = model.describe()
+    admit = continuity.admission(description, naming.allow_schema_change)
+    # Saved anew, so that only what the loader checked is ever handed to another client.
+    record = backend.store.add(
+        naming.name, description, artifact=model.to_bytes(), admit=admit, claim=claim
+    )
+    from_thread.run_sync(backend.cache.put, record.id, model)
     return record
+
+
+def check(backend: Backend, naming: Naming, table: Table, options: FitOptions) -> dict[str, Any]:
+    """What `add_table` would make of the table, and every reason it would have to refuse."""
+    report = training.check(table, options, backend.limits)
+    if not report["valid"] or not naming.name or naming.allow_schema_change:
+        return report
+    if change := continuity.schema_change(backend.store.head(naming.name), report):
+        return report | {"valid": False, "errors": [change.to_dict()], "total": 1}
+    return report

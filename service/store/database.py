@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -73,6 +74,11 @@ class Database:
         if watcher := vars(self).pop("_watcher", None):
             watcher.close()
         self._engine.dispose()
+
+
+def utc_now() -> datetime:
+    """Without its zone, as the columns hold it."""
+    return datetime.now(UTC).replace(tzinfo=None)
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -51,9 +51,9 @@ class FitStore:
                 connection.execute(payload.values(plan=None, artifact=artifact))
 
     def fail(self, model_id: str, error: Notice) -> None:
+        """The plan stays, so that the rows it was given can still be downloaded."""
         with self._database.transaction() as connection:
-            if _advance(connection, model_id, status=Status.FAILED, error=error.to_dict()):
-                connection.execute(payloads.delete().where(payloads.c.model_id == model_id))
+            _advance(connection, model_id, status=Status.FAILED, error=error.to_dict())
 
     def count_crash(self, model_id: str) -> int | None:
         """The crashes so far, or None if the model no longer needs a fit."""

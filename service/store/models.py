@@ -1,19 +1,35 @@
 """Adding, finding and deleting models."""
 
 import dataclasses
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable
+from datetime import UTC
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
-from service.store.database import Database
-from service.store.records import UNFINISHED, Identity, ModelRecord, Status
+from service.errors import ConflictError
+from service.store.aliases import aliases_of
+from service.store.database import Database, utc_now
+from service.store.names import lock_name, take_version
+from service.store.receipts import Claim, issue_receipt
+from service.store.records import UNFINISHED, Identity, Lineage, ModelRecord, Status
 from service.store.refs import Ref, new_id
-from service.store.tables import models, names, payloads
+from service.store.tables import aliases, models, payloads
 
 _IDENTITIES = sa.select(*(models.c[field.name] for field in dataclasses.fields(Identity)))
-_RECORDS = sa.select(*(models.c[field.name] for field in dataclasses.fields(ModelRecord)))
+_RECORDS = sa.select(*(column for column in models.c if column is not models.c.crashes))
+
+
+class Head(NamedTuple):
+    """A name's newest version that is ready, or may yet be."""
+
+    model: ModelRecord
+    skipped: list[int]
+    """The failed and cancelled versions after it."""
+
+
+Admission = Callable[[Head | None], Lineage | None]
+"""Called while the name is locked. It raises to refuse a new version, or gives its lineage."""
 
 
 class ModelStore:
@@ -22,39 +38,46 @@ class ModelStore:
         self._resolved: dict[str, Identity] = {}
         self._resolved_at: int | None = None
 
-    def add_queued(self, name: str | None, description: dict[str, Any], plan: bytes) -> ModelRecord:
-        return self._add(name, description, Status.QUEUED, plan=plan)
-
-    def add_ready(
-        self, name: str | None, description: dict[str, Any], artifact: bytes
+    def add(
+        self,
+        name: str | None,
+        description: dict[str, Any],
+        *,
+        plan: bytes | None = None,
+        artifact: bytes | None = None,
+        admit: Admission = lambda head: None,
+        claim: Claim | None = None,
     ) -> ModelRecord:
-        return self._add(name, description, Status.READY, artifact=artifact)
-
-    def _add(
-        self, name: str | None, description: dict[str, Any], status: Status, **payload: bytes
-    ) -> ModelRecord:
+        """The name's next version: queued if it has a plan, and ready if it has an artifact."""
         model_id = new_id()
         name = name or f"model-{model_id[:12]}"
         with self._database.transaction() as connection:
+            version = take_version(connection, name)
+            lineage = admit(_head(connection, name))
             connection.execute(
                 models.insert().values(
                     id=model_id,
                     name=name,
-                    version=_take_version(connection, name),
-                    status=status,
-                    progress=float(status is Status.READY),
+                    version=version,
+                    status=Status.READY if artifact else Status.QUEUED,
+                    progress=1.0 if artifact else 0.0,
                     crashes=0,
-                    created_at=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+                    created_at=utc_now().replace(microsecond=0),
                     description=description,
+                    lineage=lineage and dataclasses.asdict(lineage),
                 )
             )
-            connection.execute(payloads.insert().values(model_id=model_id, **payload))
-            return _record(connection.execute(_RECORDS.where(models.c.id == model_id)).one())
+            connection.execute(
+                payloads.insert().values(model_id=model_id, plan=plan, artifact=artifact)
+            )
+            (record,) = _records(connection, _RECORDS.where(models.c.id == model_id))
+            if claim:
+                issue_receipt(connection, claim, record)
+            return record
 
     def find(self, ref: Ref) -> ModelRecord | None:
         with self._database.transaction() as connection:
-            row = connection.execute(_narrow(_RECORDS, ref)).first()
-        return _record(row) if row else None
+            return next(iter(_records(connection, _narrow(_RECORDS, ref))), None)
 
     def resolve(self, text: str) -> Identity | None:
         """The lean `find`, for forecasts. Call it from one thread only.
@@ -71,6 +94,10 @@ class ModelStore:
                     )
         return self._resolved.get(text)
 
+    def head(self, name: str) -> Head | None:
+        with self._database.transaction() as connection:
+            return _head(connection, name)
+
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
         query = _RECORDS.order_by(models.c.position.desc()).limit(count)
         if before is not None:
@@ -78,38 +105,41 @@ class ModelStore:
         if name is not None:
             query = query.where(models.c.name == name)
         with self._database.transaction() as connection:
-            return [_record(row) for row in connection.execute(query)]
+            return _records(connection, query)
 
     def artifact(self, model_id: str) -> bytes | None:
+        return self._payload(model_id, payloads.c.artifact)
+
+    def artifact_or_plan(self, model_id: str) -> bytes | None:
+        """Either one holds the training table."""
+        return self._payload(model_id, sa.func.coalesce(payloads.c.artifact, payloads.c.plan))
+
+    def _payload(self, model_id: str, part: sa.ColumnElement[bytes]) -> bytes | None:
         with self._database.transaction() as connection:
-            return connection.scalar(
-                sa.select(payloads.c.artifact).where(payloads.c.model_id == model_id)
-            )
+            return connection.scalar(sa.select(part).where(payloads.c.model_id == model_id))
 
     def delete(self, model_id: str) -> None:
         """An unfinished model keeps its row, so that whoever polls it learns what happened."""
         this_model, unfinished = models.c.id == model_id, models.c.status.in_(UNFINISHED)
         with self._database.transaction() as connection:
+            lock_name(connection, sa.select(models.c.name).where(this_model).scalar_subquery())
+            if pointing := aliases_of(connection, [model_id])[model_id]:
+                raise ConflictError(
+                    "model_has_alias",
+                    f"An alias points to this version: {', '.join(pointing)}. "
+                    "Move or remove it first.",
+                )
             connection.execute(payloads.delete().where(payloads.c.model_id == model_id))
             connection.execute(models.delete().where(this_model, ~unfinished))
             connection.execute(models.update().where(this_model).values(status=Status.CANCELLED))
 
 
-def _take_version(connection: sa.Connection, name: str) -> int:
-    connection.execute(
-        insert(names)
-        .values(name=name, last_version=1)
-        .on_conflict_do_update(
-            index_elements=[names.c.name], set_={"last_version": names.c.last_version + 1}
-        )
-    )
-    counter = sa.select(names.c.last_version).where(names.c.name == name)
-    return connection.execute(counter).scalar_one()
-
-
 def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     if ref.id is not None:
         return query.where(models.c.id == ref.id)
+    if ref.alias is not None:
+        this_alias = aliases.c.name == ref.name, aliases.c.alias == ref.alias
+        return query.join(aliases, aliases.c.model_id == models.c.id).where(*this_alias)
     query = query.where(models.c.name == ref.name)
     if ref.version is not None:
         return query.where(models.c.version == ref.version)
@@ -118,6 +148,25 @@ def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     return query.order_by(ready_first, models.c.version.desc()).limit(1)
 
 
-def _record(row: sa.Row[Any]) -> ModelRecord:
-    typed = {"status": Status(row.status), "created_at": row.created_at.replace(tzinfo=UTC)}
-    return ModelRecord(**row._asdict() | typed)
+def _head(connection: sa.Connection, name: str) -> Head | None:
+    named, viable = models.c.name == name, models.c.status.in_((*UNFINISHED, Status.READY))
+    newest = _RECORDS.where(named, viable).order_by(models.c.version.desc()).limit(1)
+    for model in _records(connection, newest):
+        later = sa.select(models.c.version).where(named, ~viable, models.c.version > model.version)
+        return Head(model, sorted(connection.scalars(later)))
+    return None
+
+
+def _records(connection: sa.Connection, query: sa.Select[Any]) -> list[ModelRecord]:
+    rows = connection.execute(query).all()
+    pointing = aliases_of(connection, [row.id for row in rows])
+    return [_record(row, pointing[row.id]) for row in rows]
+
+
+def _record(row: sa.Row[Any], pointing: list[str]) -> ModelRecord:
+    typed = {
+        "status": Status(row.status),
+        "created_at": row.created_at.replace(tzinfo=UTC),
+        "lineage": row.lineage and Lineage(**row.lineage),
+    }
+    return ModelRecord(**row._asdict() | typed, aliases=pointing)

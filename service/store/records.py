@@ -26,6 +26,23 @@ class Identity:
     version: int
     status: Status
 
+    @property
+    def label(self) -> dict[str, Any]:
+        """How a reply names the model."""
+        return {"id": self.id, "name": self.name, "version": self.version}
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Where a version made by adding rows came from."""
+
+    parent_id: str
+    parent_version: int
+    origin: str
+    """The id of the upload or import that began this line of versions."""
+    skipped: list[int]
+    """The failed and cancelled versions since the parent, whose rows are not in this one."""
+
 
 @dataclass(frozen=True)
 class ModelRecord(Identity):
@@ -36,3 +53,9 @@ class ModelRecord(Identity):
     description: dict[str, Any]
     """What the library says of the plan or, once ready, of the model."""
     error: dict[str, Any] | None
+    lineage: Lineage | None
+    aliases: list[str]
+
+    @property
+    def origin(self) -> str:
+        return self.lineage.origin if self.lineage else self.id

@@ -7,6 +7,7 @@ metadata = sa.MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
         "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
     }
 )
@@ -32,6 +33,8 @@ models = sa.Table(
     sa.Column("created_at", sa.DateTime, nullable=False),  # UTC
     sa.Column("description", sa.JSON, nullable=False),
     sa.Column("error", sa.JSON(none_as_null=True)),
+    # Not a foreign key: the record of a parent outlives it.
+    sa.Column("lineage", sa.JSON(none_as_null=True)),
     sa.UniqueConstraint("name", "version"),
     sqlite_autoincrement=True,
 )
@@ -54,4 +57,23 @@ diagnostics = sa.Table(
     sa.Column("crashes", sa.Integer, nullable=False),
     sa.Column("report", sa.LargeBinary),  # JSON, ready to send
     sa.Column("error", sa.JSON(none_as_null=True)),
+)
+
+aliases = sa.Table(
+    "aliases",
+    metadata,
+    sa.Column("name", sa.ForeignKey("names.name"), primary_key=True),
+    sa.Column("alias", sa.String(100), primary_key=True),
+    sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False, index=True),
+)
+
+# No foreign key: a retry must not bring back a model that has been deleted since.
+receipts = sa.Table(
+    "receipts",
+    metadata,
+    sa.Column("key", sa.String(255), primary_key=True),
+    sa.Column("fingerprint", sa.String(64), nullable=False),
+    sa.Column("expires_at", sa.DateTime, nullable=False, index=True),  # UTC
+    sa.Column("model", sa.JSON, nullable=False),
+    sa.Column("answered", sa.Boolean, nullable=False),
 )

@@ -18,7 +18,7 @@ def database(tmp_path):
 def test_a_bad_plan_fails_alone_and_a_broken_store_is_a_503(database, tmp_path):
     target = {"column": "y", "kind": "real"}
     table = {"n_rows": 2, "data_sha256": "", "target": target, "features": [], "warnings": []}
-    damaged = ModelStore(database).add_queued("damaged", table, b"not a plan")
+    damaged = ModelStore(database).add("damaged", table, plan=b"not a plan")
     with Server(tmp_path, data_dir="data") as server:
         assert server.outcome({"id": damaged.id})["error"]["code"] == "fit_failed"
         assert codes(errors_of(server.ask("damaged", CURVE), 409)) == ["model_not_ready"]

@@ -41,10 +41,10 @@ def test_a_damaged_database_is_unavailable(tmp_path):
 
 def test_a_reference_follows_another_connections_changes(database, tmp_path):
     store = ModelStore(database)
-    first = store.add_ready("a", {}, b"1")
+    first = store.add("a", {}, artifact=b"1")
     assert store.resolve("a").id == first.id
     with closing(Database(tmp_path / "a folder?%")) as other:
-        second = ModelStore(other).add_ready("a", {}, b"2")
+        second = ModelStore(other).add("a", {}, artifact=b"2")
         assert store.resolve("a").id == second.id
         ModelStore(other).delete(second.id)
         assert store.resolve("a").id == first.id
@@ -52,7 +52,7 @@ def test_a_reference_follows_another_connections_changes(database, tmp_path):
 
 def test_a_ready_model_never_changes(database):
     store, fits = ModelStore(database), FitStore(database)
-    model = store.add_queued("a", {}, b"plan")
+    model = store.add("a", {}, plan=b"plan")
     assert fits.start(model.id) == b"plan"
     fits.finish(model.id, {"run": 1}, b"first")
     fits.finish(model.id, {"run": 2}, b"second")
@@ -65,7 +65,7 @@ def test_a_ready_model_never_changes(database):
 
 def test_a_cancelled_fit_cannot_come_back(database):
     store, fits = ModelStore(database), FitStore(database)
-    model = store.add_queued("a", {}, b"plan")
+    model = store.add("a", {}, plan=b"plan")
     store.delete(model.id)
     assert fits.start(model.id) is None
     assert not fits.report(model.id, 0.5)

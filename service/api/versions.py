@@ -1,0 +1,87 @@
+"""Adding rows, downloading the table, and aliases."""
+
+from functools import partial
+
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+
+from gpengine import training
+from service.api import examples
+from service.api.bodies import read_json
+from service.api.downloads import attachment
+from service.api.negotiation import MEDIA_TYPES, VARY, preferred_format
+from service.api.new_models import STILL_FITTING, create_and_reply
+from service.api.openapi import AS_FILES, json_content, problems, request_body, table_body
+from service.api.parameters import (
+    DEFAULT_WAIT_SECONDS,
+    Alias,
+    IdempotencyKey,
+    ModelName,
+    Reference,
+    Wait,
+    backend_of,
+)
+from service.api.replies import DataReply, JSONReply, ModelReply
+from service.api.requests import AliasRequest, ObservationsForm, ObservationsRequest
+from service.api.uploads import read_upload
+from service.operations import aliases, catalogue, observe
+
+router = APIRouter(tags=["Versions"])
+
+
+@router.post(
+    "/models/{ref}/observations",
+    status_code=201,
+    response_model=ModelReply,
+    response_description="The next version is ready.",
+    responses=STILL_FITTING | problems(404, 409, 413, 415, 422),
+    openapi_extra=table_body(ObservationsRequest, ObservationsForm, examples.OBSERVATIONS),
+)
+async def add_observations(
+    request: Request, ref: Reference, wait: Wait = DEFAULT_WAIT_SECONDS, key: IdempotencyKey = None
+) -> Response:
+    """Add rows to the name's newest table, and fit its next version from a warm start."""
+    table, fields = await read_upload(request, ObservationsRequest, ObservationsForm, ["wait"])
+    reading = fields.model_dump(exclude={"rows"})
+    add = partial(observe.add_rows, backend_of(request), ref, table, reading)
+    return await create_and_reply(request, add, table, fields, key, wait)
+
+
+@router.get(
+    "/models/{ref}/data",
+    response_model=DataReply,
+    responses=AS_FILES | problems(404, 406, 409, 422),
+)
+def download_the_table(request: Request, ref: Reference) -> Response:
+    """The training table: CSV, unless `Accept` prefers TSV, XLSX or JSON."""
+    format, backend = preferred_format(request, "csv"), backend_of(request)
+    model = catalogue.find(backend.store, ref)
+    if (stored := backend.store.artifact_or_plan(model.id)) is None:
+        raise catalogue.not_ready(model)
+    if format == "json":
+        rows = training.training_rows(stored, backend.limits)
+        return JSONReply({"model": model.label, "rows": rows}, headers=VARY)
+    return Response(
+        training.training_file(stored, backend.limits, format),
+        media_type=MEDIA_TYPES[format],
+        headers=VARY | attachment(model, f".{format}"),
+    )
+
+
+@router.put(
+    "/models/{name}/aliases/{alias}",
+    response_model_exclude_unset=True,
+    responses=problems(404, 409, 415, 422),
+    openapi_extra=request_body(json_content(AliasRequest, examples.ALIAS)),
+)
+async def point_an_alias(request: Request, name: ModelName, alias: Alias) -> ModelReply:
+    """Make `name@alias` mean this ready version, for every request from now on."""
+    asked, backend = await read_json(request, AliasRequest), backend_of(request)
+    model = await to_thread.run_sync(aliases.point, backend, name, alias, asked.version)
+    return ModelReply.of(model)
+
+
+@router.delete("/models/{name}/aliases/{alias}", status_code=204, responses=problems(404, 422))
+def remove_an_alias(request: Request, name: ModelName, alias: Alias) -> None:
+    """The version that it pointed to stays."""
+    aliases.remove(backend_of(request), name, alias)

@@ -1,0 +1,68 @@
+"""Adding rows to a name's table.
+
+Rows always go on top of the name's head, even one that is still fitting. So versions form one
+line, and the newest has every row that was accepted.
+"""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from gpengine import training
+from service.errors import ConflictError, UnavailableError
+from service.operations import catalogue
+from service.operations.backend import Backend
+from service.operations.creation import Table
+from service.store import Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status
+
+# A try is lost only to another request that succeeded.
+MOST_TRIES = 100
+
+
+class _OvertakenError(Exception):
+    """The head changed while the new rows were being checked."""
+
+
+def add_rows(
+    backend: Backend, text: str, table: Table, reading: dict[str, Any], claim: Claim | None
+) -> ModelRecord:
+    """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
+    for _ in range(MOST_TRIES):
+        parent = _parent(backend.store, text)
+        if (stored := backend.store.artifact_or_plan(parent.id)) is None:
+            continue
+        planned = training.plan_update(stored, table, backend.limits, **reading)
+        with suppress(_OvertakenError):
+            return backend.store.add(
+                parent.name,
+                planned.describe(),
+                plan=planned.to_bytes(),
+                admit=partial(_lineage, parent),
+                claim=claim,
+            )
+    message = "Too many requests are adding to this name at once. No rows were added: try again."
+    raise UnavailableError("name_busy", message)
+
+
+def _parent(store: ModelStore, text: str) -> ModelRecord:
+    named = catalogue.find(store, text)
+    head = store.head(named.name)
+    if head and (ref := Ref.parse(text)) and ref.is_bare_name:
+        return head.model
+    if head is None or named.status in (Status.FAILED, Status.CANCELLED):
+        raise catalogue.not_ready(named)
+    if head.model.origin != named.origin:
+        name, newest = named.name, f"{named.name}@{head.model.version}"
+        raise ConflictError(
+            "version_superseded",
+            f"{newest} comes from another upload than {name}@{named.version}, and a version built "
+            f"on the older one would lack its rows. Add to {name} to build on {newest}, or first "
+            "delete the versions from that upload on.",
+        )
+    return head.model
+
+
+def _lineage(parent: ModelRecord, head: Head | None) -> Lineage:
+    if head is None or head.model.id != parent.id:
+        raise _OvertakenError
+    return Lineage(parent.id, parent.version, parent.origin, head.skipped)
