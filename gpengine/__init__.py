@@ -5,7 +5,7 @@ from gpengine.diagnostics.study import Diagnostics
 from gpengine.errors import FitError, FormatError, GPEngineError, InputError, LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.model import Draws, Forecast, Model, Prior, load
-from gpengine.training import fit
+from gpengine.training import fit, validate
 
 __all__ = [
     "Diagnostics",
@@ -23,4 +23,5 @@ __all__ = [
     "fit",
     "kernels",
     "load",
+    "validate",
 ]

@@ -1,6 +1,7 @@
 """Everything that a fit decided. The search makes one, storage keeps it, and a Model wraps it."""
 
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,21 @@ from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.recipe.candidate import Candidate
 from gpengine.recipe.choices import Recipe
+from gpengine.recipe.parts import PartName
 from gpengine.recipe.training_data import TrainingData
 from gpengine.tables import Dataset
+
+LIBRARY_VERSION = version("gpengine")
+
+
+class WarmStart(BaseModel):
+    """Where the search for a model's next version begins."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    recipe: Recipe
+    values: dict[PartName, dict[str, float]]
+    rows: int
 
 
 class Standing(BaseModel):
@@ -44,6 +58,13 @@ class Fitted:
     searched_rows: int
     warnings: tuple[Notice, ...]
     seconds: float
+    library_version: str = LIBRARY_VERSION
+    """Of the release that made the fit."""
+
+    @property
+    def warm_start(self) -> WarmStart:
+        heaviest = self.members[0]
+        return WarmStart(recipe=heaviest.recipe, values=heaviest.known, rows=len(self.data.x))
 
     @property
     def weights(self) -> Array:

@@ -9,6 +9,8 @@ class Limits:
 
     max_rows: int = 100_000
     """Rows in a training table or a prediction."""
+    max_file_rows: int = 1_000_000
+    """Rows in a prediction that is answered as a file, which is done a block at a time."""
     max_columns: int = 200
     """Columns in a table, used or not."""
     max_levels: int = 500

@@ -111,6 +111,9 @@ class Parameters:
         contrasts = self._contrasts[:, self.free]
         return density, -(precision * deviation) @ contrasts, (contrasts.T * precision) @ contrasts
 
+    def by_name(self, theta: Array) -> dict[str, float]:
+        return dict(zip(self.names, theta.tolist(), strict=True))
+
     def in_own_units(self, theta: Array) -> dict[str, float]:
         return {
             entry.name: exp(value) * entry.unit if entry.positive else float(value)

@@ -1,24 +1,24 @@
 """From a table to a model: first everything that can be checked quickly, then the fit."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
-from gpengine.diagnostics.leaks import possible_leaks
-from gpengine.fitted import check_size
+from gpengine.errors import InputError, LimitError
+from gpengine.fitted import LIBRARY_VERSION
 from gpengine.kernels.base import Expression
 from gpengine.limits import Limits
 from gpengine.model import Model
 from gpengine.model.description import describe_table
 from gpengine.options import FitOptions
-from gpengine.selection.conflicts import refuse_conflicts
+from gpengine.planning import checked_space, extended_space
 from gpengine.selection.search import choose
 from gpengine.selection.space import Space
-from gpengine.storage.archive import pack, reading, unpack
-from gpengine.storage.training_set import read_saved_table, write_table
-from gpengine.tables import prepare, read_table
-
-KIND = "gpengine plan"
+from gpengine.storage.saved_plan import read_plan, write_plan
+from gpengine.tables import inspect, prepare, read_table, training_table
+from gpengine.tables.cells import json_value
+from gpengine.tables.writing import write_table
 
 
 @dataclass(frozen=True)
@@ -29,32 +29,75 @@ class Plan:
     limits: Limits
 
     def describe(self) -> dict[str, Any]:
-        return describe_table(self.space.dataset)
+        return describe_table(self.space.dataset, self.space.options, LIBRARY_VERSION)
 
     def run(self, progress: Callable[[float], None] | None = None) -> Model:
-        report = progress or (lambda share: None)
-        model = Model(choose(self.space, report), self.limits)
-        report(1.0)
-        return model
+        return Model(choose(self.space, progress), self.limits)
 
     def to_bytes(self) -> bytes:
-        table, arrays = write_table(self.space.dataset, self.space.options)
-        return pack(KIND, {"table": table}, arrays)
+        return write_plan(self.space.dataset, self.space.options, self.space.start)
 
     @classmethod
     def from_bytes(cls, content: bytes, limits: Limits) -> Self:
-        with reading():
-            header, arrays = unpack(content, KIND, limits.max_model_bytes)
-            return cls(Space(*read_saved_table(header["table"], arrays, limits)), limits)
+        """From a stored plan, or from a saved model as the plan that would fit it again."""
+        return cls(Space(*read_plan(content, limits)), limits)
 
 
 def plan(table: Any, options: FitOptions, limits: Limits) -> Plan:
-    space = Space(prepare(read_table(table, limits), options, limits), options)
-    check_size(space.data, limits)
-    refuse_conflicts(space)
-    if leaks := possible_leaks(space.data, space.dataset.schema.target.column):
-        space = Space(replace(space.dataset, warnings=(*space.dataset.warnings, *leaks)), options)
-    return Plan(space, limits)
+    dataset = prepare(read_table(table, limits, options.sheet), options, limits)
+    return Plan(checked_space(dataset, options, limits), limits)
+
+
+def plan_update(
+    parent: bytes,
+    table: Any,
+    limits: Limits,
+    *,
+    units: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    exclude_rows: Sequence[int] = (),
+) -> Plan:
+    """`parent` is a saved model or a stored plan."""
+    space = Plan.from_bytes(parent, limits).space
+    return Plan(extended_space(space, table, limits, units, sheet, exclude_rows), limits)
+
+
+def training_file(parent: bytes, limits: Limits, format: str) -> bytes:
+    out = io.BytesIO()
+    write_table([training_table(read_plan(parent, limits)[0])], out, format)
+    return out.getvalue()
+
+
+def training_rows(parent: bytes, limits: Limits) -> list[dict[str, Any]]:
+    columns = training_table(read_plan(parent, limits)[0]).columns
+    rows = zip(*(map(json_value, cells) for cells in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def check(table: Any, options: FitOptions, limits: Limits) -> dict[str, Any]:
+    """The roles, and every problem that would stop a fit."""
+    found: dict[str, Any] = {
+        "n_rows": 0,
+        "columns": [],
+        "target": None,
+        "features": [],
+        "warnings": [],
+    }
+    try:
+        inspection = inspect(read_table(table, limits, options.sheet), options, limits)
+        found = inspection.describe()
+        if inspection.dataset is not None:
+            warnings = checked_space(inspection.dataset, options, limits).dataset.warnings
+            found["warnings"] = [warning.to_dict() for warning in warnings]
+    except LimitError:
+        raise
+    except InputError as error:
+        found |= {
+            "valid": False,
+            "errors": [e.to_dict() for e in error.errors],
+            "total": error.total,
+        }
+    return found
 
 
 def fit(
@@ -67,11 +110,21 @@ def fit(
 ) -> Model:
     """Fit a model of the `target` column.
 
-    `table` is the path of a CSV file, a pandas or Polars frame, a dict of columns or a list of
-    rows. `fields` are those of POST /models, such as `groups=["lab"]` or `kernel="rbf"`, and
-    whatever they leave unsaid is inferred. `progress` is called with shares from 0 to 1.
+    `table` is the path of a CSV, TSV or XLSX file, a pandas or Polars frame, a dict of columns or
+    a list of rows. `fields` are those of POST /models, such as `groups=["lab"]` or `kernel="rbf"`,
+    and whatever they leave unsaid is inferred. `progress` is called with shares from 0 to 1.
     """
+    return plan(table, _options(target, fields), limits or Limits()).run(progress)
+
+
+def validate(
+    table: Any, target: str, *, limits: Limits | None = None, **fields: Any
+) -> dict[str, Any]:
+    """What `fit` would make of the table, without fitting, as POST /models/validate reports it."""
+    return check(table, _options(target, fields), limits or Limits())
+
+
+def _options(target: str, fields: dict[str, Any]) -> FitOptions:
     if isinstance(fields.get("kernel"), Expression):
         fields["kernel"] = str(fields["kernel"])
-    options = FitOptions.checked({"target": target, **fields})
-    return plan(table, options, limits or Limits()).run(progress)
+    return FitOptions.checked({"target": target, **fields})

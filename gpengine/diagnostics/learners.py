@@ -12,7 +12,6 @@ from gpengine.fitting.trial import Fitter, Known, Trial
 from gpengine.numerics import Array, Indices
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.predictive.scores import even_levels
-from gpengine.recipe.candidate import Candidate
 from gpengine.recipe.choices import Recipe
 from gpengine.recipe.parts import parts_of
 from gpengine.recipe.training_data import TrainingData
@@ -41,7 +40,7 @@ class Refit:
 
     @classmethod
     def of_model(cls, fitted: Fitted) -> "Refit":
-        return cls(fitted.data, [(m.recipe, _known(m)) for m in fitted.members], fitted.weights)
+        return cls(fitted.data, [(m.recipe, m.known) for m in fitted.members], fitted.weights)
 
     @classmethod
     def of_recipe(cls, data: TrainingData, recipe: Recipe) -> "Refit":
@@ -101,13 +100,6 @@ def baselines(fitted: Fitted, lab: str | None) -> Mapping[str, Learner]:
         return HeldOut(np.full(len(test), seen.mean()), np.tile(quantiles, (len(test), 1)))
 
     return learners | {"linear": Refit.of_recipe(encoded, line), "average": average}
-
-
-def _known(member: Candidate) -> Known:
-    return {
-        name: dict(zip(part.problem.parameters.names, part.theta.tolist(), strict=True))
-        for name, part in member.components.items()
-    }
 
 
 def _without_hurdle(recipe: Recipe) -> Recipe:

@@ -40,7 +40,7 @@ class Solution:
 
     @property
     def values(self) -> dict[str, float]:
-        return dict(zip(self.problem.parameters.names, self.theta.tolist(), strict=True))
+        return self.problem.parameters.by_name(self.theta)
 
     @cached_property
     def root(self) -> Array:

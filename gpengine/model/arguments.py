@@ -19,15 +19,20 @@ def quantile_levels(coverage: float, quantiles: Iterable[float] | None) -> Array
     """The median, the interval's ends, then the levels asked for."""
     if not _is_share(coverage):
         raise invalid("coverage must lie between 0 and 1, such as 0.95.")
+    asked = listed_quantiles(quantiles)
+    tail = max((1 - coverage) / 2, NEAREST_END)
+    return np.array(
+        [0.5, tail, 1 - tail, *(min(max(q, NEAREST_END), 1 - NEAREST_END) for q in asked)]
+    )
+
+
+def listed_quantiles(quantiles: Any) -> list[float]:
     asked = [] if quantiles is None else list(quantiles) if np.iterable(quantiles) else [quantiles]
     if not all(map(_is_share, asked)):
         raise invalid("quantiles must be a list of numbers between 0 and 1, such as [0.1, 0.9].")
     if len(asked) > MOST_QUANTILES:
         raise LimitError.of("too_many_values", f"Ask for at most {MOST_QUANTILES:,} quantiles.")
-    tail = max((1 - coverage) / 2, NEAREST_END)
-    return np.array(
-        [0.5, tail, 1 - tail, *(min(max(q, NEAREST_END), 1 - NEAREST_END) for q in asked)]
-    )
+    return asked
 
 
 def finite_number(name: str, value: Any) -> float:

@@ -3,23 +3,27 @@
 from typing import Any
 
 from gpengine.fitted import Fitted
+from gpengine.options import FitOptions
 from gpengine.tables import Dataset
 
 LEVELS_SHOWN = 6
 
 
-def describe_table(dataset: Dataset) -> dict[str, Any]:
+def describe_table(dataset: Dataset, options: FitOptions, library_version: str) -> dict[str, Any]:
     return {
         "n_rows": len(dataset.y),
         "data_sha256": dataset.sha256,
         **dataset.schema.model_dump(mode="json", exclude_none=True),
+        "settings": options.model_dump(mode="json", exclude_defaults=True),
+        "seed": options.seed,
+        "library_version": library_version,
         "warnings": [warning.to_dict() for warning in dataset.warnings],
     }
 
 
 def describe(fitted: Fitted) -> dict[str, Any]:
     heaviest = fitted.members[0]
-    description = describe_table(fitted.dataset)
+    description = describe_table(fitted.dataset, fitted.options, fitted.library_version)
     description["warnings"] += [warning.to_dict() for warning in fitted.warnings]
     description["fit"] = {
         **heaviest.recipe.model_dump(mode="json"),

@@ -1,12 +1,10 @@
 """A fitted model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, BinaryIO, Literal
 
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics, Study
@@ -14,12 +12,16 @@ from gpengine.errors import Notice
 from gpengine.fitted import Fitted
 from gpengine.limits import Limits
 from gpengine.model import arguments
+from gpengine.model.asking import Answers
 from gpengine.model.description import describe, summarise
 from gpengine.model.results import Draws, Forecast
-from gpengine.predictive.ensemble import Ensemble
-from gpengine.recipe.training_data import ONE_STEP_A_UNIT
+from gpengine.model.table_out import blocks_of, with_forecasts
+from gpengine.planning import extended_space
+from gpengine.selection.search import choose
+from gpengine.selection.space import Space
 from gpengine.storage.saved_model import read_model, write_model
-from gpengine.tables import Query, RowEncoder, Schema
+from gpengine.tables import Schema
+from gpengine.tables.writing import Format, write_table
 
 
 class Model:
@@ -27,14 +29,8 @@ class Model:
 
     def __init__(self, fitted: Fitted, limits: Limits) -> None:
         self._fitted, self._limits = fitted, limits
-        self._ensemble = Ensemble(fitted.members, fitted.weights, len(fitted.data.replicates))
-        logged = [name for name, kind in fitted.options.input_transforms.items() if kind == "log"]
-        self._encoder = RowEncoder(fitted.dataset, positive=logged)
-        self._study = Study(fitted, self._ensemble)
-        seen = fitted.data.observed
-        reaches_bounds = seen.trials is not None or seen.on_bound.any()
-        self._bottom = [seen.low] if reaches_bounds else []
-        self._top = [seen.high] if reaches_bounds and seen.high < np.inf else []
+        self._answers = Answers.of(fitted, limits)
+        self._study = Study(fitted, self._answers.ensemble)
 
     @property
     def schema(self) -> Schema:
@@ -66,32 +62,54 @@ class Model:
         keep: Sequence[str] = (),
         allow_new_groups: bool | Sequence[str] = False,
         average_over: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        on_error: Literal["error", "report"] = "error",
     ) -> Forecast:
         """Forecast a new measurement at each row or, without noise, the underlying response.
 
         `rows` is any table that `fit` takes, or one row as a dict. The rest is as in POST /predict.
         """
-        levels = arguments.quantile_levels(coverage, quantiles)
-        thresholds = [] if threshold is None else [arguments.finite_number("threshold", threshold)]
-        query = self._encode(rows, include_noise, allow_new_groups, average_over, keep)
-        arguments.check_values(len(query.x), len(levels) - 3, "quantiles", self._limits)
-        at_least, at_most = [*thresholds, *self._top], self._bottom
-        figures = self._ensemble.figures(
-            query.x, query.trials, include_noise, levels, at_least, at_most
+        if on_error not in ("error", "report"):
+            raise arguments.invalid("on_error must be error or report.")
+        query = self._answers.encode(
+            rows,
+            include_noise,
+            allow_new_groups=allow_new_groups,
+            average_over=average_over,
+            keep=keep,
+            units=units,
+            sheet=sheet,
+            report=on_error == "report",
         )
-        return Forecast(
-            mean=figures.mean,
-            variance=figures.variance,
-            median=figures.quantiles[:, 0],
-            lower=figures.quantiles[:, 1],
-            upper=figures.quantiles[:, 2],
-            quantiles=None if quantiles is None else figures.quantiles[:, 3:],
-            p_at_least=figures.at_least[:, 0] if thresholds else None,
-            p_zero=figures.at_most[:, 0] if self._bottom else None,
-            p_one=figures.at_least[:, -1] if self._top else None,
-            warnings=_row_warnings(query),
-            keep=query.keep,
+        return self._answers.forecast(query, include_noise, coverage, quantiles, threshold)
+
+    def predict_file(
+        self,
+        rows: Any,
+        out: BinaryIO,
+        *,
+        format: Format = "csv",
+        prefix: str = "pred_",
+        model_name: str | None = None,
+        progress: Callable[[float], None] | None = None,
+        quantiles: Iterable[float] | None = None,
+        sheet: str | None = None,
+        **asked: Any,
+    ) -> None:
+        """Write the table back with forecast columns added. `asked` is as for `predict`.
+
+        It works a block at a time, so an error can come after some rows are written.
+        """
+        levels = list(dict.fromkeys(arguments.listed_quantiles(quantiles)))
+        limits = replace(self._limits, max_rows=self._limits.max_file_rows)
+        blocks = blocks_of(rows, limits, sheet, self._limits, len(levels), progress)
+        asked |= {"quantiles": levels, "keep": ()}
+        answered = with_forecasts(
+            blocks, lambda b: self.predict(b, **asked), prefix, levels, model_name
         )
+        numeric = [self.schema.target.column, *self._fitted.data.numeric]
+        write_table(answered, out, format, numeric)
 
     def sample(
         self,
@@ -103,13 +121,34 @@ class Model:
         include_noise: bool = False,
         allow_new_groups: bool | Sequence[str] = False,
         average_over: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+        sheet: str | None = None,
     ) -> Draws:
         """Draw whole functions over the rows, as POST /samples does."""
-        seed = arguments.checked_seed(seed)
-        query = self._encode(rows, include_noise, allow_new_groups, average_over)
-        arguments.check_draws(len(query.x), n_samples, self._limits)
-        samples = self._ensemble.draws(query.x, query.trials, n_samples, seed, include_noise, prior)
-        return Draws(samples, seed, _row_warnings(query))
+        query = self._answers.encode(
+            rows,
+            include_noise,
+            allow_new_groups=allow_new_groups,
+            average_over=average_over,
+            units=units,
+            sheet=sheet,
+        )
+        return self._answers.draws(query, include_noise, n_samples, seed, prior)
+
+    def update(
+        self,
+        table: Any,
+        *,
+        units: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        exclude_rows: Sequence[int] = (),
+        progress: Callable[[float], None] | None = None,
+    ) -> "Model":
+        """The next model: of this one's rows and the table's, searched for from this one."""
+        fitted = self._fitted
+        parent = Space(fitted.dataset, fitted.options, fitted.warm_start)
+        space = extended_space(parent, table, self._limits, units, sheet, exclude_rows)
+        return Model(choose(space, progress), self._limits)
 
     def diagnostics(self, scale: Scale = "identity") -> Diagnostics:
         """Cross-validation, baselines, groups and outliers, with scores on this scale.
@@ -138,30 +177,6 @@ class Model:
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (self.to_bytes(), self._limits)
 
-    def _encode(
-        self,
-        rows: Any,
-        include_noise: bool,
-        allow_new_groups: bool | Sequence[str],
-        average_over: Sequence[str],
-        keep: Sequence[str] = (),
-    ) -> Query:
-        query = self._encoder.encode(
-            rows,
-            limits=self._limits,
-            allow_new_groups=allow_new_groups,
-            average_over=average_over,
-            keep=keep,
-        )
-        if self.schema.target.kind in ONE_STEP_A_UNIT:
-            query = replace(query, trials=np.ones(len(query.x)))
-        if include_noise and average_over:  # a measurement comes from some plate: a new one
-            for k, feature in enumerate(self.schema.features):
-                if feature.levels:
-                    codes = query.x[:, k]
-                    codes[codes < 0] = len(feature.levels) + len(codes)
-        return query
-
 
 def load(source: str | PathLike[str] | bytes, *, limits: Limits | None = None) -> Model:
     """Open a saved model from its path or its bytes. Nothing in it is unpickled or evaluated."""
@@ -172,11 +187,3 @@ def load(source: str | PathLike[str] | bytes, *, limits: Limits | None = None) -
 
 def _unpickled(content: bytes, limits: Limits) -> Model:
     return load(content, limits=limits)
-
-
-def _row_warnings(query: Query) -> tuple[Notice, ...]:
-    return tuple(
-        warning if warning.row else replace(warning, row=index + 1)
-        for index in sorted(query.warnings)
-        for warning in query.warnings[index]
-    )

@@ -44,6 +44,8 @@ class Forecast:
     """The chance of the upper bound, which for a percent is 100."""
     warnings: tuple[Notice, ...]
     """Each names its `row`, counting from 1."""
+    errors: tuple[Notice, ...] | None
+    """With `on_error="report"`. These rows have NaN in the arrays, and None in `to_rows`."""
     keep: Sequence[Mapping[str, Any]] | None
 
     @property
@@ -63,9 +65,14 @@ class Forecast:
             dict(zip(columns, row, strict=True), warnings=[])
             for row in zip(*columns.values(), strict=True)
         ]
-        for warning in self.warnings:
-            assert warning.row is not None
-            rows[warning.row - 1]["warnings"].append(warning.to_dict())
+        for row in rows if self.errors is not None else ():
+            row["errors"] = []
+        for field, notices in (("warnings", self.warnings), ("errors", self.errors or ())):
+            for notice in notices:
+                assert notice.row is not None
+                rows[notice.row - 1][field].append(notice.to_dict())
+        for index in np.flatnonzero(np.isnan(self.mean)) if self.errors else ():
+            rows[index] |= dict.fromkeys(columns.keys() - {"keep"})
         return rows
 
     def __repr__(self) -> str:
@@ -75,7 +82,7 @@ class Forecast:
         lines += ["".join(f"{value:12.5g}" for value in row) for row in table]
         if len(self) > ROWS_SHOWN:
             lines.append(f"... {len(self):,} rows in all")
-        return "\n".join([*lines, *map(str, self.warnings[:ROWS_SHOWN])])
+        return "\n".join([*lines, *map(str, ((self.errors or ()) + self.warnings)[:ROWS_SHOWN])])
 
 
 @dataclass(frozen=True, eq=False)

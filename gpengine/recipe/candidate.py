@@ -32,6 +32,11 @@ class Candidate:
         return sum(component.nbytes for component in self.components.values())
 
     @property
+    def known(self) -> dict[PartName, dict[str, float]]:
+        """θ by part and name, for another fit to start from."""
+        return {name: c.problem.parameters.by_name(c.theta) for name, c in self.components.items()}
+
+    @property
     def hyperparameters(self) -> dict[str, float]:
         return {
             name if part == "response" else f"{part}.{name}": value

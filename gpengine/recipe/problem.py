@@ -53,8 +53,10 @@ class Problem:
     def __init__(self, recipe: Recipe, data: TrainingData, pilot: Array | None = None) -> None:
         self.recipe, self.data, self.pilot = recipe, data, pilot
         self.parameters = parameters = Parameters()
-        low = data.whole.low if recipe.output_transform == "identity" else 0.0
-        transform = OUTPUT_TRANSFORMS[recipe.output_transform](low, data.whole.high, recipe.squeeze)
+        low = data.whole.low if recipe.output_transform == "identity" else data.zero
+        transform = OUTPUT_TRANSFORMS[recipe.output_transform](
+            low, data.whole.high, recipe.squeeze - data.zero
+        )
         self.likelihood = LIKELIHOODS[recipe.likelihood](
             data.observed, data.whole, transform, recipe.known_mean
         )

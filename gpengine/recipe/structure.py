@@ -32,7 +32,8 @@ def build_process(
     if set(recipe.input_transforms) != set(data.numeric):
         raise ValueError("a recipe needs a transform for each numeric column")
     transforms = [(f.column, recipe.input_transforms.get(f.column)) for f in data.features]
-    inputs = InputMap.build(data.frame, transforms, parameters)
+    zeros = np.array([feature.zero or 0.0 for feature in data.features])
+    inputs = InputMap.build(data.frame, transforms, zeros, parameters)
     axes = {}
     for name, k in data.numeric.items():
         width, warped = float(inputs.width[k]), inputs.warp_slots[k] >= 0

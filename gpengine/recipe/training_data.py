@@ -31,6 +31,8 @@ class TrainingData:
     x: Array
     observed: Observed
     whole: Observed
+    zero: float = 0.0
+    """Where a log of the target starts from: absolute zero, for a temperature."""
     whole_conditions: Array | None = None
 
     @classmethod
@@ -39,7 +41,8 @@ class TrainingData:
         trials = np.ones(len(dataset.y)) if kind in ONE_STEP_A_UNIT else dataset.trials
         values = dataset.y if trials is None else dataset.y / trials
         observed = Observed(values, trials, *BOUNDS[kind])
-        return cls(dataset.schema.features, kind, dataset.x, observed, observed)
+        zero = (dataset.schema.target.zero or 0.0) if kind == "real" else 0.0
+        return cls(dataset.schema.features, kind, dataset.x, observed, observed, zero)
 
     @cached_property
     def replicates(self) -> Replicates:

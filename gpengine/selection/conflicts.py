@@ -36,9 +36,12 @@ def _inputs(space: Space) -> Iterator[Notice]:
             )
             yield Notice("unknown_column", message, column=name[:80])
         elif transform == "log":
-            values = space.data.x[:, numeric[name]]
+            values, zero = (
+                space.data.x[:, numeric[name]],
+                space.data.features[numeric[name]].zero or 0,
+            )
             advice = "has no log. Leave its transform as auto, which takes zeros and finds a log."
-            yield from _at_rows(space, values <= 0, "not_positive", name, values, advice)
+            yield from _at_rows(space, values <= zero, "not_positive", name, values, advice)
 
 
 def _output(space: Space) -> Iterator[Notice]:
@@ -51,7 +54,9 @@ def _output(space: Space) -> Iterator[Notice]:
         )
     if transform == "log":
         advice = "has no log. Leave output_transform as auto, or pass identity."
-        yield from _at_rows(space, seen.values < 0, "not_positive", column, seen.values, advice)
+        yield from _at_rows(
+            space, seen.values < space.data.zero, "not_positive", column, seen.values, advice
+        )
 
 
 def _likelihood(space: Space) -> Iterator[Notice]:

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from gpengine.errors import FitError
 from gpengine.fitted import Standing
-from gpengine.fitting.trial import Fitter, Trial
+from gpengine.fitting.trial import Fitter, Known, Trial
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.threads import available_threads, blas_threads
 from gpengine.predictive.scores import crps, even_levels, mixture_terms
@@ -22,7 +22,6 @@ LEVELS = even_levels(20)
 MOST_SCORED = 600  # rows
 OUT_OF_REACH = 10.0  # of log evidence behind a rival, at which a structure is dropped
 HANDICAP = 0.3  # rows' worth of CRPS, for each unit of log evidence behind
-MOST_BEHIND = 15.0
 VARYING_HANDICAP = 2.0  # of log evidence: several shapes of noise are tried, so one wins by chance
 WORTH_THREADS = 450  # conditions; a smaller fit holds the interpreter's lock most of the time
 
@@ -88,8 +87,8 @@ class Contest:
     def entries(self) -> list[Entry]:
         return [entry for entry in self._entries.values() if entry]
 
-    def open(self, recipe: Recipe) -> Entry:
-        entry = Entry(self.fitter.fit(recipe), self._scored_rows)
+    def open(self, recipe: Recipe, known: Known | None) -> Entry:
+        entry = Entry(self.fitter.fit(recipe, known), self._scored_rows)
         self._entries[recipe.model_dump_json()] = entry
         return entry
 
@@ -115,7 +114,7 @@ class Contest:
         behind = np.array([self._lead(entry, finalists) - entry.evidence for entry in finalists])
         behind += VARYING_HANDICAP * np.array([e.recipe.noise == "varying" for e in finalists])
         terms = mixture_terms(finalists[0].observed, [entry.quantiles for entry in finalists])
-        handicaps = HANDICAP * np.clip(behind, 0, MOST_BEHIND)
+        handicaps = HANDICAP * behind
         weights = stack(*terms, handicaps, len(self._scored_rows), most)
         return {finalists[k]: float(weights[k]) for k in np.argsort(-weights) if weights[k]}
 

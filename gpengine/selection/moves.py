@@ -47,7 +47,7 @@ def _warping(space: Space, trial: Trial, columns: list[str]) -> Changes:
 
 def uneven_departures(space: Space, trial: Trial) -> Iterator[Changes]:
     if 0 < len(space.data.varying) <= MOST_UNEVEN_COLUMNS:
-        yield {"uneven": tuple(_with_levels(space, 3, np.inf))}
+        yield from ({"uneven": ()}, {"uneven": tuple(_with_levels(space, 3, np.inf))})
 
 
 def level_departures(space: Space, trial: Trial) -> Iterator[Changes]:
@@ -85,7 +85,7 @@ def trend(space: Space, trial: Trial) -> Iterator[Changes]:
 
 def alike_lengths(space: Space, trial: Trial) -> Iterator[Changes]:
     if space.options.kernel == "auto" and len(space.data.varying) > 2:
-        yield {"alike_lengths": True}
+        yield {"alike_lengths": not trial.recipe.alike_lengths}
 
 
 def additive(space: Space, trial: Trial) -> Iterator[Changes]:
@@ -124,7 +124,7 @@ def cycle(space: Space, trial: Trial) -> Iterator[Changes]:
 def wandering_cycle(space: Space, trial: Trial) -> Iterator[Changes]:
     """Without a short-range term, the trend must bend to every bump, and extrapolates badly."""
     terms = list(parse(trial.recipe.kernel).terms())
-    if space.options.kernel == "auto" and isinstance(terms[-1], Periodic):
+    if space.options.kernel == "auto" and len(terms) == 2 and isinstance(terms[1], Periodic):
         trend, repeat = terms
         changing = repeat * RBF(*repeat.columns)
         yield from _kernels([trend + part + Matern32() for part in (repeat, changing)], {})

@@ -13,6 +13,9 @@ class Progress:
         """`steps` is a guess. Each step covers a share of what is left, so none overshoots."""
         self._goal, self._pace = goal, 1 / steps
 
+    def finish(self) -> None:
+        self._report(1.0)
+
     def step(self) -> None:
         with self._lock:
             self._done += self._pace * (self._goal - self._done)

@@ -27,9 +27,9 @@ NOISE_REACH = 2.0  # of log evidence, that a richer noise model may lose and sti
 MOST_CONTENDERS = 3
 
 
-def choose(space: Space, report: Callable[[float], None]) -> Fitted:
+def choose(space: Space, report: Callable[[float], None] | None) -> Fitted:
     started, data, seed = perf_counter(), space.data, space.options.seed
-    size, progress = len(data.replicates), Progress(report)
+    size, progress = len(data.replicates), Progress(report or (lambda share: None))
     is_large = size > MOST_SEARCHED and not space.is_settled
     searched = (
         data.rows(data.some_sets(SEARCH_SUBSET, np.random.default_rng(seed))) if is_large else data
@@ -46,6 +46,7 @@ def choose(space: Space, report: Callable[[float], None]) -> Fitted:
             progress.head_for(0.4 + 0.58 * (len(members) + 1) / len(weights), steps=5)
             trial = Fitter(data, seed, progress.step).fit(entry.recipe, trial.known)
         members.append(trial.candidate())
+    progress.finish()
     return Fitted(
         dataset=space.dataset,
         options=space.options,
@@ -66,7 +67,7 @@ class Search:
     def run(self) -> list[Entry]:
         space, contest = self.space, self.contest
         self.progress.head_for(self.share * (1 if space.is_settled else 0.5), steps=40)
-        best = self._improve(contest.open(space.first_recipe()), moves.FIRST_MOVES)
+        best = self._improve(contest.open(*space.opening()), moves.FIRST_MOVES)
 
         self.progress.head_for(self.share, steps=50)
         scales = contest.enter((best.recipe.but(**changes), best) for changes in space.observations)

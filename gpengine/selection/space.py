@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from gpengine.fitted import WarmStart
+from gpengine.fitting.trial import Known
 from gpengine.kernels.base import Kernel
 from gpengine.kernels.binding import columns_of
 from gpengine.kernels.parser import parse
@@ -20,6 +22,7 @@ Changes = dict[str, Any]
 
 DEFAULT_KERNEL = "matern52"
 SKEWED = 1.0  # a column whose evening offset is below this starts out warped
+MOST_GROWTH = 2  # times a parent's rows
 ROWS_A_CURVE = 10
 HURDLE_SHARE, HURDLE_ROWS = 0.05, 6
 
@@ -41,6 +44,7 @@ LINKS = {"binomial": "logit", "bernoulli": "logit", "poisson": "log"}
 class Space:
     dataset: Dataset
     options: FitOptions
+    start: WarmStart | None = None
 
     @cached_property
     def data(self) -> TrainingData:
@@ -128,6 +132,19 @@ class Space:
             **self.observations[0],
         )
 
+    def opening(self) -> tuple[Recipe, Known | None]:
+        """A parent's structure and peak, unless the table has outgrown them."""
+        recipe, start = self.first_recipe(), self.start
+        if start is None or len(self.data.x) > MOST_GROWTH * start.rows:
+            return recipe, None
+        old = start.recipe
+        kept = {name: old.input_transforms[name] for name in self.warpable}
+        inputs = recipe.input_transforms | kept
+        changes = {
+            field: getattr(old, field) for field in ("kernel", "mean", "alike_lengths", "uneven")
+        }
+        return recipe.but(input_transforms=inputs, **changes), start.values
+
     def _suits(self, likelihood: str, transform: str) -> bool:
         seen = self.data.observed
         if likelihood == "hurdle":
@@ -136,7 +153,7 @@ class Space:
             return fewest <= on_bound <= len(seen.values) - HURDLE_ROWS
         if likelihood != "gaussian" or transform == "identity":
             return True
-        return not self.is_constant and (transform != "log" or seen.values.min() >= 0)
+        return not self.is_constant and (transform != "log" or seen.values.min() >= self.data.zero)
 
     def _observation(self, likelihood: str, transform: str) -> Changes:
         noise = "constant" if self.options.noise in ("auto", "varying") else self.options.noise
@@ -152,7 +169,7 @@ class Space:
         """Half the smallest gap to a bound that the table resolves. The evidence never sets it."""
         seen = self.data.observed
         if transform == "log":
-            positive = seen.values[seen.values > 0]
+            positive = seen.values[seen.values > self.data.zero] - self.data.zero
             smallest = float(positive.min()) if len(positive) else 1.0
             return 0.0 if len(positive) == len(seen.values) else smallest / 2
         if transform == "identity" or not seen.on_bound.any():

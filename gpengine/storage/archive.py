@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from math import prod
 from typing import Any
@@ -34,7 +34,9 @@ def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> b
     return packed.getvalue()
 
 
-def unpack(data: bytes, kind: str, most_bytes: int) -> tuple[dict[str, Any], dict[str, Array]]:
+def unpack(
+    data: bytes, kinds: Collection[str], most_bytes: int
+) -> tuple[dict[str, Any], dict[str, Array]]:
     """Call it within `reading`."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
@@ -45,7 +47,7 @@ def unpack(data: bytes, kind: str, most_bytes: int) -> tuple[dict[str, Any], dic
         if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
             raise ValueError("it uses an unknown compression")
         header = json.loads(_read(archive, archive.getinfo(HEADER)))
-        if header.pop("format") != kind:
+        if header.pop("format") not in kinds:
             raise ValueError("it holds something else")
         version = header.pop("format_version")
         if version != FORMAT_VERSION:

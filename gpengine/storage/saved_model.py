@@ -42,6 +42,7 @@ class SavedFit(Saved):
     searched_rows: int
     warnings: tuple[Notice, ...]
     seconds: float
+    library_version: str = Field(max_length=100)
 
 
 def write_model(fitted: Fitted) -> bytes:
@@ -56,17 +57,20 @@ def write_model(fitted: Fitted) -> bytes:
         searched_rows=fitted.searched_rows,
         warnings=fitted.warnings,
         seconds=fitted.seconds,
+        library_version=fitted.library_version,
     )
     return pack(KIND, {"table": table, "fit": fit.model_dump(mode="json")}, arrays)
 
 
 def read_model(content: bytes, limits: Limits) -> Fitted:
     with reading():
-        header, arrays = unpack(content, KIND, limits.max_model_bytes)
+        header, arrays = unpack(content, [KIND], limits.max_model_bytes)
         dataset, options = read_saved_table(header["table"], arrays, limits)
         fit, data = SavedFit.model_validate(header["fit"]), TrainingData.of(dataset)
         check_size(data, limits)
         weighted = [standing for standing in fit.standings if standing.weight]
+        if weighted != list(fit.standings[: len(weighted)]):
+            raise ValueError("its candidates are out of order")
         if abs(sum(standing.weight for standing in weighted) - 1) > 1e-9:
             raise ValueError("its weights don't sum to 1")
         with blas_threads(len(data.replicates)):
@@ -83,6 +87,7 @@ def read_model(content: bytes, limits: Limits) -> Fitted:
             fit.searched_rows,
             fit.warnings,
             fit.seconds,
+            fit.library_version,
         )
 
 

@@ -18,13 +18,18 @@ class SavedTable(BaseModel):
     columns: Schema
     warnings: tuple[Notice, ...]
     options: FitOptions
+    ids: tuple[str, ...] | None
 
 
 def write_table(dataset: Dataset, options: FitOptions) -> tuple[dict[str, Any], dict[str, Array]]:
-    saved = SavedTable(columns=dataset.schema, warnings=dataset.warnings, options=options)
+    saved = SavedTable(
+        columns=dataset.schema, warnings=dataset.warnings, options=options, ids=dataset.ids
+    )
     arrays = {"x": dataset.x, "y": dataset.y, "rows": dataset.rows.astype(float)}
     if dataset.trials is not None:
         arrays["trials"] = dataset.trials
+    if dataset.blanks is not None:
+        arrays["blanks"] = dataset.blanks.astype(float)
     return saved.model_dump(mode="json"), arrays
 
 
@@ -51,6 +56,8 @@ def read_saved_table(
         trials=arrays.get("trials"),
         rows=arrays["rows"].astype(np.int64),
         warnings=saved.warnings,
+        ids=saved.ids,
+        blanks=arrays["blanks"].astype(bool) if "blanks" in arrays else None,
     )
     dataset.check()
     return dataset, saved.options

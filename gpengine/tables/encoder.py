@@ -21,8 +21,10 @@ from gpengine.tables.row_columns import (
     encode_labels,
     encode_numbers,
     flag_absent_column,
+    impute,
     new_group_warnings,
 )
+from gpengine.tables.row_units import Conversion, conversions
 from gpengine.tables.sources import is_column, read_table
 from gpengine.tables.table import Table, match_columns
 
@@ -36,6 +38,9 @@ class Query:
     warnings: dict[int, list[Notice]]
     """By row index from 0, for the rows that have any."""
     keep: list[dict[str, Any]] | None
+    errors: dict[int, list[Notice]] | None = None
+    """Like `warnings`, if bad rows were to be reported. Their `x` means nothing."""
+    target_unit: Conversion | None = None
 
 
 class RowEncoder:
@@ -57,19 +62,23 @@ class RowEncoder:
         allow_new_groups: bool | Sequence[str] = False,
         average_over: Sequence[str] = (),
         keep: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        report: bool = False,
     ) -> Query:
         """`rows` is anything that `read_table` takes, or one row as a dict."""
-        if type(rows) is not list and isinstance(rows, Mapping):
-            rows = rows if any(map(is_column, rows.values())) else [rows]
+        rows = as_rows(rows)
         if isinstance(allow_new_groups, bool):
             allowed = self._groups if allow_new_groups else []
         else:
             allowed = self._named_groups("allow_new_groups", allow_new_groups)
         averaged = self._named_groups("average_over", average_over)
         keep = [keep] if isinstance(keep, str) else keep
-        return self._encode_plain(rows, limits, keep) or self._encode_table(
-            read_table(rows, limits), allowed, averaged, keep
-        )
+        if not units and (query := self._encode_plain(rows, limits, keep)):
+            return replace(query, errors={}) if report else query
+        table = read_table(rows, limits, sheet)
+        converted = conversions(self._schema, units, table.columns) if units else {}
+        return self._encode_table(table, allowed, averaged, keep, converted, report)
 
     def _named_groups(self, field: str, names: Sequence[str]) -> list[str]:
         if not names:
@@ -104,7 +113,13 @@ class RowEncoder:
         return Query(x, trials, {} if inside else self._ranges.warnings(x), kept)
 
     def _encode_table(
-        self, given: Table, allowed: list[str], averaged: list[str], keep: Sequence[str]
+        self,
+        given: Table,
+        allowed: list[str],
+        averaged: list[str],
+        keep: Sequence[str],
+        converted: Mapping[str, Conversion],
+        report: bool,
     ) -> Query:
         if not given.n_rows:
             raise InputError.of("no_rows", "There are no rows to predict. Give at least one.")
@@ -120,11 +135,14 @@ class RowEncoder:
         x = np.empty((table.n_rows, len(features)))
         for j, feature in enumerate(features):
             name = feature.column
-            if name not in matches and not feature.constant and name not in averaged:
+            optional = feature.constant or (feature.imputed is not None and table.from_rows)
+            if name not in matches and not optional and name not in averaged:
                 unused = [other for other in given.columns if other not in matches.values()]
                 flag_absent_column(table, feature, unused, problems)
             elif feature.levels is None:
-                x[:, j] = encode_numbers(table, feature, name in self._positive, problems)
+                x[:, j] = encode_numbers(
+                    table, feature, name in self._positive, problems, converted.get(name)
+                )
             else:
                 x[:, j] = encode_labels(
                     table,
@@ -140,14 +158,35 @@ class RowEncoder:
             problems.flag_bad_trials(column, numbers)
             trials = numbers.values
         kept = _kept_cells(given, keep, problems) if keep else None
-        problems.raise_any()
+        if not report:
+            problems.raise_any()
+        errors = problems.by_row()
+        x[list(errors)] = 0
+        warnings = self._warnings(table, x, allowed, averaged)
+        answered = {row: notices for row, notices in warnings.items() if row not in errors}
+        target_unit = converted.get(self._schema.target.column)
+        return Query(x, trials, answered, kept, errors if report else None, target_unit)
 
-        warnings = self._ranges.warnings(x, table.lines)
-        for j, feature in enumerate(features):
+    def _warnings(
+        self, table: Table, x: NDArray[np.float64], allowed: list[str], averaged: list[str]
+    ) -> dict[int, list[Notice]]:
+        """It fills the blanks of `x` that are to be imputed."""
+        found = []
+        for j, feature in enumerate(self._schema.features):
+            if feature.imputed is not None and feature.column not in averaged:
+                found += impute(table, feature, x[:, j])
             if feature.column in allowed:
-                for row, notice in new_group_warnings(table, feature, x[:, j]):
-                    warnings.setdefault(row, []).append(notice)
-        return Query(x, trials, warnings, kept)
+                found += new_group_warnings(table, feature, x[:, j])
+        warnings = self._ranges.warnings(x, table.lines)
+        for row, notice in found:
+            warnings.setdefault(row, []).append(notice)
+        return warnings
+
+
+def as_rows(rows: Any) -> Any:
+    """One row as a dict becomes a list of one."""
+    is_one = type(rows) is not list and isinstance(rows, Mapping)
+    return [rows] if is_one and not any(map(is_column, rows.values())) else rows
 
 
 def _kept_cells(table: Table, keep: Sequence[str], problems: Problems) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Collects the problems of a table's cells, so that one error can list them all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ class Problems:
         """`rows` gives the source's row numbers, if rows have been dropped from `table`."""
         self._table, self._rows = table, rows
         self._general: list[Notice] = []
-        self._cells: list[tuple[int, str, str, Wording, dict[str, Any]]] = []
+        self._cells: list[tuple[NDArray[np.intp], str, str, Wording, dict[str, Any]]] = []
         self._total = 0
 
     def add(self, notice: Notice) -> None:
@@ -35,8 +35,8 @@ class Problems:
     ) -> None:
         indices = np.flatnonzero(where)
         self._total += len(indices)
-        first = indices[:MOST_PROBLEMS].tolist()
-        self._cells += [(index, code, column, wording, bounds) for index in first]
+        if len(indices):
+            self._cells.append((indices, code, column, wording, bounds))
 
     def flag_non_numbers(self, column: str, numbers: Numbers, advice: str = "") -> None:
         """Flag each cell that is neither blank nor a usable number."""
@@ -115,22 +115,28 @@ class Problems:
         )
 
     def raise_any(self) -> None:
-        if not self._total:
-            return
-        notices = list(self._general)
-        self._cells.sort(key=lambda found: found[0])
-        for index, code, column, wording, bounds in self._cells[:MOST_PROBLEMS]:
+        if self._total:
+            first = [notice for _, notice in self._located(MOST_PROBLEMS)]
+            raise InputError([*self._general, *first], self._total)
+
+    def by_row(self) -> dict[int, list[Notice]]:
+        """Every cell's problem, by row index. One that belongs to no row is still raised."""
+        if self._general:
+            self.raise_any()
+        found: dict[int, list[Notice]] = {}
+        for index, notice in self._located(None):
+            found.setdefault(index, []).append(notice)
+        return found
+
+    def _located(self, most: int | None) -> Iterator[tuple[int, Notice]]:
+        flagged = [(i, flag[1:]) for flag in self._cells for i in flag[0][:most].tolist()]
+        flagged.sort(key=lambda found: found[0])
+        for index, (code, column, wording, bounds) in flagged[:most]:
             cells = self._table.columns.get(column)
             cell = None if cells is None else cells[index]
-            notices.append(
-                Notice(
-                    code,
-                    wording(cell),
-                    row=index + 1 if self._rows is None else int(self._rows[index]),
-                    line=None if self._table.lines is None else self._table.lines[index],
-                    column=column,
-                    value=notice_value(cell),
-                    **bounds,
-                )
+            row = index + 1 if self._rows is None else int(self._rows[index])
+            line = None if self._table.lines is None else self._table.lines[index]
+            yield (
+                index,
+                Notice(code, wording(cell), row, line, column, notice_value(cell), **bounds),
             )
-        raise InputError(notices, self._total)

@@ -8,6 +8,7 @@ from gpengine.tables.cells import listing, quote, shorten, suggestion
 from gpengine.tables.labels import BLANK, LevelIndex, read_label, read_labels
 from gpengine.tables.numerals import Status, read_numbers
 from gpengine.tables.problems import Problems
+from gpengine.tables.row_units import Conversion
 from gpengine.tables.schema import Feature
 from gpengine.tables.table import Table
 
@@ -35,25 +36,28 @@ def flag_absent_column(
 
 
 def encode_numbers(
-    table: Table, feature: Feature, positive: bool, problems: Problems
+    table: Table, feature: Feature, positive: bool, problems: Problems, convert: Conversion | None
 ) -> NDArray[np.float64]:
     column = feature.column
     numbers = read_numbers(table.columns[column], table.decimal_comma)
     problems.flag_non_numbers(column, numbers)
+    if convert:
+        numbers.values[:] = convert(numbers.values)
     if positive:
+        zero = "absolute zero" if feature.zero else "0"
         problems.flag(
-            numbers.values <= 0,
+            numbers.values <= (feature.zero or 0),
             "not_positive",
             column,
             lambda cell: (
-                f"The model takes the log of {quote(column)}, so it must be above 0, not "
+                f"The model takes the log of {quote(column)}, so it must be above {zero}, not "
                 f"{quote(cell)}. To allow this, fit again with its input transform set to `auto`."
             ),
         )
     blank = numbers.status == Status.BLANK
     if feature.constant:
         numbers.values[blank] = feature.min
-    else:
+    elif feature.imputed is None:
         problems.flag_blanks(blank, column, _advice_for_blank(feature))
     return numbers.values
 
@@ -85,9 +89,22 @@ def encode_labels(
         blank = labels.codes == BLANK
         if feature.constant:
             values[blank] = 0
-        else:
+        elif feature.imputed is None:
             problems.flag_blanks(blank, column, _advice_for_blank(feature))
     return values
+
+
+def impute(table: Table, feature: Feature, values: NDArray[np.float64]) -> list[tuple[int, Notice]]:
+    """Fills the blanks that the encoding left, with what they were given in training."""
+    fill, column = feature.imputed, feature.column
+    rows = np.flatnonzero(np.isnan(values) if feature.levels is None else values == AVERAGED)
+    values[rows] = feature.fill
+    message = f"{quote(column)} has no value, so it was taken as {quote(fill)}, as in training."
+    lines = [None if table.lines is None else table.lines[row] for row in rows]
+    return [
+        (row, Notice("value_imputed", message, row + 1, line, column, fill))
+        for row, line in zip(rows.tolist(), lines, strict=True)
+    ]
 
 
 class _UnknownLabel:

@@ -65,10 +65,11 @@ def _feature_field(feature: Feature) -> tuple[Any, Any]:
             if feature.role == "group"
             else "A level from the training table."
         )
+    optional = feature.constant or feature.imputed is not None
     return (
-        Annotated[annotation | None if feature.constant else annotation, BeforeValidator(read)],
+        Annotated[annotation | None if optional else annotation, BeforeValidator(read)],
         Field(
-            default=None if feature.constant else ...,
+            default=None if optional else ...,
             alias=feature.column,
             title=feature.column,
             description=description,

@@ -49,6 +49,8 @@ class InputMap:
     """Label columns pass through as they are."""
 
     logged: Indices
+    zeros: Array
+    """Where a log of each column starts from: absolute zero, for a temperature."""
     low: Array
     width: Array
     shift: Array
@@ -56,13 +58,17 @@ class InputMap:
 
     @classmethod
     def build(
-        cls, x: Array, transforms: Sequence[tuple[str, str | None]], parameters: Parameters
+        cls,
+        x: Array,
+        transforms: Sequence[tuple[str, str | None]],
+        zeros: Array,
+        parameters: Parameters,
     ) -> "InputMap":
         """`transforms` has each column's name, and identity, log, warp, or None for labels."""
         kinds = [kind for _, kind in transforms]
         numeric = np.array([kind is not None for kind in kinds])
         logged = np.flatnonzero([kind == "log" for kind in kinds])
-        x = _with_logs(x, logged)
+        x = _with_logs(x, logged, zeros)
         low, width = x.min(axis=0) * numeric, np.ptp(x, axis=0) * numeric
         width[width == 0] = 1
         slots = np.full(len(kinds), -1)
@@ -74,10 +80,10 @@ class InputMap:
                 slots[k] = parameters.add(
                     Parameter(f"warp_offset[{name}]", prior, role="warp", column=k)
                 )
-        return cls(logged, low, width, 0.5 * numeric, slots)
+        return cls(logged, zeros, low, width, 0.5 * numeric, slots)
 
     def __call__(self, theta: Array, x: Array) -> Points:
-        values = (_with_logs(x, self.logged) - self.low) / self.width
+        values = (_with_logs(x, self.logged, self.zeros) - self.low) / self.width
         tangents = np.zeros(values.shape)
         warped = (self.warp_slots >= 0).nonzero()[0]
         if len(warped):
@@ -90,8 +96,8 @@ def _bounded(values: Array) -> Array:
     return np.minimum(np.maximum(values, -FARTHEST), FARTHEST)
 
 
-def _with_logs(x: Array, columns: Indices) -> Array:
+def _with_logs(x: Array, columns: Indices, zeros: Array) -> Array:
     if len(columns):
         x = x.copy()
-        x[:, columns] = np.log(x[:, columns])
+        x[:, columns] = np.log(x[:, columns] - zeros[columns])
     return x

@@ -71,20 +71,21 @@ def test_fresh_results_fall_evenly_through_their_forecasts(name):
     np.testing.assert_allclose(shares, [0.5, 0.9], atol=0.035)
 
 
+def noise_sd(model, rows):
+    """A forecast's spread, less the doubt about the response."""
+    return np.sqrt(model.predict(rows).variance - model.predict(rows, include_noise=False).variance)
+
+
 def test_varying_noise_follows_the_inputs():
-    model = gpengine.fit(simulated(CASES["noise by input"][0], 0)[0], "y")
-    np.testing.assert_allclose(
-        model.predict({"x": [2, 8]}).sd, np.exp([2 / 3 - 3.5, 8 / 3 - 3.5]), rtol=0.35
-    )
+    model, x = gpengine.fit(simulated(CASES["noise by input"][0], 0)[0], "y"), np.array([2, 8])
+    np.testing.assert_allclose(noise_sd(model, {"x": x}), np.exp(x / 3 - 3.5), rtol=0.35)
 
 
 def test_varying_noise_follows_the_lab():
     rng = np.random.default_rng(0)
     x, lab = rng.uniform(0, 6, 150), np.arange(150) % 3
     model = gpengine.fit({"lab": lab, "x": x, "y": rng.normal(np.sin(x), 0.05 * 3.0**lab)}, "y")
-    np.testing.assert_allclose(
-        model.predict({"lab": [0, 2], "x": [3, 3]}).sd, [0.05, 0.45], rtol=0.35
-    )
+    np.testing.assert_allclose(noise_sd(model, {"lab": [0, 2], "x": [3, 3]}), [0.05, 0.45], 0.35)
 
 
 def test_overdispersion_is_learned():

@@ -28,7 +28,7 @@ def test_the_public_names():
             "GPEngineError",
             "InputError",
         ),
-        *("LimitError", "Limits", "Model", "Notice", "Prior", "fit", "kernels", "load"),
+        *("LimitError", "Limits", "Model", "Notice", "Prior", "fit", "kernels", "load", "validate"),
     ]
 
 

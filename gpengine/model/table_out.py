@@ -1,0 +1,107 @@
+"""A table of conditions, returned with its forecasts beside it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gpengine.errors import InputError, Notice
+from gpengine.limits import Limits
+from gpengine.model.results import FIGURES, Forecast
+from gpengine.tables import Table, read_blocks
+from gpengine.tables.cells import fold, quote
+from gpengine.tables.encoder import as_rows
+from gpengine.tables.table import Cells
+
+LONGEST_PREFIX = 100
+BLOCK_ROWS = 10_000
+
+
+def blocks_of(
+    rows: Any,
+    file_limits: Limits,
+    sheet: str | None,
+    limits: Limits,
+    quantiles: int,
+    progress: Callable[[float], None] | None,
+) -> Iterator[Table]:
+    """In blocks that are each within the `limits` of one forecast."""
+    size = max(1, min(BLOCK_ROWS, limits.max_rows, limits.max_values // max(quantiles, 1)))
+    lines = _count_lines(rows) if progress else 0
+    for block in read_blocks(as_rows(rows), file_limits, sheet, size):
+        if len(block) <= size:
+            yield block
+        else:
+            yield from map(
+                block.take, np.split(np.arange(len(block)), range(size, len(block), size))
+            )
+        if progress and lines and block.lines and block.delimiter:
+            progress(min(block.lines[-1] / lines, 1.0))
+    if progress:
+        progress(1.0)
+
+
+def _count_lines(rows: Any) -> int:
+    with suppress(OSError, TypeError, ValueError):  # the reader reports a file that can't be read
+        return (rows if isinstance(rows, bytes) else Path(rows).read_bytes()).count(b"\n")
+    return 0
+
+
+def with_forecasts(
+    blocks: Iterable[Table],
+    predict: Callable[[Table], Forecast],
+    prefix: str,
+    levels: Sequence[float],
+    model_name: str | None,
+) -> Iterator[Table]:
+    if not isinstance(prefix, str) or len(prefix) > LONGEST_PREFIX:
+        raise InputError.of(
+            "invalid_field", f"prefix must be text of at most {LONGEST_PREFIX} characters."
+        )
+    done = 0
+    for block in blocks:
+        try:
+            forecast = predict(block)
+        except InputError as error:
+            shifted = (replace(e, row=e.row + done) if e.row else e for e in error.errors)
+            raise type(error)(shifted, error.total) from None
+        added = {prefix + name: cells for name, cells in _columns(forecast, levels, model_name)}
+        taken = {fold(name) for name in block.columns}
+        if clashes := [name for name in added if fold(name) in taken]:
+            advice = "Remove the old forecast, or pass another `prefix`."
+            raise InputError(
+                Notice(
+                    "prefix_clash", f"The table already has {quote(name)}. {advice}", column=name
+                )
+                for name in clashes
+            )
+        done += len(block)
+        yield replace(block, columns={**block.columns, **added})
+
+
+def _columns(
+    forecast: Forecast, levels: Sequence[float], model_name: str | None
+) -> Iterator[tuple[str, Cells]]:
+    for name in FIGURES:
+        if name == "quantiles" and forecast.quantiles is not None:
+            yield from zip(
+                (f"q{float(level)}" for level in levels), forecast.quantiles.T, strict=True
+            )
+        elif (figure := getattr(forecast, name)) is not None:
+            yield name, figure
+    yield "warnings", _messages(forecast.warnings, len(forecast))
+    if forecast.errors is not None:
+        yield "errors", _messages(forecast.errors, len(forecast))
+    if model_name is not None:
+        yield "model", [model_name] * len(forecast)
+
+
+def _messages(notices: Iterable[Notice], rows: int) -> list[str]:
+    cells = [""] * rows
+    for notice in notices:
+        assert notice.row is not None
+        cells[notice.row - 1] = f"{cells[notice.row - 1]} {notice.code}: {notice.message}".lstrip()
+    return cells

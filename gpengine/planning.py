@@ -1,0 +1,43 @@
+"""Everything about a fit that can be checked quickly, for a new table or for added rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from gpengine.diagnostics.leaks import possible_leaks
+from gpengine.fitted import WarmStart, check_size
+from gpengine.limits import Limits
+from gpengine.options import FitOptions
+from gpengine.selection.conflicts import refuse_conflicts
+from gpengine.selection.space import Space
+from gpengine.tables import Dataset, append, read_table
+
+
+def checked_space(
+    dataset: Dataset, options: FitOptions, limits: Limits, start: WarmStart | None = None
+) -> Space:
+    space = Space(dataset, options, start)
+    check_size(space.data, limits)
+    refuse_conflicts(space)
+    if leaks := possible_leaks(space.data, dataset.schema.target.column):
+        return replace(space, dataset=replace(dataset, warnings=(*dataset.warnings, *leaks)))
+    return space
+
+
+def extended_space(
+    parent: Space,
+    table: Any,
+    limits: Limits,
+    units: Mapping[str, str] | None,
+    sheet: str | None,
+    exclude_rows: Sequence[int],
+) -> Space:
+    own = {"units": units or {}, "sheet": sheet, "exclude_rows": exclude_rows}
+    given = FitOptions.checked({"target": parent.options.target, **own})
+    # These described the parent's file, not its data.
+    options = parent.options.model_copy(update={"sheet": None, "exclude_rows": ()})
+    added = read_table(table, limits, given.sheet)
+    dataset = append(
+        parent.dataset, added, options, limits, units=given.units, exclude_rows=given.exclude_rows
+    )
+    return checked_space(dataset, options, limits, parent.start)

@@ -1,0 +1,32 @@
+"""The saved form of a fit still to be run."""
+
+from gpengine.fitted import WarmStart
+from gpengine.limits import Limits
+from gpengine.options import FitOptions
+from gpengine.storage import saved_model
+from gpengine.storage.archive import pack, reading, unpack
+from gpengine.storage.training_set import read_saved_table, write_table
+from gpengine.tables import Dataset
+
+KIND = "gpengine plan"
+
+
+def write_plan(dataset: Dataset, options: FitOptions, start: WarmStart | None) -> bytes:
+    table, arrays = write_table(dataset, options)
+    return pack(KIND, {"table": table, "start": start and start.model_dump(mode="json")}, arrays)
+
+
+def read_plan(content: bytes, limits: Limits) -> tuple[Dataset, FitOptions, WarmStart | None]:
+    """A saved model reads as a plan that starts from its heaviest candidate."""
+    with reading():
+        header, arrays = unpack(content, (KIND, saved_model.KIND), limits.max_model_bytes)
+        start = None
+        if "fit" in header:
+            fit = saved_model.SavedFit.model_validate(header["fit"])
+            values = {
+                n: dict(zip(p.names, p.theta, strict=True)) for n, p in fit.members[0].items()
+            }
+            start = WarmStart(recipe=fit.standings[0].recipe, values=values, rows=len(arrays["y"]))
+        elif header["start"] is not None:
+            start = WarmStart.model_validate(header["start"])
+        return *read_saved_table(header["table"], arrays, limits), start
