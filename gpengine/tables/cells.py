@@ -14,6 +14,8 @@ LARGEST = 1e100
 LONGEST_SHOWN = 80
 MOST_LISTED = 20
 DEEPEST_KEPT = 20
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+"""From the letters and digits that East Asian keyboards type to ASCII."""
 
 
 class Percent(str):
@@ -55,7 +57,9 @@ def as_text(cell: object) -> str:
 
 def fold(text: str) -> str:
     """What is left of a name or label once case, spacing and Unicode spelling are set aside."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
+    return " ".join(text.casefold().split())
 
 
 def json_value(cell: object, depth: int = 0) -> Any:

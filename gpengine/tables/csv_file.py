@@ -25,7 +25,7 @@ Record = tuple[int, list[str]]
 """A line number, and the fields of the record that starts there."""
 
 DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and headers.
-CONTROL_CHARACTER = re.compile(r"[\x00-\x08]")
+CONTROL_CHARACTERS = [chr(code) for code in range(9)]
 LINE_END = re.compile(r"\r\n?|\n")
 PIECE = 2**18
 ROWS_SHOWING_DECIMALS = 200
@@ -54,13 +54,11 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
 
     records, done = body(), 0
     while True:
-        lines, rows = _block(islice(records, rows_each), len(header), done, limits)
-        if done and not rows:
+        lines, cells = _block(islice(records, rows_each), len(header), done, limits)
+        if done and not lines:
             return
-        block = as_table(header, header_line, used, rows, lines=lines, **facts)
-        del rows
-        yield block
-        if len(block) < rows_each:
+        yield as_table(header, header_line, used, cells, lines, **facts)
+        if len(lines) < rows_each:
             return
         done += rows_each
 
@@ -75,7 +73,8 @@ def _decode(content: bytes) -> str:
     )
     # Its ranking can put Windows-1252 first, which would turn a valid UTF-8 µ into Âµ.
     match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    if match is None or CONTROL_CHARACTER.search(text := str(match)):
+    text = str(match)
+    if match is None or any(character in text for character in CONTROL_CHARACTERS):
         message = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
         raise InputError.of("unsupported_format", message)
     return text.lstrip("\ufeff").rstrip("\x1a")
@@ -138,17 +137,18 @@ def _used_columns(header: list[str], body: Iterator[Record]) -> list[int]:
 
 def _block(
     records: Iterator[Record], width: int, done: int, limits: Limits
-) -> tuple[list[int], list[list[str]]]:
-    rows: list[list[str]] = []
-    lines, overlong = [], []
+) -> tuple[list[int], list[str]]:
+    # A list kept for each row would double the time, through the garbage collector.
+    cells: list[str] = []
+    lines, overlong = list[int](), []
     for line, fields in records:
         if len(fields) != width:
             if (filled := filled_width(fields)) > width:
-                overlong.append((done + len(rows) + 1, line, filled))
+                overlong.append((done + len(lines) + 1, line, filled))
             fields = (fields + [""] * width)[:width]
         lines.append(line)
-        rows.append(fields)
-    check_size(done + len(rows), 0, limits)
+        cells += fields
+    check_size(done + len(lines), 0, limits)
     if overlong:
         notices = [
             Notice(
@@ -161,4 +161,4 @@ def _block(
             for row, line, filled in overlong[:MOST_PROBLEMS]
         ]
         raise InputError(notices, len(overlong))
-    return lines, rows
+    return lines, cells

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from gpengine.errors import Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import listing, quote, shorten
+from gpengine.tables import headers
+from gpengine.tables.cells import fold, listing, quote, shorten
 from gpengine.tables.labels import BLANK
 from gpengine.tables.numerals import Status
 from gpengine.tables.problems import Problems
@@ -117,11 +118,26 @@ def merged_warning(column: str, respelled: dict[str, str]) -> list[Notice]:
     return [Notice("labels_merged", message, column=column)]
 
 
+def _holds_serial_dates(feature: Feature) -> bool:
+    return headers.names_a_date(feature.column) and 20_000 < (feature.min or 0) < 80_000
+
+
 def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[Notice]:
     name, levels, messages = quote(feature.column), feature.levels, {}
     warnings = constant_warning(feature)
     if levels is not None:
         warnings += merged_warning(feature.column, column.labels.respelled)
+        plain = set(map(fold, levels))
+        if stray := [each for each in levels if each[-1] in ".,;:" and fold(each[:-1]) in plain]:
+            messages["similar_labels"] = (
+                f"{name} has {quote(stray[0])} and {quote(stray[0][:-1])}, which are read as two "
+                "labels. If they are the same thing, spell them alike."
+            )
+    elif inferred and not feature.constant and _holds_serial_dates(feature):
+        messages["looks_like_date"] = (
+            f"{name} holds numbers, so forecasts depend on it. If they are only dates, as a "
+            "spreadsheet counts them, name it in `ignore`."
+        )
     if levels is not None and inferred and not feature.constant:
         if len(levels) == len(column.cells) >= FEWEST_ROWS_TO_EXPECT_REPEATS:
             messages["unrepeated_labels"] = (

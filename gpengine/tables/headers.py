@@ -75,6 +75,10 @@ def names_a_counter(header: str) -> bool:
     return len(words) == 1 and words[0] in _COUNTERS and not has_unit
 
 
+def names_a_date(header: str) -> bool:
+    return not {"date", "datetime", "timestamp"}.isdisjoint(_words(header))
+
+
 def names_remarks(header: str) -> bool:
     return _names_one_of(header, _REMARKS)
 

@@ -3,6 +3,7 @@
 import datetime
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ _COMMA_DECIMAL = re.compile(r"-?\d+,\d+")
 def read_label(cell: object, decimal_comma: bool = False) -> str | None:
     """The label in a cell: "" if it is blank, and None if it can't be a label."""
     if isinstance(cell, str):
-        text = as_text(cell).strip()
+        text = unicodedata.normalize("NFC", as_text(cell)).strip()
     elif is_null(cell):
         return ""
     elif isinstance(cell, bool | np.bool_):

@@ -44,14 +44,15 @@ def as_table(
     header: Sequence[str],
     header_line: int,
     used: Iterable[int],
-    rows: Sequence[Sequence[Any]],
+    cells: list[Any],
+    lines: list[int],
     **facts: Any,
 ) -> Table:
-    """The `used` columns of rows that are as wide as their header."""
+    """The `used` columns, from the cells of all the rows in one list."""
     names = column_names(header, header_line)
-    columns: dict[str, Cells] = {names[j]: [row[j] for row in rows] for j in used}
+    columns: dict[str, Cells] = {names[j]: cells[j :: len(header)] for j in used}
     typed = {name: title for name, title in zip(names, header, strict=True) if name in columns}
-    return Table(columns, len(rows), headers=typed, **facts)
+    return Table(columns, len(lines), lines, headers=typed, **facts)
 
 
 def _first_wide_record(sample: Sequence[Sequence[str]]) -> int:
@@ -73,7 +74,9 @@ def _heads(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 def _is_preamble(fields: Sequence[str], header: Sequence[str], table_width: int) -> bool:
     """Whether a record can't be the header, or a row, of the table that lies below it."""
     filled, names = _filled(fields), _filled(header)
-    if filled[0].startswith(("#", "//")) or filled[0].endswith((":", "=")):
+    is_setting = filled[0].endswith(":") and not (len(filled) > 1 and filled[1].endswith(":"))
+    is_comment = filled[0].startswith("# ") or (filled[0][0] == "#" and len(filled) != len(names))
+    if is_setting or is_comment:
         return True
     if len(filled) >= len(names):
         return False

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.tables.cells import LARGEST, is_null
+from gpengine.tables.cells import FULL_WIDTH, LARGEST, is_null
 from gpengine.tables.table import Cells
 
 BLANK_MARKERS = frozenset(
@@ -89,7 +89,7 @@ def _read_text(cell: str) -> Reading:
     percent = text.endswith("%")
     text = text.removesuffix("%").rstrip()
     if not text.isascii():
-        text = text.translate(_TYPOGRAPHY)
+        text = text.translate(_TYPOGRAPHY).translate(FULL_WIDTH)
     if _SPACED_THOUSANDS.fullmatch(text):
         text = re.sub("[ '’]", "", text)
     for mark, plain, rival in ((".", _POINT, _POINT_THOUSANDS), (",", _COMMA, _COMMA_THOUSANDS)):

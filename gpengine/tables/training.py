@@ -1,6 +1,7 @@
 """From a table as it was given to the dataset that a model is fitted to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,10 +62,13 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     features, columns = _read_features(report, found, options, declared, limits, problems)
     ids = None if declared.id_column is None else read_ids(selection, declared.id_column, problems)
     modelled = [declared.target or "", *(feature["column"] for feature in report.features)]
-    report.warnings += [*flagged_rows(selection, modelled), *summary_rows(selection)]
+    summaries = summary_rows(selection)
+    report.warnings += [*flagged_rows(selection, modelled), *summaries]
 
     # Without the target, what is wrong with the other columns may be beside the point.
     report.error = InputError(faults) if declared.target is None else as_error(problems)
+    if report.error is not None:
+        report.error = _explained(report.error, summaries)
     if report.error is None and report.target is not None:
         schema = Schema(target=report.target, features=features, id_column=declared.id_column)
         x, blanks = fill_blanks(features, columns)
@@ -134,6 +138,17 @@ def _read_features(
         report.warnings += feature_warnings(feature, column, inferred=name not in declared.roles)
         report.warnings += imputed_warning(feature, np.isnan(values.x), found.selection)
     return tuple(features), columns
+
+
+def _explained(error: InputError, summaries: list[Notice]) -> InputError:
+    """The blanks of a closing Total call for leaving it out, not for filling them in."""
+    rows = {summary.row for summary in summaries}
+    hint = " This row seems to sum up the others: if so, give its number in `exclude_rows`."
+    explained = [
+        replace(problem, message=problem.message + hint) if problem.row in rows else problem
+        for problem in error.errors
+    ]
+    return type(error)(explained, error.total)
 
 
 def _too_few_rows(selection: Selection) -> Notice:

@@ -131,8 +131,8 @@ def _table(rows: list[SheetRow], formulas: dict[int, list[int]], limits: Limits)
     titles = dict(enumerate(top.texts))
     header = [titles.get(j, "") for j in used] if top.cells else []
     check_header(header, top.line, limits)
-    cells = [[row.cells.get(j) for j in used] for row in body]
-    return as_table(header, top.line, range(len(used)), cells, lines=[row.line for row in body])
+    cells = [row.cells.get(j) for row in body for j in used]
+    return as_table(header, top.line, range(len(used)), cells, [row.line for row in body])
 
 
 def _formula_problems(

@@ -5,6 +5,16 @@ from pathlib import Path
 from gpengine import tables
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "tables.md"
+NOT_CODES = {
+    *tables.__all__,
+    "allow_new_groups",
+    "average_over",
+    "decimal_comma",
+    "get_columns",
+    "id_column",
+    "n_rows",
+    "to_list",
+}
 
 
 def test_the_manual_lists_exactly_the_codes_that_the_layer_uses():
@@ -18,12 +28,4 @@ def test_the_manual_lists_exactly_the_codes_that_the_layer_uses():
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     }
     snake_case = {text for text in literals if re.fullmatch(r"[a-z]+(_[a-z]+)+", text)}
-    not_codes = {
-        "allow_new_groups",
-        "average_over",
-        "get_columns",
-        "read_table",
-        "row_model",
-        "to_list",
-    }
-    assert listed == snake_case - not_codes | {"extrapolation"}
+    assert listed == snake_case - NOT_CODES | {"extrapolation"}

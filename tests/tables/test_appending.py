@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import pytest
+
+from gpengine.limits import Limits
+from gpengine.tables import TableOptions, append, read_table, training_table
+from tests.tables.shorthand import LIMITS, dataset, refusal, warned
+
+OLD = b"id,lab,T,pH,y\n007,Oslo,30,7,0.5\n008,Rome,37,7,0.25\n"
+FIELDS = {"id_column": "id", "units": {"T": "degC"}}
+
+
+def grown(new, old=OLD, limits=LIMITS, missing="error", **given):
+    options = TableOptions(target="y", missing=missing, **FIELDS)
+    parent = dataset(old, missing=missing, **FIELDS)
+    made = append(parent, read_table(new, limits), options, limits, **given)
+    made.check()
+    return made
+
+
+def test_adding_rows_equals_reading_them_together():
+    made = grown(b"Y,t,LAB,ID\n80%,98.6,Bern,9\n0.1,32,OSLO,10\n", units={"t": "degF"})
+    whole = dataset(OLD + b"9,Bern,37,7,0.8\n10,Oslo,0,7,0.1\n", **FIELDS)
+    assert (made.sha256, made.schema) == (whole.sha256, whole.schema)
+    assert made.rows.tolist() == [1, 2, 3, 4]
+    assert warned(made)[:3] == [
+        ("labels_merged", "lab"),
+        ("new_levels", "lab"),
+        ("constant_assumed", "pH"),
+    ]
+
+
+def test_a_resent_row_replaces_the_old_one():
+    made = grown([{"id": "007", "lab": "Rome", "T": 31, "y": 0.6}], limits=Limits(max_rows=2))
+    assert (made.ids, made.y.tolist()) == (("007", "008"), [0.6, 0.25])
+    assert made.schema.features[0].levels == ("Rome",)
+    assert (made.warnings[0].code, made.warnings[0].row) == ("rows_replaced", 1)
+    assert grown(OLD).sha256 == dataset(OLD, **FIELDS).sha256
+
+
+def test_problems_are_located_in_the_new_table():
+    new = b"Title\nid,lab,T,y\n1,A,x,x\n2,A,warm,0.5\n2,,30,1.5\n"
+    error = refusal(grown, new, exclude_rows=[1])
+    assert [(e.code, e.row, e.line) for e in error.errors] == [
+        ("not_a_number", 2, 4),
+        ("duplicate_id", 3, 5),
+        ("out_of_range", 3, 5),
+        ("missing_value", 3, 5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("new", "given", "code"),
+    [
+        (b"id,lab,T,y\n", {}, "no_rows"),
+        (b"id,lab,T,y\n1,A,30,\n", {}, "no_rows"),
+        (b"id,lab,T,y\n1,A,,1\n", {"missing": "drop"}, "no_rows"),
+        (b"lab,T,y\nA,30,1\n", {}, "missing_column"),
+        (OLD, {"units": {"T": "h"}}, "incompatible_units"),
+        (OLD, {"units": {"y": "h"}}, "no_unit"),
+        (OLD, {"units": {"z": "h"}}, "unknown_column"),
+        (OLD, {"exclude_rows": [3]}, "unknown_row"),
+        (b"id,lab,T,y\n1,A,30,1\n", {"limits": Limits(max_rows=2)}, "too_many_rows"),
+        (b"id,lab,T,y\n1,A,30,1\n", {"limits": Limits(max_levels=2)}, "too_many_levels"),
+    ],
+)
+def test_rows_that_cannot_be_added_say_why(new, given, code):
+    assert [error.code for error in refusal(grown, new, **given).errors] == [code]
+
+
+def test_old_blanks_are_imputed_from_all_the_rows():
+    old, new = OLD + b"1,,,7,0.1\n", b"2,Rome,40,7,0.2\n3,,,7,0.3\n"
+    made = grown(b"id,lab,T,pH,y\n" + new, old, missing="impute")
+    assert made.x[2].tolist() == [1, 37, 7]
+    assert made.sha256 == dataset(old + new, missing="impute", **FIELDS).sha256
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (OLD + b"1,,,7,0.1\n", {"missing": "impute", **FIELDS}),
+        (b"lab,x,y\n01,1,87.5%\n2,,3%\n2,3,0.5%\n", {"missing": "drop"}),
+        (b"x,total,y,notes\n1,10,3,a\n2,10,4,b\n", {}),
+        (b"x;y\n1,234;yes\n2;no\n", {}),
+    ],
+)
+def test_the_training_table_gives_the_same_dataset(content, options):
+    made = dataset(content, **options)
+    assert dataset(training_table(made), **options).sha256 == made.sha256
+
+
+def test_ids_and_blanks_are_checked():
+    made = dataset(OLD + b"1,,,7,0.1\n", missing="impute", **FIELDS)
+    for damage in [{"ids": None}, {"ids": ("a", "a", "b")}, {"blanks": made.blanks[::-1]}]:
+        assert refusal(replace(made, **damage).check).errors[0].code == "invalid_dataset"
