@@ -1,0 +1,206 @@
+"""One method for each thing that the service does."""
+
+import os
+import uuid
+from collections.abc import Iterable, Mapping
+from typing import Any, Self, Unpack
+
+import httpx
+import numpy as np
+
+from gpengine.client import files, frames
+from gpengine.client.errors import WaitTimeoutError
+from gpengine.client.files import MEDIA_TYPES, Destination, Format
+from gpengine.client.replies import ModelInfo, known_fields, model_info, notices
+from gpengine.client.requests import (
+    PredictFields,
+    Ref,
+    SampleFields,
+    model_path,
+    rows_body,
+    table_body,
+)
+from gpengine.client.transport import Transport
+from gpengine.client.waiting import Progress, polls, until_ready
+from gpengine.diagnostics.cross_validation import Scale
+from gpengine.diagnostics.study import Diagnostics
+from gpengine.model import Draws
+
+LARGEST_PAGE = 500
+
+
+class Client:
+    """A gpengine service. Threads can share it.
+
+    A table is a CSV, TSV or XLSX file's path or bytes, a pandas or Polars frame, a dict of columns
+    or a list of rows. `timeout` is the seconds allowed for any one reply.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        api_key: str | None = None,
+        timeout: float | None = 300,
+        retries: int = 4,
+    ) -> None:
+        self._transport = Transport(url, api_key, timeout, retries)
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    def fit(
+        self,
+        table: Any,
+        target: str,
+        *,
+        name: str | None = None,
+        wait: bool = True,
+        timeout: float | None = None,
+        progress: Progress | None = None,
+        idempotency_key: str | None = None,
+        **fields: Any,
+    ) -> ModelInfo:
+        """Fit the next version of `name`. `fields` are those of POST /models."""
+        body = table_body(table, fields | {"target": target, "name": name})
+        model = self._create("/models", idempotency_key, params={"wait": 0}, **body)
+        return until_ready(model, self.get_model, timeout, progress) if wait else model
+
+    def validate(self, table: Any, target: str, **fields: Any) -> dict[str, Any]:
+        """The roles that `fit` would infer and every problem that it would raise, with no fit."""
+        body = table_body(table, fields | {"target": target})
+        return self._transport.json("POST", "/models/validate", **body)
+
+    def add_observations(
+        self,
+        model: Ref,
+        table: Any,
+        *,
+        units: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        exclude_rows: Iterable[int] | None = None,
+        wait: bool = True,
+        timeout: float | None = None,
+        progress: Progress | None = None,
+        idempotency_key: str | None = None,
+    ) -> ModelInfo:
+        """Add rows to a model's table, and fit the next version."""
+        body = table_body(table, {"units": units, "sheet": sheet, "exclude_rows": exclude_rows})
+        path = model_path(model, "observations")
+        made = self._create(path, idempotency_key, params={"wait": 0}, **body)
+        return until_ready(made, self.get_model, timeout, progress) if wait else made
+
+    def wait(
+        self, model: Ref, *, timeout: float | None = None, progress: Progress | None = None
+    ) -> ModelInfo:
+        """The model once it is ready. `progress` is called with shares from 0 to 1."""
+        return until_ready(self.get_model(model), self.get_model, timeout, progress)
+
+    def predict(
+        self, model: Ref, rows: Any, *, prefix: str = "pred_", **fields: Unpack[PredictFields]
+    ) -> Any:
+        """For a frame, a copy with a column for each figure. Otherwise a dict for each row."""
+        levels = fields.get("quantiles")
+        if isinstance(levels, Iterable):  # it is read twice
+            fields["quantiles"] = levels = list(levels)
+        reply = self._transport.json("POST", "/predict", **rows_body(model, rows, fields))
+        answered_by = "{name}@{version}".format_map(reply["model"])
+        predictions = [row | {"model": answered_by} for row in reply["predictions"]]
+        if not frames.is_frame(rows):
+            return predictions
+        return frames.with_columns(rows, frames.flat_columns(predictions, levels or []), prefix)
+
+    def predict_file(
+        self,
+        model: Ref,
+        rows: Any,
+        out: Destination,
+        *,
+        format: Format | None = None,
+        prefix: str = "pred_",
+        **fields: Unpack[PredictFields],
+    ) -> None:
+        """Write the same table with the figures added, to a path or a binary stream."""
+        media_type = MEDIA_TYPES[files.format_of(out, format)]
+        body = rows_body(model, rows, {**fields, "prefix": prefix})
+        with files.writing(out, source=rows) as stream:
+            stream.write(self._transport.content("POST", "/predict", media_type, **body))
+
+    def sample(
+        self, model: Ref, rows: Any, n_samples: int = 1, **fields: Unpack[SampleFields]
+    ) -> Draws:
+        """Draw whole functions over the rows."""
+        body = rows_body(model, rows, {**fields, "n_samples": n_samples})
+        reply = self._transport.json("POST", "/samples", **body)
+        return Draws(np.array(reply["samples"], float), reply["seed"], notices(reply["warnings"]))
+
+    def diagnostics(
+        self, model: Ref, scale: Scale = "identity", *, timeout: float | None = None
+    ) -> Diagnostics:
+        """Cross-validation, baselines, groups and outliers. The first call waits for them."""
+        found = self.get_model(model)  # a name or an alias may move during the wait
+        path = model_path(found, "diagnostics")
+        for _ in polls(timeout):
+            reply = self._transport.send("GET", path, params={"scale": scale})
+            if reply.status_code != 202:
+                return Diagnostics(**known_fields(Diagnostics, reply.json()))
+        message = f"The diagnostics aren't ready after {timeout:g} s. The work goes on."
+        raise WaitTimeoutError(message, found)
+
+    def list_models(self, name: str | None = None) -> list[ModelInfo]:
+        """Every version, or every version of one name, newest first."""
+        models: list[ModelInfo] = []
+        query: Any = {"limit": LARGEST_PAGE} | ({} if name is None else {"name": name})
+        while query:
+            page = self._transport.json("GET", "/models", params=query)
+            models += map(model_info, page["items"])
+            query = page["next"] and httpx.URL(page["next"]).params
+        return models
+
+    def get_model(self, model: Ref) -> ModelInfo:
+        return model_info(self._transport.json("GET", model_path(model)))
+
+    def delete_model(self, model: Ref) -> None:
+        """Delete one version, given as an id or `name@3`, and stop its fit."""
+        self._transport.send("DELETE", model_path(model))
+
+    def set_alias(self, name: str, alias: str, version: int) -> None:
+        """Make `name@alias` mean this version."""
+        self._transport.send("PUT", model_path(name, "aliases", alias), json={"version": version})
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        self._transport.send("DELETE", model_path(name, "aliases", alias))
+
+    def download_data(self, model: Ref, out: Destination, *, format: Format | None = None) -> None:
+        """Write the training table."""
+        self._download(model_path(model, "data"), MEDIA_TYPES[files.format_of(out, format)], out)
+
+    def download_model(self, model: Ref, out: Destination) -> None:
+        """Write the saved model, for `gpengine.load` or `import_model`."""
+        self._download(model_path(model, "artifact"), "application/zip", out)
+
+    def import_model(
+        self,
+        source: str | os.PathLike[str] | bytes,
+        *,
+        name: str | None = None,
+        idempotency_key: str | None = None,
+        **fields: Any,
+    ) -> ModelInfo:
+        """Add a saved model, from its path or its bytes, as the next version of `name`."""
+        body = table_body(files.read_file(source), fields | {"name": name})
+        return self._create("/models/import", idempotency_key, **body)
+
+    def _create(self, path: str, key: str | None, **parts: Any) -> ModelInfo:
+        headers = {"Idempotency-Key": (key or uuid.uuid4().hex).encode()}
+        return model_info(self._transport.json("POST", path, headers=headers, **parts))
+
+    def _download(self, path: str, media_type: str, out: Destination) -> None:
+        with files.writing(out) as stream:
+            stream.write(self._transport.content("GET", path, media_type))

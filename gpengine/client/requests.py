@@ -1,0 +1,89 @@
+"""From the caller's tables, fields and names to the parts of a request."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+from urllib.parse import quote
+
+from gpengine.client.files import read_file
+from gpengine.client.replies import ModelInfo
+from gpengine.errors import InputError
+from gpengine.limits import Limits
+from gpengine.tables import read_table
+from gpengine.tables.cells import json_value
+from gpengine.tables.sources import is_column
+
+Ref = str | ModelInfo
+"""An id, `name`, `name@3`, `name@alias`, or the very version that a ModelInfo describes."""
+
+UNLIMITED = Limits(max_rows=sys.maxsize, max_columns=sys.maxsize)
+"""The service has its own limits, which may be above the library's defaults."""
+
+
+class RowFields(TypedDict, total=False):
+    include_noise: bool
+    allow_new_groups: bool | Sequence[str]
+    average_over: Sequence[str]
+    units: Mapping[str, str] | None
+    sheet: str | None
+
+
+class PredictFields(RowFields, total=False):
+    coverage: float
+    quantiles: Iterable[float] | None
+    threshold: float | None
+    keep: Sequence[str]
+    on_error: Literal["error", "report"]
+
+
+class SampleFields(RowFields, total=False):
+    seed: int | None
+    prior: bool
+
+
+def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A file goes as it is, so that errors name its lines. Any other table goes as JSON rows."""
+    given = {name: _plain(value) for name, value in fields.items() if value is not None}
+    if isinstance(table, str | os.PathLike | bytes | bytearray | memoryview):
+        form = {name: _form_value(value) for name, value in given.items()}
+        return {"data": form, "files": {"file": ("file", read_file(table))}}
+    columns = read_table(table, UNLIMITED).columns
+    cells = (map(json_value, column) for column in columns.values())
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
+    return {"json": given | {"rows": rows}}
+
+
+def rows_body(model: Ref, rows: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """As `table_body`, where a dict of single values is one row."""
+    if isinstance(rows, Mapping) and not any(map(is_column, rows.values())):
+        rows = [rows]
+    return table_body(rows, {**fields, "model": _text(model)})
+
+
+def model_path(model: Ref, *rest: str) -> str:
+    segments = [_text(model), *rest]
+    for segment in segments:
+        # These would lead to another route, where a DELETE would remove something else.
+        if not segment.strip(".") or "/" in segment or not segment.isprintable():
+            raise InputError.of("invalid_name", f"{segment!r} can't name a model or an alias.")
+    return "/models/" + "/".join(quote(segment, safe="@") for segment in segments)
+
+
+def _text(model: Ref) -> str:
+    return model.id if isinstance(model, ModelInfo) else model
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return json_value(dict(value))
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return json_value(list(value))
+    return json_value(value)
+
+
+def _form_value(value: Any) -> str | list[str]:
+    if isinstance(value, list):
+        return [item if isinstance(item, str) else json.dumps(item) for item in value]
+    return value if isinstance(value, str) else json.dumps(value)
