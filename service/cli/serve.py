@@ -1,23 +1,11 @@
-"""The `gpengine` command.
-
-Commands import what they need when they run. That keeps `--help` quick, and keeps NumPy out of a
-new worker process, which imports this module before it has lowered its priority.
-"""
+"""`gpengine serve`."""
 
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-
-@app.callback()
-def main() -> None:
-    """Forecasts with honest uncertainty from a lab's table of experiments."""
-
-
-@app.command()
 def serve(
     host: Annotated[
         str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")

@@ -1,0 +1,52 @@
+"""The `gpengine models` commands that only read."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from service.cli import options, views
+from service.cli.options import given
+from service.cli.places import place
+from service.cli.terminal import print_json, progress_bar
+
+
+class Scale(StrEnum):
+    IDENTITY = "identity"
+    LOG = "log"
+    LOGIT = "logit"
+
+
+def list_models(
+    within: Annotated[
+        str | None, typer.Argument(help="A folder or, with --url, a name.", show_default=False)
+    ] = None,
+    url: options.Url = None,
+    as_json: options.Json = False,
+) -> None:
+    """List the saved models in a folder, or every version on a service."""
+    with place(url) as here:
+        models = here.list_models(within)
+    if as_json:
+        print_json({"items": models})
+    else:
+        views.show_models(models)
+
+
+def show(model: options.Model, url: options.Url = None, as_json: options.Json = False) -> None:
+    """Show a model's status, how its table was read, and what fitting decided."""
+    with place(url) as here:
+        (print_json if as_json else views.show_model)(here.describe(model))
+
+
+def diagnostics(
+    model: options.Model,
+    scale: Annotated[Scale, typer.Option(help="The scale of the scores.")] = Scale.IDENTITY,
+    url: options.Url = None,
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show how well a model forecasts unseen rows, which columns matter, and outliers."""
+    with place(url) as here, progress_bar("Cross-validating"):
+        report = here.diagnostics(model, **given(scale=scale.value, timeout=timeout))
+    (print_json if as_json else views.show_diagnostics)(report)

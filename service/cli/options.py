@@ -1,0 +1,94 @@
+"""The arguments and options that several commands share."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+SERVICE = "On a service"
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    TSV = "tsv"
+    XLSX = "xlsx"
+
+
+def option(*names: str, help: str, metavar: str | None = None, panel: str | None = None) -> Any:
+    return typer.Option(
+        *names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False
+    )
+
+
+Table = Annotated[str, typer.Argument(help="A CSV, TSV or XLSX file, or - for standard input.")]
+Model = Annotated[
+    str,
+    typer.Argument(help="A saved model's file or, with --url, a name, name@3, name@alias or id."),
+]
+Url = Annotated[
+    str | None,
+    typer.Option(
+        envvar="GPENGINE_URL",
+        help="Use this service, not local files. Its key is read from GPENGINE_API_KEY.",
+        rich_help_panel=SERVICE,
+    ),
+]
+ServiceUrl = Annotated[
+    str,
+    typer.Option(envvar="GPENGINE_URL", help="The service. Its key is read from GPENGINE_API_KEY."),
+]
+Json = Annotated[bool, option("--json", help="Print the result, or the error, as JSON.")]
+Sheet = Annotated[str | None, option(help="The sheet of a workbook.", metavar="NAME")]
+Units = Annotated[
+    list[str] | None,
+    option("--units", help="A column's unit, as in temp=degC. Repeatable.", metavar="COLUMN=UNIT"),
+]
+ExcludeRows = Annotated[
+    list[str] | None, option(help="Rows to leave out, counted from 1, as in 3,17.", metavar="ROWS")
+]
+Timeout = Annotated[
+    float | None, option(help="Stop waiting after this long.", metavar="SECONDS", panel=SERVICE)
+]
+NoWait = Annotated[bool, option("--no-wait", help="Return once the fit is queued.", panel=SERVICE)]
+IdempotencyKey = Annotated[
+    str | None,
+    option(help="Running again with this key makes no new version.", metavar="KEY", panel=SERVICE),
+]
+AllowSchemaChange = Annotated[
+    bool,
+    option(
+        "--allow-schema-change", help="Let a name change its target, kind or unit.", panel=SERVICE
+    ),
+]
+ModelOutput = Annotated[Path | None, option("--output", "-o", help="Save the model in this file.")]
+TableOutput = Annotated[Path | None, option("--output", "-o", help="Write a table to this file.")]
+TableFormat = Annotated[
+    Format | None,
+    option(help="Write the table in this format: to standard output, unless --output is given."),
+]
+
+
+def source(table: str) -> str | bytes:
+    return sys.stdin.buffer.read() if table == "-" else table
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    """Without the options left out, so that defaults are stated in one place: the library."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def pairs(name: str, texts: list[str] | None) -> dict[str, str] | None:
+    if not texts:
+        return None
+    if not all("=" in text for text in texts):
+        raise typer.BadParameter("write it as COLUMN=VALUE.", param_hint=name)
+    return dict(text.split("=", 1) for text in texts)
+
+
+def numbers(name: str, texts: list[str] | None, kind: type[int] | type[float]) -> list[Any] | None:
+    try:
+        return [kind(part) for text in texts for part in text.split(",")] if texts else None
+    except ValueError:
+        raise typer.BadParameter("give numbers, with commas between.", param_hint=name) from None
