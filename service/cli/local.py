@@ -9,6 +9,7 @@ import typer
 
 import gpengine
 from gpengine.client.files import Format, read_file, writing
+from gpengine.training import training_file
 
 SUFFIX = ".model.zip"
 SERVICE_FIELDS = {
@@ -67,6 +68,9 @@ class Local:
     def diagnostics(self, ref: str, **fields: Any) -> Reply:
         _refuse_service_fields(fields)
         return _load(ref).diagnostics(**fields).to_dict()
+
+    def write_data(self, ref: str, out: BinaryIO, format: Format) -> None:
+        out.write(training_file(_load(ref).to_bytes(), gpengine.Limits(), format))
 
     def predict(self, ref: str, rows: Any, **fields: Any) -> Reply:
         model = _load(ref)

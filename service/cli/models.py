@@ -7,6 +7,7 @@ import typer
 
 from service.cli import options, views
 from service.cli.options import given
+from service.cli.outputs import report_written, table_stream
 from service.cli.places import place
 from service.cli.terminal import print_json, progress_bar
 
@@ -50,3 +51,16 @@ def diagnostics(
     with place(url) as here, progress_bar("Cross-validating"):
         report = here.diagnostics(model, **given(scale=scale.value, timeout=timeout))
     (print_json if as_json else views.show_diagnostics)(report)
+
+
+def data(
+    model: options.Model,
+    output: options.TableOutput = None,
+    format: options.TableFormat = None,
+    url: options.Url = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a model's training table."""
+    with table_stream(output, format, as_json, model) as (stream, chosen), place(url) as here:
+        here.write_data(model, stream, chosen)
+    report_written({}, output, as_json)

@@ -63,7 +63,10 @@ AllowSchemaChange = Annotated[
     ),
 ]
 ModelOutput = Annotated[Path | None, option("--output", "-o", help="Save the model in this file.")]
-TableOutput = Annotated[Path | None, option("--output", "-o", help="Write a table to this file.")]
+TableOutput = Annotated[
+    Path | None,
+    option("--output", "-o", help="Write a table to this file, or - for standard output."),
+]
 TableFormat = Annotated[
     Format | None,
     option(help="Write the table in this format: to standard output, unless --output is given."),

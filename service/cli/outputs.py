@@ -13,6 +13,8 @@ from service.cli.terminal import print_json, say
 if TYPE_CHECKING:
     from gpengine.client.files import Format
 
+STDOUT = Path("-")
+
 
 @contextmanager
 def table_stream(
@@ -21,6 +23,7 @@ def table_stream(
     """Nothing reaches the file or standard output unless the whole table does."""
     from gpengine.client.files import format_of, writing
 
+    output = None if output == STDOUT else output
     if output is None and as_json:
         raise typer.BadParameter(
             "it would share standard output: add --output.", param_hint="--json"
@@ -36,5 +39,5 @@ def table_stream(
 def report_written(reply: dict[str, Any], output: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(reply | {"file": str(output)})
-    elif output:
+    elif output and output != STDOUT:
         say(f"Wrote {output}.", err=True)

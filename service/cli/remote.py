@@ -44,6 +44,9 @@ class Remote:
     def diagnostics(self, ref: str, **fields: Any) -> Reply:
         return self._client.diagnostics(ref, **fields).to_dict()
 
+    def write_data(self, ref: str, out: BinaryIO, format: Format) -> None:
+        self._client.download_data(ref, out, format=format)
+
     def predict(self, ref: str, rows: Any, **fields: Any) -> Reply:
         model = self._client.get_model(ref)
         predictions = self._client.predict(model, rows, **fields)

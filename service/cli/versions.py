@@ -7,7 +7,7 @@ import typer
 
 from service.cli import options, views
 from service.cli.options import given, option
-from service.cli.outputs import report_written, table_stream
+from service.cli.outputs import report_written
 from service.cli.places import connect
 from service.cli.terminal import print_json, say
 
@@ -65,19 +65,6 @@ def download(
         # Only the last part, so that a reply can't choose the folder.
         output = output or Path(Path(f"{found.name}-v{found.version}.model.zip").name)
         client.download_model(found, output)
-    report_written({}, output, as_json)
-
-
-def data(
-    model: Ref,
-    url: options.ServiceUrl,
-    output: options.TableOutput = None,
-    format: options.TableFormat = None,
-    as_json: options.Json = False,
-) -> None:
-    """Write a model's training table."""
-    with table_stream(output, format, as_json) as (stream, chosen), connect(url) as client:
-        client.download_data(model, stream, format=chosen)
     report_written({}, output, as_json)
 
 

@@ -41,21 +41,20 @@ def show_validation(report: Reply) -> None:
 
 
 def show_models(models: Sequence[Reply]) -> None:
-    print_table(
-        ("model", "aliases", "status", "target", "kind", "rows", "created"),
-        (
-            (
-                label(model),
-                ", ".join(model.get("aliases", ())),
-                model["status"],
-                model["target"]["column"],
-                model["target"]["kind"],
-                model["n_rows"],
-                model.get("created_at", "")[:16].replace("T", " "),
-            )
-            for model in models
-        ),
-    )
+    if not models:
+        say("There are no models.", err=True)
+        return
+    columns = {
+        "model": [label(model) for model in models],
+        "aliases": [", ".join(model.get("aliases", ())) for model in models],
+        "status": [model["status"] for model in models],
+        "target": [model["target"]["column"] for model in models],
+        "kind": [model["target"]["kind"] for model in models],
+        "rows": [model["n_rows"] for model in models],
+        "created (UTC)": [model.get("created_at", "")[:16].replace("T", " ") for model in models],
+    }
+    filled = {name: cells for name, cells in columns.items() if any(cells)}
+    print_table(list(filled), zip(*filled.values(), strict=True))
 
 
 def show_predictions(predictions: Sequence[Reply], levels: Sequence[float]) -> None:
