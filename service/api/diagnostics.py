@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from service.api.diagnostics_reply import DiagnosticsReply
 from service.api.openapi import problems
 from service.api.parameters import Reference, backend_of
-from service.api.replies import DiagnosticsReply, Health, JSONReply
+from service.api.replies import Health, JSONReply
 from service.api.requests import DiagnosticsQuery
 from service.operations import diagnose
 

@@ -17,13 +17,13 @@ class JSONReply(Response):
         return to_json(content, inf_nan_mode="null")
 
 
-class _OpenFields(BaseModel):
+class OpenFields(BaseModel):
     """What the library adds to a description reaches clients with no change here."""
 
     model_config = ConfigDict(extra="allow")
 
 
-class Notice(_OpenFields):
+class Notice(OpenFields):
     """A problem or a warning."""
 
     code: str = Field(description="Stable, for programs.")
@@ -49,14 +49,14 @@ class Problem(BaseModel):
     total: int = Field(description="How many problems were found.")
 
 
-class Target(_OpenFields):
+class Target(OpenFields):
     column: str
     kind: str
     unit: str | None = None
     reason: str | None = None
 
 
-class Feature(_OpenFields):
+class Feature(OpenFields):
     column: str
     role: str
     unit: str | None = None
@@ -66,7 +66,7 @@ class Feature(_OpenFields):
     max: float | None = None
 
 
-class Fit(_OpenFields):
+class Fit(OpenFields):
     """What fitting decided."""
 
     kernel: str
@@ -78,7 +78,7 @@ class Fit(_OpenFields):
     seconds: float
 
 
-class ModelIdentity(_OpenFields):
+class ModelIdentity(OpenFields):
     id: str
     name: str
     version: int
@@ -121,14 +121,14 @@ def _rows_left_out(name: str, version: int) -> dict[str, Any]:
     return {"code": "version_skipped", "message": message, "value": f"{name}@{version}"}
 
 
-class ValidationReply(_OpenFields):
+class ValidationReply(OpenFields):
     """How the table would be read, as far as it can be."""
 
     valid: bool
-    n_rows: int | None
-    columns: list[Any] | None
+    n_rows: int
+    columns: list[str]
     target: Target | None
-    features: list[Feature] | None
+    features: list[Feature]
     warnings: list[Notice]
     errors: list[Notice] = Field(description="The first 100 problems.")
     total: int = Field(description="How many problems were found.")
@@ -144,7 +144,7 @@ class ModelPage(BaseModel):
     next: str | None = Field(description="The path of the next page, or null on the last.")
 
 
-class Prediction(_OpenFields):
+class Prediction(OpenFields):
     """Every figure is on the target's own scale, and is null for a row with `errors`."""
 
     keep: dict[str, Any] | None = None
@@ -173,40 +173,6 @@ class SamplesReply(BaseModel):
     target: Target
     seed: int = Field(description="Send it back to repeat these draws.")
     samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
-    warnings: list[Notice]
-
-
-class Candidate(_OpenFields):
-    kernel: str
-    likelihood: str
-    output_transform: str
-    sample_space: str = Field(description="Evidence compares candidates only within one of these.")
-    log_evidence: float = Field(description="With the hyperparameters integrated out.")
-    probability: float = Field(description="Sums to 1 within a sample space.")
-    weight: float = Field(description="In the forecast. Sums to 1.")
-
-
-class Scores(_OpenFields):
-    crps: float
-    rmse: float
-    coverage: float = Field(description="The share of results inside the 90% interval.")
-    folds: int
-    leave_group_out: dict[str, "Scores"] | None = Field(default=None, description="By column.")
-
-
-class CrossValidation(Scores):
-    scale: str
-    rows: list[dict[str, float]] = Field(description="Each row's held-out forecast.")
-
-
-class DiagnosticsReply(BaseModel):
-    summary: str
-    candidates: list[Candidate]
-    cross_validation: CrossValidation
-    baselines: dict[str, Scores]
-    groups: dict[str, Any]
-    relevance: list[dict[str, Any]]
-    outliers: list[dict[str, float]]
     warnings: list[Notice]
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gpengine.errors import Notice
+from gpengine.errors import InputError, Notice
+from gpengine.tables import conversion
 from gpengine.tables.cells import fold
 from service.errors import ConflictError
 from service.store import Admission, Head
@@ -36,11 +37,21 @@ def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
     units = {_key(column): column.get("unit") for column in (before, *old["features"])}
     for column in (after, *new["features"]):
         unit = column.get("unit")
-        if (earlier := units.get(_key(column), unit)) != unit:
+        if not _is_same_unit(earlier := units.get(_key(column), unit), unit):
             yield (
                 f"the unit of {column['column']!r} was {earlier or 'not given'} "
                 f"and would be {unit or 'not given'}"
             )
+
+
+def _is_same_unit(one: str | None, other: str | None) -> bool:
+    """`h` and `hour` are."""
+    if one == other or one is None or other is None:
+        return one == other
+    try:
+        return conversion(one, other) == (1, 0)
+    except InputError:
+        return False
 
 
 def _key(column: dict[str, Any]) -> str:
