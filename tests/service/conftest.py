@@ -12,6 +12,14 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def twin(server, tmp_path_factory):
+    """A second server process on the same database."""
+    with Server(tmp_path_factory.mktemp("twin"), data_dir=server.database.parent) as running:
+        yield running
+    assert "Traceback" not in running.log, running.log
+
+
+@pytest.fixture(scope="session")
 def viability(server):
     reply = server.post(
         "/models",

@@ -1,11 +1,12 @@
 """A real server process on loopback, and the requests that tests make of it again and again."""
 
+import csv
 import os
 import re
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -94,6 +95,17 @@ class Server(httpx.Client):
 
         return [child for child in psutil.Process(self.process.pid).children() if is_worker(child)]
 
+    @contextmanager
+    def fits_held(self):
+        """Whatever is submitted meanwhile stays queued. The worker must be idle."""
+        (worker,) = until(self.workers)
+        worker.suspend()
+        try:
+            yield
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                worker.resume()
+
     def upload(self, rows, target="y", wait=PATIENCE_SECONDS, **fields):
         body = {"rows": rows, "target": target} | fields
         return self.post("/models", params={"wait": wait}, json=body)
@@ -102,6 +114,18 @@ class Server(httpx.Client):
         reply = self.upload(rows, target, **fields)
         assert reply.status_code == 201, reply.text
         return reply.json()
+
+    def observe(self, ref, rows, wait=PATIENCE_SECONDS, **fields):
+        body = {"rows": rows} | fields
+        return self.post(f"/models/{ref}/observations", params={"wait": wait}, json=body)
+
+    def table(self, ref):
+        reply = self.get(f"/models/{ref}/data", headers={"Accept": "application/json"})
+        assert reply.status_code == 200, reply.text
+        return reply.json()["rows"]
+
+    def point(self, name, alias, version):
+        return self.put(f"/models/{name}/aliases/{alias}", json={"version": version})
 
     def ask(self, model, rows, route="/predict", **fields):
         ref = model if isinstance(model, str) else model["id"]
@@ -130,6 +154,11 @@ def rows_of(**columns):
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
+def csv_rows(reply, delimiter=","):
+    assert reply.status_code == 200, reply.text
+    return list(csv.DictReader(reply.content.decode("utf-8-sig").splitlines(), delimiter=delimiter))
+
+
 def codes(notices):
     return [notice["code"] for notice in notices]
 
@@ -146,3 +175,11 @@ def errors_of(reply, status):
 
 
 CURVE = rows_of(x=[1, 2, 3, 4, 5, 6], y=[2.1, 3.9, 5.2, 5.8, 5.1, 4.2])
+# One candidate, for tests that are about the service and not the search.
+PLAIN = {
+    "kernel": "matern52",
+    "mean": "constant",
+    "noise": "constant",
+    "output_transform": "identity",
+    "likelihood": "gaussian",
+}

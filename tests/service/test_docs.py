@@ -1,7 +1,7 @@
 import json
 import re
 
-from service.api.requests import FitRequest, PredictRequest, SamplesRequest
+from service.api.requests import FitRequest, ObservationsRequest, PredictRequest, SamplesRequest
 from tests.service.harness import PROJECT, Server
 
 MANUAL = (PROJECT / "docs" / "api.md").read_text(encoding="utf-8")
@@ -55,7 +55,14 @@ def test_the_docs_page_needs_no_other_host(server):
 
 def test_the_manual_has_every_route_and_field(server):
     routes = operations(server.get("/openapi.json").json())
-    shapes = (FitRequest, PredictRequest, SamplesRequest)
+    shapes = (FitRequest, ObservationsRequest, PredictRequest, SamplesRequest)
     names = [f"{method} {path}" for method, path, _ in routes]
     names += [name for shape in shapes for name in shape.model_fields]
     assert [name for name in names if f"`{name}`" not in MANUAL] == []
+
+
+def test_the_manual_has_every_code_that_the_service_raises():
+    source = "".join(path.read_text("utf-8") for path in PROJECT.glob("service/[aos]*/*.py"))
+    raised = set(re.findall(r'(?:Error\(\s*|Notice\(\s*|"code": )"([a-z_]+)",', source))
+    assert {"model_has_alias", "schema_changed", "version_skipped"} <= raised
+    assert [code for code in raised if f"`{code}`" not in MANUAL] == []

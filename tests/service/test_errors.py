@@ -4,8 +4,15 @@ import json
 
 import pytest
 
-from service.api.requests import FitRequest, PredictRequest, SamplesRequest
-from tests.service.harness import CURVE, codes, errors_of
+from service.api.negotiation import MEDIA_TYPES
+from service.api.requests import (
+    AliasRequest,
+    FitRequest,
+    ObservationsRequest,
+    PredictRequest,
+    SamplesRequest,
+)
+from tests.service.harness import CURVE, PLAIN, codes, errors_of
 
 JSON = {"Content-Type": "application/json"}
 ROW = {"lab": "A", "temp_c": 37, "dmso_pct": 1}
@@ -15,12 +22,13 @@ ODD_VALUES = [
 ]
 
 
-def unanswered(server, route, bodies):
+def unanswered(server, route, bodies, method="POST", **headers):
     """The bodies that got neither an answer nor a proper refusal."""
 
     def is_answered(body):
         # json.dumps writes NaN and Infinity, as many clients do, where httpx refuses to.
-        reply = server.post(route, content=json.dumps(body), headers=JSON | {"Connection": "close"})
+        sent = JSON | {"Connection": "close"} | headers
+        reply = server.request(method, route, content=json.dumps(body), headers=sent)
         return reply.is_success or (reply.is_client_error and errors_of(reply, reply.status_code))
 
     return [ascii(body)[-200:] for body in bodies if not is_answered(body)]
@@ -39,6 +47,9 @@ def test_an_unknown_model_is_a_404(server, ref):
         server.get(f"/models/{ref}"),
         server.get(f"/models/{ref}/schema"),
         server.get(f"/models/{ref}/artifact"),
+        server.get(f"/models/{ref}/data"),
+        server.observe(ref, CURVE),
+        server.point(ref, "production", 1),
         server.delete(f"/models/{ref}"),
         server.ask(ref, [ROW]),
     ):
@@ -102,7 +113,8 @@ def test_a_faulty_query_is_named(server, query):
     [
         ("/predict", PredictRequest, {"model": "viability", "rows": [ROW]}),
         ("/samples", SamplesRequest, {"model": "viability", "rows": [ROW]}),
-        ("/models", FitRequest, {"target": "y", "rows": CURVE}),
+        ("/models", FitRequest, {"target": "y", "rows": CURVE} | PLAIN),
+        ("/models/validate", FitRequest, {"target": "y", "rows": CURVE}),
     ],
 )
 def test_no_value_of_a_field_breaks_the_service(server, viability, route, shape, valid):
@@ -116,5 +128,25 @@ def test_no_value_of_a_cell_breaks_the_service(server, viability):
     assert unanswered(server, "/predict", [body | {"keep": ["note"]} for body in asked]) == []
     assert unanswered(server, "/samples", asked) == []
     rows = [CURVE[0] | {column: value} for column in ("x", "y") for value in ODD_VALUES]
-    tables = [{"target": "y", "rows": [*CURVE, row]} for row in rows]
+    tables = [{"target": "y", "rows": [*CURVE, row]} | PLAIN for row in rows]
     assert unanswered(server, "/models", tables) == []
+    assert unanswered(server, "/models/validate", tables) == []
+
+
+def test_no_value_breaks_a_table_reply_or_a_report(server, viability):
+    rows = [ROW | {column: value} for column in ("lab", "temp_c", "note") for value in ODD_VALUES]
+    valid = {"model": "viability", "rows": [ROW], "on_error": "report"}
+    bodies = [valid | {"rows": [row]} for row in rows]
+    bodies += [valid | {field: v} for field in ("prefix", "keep", "quantiles") for v in ODD_VALUES]
+    bodies += [valid | {"units": {"temp_c": value}} for value in ODD_VALUES]
+    for accept in MEDIA_TYPES.values():
+        assert unanswered(server, "/predict", bodies, accept=accept) == []
+
+
+def test_no_value_breaks_added_rows_or_an_alias(server):
+    server.fit(CURVE, name="odd", **PLAIN)
+    bodies = [{"rows": CURVE, f: v} for f in ObservationsRequest.model_fields for v in ODD_VALUES]
+    bodies += [{"rows": [CURVE[0] | {column: value}]} for column in "xy" for value in ODD_VALUES]
+    assert unanswered(server, "/models/odd/observations", bodies) == []
+    bodies = [{field: value} for field in AliasRequest.model_fields for value in ODD_VALUES]
+    assert unanswered(server, "/models/odd/aliases/a", bodies, "PUT") == []

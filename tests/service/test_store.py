@@ -1,13 +1,18 @@
+import json
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+import gpengine
 from gpengine.errors import Notice
 from service.errors import UnavailableError
 from service.store import Database, FitStore, ModelStore, Ref, Status
 from service.store.tables import metadata
+from tests.service.harness import CURVE, PLAIN, Server
 
 
 @pytest.fixture
@@ -21,6 +26,34 @@ def test_the_migrations_build_the_declared_schema(database):
     database.migrate()
     with database.transaction() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+@pytest.mark.parametrize("revision", ["0001", "0002"])
+def test_an_earlier_database_is_upgraded_whole(tmp_path, revision):
+    model = gpengine.fit(CURVE, "y", **PLAIN)
+    later_fields = ("settings", "seed", "library_version")
+    description = {k: v for k, v in model.describe().items() if k not in later_fields}
+    stored = {"id": "a" * 32, "description": json.dumps(description), "saved": model.to_bytes()}
+    alembic = config.Config()
+    alembic.set_main_option("script_location", "service.store:migrations")
+    with closing(Database(tmp_path)) as earlier, earlier.transaction() as connection:
+        alembic.attributes["connection"] = connection
+        command.upgrade(alembic, revision)
+        for row in (
+            "names VALUES ('old', 3)",
+            "models VALUES (1, :id, 'old', 2, 'ready', 1, 0, '2026-01-05 09:30:00', :description, "
+            "NULL)",
+            "payloads VALUES (:id, NULL, :saved)",
+        ):
+            connection.execute(sa.text(f"INSERT INTO {row}"), stored)
+    with Server(tmp_path, data_dir=tmp_path) as server:
+        old = server.get("/models/old@2").json()
+        assert (old["parent"], old["aliases"], old["fit"]) == (None, [], description["fit"])
+        assert server.point("old", "production", 2).is_success
+        (forecast,) = server.predict("old@production", [{"x": 2.5}])
+        assert forecast["mean"] == pytest.approx(model.predict({"x": 2.5}).mean[0])
+        child = server.observe("old", [{"x": 7, "y": 3}]).json()
+        assert (child["version"], child["parent"]["id"], child["n_rows"]) == (4, old["id"], 7)
 
 
 def test_a_database_from_a_later_release_is_refused(database):
