@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from gpengine.diagnostics.leaks import possible_leaks
+from gpengine.errors import InputError
 from gpengine.fitted import WarmStart, check_size
 from gpengine.limits import Limits
 from gpengine.options import FitOptions
@@ -40,4 +41,7 @@ def extended_space(
     dataset = append(
         parent.dataset, added, options, limits, units=given.units, exclude_rows=given.exclude_rows
     )
-    return checked_space(dataset, options, limits, parent.start)
+    try:
+        return checked_space(dataset, options, limits, parent.start)
+    except InputError as error:  # these count the merged table's rows, which the user hasn't seen
+        raise type(error)((replace(e, row=None) for e in error.errors), error.total) from None

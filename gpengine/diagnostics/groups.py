@@ -19,11 +19,11 @@ def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
     typical = data.x.copy()
     typical[:, list(data.groups.values())] = AVERAGE
     some = rng.permutation(len(typical))[:ROWS_FOR_SPREAD]
-    columns = []
+    columns, within = [], _within_sd(ensemble, data.rows(some))
     for name, k in data.groups.items():
         levels = data.levels(name)
         shared, departures = _departures(ensemble, typical[some], k, len(levels))
-        between, along = np.mean(departures**2), shared.var(axis=1).mean()
+        between, common = np.mean(departures**2), shared.var(axis=1).mean() + within**2
         offsets = []
         for code, level in enumerate(levels):
             own = np.flatnonzero(data.x[:, k] == code)
@@ -36,12 +36,12 @@ def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
             {
                 "column": name,
                 "nested_in": _parent(data, k),
-                "similarity": float(along / (along + between)) if between else 1.0,
+                "similarity": float(common / (common + between)) if between else 1.0,
                 "between_sd": float(np.sqrt(between)),
                 "levels": offsets,
             }
         )
-    return {"within_sd": _within_sd(ensemble, data.rows(some)), "columns": columns}
+    return {"within_sd": within, "columns": columns}
 
 
 def _departures(ensemble: Ensemble, typical: Array, column: int, code: int) -> tuple[Array, Array]:

@@ -78,7 +78,9 @@ class Study:
         """By the group column left out, or None for replicate sets."""
         data = self.data
         scored = np.sort(np.random.default_rng(0).permutation(len(data.x))[:MOST_SCORED])
-        sets = data.replicates.of_row if len(data.replicates) > 1 else np.arange(len(data.x))
+        # Where a set is the whole table or a whole level, nothing is left to forecast it from.
+        has_neighbours = data.varying or sum(len(data.levels(n)) > 1 for n in data.labelled) > 1
+        sets = data.replicates.of_row if has_neighbours else np.arange(len(data.x))
         several = [name for name in data.groups if len(data.levels(name)) > 1]
         coarsest = sorted(several, key=lambda name: len(data.levels(name)))[:MOST_GROUPS_LEFT_OUT]
         by_group: dict[str | None, Folds] = {

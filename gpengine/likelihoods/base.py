@@ -38,12 +38,21 @@ class Link:
     centre: float
     scale: float
 
-    def response(self, f: Array) -> Array:
-        return self.transform.inverse(self.centre + self.scale * f)
+    def response(self, f: Array, mean: Array, variance: Array) -> Array:
+        """Of draws of f, as rows, which have this mean and variance."""
+        return self.marginals(mean, variance).at(self.scale * (f - mean).T).T
 
     def marginals(self, mean: Array, variance: Array) -> Transformed:
         sd = self.scale * np.sqrt(variance)
         return Transformed(self.transform, self.centre + self.scale * mean, sd)
+
+
+class Drawn(NamedTuple):
+    """Draws of the latent function, as rows, and its moments."""
+
+    values: Array
+    mean: Array
+    variance: Array
 
 
 class Expansion(NamedTuple):
@@ -119,10 +128,11 @@ class Likelihood:
         raise NotImplementedError
 
     def measure(
-        self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         """A measurement of each draw of f. A row without trials has NaN there."""
         raise NotImplementedError
 
-    def _noisy_response(self, f: Array, noise: Array, rng: np.random.Generator) -> Array:
-        return self.link.response(f + np.sqrt(noise) * rng.standard_normal(f.shape))
+    def _noisy_response(self, f: Drawn, noise: Array, rng: np.random.Generator) -> Array:
+        noisy = f.values + np.sqrt(noise) * rng.standard_normal(f.values.shape)
+        return self.link.response(noisy, f.mean, f.variance + np.atleast_2d(noise)[0])

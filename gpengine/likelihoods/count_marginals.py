@@ -8,7 +8,7 @@ other's CDF is smooth. For large counts z − Tₖ is nearly normal, and needs n
 import numpy as np
 from scipy.special import betainc, expit, log_expit, ndtr, ndtri, pdtr, softmax
 
-from gpengine.likelihoods.marginals import Marginals, Transformed
+from gpengine.likelihoods.marginals import Marginals, Transformed, untamed
 from gpengine.numerics import Array, Mask
 
 NORMAL_NODES, _weights = np.polynomial.hermite_e.hermegauss(20)
@@ -30,7 +30,7 @@ class Count(Marginals):
         known = np.broadcast_arrays(k, self.grid, self.rate.mean[:, None], self.rate.sd[:, None])
         k, trials, mean, sd = (array[inside] for array in known)
         a, b = k + 1, self._others(k, trials)
-        found, is_rough = _by_cumulants(a, b, mean, sd)
+        found, is_rough = self._by_cumulants(a, b, mean, sd)
         is_sure = is_rough & (sd**2 < 1 / a + 1 / b)
         for rows, integral in (
             (is_sure, self._over_rate),
@@ -45,8 +45,10 @@ class Count(Marginals):
         tails = levels / 2, (1 - levels) / 2
         ends = []
         for sign, tail in zip((-1, 1), tails, strict=True):
-            z = self.rate.mean[:, None] - sign * self.rate.sd[:, None] * ndtri(tail)
-            rate, surprise = self.rate.transform.inverse(z), -np.log(tail)
+            rate, surprise = (
+                self.rate.at(-sign * self.rate.sd[:, None] * ndtri(tail)),
+                -np.log(tail),
+            )
             spread = np.sqrt(2 * surprise * self.grid * self._one_trial_variance(rate))
             end = rate + sign * (spread + 2 * surprise / 3 + 1) / self.grid
             ends.append(np.clip(end, 0, self.rate.transform.high))
@@ -59,7 +61,24 @@ class Count(Marginals):
         a, b = k + 1, self._others(k, trials)
         t = _log_ratio(a, b) + np.sqrt(1 / a + 1 / b) * THRESHOLD_NODES
         weights = softmax(self._log_threshold_density(k, trials, t), axis=1)
-        return np.einsum("ij,ij->i", weights, ndtr((t - mean) / sd))
+        return np.einsum("ij,ij->i", weights, ndtr(self._step(t - mean, sd) / sd))
+
+    def _by_cumulants(self, a: Array, b: Array, mean: Array, sd: Array) -> tuple[Array, Mask]:
+        """P(z − Tₖ < 0) by a Cornish-Fisher expansion, and where that is too rough to use."""
+        p, q = 1 / a, 1 / b
+        centre = _log_ratio(a, b) - (p - q) / 2 - (p * p - q * q) / 12
+        variance = sd**2 + p * (1 + p / 2 + p * p / 6) + q * (1 + q / 2 + q * q / 6)
+        spread = np.sqrt(variance)
+        skew = (p * p * (1 + p) - q * q * (1 + q)) / (variance * spread)
+        u = np.clip(self._step(centre - mean, sd) / spread, -40, 40)
+        is_rough = (p * p * p + q * q * q > MOST_KURTOSIS * variance**2 / 2) | (
+            np.maximum(p, q) > 0.1
+        )
+        bent = np.clip(u, -8, 8)
+        return ndtr(u - skew / 6 * (bent**2 - 1)), is_rough
+
+    def _step(self, step: Array, sd: Array) -> Array:
+        return untamed(step, sd) if self.rate.transform.is_explosive else step
 
     def _others(self, k: Array, trials: Array) -> Array:
         """b, where Tₖ = log Gamma(k + 1) − log Gamma(b). If it is infinite, that term is absent."""
@@ -77,19 +96,6 @@ class Count(Marginals):
 
 def _log_ratio(a: Array, b: Array) -> Array:
     return np.log(a / np.where(np.isinf(b), 1, b))
-
-
-def _by_cumulants(a: Array, b: Array, mean: Array, sd: Array) -> tuple[Array, Mask]:
-    """P(z − Tₖ < 0) by a Cornish-Fisher expansion, and where that is too rough to use."""
-    p, q = 1 / a, 1 / b
-    centre = _log_ratio(a, b) - (p - q) / 2 - (p * p - q * q) / 12
-    variance = sd**2 + p * (1 + p / 2 + p * p / 6) + q * (1 + q / 2 + q * q / 6)
-    spread = np.sqrt(variance)
-    skew = (p * p * (1 + p) - q * q * (1 + q)) / (variance * spread)
-    u = np.clip((centre - mean) / spread, -40, 40)
-    is_rough = (p * p * p + q * q * q > MOST_KURTOSIS * variance**2 / 2) | (np.maximum(p, q) > 0.1)
-    bent = np.clip(u, -8, 8)
-    return ndtr(u - skew / 6 * (bent**2 - 1)), is_rough
 
 
 class LogitNormalBinomial(Count):

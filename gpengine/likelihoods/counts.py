@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, gammaln, log_expit, logit
 
-from gpengine.likelihoods.base import Expansion, Likelihood, Observed
+from gpengine.likelihoods.base import Drawn, Expansion, Likelihood, Observed
 from gpengine.likelihoods.count_marginals import LogitNormalBinomial, LogNormalPoisson
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array
@@ -48,7 +48,7 @@ class Binomial(Likelihood):
         return rate if trials is None else LogitNormalBinomial(rate, trials)
 
     def measure(
-        self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         rate = self._noisy_response(f, noise, rng)
         if trials is None:
@@ -78,7 +78,8 @@ class Poisson(Likelihood):
 
     def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:
         counts, scale = self.observed.values, self.link.scale
-        z, rate = self.link.centre + scale * g, self.link.response(g)
+        z = self.link.centre + scale * g
+        rate = self.link.transform.inverse(z)
         weight = scale**2 * rate
         density = counts * z - rate - gammaln(counts + 1)
         return Expansion(density, scale * (counts - rate), weight, scale * weight, weight)
@@ -89,7 +90,7 @@ class Poisson(Likelihood):
         return LogNormalPoisson(self.link.marginals(mean, variance + noise), np.ones(len(mean)))
 
     def measure(
-        self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         rate = self._noisy_response(f, noise, rng)
         return np.where(rate < LARGEST_RATE, rng.poisson(np.minimum(rate, LARGEST_RATE)), rate)

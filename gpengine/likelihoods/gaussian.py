@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gpengine.likelihoods.base import Likelihood, Observed
+from gpengine.likelihoods.base import Drawn, Likelihood, Observed
 from gpengine.likelihoods.marginals import Marginals, Rounded
 from gpengine.numerics import Array
 from gpengine.transforms.outputs import OutputTransform
@@ -52,7 +52,7 @@ class Gaussian(Likelihood):
         return self._on_grid(self.link.marginals(mean, variance + noise), trials)
 
     def measure(
-        self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         values = self._noisy_response(f, noise, rng)
         if trials is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -12,6 +13,7 @@ from gpengine.transforms.outputs import OutputTransform
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(64)
 SMALLEST_SD = 1e-150
+LEAST_KNEE = 5.0  # on the log scale, so about 150 times the median
 MOST_CELLS = 96  # with more possible counts than this, rounding hardly moves the moments
 
 
@@ -58,7 +60,11 @@ class Marginals:
 
 @dataclass
 class Transformed(Marginals):
-    """g⁻¹(Z), where Z is normal."""
+    """g⁻¹(Z), where Z is normal.
+
+    Under an unbounded exp, a wide Z has moments set by a far tail that no data support. So past a
+    knee, where it is both unlikely and far above the median, the result grows only linearly in Z.
+    """
 
     transform: OutputTransform
     mean: Array
@@ -67,19 +73,32 @@ class Transformed(Marginals):
     def __post_init__(self) -> None:
         self.sd = np.maximum(self.sd, SMALLEST_SD)
 
+    def at(self, step: Array) -> Array:
+        """The result when Z is this far from its mean."""
+        if self.transform.is_explosive:
+            past = np.maximum(step - knee(self.sd[:, None]), 0)
+            step = step - past + np.log1p(past)
+        return self.transform.inverse(self.mean[:, None] + step)
+
     def moments(self) -> tuple[Array, Array]:
         transform, mean, sd = self.transform, self.mean[:, None], self.sd[:, None]
         if transform.is_unbounded_identity:
             return self.mean, self.sd**2
-        # Gauss-Legendre between the bounds, where g⁻¹ is smooth, and the tails as two masses.
-        reach = np.clip(np.hstack(transform.reach(mean, sd)), *transform.ends)
-        ends = np.clip((reach - mean) / sd, -38, 38)
-        start, stop = ends[:, :1], ends[:, 1:]
-        nodes = start + (stop - start) * (NODES + 1) / 2
-        inside = WEIGHTS * np.exp(-0.5 * nodes**2) * (stop - start) / np.sqrt(8 * np.pi)
-        weights = np.hstack([inside, ndtr(start), ndtr(-stop)])
-        values = transform.inverse(np.hstack([mean + sd * nodes, reach]))
-        average, variance = weighted_moments(values, weights / weights.sum(axis=1, keepdims=True))
+        # Gauss-Legendre where the result is smooth, and the tails beyond as two masses.
+        reach = np.clip(np.hstack(transform.reach(mean, sd)), *transform.ends) - mean
+        start, stop = np.hsplit(np.clip(reach / sd, -38, 38), 2)
+        edges = [start, stop]
+        if transform.is_explosive:
+            bend = np.clip(knee(sd) / sd, start, stop)
+            edges = [start, bend, np.minimum(stop, bend + 8)]
+        steps, weights = [reach], [ndtr(start), ndtr(-stop)]
+        for left, right in pairwise(edges):
+            nodes = left + (right - left) * (NODES + 1) / 2
+            steps.append(sd * nodes)
+            weights.append(WEIGHTS * np.exp(-0.5 * nodes**2) * (right - left) / np.sqrt(8 * np.pi))
+        masses = np.hstack(weights)
+        masses /= masses.sum(axis=1, keepdims=True)
+        average, variance = weighted_moments(self.at(np.hstack(steps)), masses)
         return np.clip(average, transform.low, transform.high), variance
 
     def cdf(self, y: Array) -> Array:
@@ -89,7 +108,7 @@ class Transformed(Marginals):
         return self.probability(y, self._below_on_modelled_scale, inclusive=False)
 
     def quantiles(self, levels: Array) -> Array:
-        return self.transform.inverse(self.mean[:, None] + self.sd[:, None] * ndtri(levels))
+        return self.at(self.sd[:, None] * ndtri(levels))
 
     def probability(self, y: Array, modelled: Callable[[Array], Array], inclusive: bool) -> Array:
         """P(Y ≤ y) or P(Y < y), given the CDF on the modelled scale."""
@@ -100,7 +119,18 @@ class Transformed(Marginals):
         return np.where(under, 0, np.where(over, 1, inside))
 
     def _below_on_modelled_scale(self, z: Array) -> Array:
-        return ndtr((z - self.mean[:, None]) / self.sd[:, None])
+        step, sd = z - self.mean[:, None], self.sd[:, None]
+        return ndtr((untamed(step, sd) if self.transform.is_explosive else step) / sd)
+
+
+def knee(sd: Array) -> Array:
+    return np.maximum(ndtri(0.9) * sd, LEAST_KNEE)
+
+
+def untamed(step: Array, sd: Array) -> Array:
+    """How far Z is from its mean, when the log of the result is this far from the log median."""
+    past = np.clip(step - knee(sd), 0, 300)
+    return step - past + np.expm1(past)
 
 
 class Rounded(Marginals):

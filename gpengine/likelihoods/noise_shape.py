@@ -1,15 +1,15 @@
 """How log noise changes with the response, the inputs or the lab: a weighted sum of features."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gpengine.numerics import Array, Indices
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 
-CURVE_WEIGHT = Hyperprior(0.0, 1.0, -6.0, 6.0, degrees=8)
-LEVEL_WEIGHT = Hyperprior(0.0, 0.5, -6.0, 6.0)
+STEP = Hyperprior(0.0, 1.6, -12.0, 12.0, degrees=3)  # from one end of a curve to the other
+LEVEL = Hyperprior(0.0, 0.5, -6.0, 6.0)
 MOST_CURVED_INPUTS = 3  # with more inputs, each gets only a high and a low end
 MOST_KNOTS = 50
 
@@ -27,8 +27,8 @@ class Curve:
         values = level if self.column is None else x[:, self.column]
         assert values is not None
         position = np.interp(values, self.knots, np.linspace(0, self.count - 1, len(self.knots)))
-        bumps = np.exp(-0.7 * (position[:, None] - np.arange(self.count)) ** 2)
-        return bumps / np.sqrt((bumps**2).sum(axis=1, keepdims=True))
+        bumps = np.exp(-1.5 * (position[:, None] - np.arange(self.count)) ** 2)
+        return bumps / bumps.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -67,17 +67,16 @@ class NoiseShape:
             knots = np.quantile(values, np.linspace(0, 1, min(len(values), MOST_KNOTS)))
             bumps = min(len(values), count if len(inputs) <= MOST_CURVED_INPUTS else 2)
             curves[f"input {name}"] = Curve(column, knots, bumps)
-        weights = [
-            *(
-                (f"{name}, {k + 1}", CURVE_WEIGHT)
-                for name in curves
-                for k in range(curves[name].count)
-            ),
-            *((f"{name}={level}", LEVEL_WEIGHT) for name in labels for level in labels[name][1]),
-        ]
-        slots = [
-            parameters.add(Parameter(f"noise_factor[{name}]", prior)) for name, prior in weights
-        ]
+        slots: list[int] = []
+        for name, curve in curves.items():
+            # Each bump is drawn towards the last, so the curve is level unless the data object.
+            step = replace(STEP, scale=STEP.scale / np.sqrt(max(curve.count - 1, 1)))
+            slots.append(parameters.add(Parameter(f"noise_factor[{name}, 1]", step, fixed=0.0)))
+            for k in range(2, curve.count + 1):
+                bump = Parameter(f"noise_factor[{name}, {k}]", step, parent=slots[-1])
+                slots.append(parameters.add(bump))
+        for name, (_, names) in labels.items():
+            slots += [parameters.add(Parameter(f"noise_factor[{name}={n}]", LEVEL)) for n in names]
         levels = [Levels(column, len(names)) for column, names in labels.values()]
         return cls([*curves.values(), *levels], np.array(slots, dtype=np.intp))
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import digamma, gammaln, ndtr, ndtri, softmax, stdtrit
 
-from gpengine.likelihoods.base import Expansion, NoiseSlopes
+from gpengine.likelihoods.base import Drawn, Expansion, NoiseSlopes
 from gpengine.likelihoods.gaussian import Gaussian
 from gpengine.likelihoods.marginals import Marginals, Transformed, mixture_moments
 from gpengine.numerics import Array
@@ -63,10 +63,12 @@ class StudentT(Gaussian):
         return self._on_grid(HeavyTailed(latent, scale, self.degrees(theta)), trials)
 
     def measure(
-        self, theta: Array, f: Array, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         nu = self.degrees(theta)
-        return super().measure(theta, f, noise * nu / rng.chisquare(nu, f.shape), trials, rng)
+        return super().measure(
+            theta, f, noise * nu / rng.chisquare(nu, f.values.shape), trials, rng
+        )
 
 
 class HeavyTailed(Marginals):

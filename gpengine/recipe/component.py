@@ -7,6 +7,7 @@ import numpy as np
 from gpengine.inference.exact import Readings
 from gpengine.inference.precision import Normal
 from gpengine.inference.uncertainty import Doubt, MeanShifts
+from gpengine.likelihoods.base import Drawn
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS
 from gpengine.numerics import Array
@@ -83,8 +84,10 @@ class Component:
     ) -> Array:
         problem = self.problem
         mean, covariance = problem.process.joint(self.theta, x) if prior else self.joint(x)
-        f = normal_draws(mean, covariance, count, rng)
+        f = Drawn(
+            normal_draws(mean, covariance, count, rng), mean, np.maximum(covariance.diagonal(), 0)
+        )
         if not include_noise:
-            return problem.likelihood.link.response(f)
+            return problem.likelihood.link.response(*f)
         noise = self.estimate.inflation * problem.noise_at(self.theta, x, mean, trials)
         return problem.likelihood.measure(self.theta, f, noise, trials, rng)

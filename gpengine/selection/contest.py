@@ -123,9 +123,8 @@ class Contest:
             rivals = [e.evidence for e in self.entries if e.sample_space == entry.sample_space]
             return float(np.exp(entry.evidence - logsumexp(rivals)))
 
-        ranked = sorted(
-            self.entries, key=lambda e: (-weights.get(e, 0), e.sample_space, -e.evidence)
-        )
+        others = (entry for entry in self.entries if entry not in weights)
+        ranked = [*weights, *sorted(others, key=lambda e: (e.sample_space, -e.evidence))]
         return tuple(
             Standing(
                 recipe=entry.recipe,

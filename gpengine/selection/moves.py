@@ -149,5 +149,5 @@ FIRST_MOVES: tuple[Move, ...] = (
     plane,
     level_departures,
 )
-SECOND_MOVES: tuple[Move, ...] = (unwarp, trend)
+SECOND_MOVES: tuple[Move, ...] = (unwarp, trend, smoothness, plane)
 """Another output scale can straighten a curve, so these are tried again on it."""

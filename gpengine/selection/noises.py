@@ -6,6 +6,7 @@ from math import log, sqrt
 import numpy as np
 
 from gpengine.fitting.trial import Trial
+from gpengine.recipe.choices import Recipe
 from gpengine.selection.space import Changes, Space
 
 FEWEST_FOR_VARYING = 20  # rows
@@ -14,6 +15,7 @@ FEWEST_FOR_VARYING = 20  # rows
 def noises(space: Space, trial: Trial) -> Iterator[Changes]:
     asked, recipe, data = space.options.noise, trial.recipe, trial.data
     is_open = asked == "auto" and recipe.noise == "constant" and not space.is_constant
+    is_open &= recipe.likelihood != "student_t" or space.options.likelihood == "student_t"
     if asked == "varying" or (is_open and len(data.x) >= FEWEST_FOR_VARYING):
         yield {"noise": "varying", "noise_follows": ("response",)}
         if data.varying:
@@ -22,16 +24,20 @@ def noises(space: Space, trial: Trial) -> Iterator[Changes]:
             yield {"noise": "varying", "noise_follows": ("labels",)}
         if data.varying and data.labelled:
             yield {"noise": "varying", "noise_follows": ("response", "inputs", "labels")}
-    if _may_have_heavy_tails(space, trial):
+    if has_wild_rows(space, trial):
         yield {"likelihood": "student_t"}
 
 
-def _may_have_heavy_tails(space: Space, trial: Trial) -> bool:
-    """Ties on a bound look like a sharp peak with outliers, so they rule Student-t out."""
-    options, recipe = space.options, trial.recipe
+def can_be_heavy_tailed(recipe: Recipe) -> bool:
+    return recipe.likelihood == "gaussian" and recipe.output_transform != "log"
+
+
+def has_wild_rows(space: Space, trial: Trial) -> bool:
+    """Many ties on a bound look like a sharp peak with outliers, so they rule Student-t out."""
+    options, on_bound = space.options, trial.data.observed.on_bound
     is_open = options.likelihood == "auto" and options.noise in ("auto", "constant")
-    suits = recipe.likelihood == "gaussian" and recipe.output_transform != "log"
-    if not is_open or not suits or space.fixes_scale or trial.data.observed.on_bound.mean() > 0.05:
+    is_tied = on_bound.sum() > max(2, 0.05 * len(on_bound))
+    if not is_open or space.fixes_scale or is_tied or not can_be_heavy_tailed(trial.recipe):
         return False
     surprises = trial.solutions["response"].examined.surprises
     return bool(np.abs(surprises).max() > 0.4 + sqrt(2 * log(len(surprises))))

@@ -85,7 +85,8 @@ class Space:
     def observations(self) -> list[Changes]:
         """The likelihoods and output transforms to try."""
         likelihood, transform = self.options.likelihood, self.options.output_transform
-        if likelihood == "auto" and (self.fixes_scale or self.options.noise == "none"):
+        interpolates = self.options.noise == "none" and self.data.kind != "binary"
+        if likelihood == "auto" and (self.fixes_scale or interpolates):
             likelihood = "gaussian"
         if likelihood in LINKS:
             return [self._observation(likelihood, LINKS[likelihood])]

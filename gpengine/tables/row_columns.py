@@ -100,7 +100,7 @@ def impute(table: Table, feature: Feature, values: NDArray[np.float64]) -> list[
     rows = np.flatnonzero(np.isnan(values) if feature.levels is None else values == AVERAGED)
     values[rows] = feature.fill
     message = f"{quote(column)} has no value, so it was taken as {quote(fill)}, as in training."
-    lines = [None if table.lines is None else table.lines[row] for row in rows]
+    lines = [None if table.lines is None else table.lines[row] for row in rows.tolist()]
     return [
         (row, Notice("value_imputed", message, row + 1, line, column, fill))
         for row, line in zip(rows.tolist(), lines, strict=True)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, Literal
 import numpy as np
 
 from gpengine.errors import InputError, LimitError
-from gpengine.tables.cells import as_text, encodable, is_null
+from gpengine.tables.cells import Percent, as_text, encodable, is_null
 from gpengine.tables.numerals import Status, read_number, read_numbers
 from gpengine.tables.table import Cells, Table
 
@@ -34,12 +34,12 @@ def write_table(
         raise InputError.of("invalid_field", "format must be csv, tsv or xlsx.")
     blocks = iter(blocks)
     first = next(blocks)
+    header = [(first.headers or {}).get(name, name) for name in first.columns]
     if format == "xlsx":
-        _write_workbook(list(first.columns), chain([first], blocks), out, numeric)
+        _write_workbook(header, chain([first], blocks), out, numeric)
         return
     delimiter = "\t" if format == "tsv" else ";" if first.delimiter == ";" else ","
-    header = [_guarded(list(first.columns))]
-    _write_rows(header, delimiter, out)
+    _write_rows([_guarded(header)], delimiter, out)
     for block in chain([first], blocks):
         commas = block.decimal_comma and delimiter != ","
         columns = [_as_fields(cells, commas) for cells in block.columns.values()]
@@ -84,19 +84,19 @@ def _is_formula(field: str) -> bool:
 
 
 def _write_workbook(
-    names: list[str], blocks: Iterable[Table], out: BinaryIO, numeric: Collection[str]
+    header: list[str], blocks: Iterable[Table], out: BinaryIO, numeric: Collection[str]
 ) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     # Gathered first, since an error part-way would leave openpyxl's temporary file open.
-    rows: list[Iterable[Any]] = [names]
+    rows: list[Iterable[Any]] = [header]
     for block in blocks:
-        if (len(rows) + len(block)) * len(names) > MOST_WORKBOOK_CELLS:
+        if (len(rows) + len(block)) * len(header) > MOST_WORKBOOK_CELLS:
             message = f"A workbook may have {MOST_WORKBOOK_CELLS:,} cells. Ask for CSV or TSV."
             raise LimitError.of("too_large_for_workbook", message)
-        columns = (_as_values(block, name, name in numeric) for name in names)
+        columns = (_as_values(block, name, name in numeric) for name in block.columns)
         rows += zip(*columns, strict=True)
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("table")
@@ -104,6 +104,10 @@ def _write_workbook(
     def as_cell(value: Any) -> Any:
         if not isinstance(value, str):
             return value
+        if isinstance(value, Percent):
+            cell = WriteOnlyCell(sheet, value.fraction)
+            cell.number_format = "0.00%"
+            return cell
         cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
         cell.data_type = "s"  # or openpyxl would take =… for a formula, and #N/A for an error
         if _is_formula(value):
@@ -121,7 +125,9 @@ def _as_values(table: Table, name: str, is_numeric: bool) -> Iterator[Any]:
     usable = (numbers.status == Status.NUMBER) & ~numbers.percent
     is_text_file = table.delimiter is not None
     for cell, number, ok in zip(cells, numbers.values.tolist(), usable.tolist(), strict=True):
-        if isinstance(cell, str):
+        if isinstance(cell, Percent):
+            yield cell
+        elif isinstance(cell, str):
             # Other text becomes a number only if a spreadsheet would show it just as it was typed.
             unchanged = is_text_file and _PLAIN_NUMBER.fullmatch(cell)
             yield number if ok and (is_numeric or unchanged) else encodable(cell) or None

@@ -46,6 +46,10 @@ class OutputTransform:
     def is_unbounded_identity(self) -> bool:
         return self.name == "identity" and (self.low, self.high) == (-inf, inf)
 
+    @property
+    def is_explosive(self) -> bool:
+        return self.name == "log" and self.high == inf
+
     @cached_property
     def ends(self) -> tuple[float, float]:
         """The bounds, on the modelled scale."""

@@ -120,3 +120,15 @@ def test_crps_matches_the_closed_form_and_a_mixtures_quantiles():
     assert misses.mean() - gaps.mean() / 2 == pytest.approx(
         crps(y, np.sort(np.hstack([first, second])))[0]
     )
+
+
+def test_a_table_of_one_label_is_scored_within_its_levels():
+    table = {"drug": list("AAAABBBBCCCC"), "y": np.repeat([1, 5, 9], 4) + [0, 0.1, -0.1, 0] * 3}
+    found = gpengine.fit(table, "y").diagnostics()
+    assert found.cross_validation["rmse"] < 0.3
+    assert found.warnings == []
+
+
+def test_identical_labs_are_alike_even_where_the_response_is_flat():
+    table = {"lab": list("ABC") * 20, "y": np.random.default_rng(0).normal(5, 1, 60)}
+    assert gpengine.fit(table, "y").diagnostics().groups["columns"][0]["similarity"] > 0.8

@@ -114,3 +114,24 @@ def test_two_conditions_match_quadrature(columns, fields, slack):
     mean, variance = ours.latent(np.array([[0.0]]))
     assert mean[0] == pytest.approx(first @ grid, abs=0.2 * sd)
     assert np.sqrt(variance[0]) == pytest.approx(sd, rel=0.15)
+
+
+def test_a_hurdles_chances_and_evidence_match_quadrature():
+    between = np.random.default_rng(0).uniform(0.2, 0.7, 30)
+    table = {"x": np.ones(60), "y": np.concatenate([np.zeros(18), np.ones(12), between])}
+    model = gpengine.fit(
+        table, "y", likelihood="hurdle", noise="constant", output_transform="logit"
+    )
+    parts, grid = model._fitted.members[0].components, np.linspace(-4, 4, 4001)
+    chances, evidence = [], parts["response"].log_evidence
+    for name, yes, no in (("at_zero", 18, 42), ("at_top", 12, 30)):
+        problem = parts[name].problem
+        sd = np.sqrt(problem.process.joint(parts[name].theta, np.ones((1, 1)))[1][0, 0])
+        p = expit(problem.likelihood.link.centre + problem.likelihood.link.scale * grid)
+        joint = stats.norm.logpdf(grid, 0, sd) + yes * np.log(p) + no * np.log1p(-p)
+        chances.append(softmax(joint) @ p)
+        evidence += logsumexp(joint) + np.log(0.002)
+    forecast = model.predict({"x": 1})
+    expected = [chances[0], (1 - chances[0]) * chances[1]]
+    np.testing.assert_allclose([forecast.p_zero[0], forecast.p_one[0]], expected, atol=0.01)
+    assert model.log_evidence == pytest.approx(evidence, abs=0.05)

@@ -77,8 +77,12 @@ def noise_sd(model, rows):
 
 
 def test_varying_noise_follows_the_inputs():
-    model, x = gpengine.fit(simulated(CASES["noise by input"][0], 0)[0], "y"), np.array([2, 8])
-    np.testing.assert_allclose(noise_sd(model, {"x": x}), np.exp(x / 3 - 3.5), rtol=0.35)
+    model, x = (
+        gpengine.fit(simulated(CASES["noise by input"][0], 0)[0], "y"),
+        np.linspace(0, 10, 50),
+    )
+    misses = np.log(noise_sd(model, {"x": x})) - (x / 3 - 3.5)  # the truth spans a factor of 28
+    assert np.sqrt(np.mean(misses**2)) < 0.3
 
 
 def test_varying_noise_follows_the_lab():
@@ -115,3 +119,32 @@ def test_outliers_bring_in_student_t_and_leave_the_curve_alone():
     model = gpengine.fit({"x": x, "y": y}, "y")
     assert model.describe()["fit"]["likelihood"] == "student_t"
     np.testing.assert_allclose(model.predict({"x": x}).mean, np.sin(x), atol=0.08)
+
+
+@pytest.mark.parametrize("spoil", [10, 0])
+@pytest.mark.parametrize("seed", range(3))
+def test_one_wild_reading_does_not_hide_the_curve(seed, spoil):
+    x = np.linspace(0, 1, 30)
+    truth = 5 + np.sin(6 * x)
+    y = truth + np.random.default_rng(seed).normal(0, 0.1, 30)
+    y[11] *= spoil
+    forecast = gpengine.fit({"x": x, "y": y}, "y").predict({"x": x})
+    assert np.sqrt(np.mean((forecast.mean - truth) ** 2)) < 0.12
+    assert np.median(forecast.upper - forecast.lower) < 1
+
+
+def test_one_dead_well_does_not_widen_the_rest():
+    x = np.linspace(0, 1, 30)
+    y = 0.8 + 0.1 * np.sin(6 * x) + np.random.default_rng(0).normal(0, 0.01, 30)
+    y[11] = 0
+    forecast = gpengine.fit({"x": x, "y": y}, "y").predict({"x": x})
+    assert np.median(forecast.upper - forecast.lower) < 0.1
+
+
+def test_where_every_count_was_zero_the_mean_is_near_zero():
+    counts = [200, 192, 215, 61, 66, 56, 15, 13, 14, 2, 4, 0, 0, 0, 0, 0, 0, 0]
+    model = gpengine.fit({"x": np.repeat([0, 1, 2, 4, 8, 16], 3), "y": counts}, "y", kind="count")
+    forecast = model.predict({"x": [8, 16]})
+    assert forecast.mean.max() < 0.5
+    draws = model.sample({"x": [8, 16]}, 10_000, seed=0, include_noise=True).samples
+    np.testing.assert_allclose(draws.mean(axis=0), forecast.mean, atol=0.04 * forecast.sd.max())

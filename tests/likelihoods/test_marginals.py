@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import quad
 from scipy.special import expit
-from scipy.stats import binom, norm, t
+from scipy.stats import binom, lognorm, norm, t
 
 from gpengine.likelihoods.count_marginals import LogitNormalBinomial, LogNormalPoisson
 from gpengine.likelihoods.hurdle import Hurdled
@@ -39,7 +39,7 @@ def test_moments_match_quadrature(transform, mean, sd):
         kinks = [(end - mean) / sd for end in transform.ends if abs(end - mean) < 20 * sd]
 
         def integrand(u):
-            return function(transform.inverse(np.array(mean + sd * u))) * norm.pdf(u)
+            return function(one(transform, mean, sd).at(np.array([[sd * u]]))[0, 0]) * norm.pdf(u)
 
         return quad(integrand, -20, 20, points=[*kinks, 0], limit=200, epsabs=1e-13)[0]
 
@@ -67,6 +67,16 @@ def check_against_draws(distribution, draws):
     assert np.all((below <= LEVELS + 1e-8) & (at_most >= LEVELS - 1e-8))
     np.testing.assert_allclose(at_most, (draws[:, None] <= quantiles).mean(axis=0), atol=0.004)
     np.testing.assert_allclose(below, (draws[:, None] < quantiles).mean(axis=0), atol=0.004)
+
+
+def test_an_ordinary_lognormal_is_exact_and_a_wide_one_is_tamed():
+    mean, variance = one(Log(0), 1, 0.7).moments()
+    assert (mean[0], variance[0]) == pytest.approx(lognorm.stats(0.7, scale=np.e), rel=1e-6)
+    wide, levels = one(Log(0), -14, 7), np.array([0.025, 0.5, 0.9, 0.9999])
+    quantiles = wide.quantiles(levels)
+    np.testing.assert_allclose(quantiles[0, :3], lognorm.ppf(levels[:3], 7, scale=np.exp(-14)))
+    np.testing.assert_allclose(wide.cdf(quantiles)[0], levels)
+    assert wide.moments()[0][0] < quantiles[0, 2]
 
 
 @pytest.mark.parametrize("trials", [1, 7, 5000])
@@ -108,10 +118,10 @@ def test_binomial_counts_match_simulation(trials, mean, sd):
     check_against_draws(LogitNormalBinomial(rate, np.array([float(trials)])), draws)
 
 
-@pytest.mark.parametrize(("mean", "sd"), [(-2, 0.1), (-1, 0.9), (3, 0.05), (8, 0.5)])
+@pytest.mark.parametrize(("mean", "sd"), [(-2, 0.1), (-1, 0.9), (3, 0.05), (8, 0.5), (-7, 5)])
 def test_poisson_counts_match_simulation(mean, sd):
     rng = np.random.default_rng(0)
-    draws = rng.poisson(np.exp(rng.normal(mean, sd, 400_000)))
+    draws = rng.poisson(one(Log(0), mean, sd).at(rng.normal(0, sd, (1, 400_000)))[0])
     check_against_draws(LogNormalPoisson(one(Log(0), mean, sd), np.ones(1)), draws)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gpengine
-from gpengine.selection import search
+from gpengine.selection import contest, search
 from gpengine.selection.stacking import stack
 from tests.simulated import assay, counted_assay, curve
 
@@ -97,3 +97,22 @@ def test_stacking_blends_opposite_errors_and_drops_twins_and_losers():
 def test_likelihoods_that_cannot_work_are_refused(table, fields, cause):
     with pytest.raises(gpengine.InputError, match=cause):
         gpengine.fit(table(), "y", **fields)
+
+
+def test_four_rows_are_enough_to_show_exponential_growth():
+    forecast = gpengine.fit({"x": [0, 1, 2, 3], "y": [1, 10, 100, 1000]}, "y").predict({"x": 1.5})
+    assert forecast.median[0] == pytest.approx(10**1.5, rel=0.1)
+
+
+def test_a_binary_target_without_noise_is_still_a_classifier():
+    model = gpengine.fit({"x": range(20), "y": [0] * 8 + [1, 0, 1, 0] + [1] * 8}, "y", noise="none")
+    assert model.describe()["fit"]["likelihood"] == "bernoulli"
+
+
+def test_members_with_equal_weights_keep_their_own_recipes(monkeypatch):
+    monkeypatch.setattr(contest, "stack", lambda misses, *_: (np.arange(len(misses)) < 4) / 4)
+    model = gpengine.fit(assay(), "y")
+    assert (
+        gpengine.load(model.to_bytes()).predict(assay()).to_rows()
+        == model.predict(assay()).to_rows()
+    )

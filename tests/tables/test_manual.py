@@ -12,6 +12,7 @@ NOT_CODES = {
     "decimal_comma",
     "get_columns",
     "id_column",
+    "invalid_field",
     "n_rows",
     "to_list",
 }
