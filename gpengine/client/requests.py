@@ -11,9 +11,9 @@ from gpengine.client.files import read_file
 from gpengine.client.replies import ModelInfo
 from gpengine.errors import InputError
 from gpengine.limits import Limits
-from gpengine.tables import read_table
+from gpengine.tables import Table
 from gpengine.tables.cells import json_value
-from gpengine.tables.sources import is_column
+from gpengine.tables.sources import is_column, read_rows
 
 Ref = str | ModelInfo
 """An id, `name`, `name@3`, `name@alias`, or the very version that a ModelInfo describes."""
@@ -49,10 +49,16 @@ def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(table, str | os.PathLike | bytes | bytearray | memoryview):
         form = {name: _form_value(value) for name, value in given.items()}
         return {"data": form, "files": {"file": ("file", read_file(table))}}
-    columns = read_table(table, UNLIMITED).columns
-    cells = (map(json_value, column) for column in columns.values())
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
-    return {"json": given | {"rows": rows}}
+    return {"json": given | {"rows": _json_rows(read_rows(table, UNLIMITED))}}
+
+
+def _json_rows(table: Table) -> list[dict[str, Any] | None]:
+    """What isn't a row goes as null, for the service to refuse or report as it is asked to."""
+    columns = {name: list(map(json_value, cells)) for name, cells in table.columns.items()}
+    return [
+        None if i in table.misshapen else {name: cells[i] for name, cells in columns.items()}
+        for i in range(len(table))
+    ]
 
 
 def rows_body(model: Ref, rows: Any, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,8 +9,9 @@ from itertools import chain, islice
 
 import charset_normalizer
 
-from gpengine.errors import MOST_PROBLEMS, InputError, Notice
+from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
+from gpengine.tables.cells import quote
 from gpengine.tables.layout import (
     SAMPLED_RECORDS,
     as_table,
@@ -54,10 +55,11 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
 
     records, done = body(), 0
     while True:
-        lines, cells = _block(islice(records, rows_each), len(header), done, limits)
+        lines, cells, overlong = _block(islice(records, rows_each), len(header))
+        check_size(done + len(lines), 0, limits)
         if done and not lines:
             return
-        yield as_table(header, header_line, used, cells, lines, **facts)
+        yield as_table(header, header_line, used, cells, lines, misshapen=overlong, **facts)
         if len(lines) < rows_each:
             return
         done += rows_each
@@ -135,30 +137,24 @@ def _used_columns(header: list[str], body: Iterator[Record]) -> list[int]:
     return [j for j in range(len(header)) if j not in unused]
 
 
-def _block(
-    records: Iterator[Record], width: int, done: int, limits: Limits
-) -> tuple[list[int], list[str]]:
+def _block(records: Iterator[Record], width: int) -> tuple[list[int], list[str], dict[int, Notice]]:
     # A list kept for each row would double the time, through the garbage collector.
     cells: list[str] = []
-    lines, overlong = list[int](), []
+    lines, overlong = list[int](), {}
     for line, fields in records:
         if len(fields) != width:
             if (filled := filled_width(fields)) > width:
-                overlong.append((done + len(lines) + 1, line, filled))
+                overlong[len(lines)] = _too_many_cells(line, fields[:filled], width)
             fields = (fields + [""] * width)[:width]
         lines.append(line)
         cells += fields
-    check_size(done + len(lines), 0, limits)
-    if overlong:
-        notices = [
-            Notice(
-                "too_many_cells",
-                f"Line {line} has {filled} cells, but the header has {width}. Name every column, "
-                "and put quotes around a cell that holds the separator, such as a decimal comma.",
-                row=row,
-                line=line,
-            )
-            for row, line, filled in overlong[:MOST_PROBLEMS]
-        ]
-        raise InputError(notices, len(overlong))
-    return lines, cells
+    return lines, cells, overlong
+
+
+def _too_many_cells(line: int, fields: list[str], width: int) -> Notice:
+    message = (
+        f"Line {line} has {len(fields)} cells, but the header has {width}, which leaves over "
+        f"{quote(', '.join(fields[width:]))}. Name every column, and put quotes around a cell that "
+        "holds the separator, such as a decimal comma."
+    )
+    return Notice("too_many_cells", message, line=line)

@@ -25,7 +25,7 @@ from gpengine.tables.row_columns import (
     new_group_warnings,
 )
 from gpengine.tables.row_units import Conversion, conversions
-from gpengine.tables.sources import is_column, read_table
+from gpengine.tables.sources import is_column, read_rows
 from gpengine.tables.table import Table, match_columns
 
 
@@ -76,7 +76,7 @@ class RowEncoder:
         keep = [keep] if isinstance(keep, str) else keep
         if not units and (query := self._encode_plain(rows, limits, keep)):
             return replace(query, errors={}) if report else query
-        table = read_table(rows, limits, sheet)
+        table = read_rows(rows, limits, sheet)
         converted = conversions(self._schema, units, table.columns) if units else {}
         return self._encode_table(table, allowed, averaged, keep, converted, report)
 

@@ -1,6 +1,8 @@
 """Collects the problems of a table's cells, so that one error can list them all."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,8 @@ class Problems:
         self._table, self._rows = table, rows
         self._general: list[Notice] = []
         self._cells: list[tuple[NDArray[np.intp], str, str, Wording, dict[str, Any]]] = []
-        self._total = 0
+        self._misshapen = np.fromiter(table.misshapen, np.intp)
+        self._total = len(table.misshapen)
 
     def add(self, notice: Notice) -> None:
         self._general.append(notice)
@@ -34,6 +37,8 @@ class Problems:
         self, where: NDArray[np.bool_], code: str, column: str, wording: Wording, **bounds: float
     ) -> None:
         indices = np.flatnonzero(where)
+        if len(self._misshapen):  # Their cells are out of place, which is the one thing to say.
+            indices = np.setdiff1d(indices, self._misshapen)
         self._total += len(indices)
         if len(indices):
             self._cells.append((indices, code, column, wording, bounds))
@@ -128,13 +133,24 @@ class Problems:
             found.setdefault(index, []).append(notice)
         return found
 
-    def _located(self, most: int | None) -> Iterator[tuple[int, Notice]]:
+    def _located(self, most: int | None) -> list[tuple[int, Notice]]:
+        found = [
+            (index, replace(notice, row=self._row(index)))
+            for index, notice in islice(self._table.misshapen.items(), most)
+        ]
+        found += self._located_cells(most)
+        return sorted(found, key=lambda each: each[0])[:most]
+
+    def _row(self, index: int) -> int:
+        return index + 1 if self._rows is None else int(self._rows[index])
+
+    def _located_cells(self, most: int | None) -> Iterator[tuple[int, Notice]]:
         flagged = [(i, flag[1:]) for flag in self._cells for i in flag[0][:most].tolist()]
         flagged.sort(key=lambda found: found[0])
         for index, (code, column, wording, bounds) in flagged[:most]:
             cells = self._table.columns.get(column)
             cell = None if cells is None else cells[index]
-            row = index + 1 if self._rows is None else int(self._rows[index])
+            row = self._row(index)
             line = None if self._table.lines is None else self._table.lines[index]
             yield (
                 index,

@@ -7,23 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from gpengine.errors import MOST_PROBLEMS, InputError, Notice
+from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.cells import as_text, fold, quote
 from gpengine.tables.csv_file import read_csv
+from gpengine.tables.problems import Problems
 from gpengine.tables.table import Cells, Table, check_size, column_names
 from gpengine.tables.workbook import SIGNATURES, read_workbook
 
 
 def read_table(source: Any, limits: Limits, sheet: str | None = None) -> Table:
     """Read a CSV, TSV or XLSX path or bytes, a frame, a dict of columns or a list of rows."""
+    table = read_rows(source, limits, sheet)
+    Problems(table).raise_any()
+    return table
+
+
+def read_rows(source: Any, limits: Limits, sheet: str | None = None) -> Table:
+    """As `read_table`, but a misshapen row keeps its place, so that the others can be answered."""
     return next(read_blocks(source, limits, sheet, limits.max_rows + 1))
 
 
 def read_blocks(
     source: Any, limits: Limits, sheet: str | None = None, rows_each: int = 20_000
 ) -> Iterator[Table]:
-    """The same table in one or more blocks. Only a CSV or TSV file is split."""
+    """The table of `read_rows` in one or more blocks. Only a CSV or TSV file is split."""
     if isinstance(source, str | os.PathLike):
         source = _file_bytes(source)
     if not isinstance(source, bytes | bytearray | memoryview):
@@ -119,7 +127,7 @@ def _cells(values: Any) -> Cells:
 def _from_rows(rows: Sequence[Any], limits: Limits) -> Table:
     check_size(len(rows), 0, limits)
     keys: dict[Any, Any] = {}
-    strays = []
+    strays, misshapen = [], {}
     for index, row in enumerate(rows):
         if type(row) is not dict and not isinstance(row, Mapping):
             strays.append(index)
@@ -129,8 +137,8 @@ def _from_rows(rows: Sequence[Any], limits: Limits) -> Table:
             check_size(0, len(keys), limits)
     if strays:
         message = 'A row must pair column names with values, like {"lab": "A", "temp_c": 37}.'
-        notices = [Notice("not_a_row", message, row=i + 1) for i in strays[:MOST_PROBLEMS]]
-        raise InputError(notices, len(strays))
+        misshapen = dict.fromkeys(strays, Notice("not_a_row", message))
+        rows = [{} if index in misshapen else row for index, row in enumerate(rows)]
 
     columns: dict[Any, list[Any]] = {}
     first_spellings: dict[str, Any] = {}
@@ -144,4 +152,4 @@ def _from_rows(rows: Sequence[Any], limits: Limits) -> Table:
         else:
             columns[key] = cells
     named = dict(zip(column_names(columns), columns.values(), strict=True))
-    return Table(named, len(rows), from_rows=True)
+    return Table(named, len(rows), from_rows=True, misshapen=misshapen)

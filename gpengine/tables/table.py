@@ -31,6 +31,8 @@ class Table:
     """What separates the cells of a text file."""
     headers: Mapping[str, str] = field(default_factory=dict)
     """A file's headers as typed, by the trimmed names in `columns`."""
+    misshapen: Mapping[int, Notice] = field(default_factory=dict)
+    """By index, the rows that don't fit the columns, and why. Their cells can't be trusted."""
 
     def __len__(self) -> int:
         return self.n_rows
@@ -42,7 +44,10 @@ class Table:
             for name, cells in self.columns.items()
         }
         lines = None if self.lines is None else [self.lines[i] for i in positions]
-        return replace(self, columns=columns, n_rows=len(positions), lines=lines)
+        misshapen = {k: self.misshapen[i] for k, i in enumerate(positions) if i in self.misshapen}
+        return replace(
+            self, columns=columns, n_rows=len(positions), lines=lines, misshapen=misshapen
+        )
 
 
 def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:

@@ -121,3 +121,13 @@ def test_draws_are_those_of_the_downloaded_model(client, assay):
 def test_a_limit_is_a_limit_error(client, assay):
     with pytest.raises(gpengine.LimitError, match="at most 10,000 draws"):
         client.sample(assay, PLATE, 10_001)
+
+
+def test_an_item_that_is_not_a_row_is_reported_or_raised(client, assay, means):
+    rows = [["A", 36], {"lab": "A", "temp": 36}]
+    bad, good = client.predict(assay, rows, on_error="report")
+    assert (bad["mean"], [error["code"] for error in bad["errors"]]) == (None, ["not_a_row"])
+    assert good["mean"] == pytest.approx(means[0])
+    with pytest.raises(gpengine.InputError) as caught:
+        client.predict(assay, rows)
+    assert [(error.code, error.row) for error in caught.value.errors] == [("not_a_row", 1)]

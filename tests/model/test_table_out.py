@@ -135,3 +135,28 @@ def test_a_file_has_a_row_limit_of_its_own():
     assert len(columns(answer(small, header + "A,x,1,34\n" * 100))["pred_mean"]) == 100
     with pytest.raises(gpengine.LimitError):
         answer(small, header + "A,x,1,34\n" * 101)
+
+
+@pytest.mark.parametrize("block_rows", [1, 100])
+def test_a_line_with_a_cell_too_many_is_one_bad_row(model, block_rows, monkeypatch):
+    monkeypatch.setattr(table_out, "BLOCK_ROWS", block_rows)
+    ragged = PLATE.replace("12,B,z,10,", "12,B,z,z,10,")
+    found, clean = (columns(answer(model, text, on_error="report")) for text in (ragged, PLATE))
+    assert found["id"] == clean["id"]
+    assert found["pred_mean"].pop(1) == ""
+    del clean["pred_mean"][1]
+    np.testing.assert_allclose(*(np.array(each["pred_mean"], float) for each in (found, clean)))
+    assert [bool(text) for text in found["pred_errors"]] == [False, True, False, False]
+    assert found["pred_errors"][1].startswith("too_many_cells: Line 3 has 7 cells")
+    assert "'=1+1'" in found["pred_errors"][1]
+    with pytest.raises(gpengine.InputError) as caught:
+        answer(model, ragged)
+    assert [(e.code, e.row, e.line) for e in caught.value.errors] == [("too_many_cells", 2, 3)]
+
+
+def test_an_item_that_is_not_a_row_is_one_bad_row(model, monkeypatch):
+    monkeypatch.setattr(table_out, "BLOCK_ROWS", 2)
+    row = {"lab": "A", "drug": "x", "dose": 1.5, "temp": 34}
+    found = columns(answer(model, [row, row, None, row], on_error="report"))
+    assert [text.partition(":")[0] for text in found["pred_errors"]] == ["", "", "not_a_row", ""]
+    assert float(found["pred_mean"][3]) == pytest.approx(model.predict(row).mean[0])
