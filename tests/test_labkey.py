@@ -126,3 +126,9 @@ def test_any_other_failure_reaches_the_operator(run, proxy, faults, settings, me
     table, ((kind, _, text),) = run(RESULTS, **settings)
     assert (table, kind) == ([], "error")
     assert message in text
+
+
+def test_a_list_of_wells_does_not_bring_decimal_commas(run, service):
+    (row,), _ = run("Lab\tTemp\tWells\nA\t36\t1,2\n")
+    (expected,) = service.predict("assay@1", [{"lab": "A", "temp": 36}])
+    assert (row["Wells"], float(row["pred_mean"])) == ("1,2", pytest.approx(expected["mean"]))

@@ -10,6 +10,7 @@ import http.client
 import io
 import json
 import os
+import re
 import sys
 import time
 import urllib.error
@@ -30,6 +31,7 @@ PAUSE_ON_WARNINGS = False
 RUN_PROPERTIES = r"${runInfo}"  # LabKey writes the path here before it runs the script
 PREFIX = "pred_"
 TSV = "text/tab-separated-values"
+DECIMAL_COMMA = re.compile(r"-?\d+,\d+(e[+-]\d+)?")
 PAUSES = (1, 2, 4)  # seconds between attempts
 TIMEOUT_SECONDS = 120
 MOST_MESSAGES = 50
@@ -66,13 +68,22 @@ def transform(properties):
     answered = predict(with_run_fields(results, properties))
     if len(answered) != len(results):
         raise RejectedError("gpengine read another number of rows than LabKey did.")
-    added = [k for k, name in enumerate(answered[0]) if name.startswith(PREFIX)]
     errors, warnings = (row_messages(answered, PREFIX + name) for name in ("errors", "warnings"))
     if errors and REJECT_BAD_ROWS:
         raise RejectedError(*errors)
     # The lab's own cells are taken from the input: a reply guards some against spreadsheets.
-    write_tsv(destination, [row + [answered[n][k] for k in added] for n, row in enumerate(results)])
+    write_tsv(destination, [row + forecasts(answered, n) for n, row in enumerate(results)])
     return errors + warnings
+
+
+def forecasts(answered, n):
+    """With decimal points: cells like the wells 1,2 can bring a reply in decimal commas."""
+    cells = zip(answered[0], answered[n])  # noqa: B905 (strict needs Python 3.10)
+    return [
+        cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
+        for name, cell in cells
+        if name.startswith(PREFIX)
+    ]
 
 
 def without_forecasts(table):

@@ -13,6 +13,7 @@ from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.cells import quote
 from gpengine.tables.layout import (
+    ROWS_SHOWING_DECIMALS,
     SAMPLED_RECORDS,
     as_table,
     check_header,
@@ -29,7 +30,6 @@ DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers
 CONTROL_CHARACTERS = [chr(code) for code in range(9)]
 LINE_END = re.compile(r"\r\n?|\n")
 PIECE = 2**18
-ROWS_SHOWING_DECIMALS = 200
 
 
 def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
@@ -48,9 +48,7 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     header = header[: max(filled_width(header), limits.max_columns)]
     used = _used_columns(header, body())
     first_rows = (fields[: len(header)] for _, fields in islice(body(), ROWS_SHOWING_DECIMALS))
-    decimal_comma = delimiter != "," and writes_decimal_commas(
-        chain.from_iterable(first_rows), likely=delimiter == ";"
-    )
+    decimal_comma = writes_decimal_commas(chain.from_iterable(first_rows), delimiter)
     facts = {"decimal_comma": decimal_comma, "delimiter": delimiter}
 
     records, done = body(), 0

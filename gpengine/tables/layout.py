@@ -10,6 +10,7 @@ from gpengine.tables.numerals import Status, read_number
 from gpengine.tables.table import Cells, Table, check_size, column_names
 
 SAMPLED_RECORDS = 50
+ROWS_SHOWING_DECIMALS = 200
 
 
 def filled_width(fields: Sequence[str]) -> int:

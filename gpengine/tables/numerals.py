@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -153,8 +154,16 @@ def _written_values(
     )
 
 
-def writes_decimal_commas(cells: Iterable[str], likely: bool) -> bool:
-    """Whether a file's first rows show decimal commas. `likely` decides if they show nothing."""
-    readings = [_read_text(cell) for cell in set(cells)]
-    sure = {reading.mark for reading in readings if reading.if_thousands is None}
-    return "," in sure or (likely and "." not in sure)
+def writes_decimal_commas(cells: Iterable[object], delimiter: str | None) -> bool:
+    """Whether a file's first rows show decimal commas. A workbook has no `delimiter`."""
+    shown, unsure = Counter[str](), set[str]()
+    for text, count in Counter(cell for cell in cells if isinstance(cell, str)).items():
+        reading = _read_text(text)
+        if reading.if_thousands is None:
+            shown[reading.mark] += count
+        else:
+            unsure.add(reading.mark)
+    if delimiter in (",", None):
+        # Here 1,2 is as often a list, so it only counts against reading 1.234 as a decimal.
+        return "." in unsure and shown[","] > 0 and shown["."] == 0
+    return delimiter == ";" if shown[","] == shown["."] else shown[","] > shown["."]

@@ -10,7 +10,14 @@ from typing import Any
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.cells import fold, listing, quote, shorten, suggestion
-from gpengine.tables.layout import SAMPLED_RECORDS, as_table, check_header, header_position
+from gpengine.tables.layout import (
+    ROWS_SHOWING_DECIMALS,
+    SAMPLED_RECORDS,
+    as_table,
+    check_header,
+    header_position,
+)
+from gpengine.tables.numerals import writes_decimal_commas
 from gpengine.tables.sheet_cells import SheetRow, sheet_rows
 from gpengine.tables.table import Table, check_size
 
@@ -132,7 +139,9 @@ def _table(rows: list[SheetRow], formulas: dict[int, list[int]], limits: Limits)
     header = [titles.get(j, "") for j in used] if top.cells else []
     check_header(header, top.line, limits)
     cells = [row.cells.get(j) for row in body for j in used]
-    return as_table(header, top.line, range(len(used)), cells, [row.line for row in body])
+    commas = writes_decimal_commas(cells[: ROWS_SHOWING_DECIMALS * len(used)], None)
+    lines = [row.line for row in body]
+    return as_table(header, top.line, range(len(used)), cells, lines, decimal_comma=commas)
 
 
 def _formula_problems(

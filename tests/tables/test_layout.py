@@ -54,3 +54,10 @@ def test_blocks_count_rows_through_the_whole_file():
 def test_a_real_report_is_not_taken_for_a_table(real_tables):
     path = real_tables / "instrument_exports" / "chemometec_nucleoview_example01.csv"
     assert "may be a report" in str(refusal(dataset, path, "Viability (%)"))
+
+
+@pytest.mark.parametrize("delimiter", "\t;")
+def test_a_list_of_wells_does_not_outvote_decimal_points(delimiter):
+    text = "wells|x|z|y\n1,2|1.234|1,200|0.5\n3|2.345|980|0.25\n".replace("|", delimiter)
+    error = refusal(dataset, text.encode(), ignore=["wells"])
+    assert located(error) == [("ambiguous_number", 1, "z")]

@@ -136,3 +136,9 @@ def test_a_workbook_past_a_limit_is_refused():
 )
 def test_a_workbook_that_cannot_be_read_says_why(damage, code):
     assert refusal(read_table, damage(workbook(data=ROWS)), LIMITS).errors[0].code == code
+
+
+def test_thousands_beside_decimal_commas_are_ambiguous_in_any_format():
+    as_text = workbook(data=[["cells", "y"], ["1.200", "0,5"], ["980", "0,25"]])
+    for content in (as_text, b'cells,y\n1.200,"0,5"\n980,"0,25"\n'):
+        assert located(refusal(dataset, content)) == [("ambiguous_number", 1, "cells")]
