@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,6 +17,8 @@ MOST_LISTED = 20
 DEEPEST_KEPT = 20
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 """From the letters and digits that East Asian keyboards type to ASCII."""
+
+_GUARDED = re.compile(r"'\s*[=+\-@]")
 
 
 class Percent(str):
@@ -53,6 +56,11 @@ def as_text(cell: object) -> str:
     if isinstance(cell, int) and cell.bit_length() > 1000:
         return f"about 1e{math.log10(abs(cell)):.0f}"
     return encodable(str(cell))
+
+
+def unguarded(text: str) -> str:
+    """Without the apostrophe that a CSV reply puts before text that looks like a formula."""
+    return text[1:] if _GUARDED.match(text) else text
 
 
 def fold(text: str) -> str:

@@ -13,7 +13,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.tables.cells import as_text, fold, is_null
+from gpengine.tables.cells import as_text, fold, is_null, unguarded
 from gpengine.tables.table import Cells
 
 BLANK = -1
@@ -27,7 +27,7 @@ _COMMA_DECIMAL = re.compile(r"-?\d+,\d+")
 def read_label(cell: object, decimal_comma: bool = False) -> str | None:
     """The label in a cell: "" if it is blank, and None if it can't be a label."""
     if isinstance(cell, str):
-        text = unicodedata.normalize("NFC", as_text(cell)).strip()
+        text = unicodedata.normalize("NFC", unguarded(as_text(cell))).strip()
     elif is_null(cell):
         return ""
     elif isinstance(cell, bool | np.bool_):

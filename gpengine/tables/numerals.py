@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.tables.cells import FULL_WIDTH, LARGEST, is_null
+from gpengine.tables.cells import FULL_WIDTH, LARGEST, is_null, unguarded
 from gpengine.tables.table import Cells
 
 BLANK_MARKERS = frozenset(
@@ -82,7 +82,7 @@ def read_number(cell: object) -> Reading:
 
 
 def _read_text(cell: str) -> Reading:
-    text = cell.strip().lower()
+    text = unguarded(cell).strip().lower()
     if text in BLANK_MARKERS:
         return _BLANK
     if len(text) > LONGEST_NUMBER or (text[0].isalpha() and not text.startswith("inf")):

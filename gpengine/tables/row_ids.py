@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gpengine.tables.cells import as_text, quote
+from gpengine.tables.cells import as_text, quote, unguarded
 from gpengine.tables.labels import read_label
 from gpengine.tables.problems import Problems
 from gpengine.tables.selection import Selection
@@ -36,4 +36,4 @@ def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str
 
 def _id(cell: object) -> str:
     """Text as typed, and a number as a file would spell it, so that 7, 7.0 and "7" agree."""
-    return as_text(cell).strip() if isinstance(cell, str) else read_label(cell) or ""
+    return unguarded(as_text(cell)).strip() if isinstance(cell, str) else read_label(cell) or ""

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import as_text, fold, quote, shorten
+from gpengine.tables.cells import as_text, fold, quote, shorten, unguarded
 
 Cells = Sequence[Any] | NDArray[Any]
 
@@ -70,7 +70,8 @@ def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, st
 
 def column_names(headers: Iterable[object], line: int | None = None) -> list[str]:
     """Trimmed, distinct names. A blank header gets the name that pandas gives it."""
-    names = [as_text(header).strip() or f"Unnamed: {i}" for i, header in enumerate(headers)]
+    titles = (unguarded(as_text(header)).strip() for header in headers)
+    names = [title or f"Unnamed: {i}" for i, title in enumerate(titles)]
     repeats = [
         Notice(
             "duplicate_column",

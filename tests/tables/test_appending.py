@@ -1,9 +1,11 @@
+import io
 from dataclasses import replace
 
 import pytest
 
 from gpengine.limits import Limits
 from gpengine.tables import TableOptions, append, read_table, training_table
+from gpengine.tables.writing import write_table
 from tests.tables.shorthand import LIMITS, dataset, refusal, warned
 
 OLD = b"id,lab,T,pH,y\n007,Oslo,30,7,0.5\n008,Rome,37,7,0.25\n"
@@ -93,3 +95,16 @@ def test_ids_and_blanks_are_checked():
     made = dataset(OLD + b"1,,,7,0.1\n", missing="impute", **FIELDS)
     for damage in [{"ids": None}, {"ids": ("a", "a", "b")}, {"blanks": made.blanks[::-1]}]:
         assert refusal(replace(made, **damage).check).errors[0].code == "invalid_dataset"
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "xlsx"])
+def test_text_that_was_guarded_against_spreadsheets_reads_back_the_same(format):
+    first = dataset(b"id,+serum,x,y\n-a,+,1,1\n@b,-,2,2\n=c,+,3,4\nd,-,4,3\n", id_column="id")
+    write_table([training_table(first)], out := io.BytesIO(), format)
+    again = dataset(out.getvalue(), id_column="id")
+    assert (again.ids, again.schema.features[0].levels) == (("-a", "@b", "=c", "d"), ("+", "-"))
+    assert again.sha256 == first.sha256
+
+
+def test_a_guarded_dash_is_still_a_blank_among_numbers():
+    assert grown(b"id,lab,T,y\n1,Oslo,30,'-\n2,Oslo,31,0.1\n").ids == ("007", "008", "2")
