@@ -24,7 +24,7 @@ def unit_fields(
     except InputError as error:
         problems.add(replace(error.errors[0], column=column))
         return {}
-    _flag_too_cold(column, values, zero, problems)
+    flag_too_cold(column, values, zero, problems)
     return {"unit": unit.strip(), "zero": zero}
 
 
@@ -54,7 +54,7 @@ def in_own_unit(
             lambda cell: f"{quote(cell)} is beyond ±{LARGEST:g} in {own.unit}. Correct the cell.",
         )
         values = np.where(huge, np.nan, values)
-    _flag_too_cold(column, values, own.zero, problems)
+    flag_too_cold(column, values, own.zero, problems)
     return values
 
 
@@ -66,7 +66,7 @@ def unit_for_labels(column: str) -> Notice:
     return Notice("conflicting_options", message, column=column)
 
 
-def _flag_too_cold(
+def flag_too_cold(
     column: str, values: NDArray[np.float64], zero: float | None, problems: Problems
 ) -> None:
     if zero is not None:

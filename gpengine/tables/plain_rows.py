@@ -25,7 +25,7 @@ class PlainRows:
             (
                 feature.column,
                 None if feature.levels is None else _codes(feature.levels),
-                (feature.zero or 0.0) if feature.column in positive else -LARGEST,
+                feature.zero or (0.0 if feature.column in positive else -LARGEST),
             )
             for feature in schema.features
         ]

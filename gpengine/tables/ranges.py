@@ -93,7 +93,8 @@ class Ranges:
     def _describe(
         self, scope: _Scope, i: int, k: int, row: NDArray[np.float64]
     ) -> tuple[str, str, float, float]:
-        column = self._features[self._numeric[k]].column
+        measured = self._features[self._numeric[k]]
+        column = measured.column
         low, high = float(scope.min[i, k]), float(scope.max[i, k])
         levels = [
             f"{shorten(feature.column)} {quote(feature.levels[int(row[j])])}"
@@ -102,6 +103,8 @@ class Ranges:
         ]
         within = f" for {' and '.join(levels)}" if levels else ""
         seen = f"only {low:.10g}" if low == high else f"{low:.10g} to {high:.10g}"
+        if measured.unit:  # The request's may be another.
+            seen += f" {measured.unit}"
         message = (
             f"{quote(column)} is outside what the training table covers{within} ({seen}), "
             "so treat this forecast with care."

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from gpengine.errors import Notice
 from gpengine.tables.cells import listing, quote, shorten, suggestion
+from gpengine.tables.column_units import flag_too_cold
 from gpengine.tables.labels import BLANK, LevelIndex, read_label, read_labels
 from gpengine.tables.numerals import Status, read_numbers
 from gpengine.tables.problems import Problems
@@ -41,6 +42,7 @@ def encode_numbers(
     column = feature.column
     numbers = read_numbers(table.columns[column], table.decimal_comma)
     problems.flag_non_numbers(column, numbers)
+    problems.flag_mixed_percents(column, numbers)
     if convert:
         numbers.values[:] = convert(numbers.values)
     if positive:
@@ -54,6 +56,8 @@ def encode_numbers(
                 f"{quote(cell)}. To allow this, fit again with its input transform set to `auto`."
             ),
         )
+    else:
+        flag_too_cold(column, numbers.values, feature.zero, problems)
     blank = numbers.status == Status.BLANK
     if feature.constant:
         numbers.values[blank] = feature.min

@@ -186,3 +186,17 @@ def test_no_rows_and_too_many_rows():
 def test_a_request_of_mistakes_is_counted_but_not_all_worded():
     error = refusal(encode, [ROW | {"lab": f"Oslo{i}", "dose": "?"} for i in range(5000)])
     assert (len(error.errors), error.total) == (MOST_PROBLEMS, 10_000)
+
+
+def test_rows_to_predict_get_the_checks_that_training_rows_get():
+    encoder = RowEncoder(dataset(b"t,dmso,y\n30,5%,1\n40,2%,2\n", units={"t": "degC"}))
+    error = refusal(encoder.encode, [{"t": -999, "dmso": 3}], limits=LIMITS)
+    assert located(error) == [("below_absolute_zero", 1, "t")]
+    error = refusal(encoder.encode, b"t,dmso\n35,5%\n35,0.05\n", limits=LIMITS)
+    assert located(error) == [("mixed_percent", 2, "dmso")]
+
+
+def test_an_extrapolation_names_the_models_unit():
+    encoder = RowEncoder(dataset(b"t,y\n30,1\n40,2\n", units={"t": "degC"}))
+    (warning,) = encoder.encode({"t": 35}, limits=LIMITS, units={"t": "degF"}).warnings[0]
+    assert "(30 to 40 degC)" in warning.message
