@@ -25,12 +25,13 @@ from gpengine.tables.labels import LevelIndex
 from gpengine.tables.new_rows import model_columns, select_new_rows, unused_column_warnings
 from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
+from gpengine.tables.resent_rows import similar_id_warnings, unreplaced_warnings
 from gpengine.tables.roles import Column
 from gpengine.tables.row_ids import read_ids
 from gpengine.tables.schema import Feature, Schema
 from gpengine.tables.selection import Selection
 from gpengine.tables.suspect_rows import flagged_rows, summary_rows
-from gpengine.tables.table import Table, check_size
+from gpengine.tables.table import Table, check_size, match_columns
 from gpengine.tables.targets import (
     constant_target,
     read_target,
@@ -66,6 +67,11 @@ def append(
     if replaces.any():
         message = f"These replace earlier rows with the same id: {row_listing(new.rows[replaces])}."
         warnings.append(new.notice("rows_replaced", message, replaces, schema.id_column))
+    if schema.id_column is not None and dataset.ids and ids:
+        as_typed = match_columns(model_columns(schema), table.columns)[schema.id_column]
+        handled = [*new.rows.tolist(), *exclude_rows]
+        warnings += unreplaced_warnings(dataset.ids, table, as_typed, handled)
+        warnings += similar_id_warnings(dataset.ids, ids, new, schema.id_column)
 
     numbers = read_target(new.table, target.column)
     converted = in_own_unit(target, units.get(target.column), numbers.values, problems)

@@ -9,7 +9,7 @@ from gpengine.tables.selection import Selection
 
 
 def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str, ...]:
-    ids = tuple(map(_id, selection.table.columns[column]))
+    ids = tuple(map(read_id, selection.table.columns[column]))
     first_rows: dict[str, int] = {}
     rows = selection.rows.tolist()
     repeated = [
@@ -27,13 +27,13 @@ def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str
         "duplicate_id",
         column,
         lambda cell: (
-            f"{quote(column)} is {quote(cell)} in row {first_rows[_id(cell)]} too. Give each row "
-            "its own id, or leave one out with `exclude_rows`."
+            f"{quote(column)} is {quote(cell)} in row {first_rows[read_id(cell)]} too. "
+            "Give each row its own id, or leave one out with `exclude_rows`."
         ),
     )
     return ids
 
 
-def _id(cell: object) -> str:
+def read_id(cell: object) -> str:
     """Text as typed, and a number as a file would spell it, so that 7, 7.0 and "7" agree."""
     return unguarded(as_text(cell)).strip() if isinstance(cell, str) else read_label(cell) or ""

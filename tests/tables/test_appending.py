@@ -108,3 +108,11 @@ def test_text_that_was_guarded_against_spreadsheets_reads_back_the_same(format):
 
 def test_a_guarded_dash_is_still_a_blank_among_numbers():
     assert grown(b"id,lab,T,y\n1,Oslo,30,'-\n2,Oslo,31,0.1\n").ids == ("007", "008", "2")
+
+
+def test_a_resent_row_that_replaces_nothing_is_pointed_out():
+    new = b"ID,lab,T,pH,y\n007,Oslo,30,7,\n8,Rome,37,7,0.3\n9,Rome,38,7,\n008,Rome,37,7,0.9\n"
+    made = grown(new, exclude_rows=[4])
+    assert (made.ids, made.y.tolist()) == (("007", "008", "8"), [0.5, 0.25, 0.3])
+    about_ids = [(w.code, w.row) for w in made.warnings if w.column in ("id", "ID")]
+    assert about_ids == [("rows_not_replaced", 1), ("similar_ids", 2)]
