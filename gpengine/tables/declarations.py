@@ -86,11 +86,8 @@ def unknown_column(field: str, name: str, table: Table) -> Notice:
     hint = suggestion(name, columns)
     if "," in name and all(part.strip() in table.columns for part in name.split(",")):
         hint = " Give several columns as a list, or repeat the field."
-    elif (line := _line_holding(name, table)) is not None:
-        hint = (
-            f" That name is a cell on line {line}, so the file may be a report and not a table, or "
-            "have extra lines at its top. A table has one line of names, then a line a measurement."
-        )
+    else:
+        hint = misplaced_header(name, table) or hint
     message = (
         f"`{field}` names {quote(name)}, but the table has no such column.{hint} "
         f"Its columns are: {listing(columns)}."
@@ -98,9 +95,14 @@ def unknown_column(field: str, name: str, table: Table) -> Notice:
     return Notice("unknown_column", message, column=shorten(as_text(name)))
 
 
-def _line_holding(name: str, table: Table) -> int | None:
+def misplaced_header(name: str, table: Table) -> str:
+    """A sentence for a column whose name lies among the first rows, or else nothing."""
     wanted = fold(name)
     for index, line in enumerate((table.lines or ())[:SEARCHED_ROWS]):
         if any(fold(as_text(cells[index])) == wanted for cells in table.columns.values()):
-            return line
-    return None
+            return (
+                f" That name is a cell on line {line}, so the file may be a report and not a "
+                "table, or have extra lines at its top. A table has one line of names, then a line "
+                "a measurement."
+            )
+    return ""

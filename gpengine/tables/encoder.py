@@ -138,7 +138,7 @@ class RowEncoder:
             optional = feature.constant or (feature.imputed is not None and table.from_rows)
             if name not in matches and not optional and name not in averaged:
                 unused = [other for other in given.columns if other not in matches.values()]
-                flag_absent_column(table, feature, unused, problems)
+                flag_absent_column(given, feature, unused, problems)
             elif feature.levels is None:
                 x[:, j] = encode_numbers(
                     table, feature, name in self._positive, problems, converted.get(name)

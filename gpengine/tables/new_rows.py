@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gpengine.errors import InputError, Notice
 from gpengine.tables.cells import listing, quote, suggestion
-from gpengine.tables.declarations import MOST_UNKNOWN, unknown_column
+from gpengine.tables.declarations import MOST_UNKNOWN, misplaced_header, unknown_column
 from gpengine.tables.features import blank_cells
 from gpengine.tables.roles import Column
 from gpengine.tables.schema import Schema
@@ -33,7 +33,7 @@ def select_new_rows(
     matches = match_columns(units, [*needed, *unused])
     unknown = [name for name in units if name not in matches][:MOST_UNKNOWN]
     if faults := [
-        *(_missing_column(name, unused) for name in absent),
+        *(_missing_column(name, unused, table) for name in absent),
         *(unknown_column("units", name, table) for name in unknown),
         *unknown_rows(excluded, table),
     ]:
@@ -65,8 +65,10 @@ def unused_column_warnings(schema: Schema, table: Table) -> list[Notice]:
     ]
 
 
-def _missing_column(column: str, unused: list[str]) -> Notice:
+def _missing_column(column: str, unused: list[str], table: Table) -> Notice:
     message = f"The table has no column {quote(column)}, which the model needs. Add it."
-    if suggestion(column, unused):
+    if hint := misplaced_header(column, table):
+        message += hint
+    elif suggestion(column, unused):
         message += f" Check the spelling: the unused columns are {listing(unused)}."
     return Notice("missing_column", message, column=column)

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from gpengine.errors import Notice
 from gpengine.tables.cells import listing, quote, shorten, suggestion
 from gpengine.tables.column_units import flag_too_cold
+from gpengine.tables.declarations import misplaced_header
 from gpengine.tables.labels import BLANK, LevelIndex, read_label, read_labels
 from gpengine.tables.numerals import Status, read_numbers
 from gpengine.tables.problems import Problems
@@ -27,7 +28,9 @@ def flag_absent_column(
     table: Table, feature: Feature, unused: list[str], problems: Problems
 ) -> None:
     column, advice = feature.column, _advice_for_blank(feature)
-    if suggestion(column, unused):
+    if hint := misplaced_header(column, table):
+        advice = hint.lstrip()
+    elif suggestion(column, unused):
         advice += f" Check the spelling: the unused columns are {listing(unused)}."
     if table.from_rows:
         problems.flag_blanks(np.ones(table.n_rows, np.bool_), column, advice)

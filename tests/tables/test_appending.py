@@ -116,3 +116,7 @@ def test_a_resent_row_that_replaces_nothing_is_pointed_out():
     assert (made.ids, made.y.tolist()) == (("007", "008", "8"), [0.5, 0.25, 0.3])
     about_ids = [(w.code, w.row) for w in made.warnings if w.column in ("id", "ID")]
     assert about_ids == [("rows_not_replaced", 1), ("similar_ids", 2)]
+
+
+def test_a_header_under_a_line_as_wide_is_pointed_out():
+    assert "a cell on line 2" in str(refusal(grown, b"Run 3,by Ann,Oslo,May,2026\n" + OLD))

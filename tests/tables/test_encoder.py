@@ -200,3 +200,9 @@ def test_an_extrapolation_names_the_models_unit():
     encoder = RowEncoder(dataset(b"t,y\n30,1\n40,2\n", units={"t": "degC"}))
     (warning,) = encoder.encode({"t": 35}, limits=LIMITS, units={"t": "degF"}).warnings[0]
     assert "(30 to 40 degC)" in warning.message
+
+
+def test_a_header_under_a_line_as_wide_is_pointed_out():
+    error = refusal(encode, b"Run 3,by Ann,May,2026\nlab,plate,drug,dose\nOslo,1,aspirin,2\n")
+    assert error.errors[0].code == "missing_column"
+    assert "a cell on line 2" in error.errors[0].message
