@@ -129,7 +129,7 @@ class Client:
         """Write the same table with the figures added, to a path or a binary stream."""
         media_type = MEDIA_TYPES[files.format_of(out, format)]
         body = rows_body(model, rows, {**fields, "prefix": prefix})
-        with files.writing(out, source=rows) as stream:
+        with files.writing(out, rows) as stream:
             stream.write(self._transport.content("POST", "/predict", media_type, **body))
 
     def sample(

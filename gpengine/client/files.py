@@ -42,8 +42,8 @@ def format_of(out: Destination, named: str | None) -> Format:
 
 
 @contextmanager
-def writing(out: Destination, source: Any = None) -> Iterator[BinaryIO]:
-    """A stream whose bytes reach `out` only if the block ends well. `out` can't be `source`."""
+def writing(out: Destination, *sources: Any) -> Iterator[BinaryIO]:
+    """A stream whose bytes reach `out` only if the block ends well. `out` can't be a source."""
     if not isinstance(out, str | os.PathLike):
         yield (buffer := BytesIO())
         out.write(buffer.getvalue())
@@ -53,7 +53,8 @@ def writing(out: Destination, source: Any = None) -> Iterator[BinaryIO]:
         with path.open("wb") as device, writing(device) as stream:
             yield stream
         return
-    if isinstance(source, str | os.PathLike) and _is_same_file(path, Path(source).expanduser()):
+    inputs = (Path(each).expanduser() for each in sources if isinstance(each, str | os.PathLike))
+    if any(_is_same_file(path, each) for each in inputs):
         message = f"'{path}' is the input too. Write to another file, so that it isn't lost."
         raise InputError.of("invalid_field", message)
     with _replacing(path) as stream:

@@ -75,7 +75,7 @@ def predict(
     )
     if output or format:
         with (
-            table_stream(output, format, as_json, rows) as (stream, chosen),
+            table_stream(output, format, as_json, rows, model) as (stream, chosen),
             place(url) as here,
             progress_bar("Forecasting") as progress,
         ):
@@ -126,7 +126,7 @@ def sample(
         reply, draws = here.sample(model, rows, **fields)
     reply |= {"seed": draws.seed, "warnings": [warning.to_dict() for warning in draws.warnings]}
     if output or format:
-        with table_stream(output, format, as_json, rows) as (stream, chosen):
+        with table_stream(output, format, as_json, rows, model) as (stream, chosen):
             _write_draws(draws.samples, stream, chosen)
         report_written(reply, output, as_json)
     elif as_json:

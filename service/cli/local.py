@@ -30,7 +30,7 @@ class Local:
         _refuse_service_fields(fields)
         name = fields.pop("name", None) or (Path(table).stem if isinstance(table, str) else "stdin")
         path = output or Path(name + SUFFIX)
-        with writing(path, source=table) as stream:  # opened first: a fit can take minutes
+        with writing(path, table) as stream:  # opened first: a fit can take minutes
             model = gpengine.fit(table, progress=progress, **fields)
             stream.write(model.to_bytes())
         return _described(model, path)
@@ -46,7 +46,7 @@ class Local:
         _refuse_service_fields(fields)
         if output is None:
             raise typer.BadParameter("name a file for the next model.", param_hint="--output")
-        with writing(output, source=table) as stream:
+        with writing(output, table) as stream:
             model = _load(ref).update(table, progress=progress, **fields)
             stream.write(model.to_bytes())
         return _described(model, output)

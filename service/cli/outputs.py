@@ -18,7 +18,7 @@ STDOUT = Path("-")
 
 @contextmanager
 def table_stream(
-    output: Path | None, format: str | None, as_json: bool, source: Any = None
+    output: Path | None, format: str | None, as_json: bool, *sources: Any
 ) -> Iterator[tuple[BinaryIO, "Format"]]:
     """Nothing reaches the file or standard output unless the whole table does."""
     from gpengine.client.files import format_of, writing
@@ -31,7 +31,7 @@ def table_stream(
     if output is None and format == "xlsx" and sys.stdout.isatty():
         raise typer.BadParameter("a workbook needs --output.", param_hint="--format")
     out = output or sys.stdout.buffer
-    with writing(out, source) as stream:
+    with writing(out, *sources) as stream:
         yield stream, format_of(out, format and str(format))
     sys.stdout.flush()
 

@@ -63,3 +63,10 @@ def test_a_bad_row_is_located_and_no_file_is_touched(model):
     assert (set(Path().iterdir()), Path("out.csv").read_text()) == (before, "earlier")
     (error,) = as_json(f"predict {model} typo.csv", code=3)["errors"]
     assert (error["code"], error["row"], error["column"]) == ("unknown_label", 2, "lab")
+
+
+@pytest.mark.parametrize("line", ["predict {} plate.csv", "sample {} plate.csv", "models data {}"])
+def test_a_table_is_never_written_over_the_saved_model(local, line):
+    saved = Path(local).read_bytes()
+    assert "is the input too" in gpengine(f"{line.format(local)} -o {local}", 3).stderr
+    assert Path(local).read_bytes() == saved
