@@ -15,6 +15,14 @@ class ServiceError(Exception):
         self.notice = Notice(code, message, **where)
 
 
+class UnauthorizedError(ServiceError):
+    status = 401
+
+
+class ForbiddenError(ServiceError):
+    status = 403
+
+
 class NotFoundError(ServiceError):
     status = 404
 
@@ -37,6 +45,10 @@ class MediaTypeError(ServiceError):
 
 class RequestError(ServiceError):
     status = 422
+
+
+class TooManyRequestsError(ServiceError):
+    status = 429
 
 
 class UnavailableError(ServiceError):

@@ -18,6 +18,8 @@ MEDIA_TYPE = "application/problem+json"
 # Python renames some status phrases between releases, and a title should not follow it.
 TITLES = {413: "Content Too Large", 422: "Invalid Request"}
 RETRY_AFTER_SECONDS = 5
+_RETRY = {"Retry-After": str(RETRY_AFTER_SECONDS)}
+_ADVICE = {401: {"WWW-Authenticate": 'Bearer realm="gpengine"'}, 429: _RETRY, 503: _RETRY}
 
 
 def problem(
@@ -44,8 +46,7 @@ def problem(
 def problem_for(error: Exception, request: Request) -> JSONReply:
     match error:
         case ServiceError():
-            retry = {"Retry-After": str(RETRY_AFTER_SECONDS)} if error.status == 503 else None
-            return problem(error.status, [error.notice.to_dict()], headers=retry)
+            return problem(error.status, [error.notice.to_dict()], None, _ADVICE.get(error.status))
         case InputError():
             status = 413 if isinstance(error, LimitError) else 422
             return problem(status, [notice.to_dict() for notice in error.errors], error.total)
