@@ -53,3 +53,7 @@ class TooManyRequestsError(ServiceError):
 
 class UnavailableError(ServiceError):
     status = 503
+
+
+class SetupError(Exception):
+    """The service won't start with these settings. The message says what to change."""

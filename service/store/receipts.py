@@ -1,4 +1,4 @@
-"""What each idempotency key made, and what its request was told."""
+"""What each idempotency key made, and what its request was told. Each caller has its own keys."""
 
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
+from service.caller import current_caller
 from service.errors import ConflictError
 from service.store.database import Database, utc_now
 from service.store.records import ModelRecord
@@ -34,7 +35,7 @@ class ReceiptStore:
         self._database = database
 
     def find(self, key: str) -> Receipt | None:
-        query = sa.select(receipts).where(receipts.c.key == key, receipts.c.expires_at > utc_now())
+        query = sa.select(receipts).where(_is_callers(key), receipts.c.expires_at > utc_now())
         with self._database.transaction() as connection:
             row = connection.execute(query).first()
         if row is None:
@@ -43,14 +44,14 @@ class ReceiptStore:
 
     def keep_answer(self, key: str, model: ModelRecord) -> None:
         """Only the first is kept."""
-        unanswered = receipts.update().where(
-            receipts.c.key == key,
-            ~receipts.c.answered,
-            # The key may have expired, and gone to another request, during a long wait.
-            receipts.c.model["id"].as_string() == model.id,
-        )
+        unanswered = _is_callers(key), ~receipts.c.answered
         with self._database.transaction() as connection:
-            connection.execute(unanswered.values(model=_as_json(model), answered=True))
+            row = connection.execute(sa.select(receipts).where(*unanswered)).first()
+            # The key may have expired, and gone to another request, during a long wait. The id is
+            # compared here because PostgreSQL can't look into JSON that holds a NUL.
+            if row is not None and row.model["id"] == model.id:
+                same = receipts.update().where(*unanswered, receipts.c.expires_at == row.expires_at)
+                connection.execute(same.values(model=_as_json(model), answered=True))
 
 
 def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -> None:
@@ -58,6 +59,7 @@ def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -
     now = utc_now()
     connection.execute(receipts.delete().where(receipts.c.expires_at <= now))
     issuing = receipts.insert().values(
+        actor=current_caller().actor,
         key=claim.key,
         fingerprint=claim.fingerprint,
         expires_at=now + claim.lifetime,
@@ -69,6 +71,10 @@ def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -
     except sa.exc.IntegrityError:
         message = "Another request took this Idempotency-Key at the same moment. Try again."
         raise ConflictError("idempotency_key_in_use", message) from None
+
+
+def _is_callers(key: str) -> sa.ColumnElement[bool]:
+    return sa.and_(receipts.c.actor == current_caller().actor, receipts.c.key == key)
 
 
 def _as_json(model: ModelRecord) -> Any:

@@ -71,9 +71,49 @@ aliases = sa.Table(
 receipts = sa.Table(
     "receipts",
     metadata,
+    sa.Column("actor", sa.String(100), primary_key=True, server_default="anonymous"),
     sa.Column("key", sa.String(255), primary_key=True),
     sa.Column("fingerprint", sa.String(64), nullable=False),
     sa.Column("expires_at", sa.DateTime, nullable=False, index=True),  # UTC
     sa.Column("model", sa.JSON, nullable=False),
     sa.Column("answered", sa.Boolean, nullable=False),
+)
+
+# A revoked key keeps its row: its name stays its own, and the service stays closed.
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    sa.Column("name", sa.String(64), primary_key=True),
+    sa.Column("scope", sa.String(16), nullable=False),
+    sa.Column("digest", sa.String(64), nullable=False, unique=True),
+    sa.Column("created_at", sa.DateTime, nullable=False),  # UTC
+    sa.Column("revoked_at", sa.DateTime),  # UTC
+)
+
+# Triggers refuse every change but an insert. No foreign key: an entry outlives its model.
+audit = sa.Table(
+    "audit",
+    metadata,
+    # SQLite numbers rows only in a column of the type INTEGER, which has 64 bits there.
+    sa.Column("position", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("time", sa.DateTime, nullable=False, index=True),  # UTC
+    sa.Column("actor", sa.String(100), nullable=False, index=True),
+    sa.Column("action", sa.String(16), nullable=False, index=True),
+    sa.Column("request_id", sa.String(128), index=True),
+    sa.Column("model_id", sa.String(32), index=True),
+    sa.Column("name", sa.String(100), index=True),
+    sa.Column("version", sa.Integer),
+    sa.Column("details", sa.JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The buckets of the histograms in /metrics, to which every process adds.
+timings = sa.Table(
+    "timings",
+    metadata,
+    sa.Column("metric", sa.String(16), primary_key=True),
+    sa.Column("labels", sa.String(200), primary_key=True),  # their values, with spaces between
+    sa.Column("bound", sa.String(16), primary_key=True),  # text, since the last is infinite
+    sa.Column("events", sa.BigInteger, nullable=False),
+    sa.Column("seconds", sa.Double, nullable=False),
 )
