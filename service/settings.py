@@ -2,11 +2,12 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from joblib import cpu_count
-from pydantic import Field, NonNegativeInt, PositiveInt, create_model
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, create_model, field_validator
+from pydantic_core import PydanticCustomError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gpengine.limits import Limits
 
@@ -14,7 +15,9 @@ PREFIX = "GPENGINE_"
 
 
 class _FromEnvironment(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
 
 def _limits_from_environment() -> Limits:
@@ -30,16 +33,39 @@ class Settings(_FromEnvironment):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     data_dir: Path = Path("gpengine-data")
+    database_url: SecretStr | None = None
+    api_key: SecretStr | None = None
+    open: bool = False
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    make_first_key: bool = False
+    audit_predictions: bool = False
     workers: PositiveInt = 2
     fit_threads: PositiveInt | None = None
     predict_threads: PositiveInt = 1
     fit_attempts: PositiveInt = 3
+    fit_seconds: float = Field(default=3600, gt=0, allow_inf_nan=False)
+    fit_memory_bytes: PositiveInt = 8 * 2**30
+    max_queued_fits: PositiveInt = 1000
     cache_bytes: NonNegativeInt = 512 * 2**20
     max_body_bytes: PositiveInt = 64 * 2**20
     idempotency_seconds: int = Field(default=24 * 3600, ge=1, le=365 * 24 * 3600)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] = "json"
     access_log: bool = False
     limits: Limits = Field(default_factory=_limits_from_environment)
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgres(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("postgresql://", "postgres://")):
+            message = "It should start with postgresql://. Leave it unset for SQLite"
+            raise PydanticCustomError("database_url", message)
+        return url
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_at_commas(cls, hosts: Any) -> Any:
+        return hosts.replace(",", " ").lower().split() if isinstance(hosts, str) else hosts
 
     @property
     def threads_per_fit(self) -> int:

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.postgres import Postgres
+
 settings.register_profile("quick", max_examples=50, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -15,3 +17,10 @@ def real_tables():
     if not REAL_TABLES.is_dir():
         pytest.skip("the real tables are not in ../shared/data")
     return REAL_TABLES
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for the tests that leave it running, each with `new_database()`."""
+    with Postgres() as running:
+        yield running

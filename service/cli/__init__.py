@@ -6,7 +6,7 @@ new worker process, which imports this package before it has lowered its priorit
 
 import typer
 
-from service.cli import forecasts, models, serve, training, versions
+from service.cli import forecasts, models, serve, training, versions, worker
 from service.cli.failures import ReportingGroup
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve.serve)
+app.command()(worker.worker)
 app.command()(training.fit)
 app.command()(forecasts.predict)
 app.command()(forecasts.sample)

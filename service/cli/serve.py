@@ -1,9 +1,11 @@
 """`gpengine serve`."""
 
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated
 
 import typer
+
+from service.cli.startup import explaining_failure, read_settings
 
 
 def serve(
@@ -19,26 +21,16 @@ def serve(
     workers: Annotated[
         int | None, typer.Option(help="Processes that fit models, one each.", show_default="2")
     ] = None,
+    open: Annotated[
+        bool, typer.Option("--open", help="Serve beyond this machine even with no API key.")
+    ] = False,
 ) -> None:
     """Start the REST service. Each option is also a GPENGINE_… environment variable."""
-    from pydantic import ValidationError
-
-    from service.errors import ServiceError
     from service.server import Server
-    from service.settings import PREFIX, Settings
 
-    options: dict[str, Any] = {"host": host, "port": port, "data_dir": data_dir, "workers": workers}
-    try:
-        settings = Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        _fail("\n".join(f"{PREFIX}{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors()))
-    try:
+    settings = read_settings(
+        host=host, port=port, data_dir=data_dir, workers=workers, open=open or None
+    )
+    with explaining_failure(settings):
         server = Server(settings)
-    except (ServiceError, OSError) as error:
-        _fail(f"Can't keep models in {settings.data_dir}. {error}")
     server.run()
-
-
-def _fail(message: str) -> NoReturn:
-    typer.echo(message, err=True)
-    raise typer.Exit(2)

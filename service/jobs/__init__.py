@@ -1,8 +1,3 @@
-"""Running jobs away from the server. A job only names its model, and the store has the rest."""
+"""Running jobs away from the server, in its own processes or on other machines."""
 
-from typing import Literal, NamedTuple
-
-
-class Job(NamedTuple):
-    kind: Literal["fit", "diagnose"]
-    model_id: str
+# Nothing is imported here: a new worker process loads this before it has lowered its priority.

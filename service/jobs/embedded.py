@@ -1,109 +1,35 @@
-"""The embedded runner: a queue in memory, and a thread to mind each worker process."""
+"""The embedded runner: the server keeps its own pool of worker processes."""
 
 import asyncio
-import logging
-import queue
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 
-from service.jobs import Job
-from service.jobs.process import TaskFactory, WorkerProcess
-
-logger = logging.getLogger(__name__)
-
-PAUSE_AFTER_FAULT_SECONDS = 1.0
+from service.jobs.pool import WorkerPool
+from service.jobs.referee import Referee
+from service.jobs.waiting import wait_while
+from service.store import FitStore, Job
 
 
 class EmbeddedRunner:
-    """`should_retry` is told of each job whose process died under it, and decides its fate."""
-
-    def __init__(
-        self, make_task: TaskFactory, should_retry: Callable[[Job], bool], workers: int
-    ) -> None:
-        self._make_task = make_task
-        self._should_retry = should_retry
-        self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-        self._stopping = threading.Event()
-        self._lock = threading.Lock()
-        self._unfinished: dict[Job, Future[None]] = {}
-        self._running: dict[Job, WorkerProcess] = {}
-        self._minders = [threading.Thread(target=self._mind, daemon=True) for _ in range(workers)]
+    def __init__(self, pool: WorkerPool, referee: Referee, fits: FitStore) -> None:
+        self._pool = pool
+        self._referee = referee
+        self._fits = fits
 
     def start(self) -> None:
-        for minder in self._minders:
-            minder.start()
-
-    def submit(self, job: Job) -> None:
-        """A job that is already waiting or running isn't added again."""
-        with self._lock:
-            if not self._stopping.is_set() and job not in self._unfinished:
-                self._unfinished[job] = Future()
-                self._queue.put(job)
-
-    async def wait(self, job: Job, seconds: float) -> None:
-        """Return when the job ends, the time is up or the runner stops. No thread is held."""
-        if ended := self._unfinished.get(job):
-            await asyncio.wait([asyncio.wrap_future(ended)], timeout=seconds)
-
-    def cancel(self, job: Job) -> None:
-        """Forget a job, and kill its process if it has one."""
-        with self._lock:
-            if worker := self._running.get(job):
-                worker.kill()
-            self._release(job)
+        for model_id in self._fits.requeue_unfinished():
+            self._pool.submit(Job("fit", model_id))
+        self._pool.start()
 
     def stop(self) -> None:
-        """Kill the workers and release whoever waits. The store still knows what is unfinished."""
-        with self._lock:
-            self._stopping.set()
-            jobs = list(self._unfinished)
-        for job in jobs:
-            self.cancel(job)
-        minders, self._minders = self._minders, []
-        for _ in minders:
-            self._queue.put(None)
-        for minder in minders:
-            minder.join()
+        self._pool.stop()
 
-    def _mind(self) -> None:
-        while not self._stopping.is_set():
-            try:
-                self._use_up(WorkerProcess(self._make_task))
-            except Exception:
-                # Out of memory, disk or processes, which may pass. The pool must not shrink.
-                logger.exception("A worker could not be started or cleared up after")
-                self._stopping.wait(PAUSE_AFTER_FAULT_SECONDS)
+    def submit(self, job: Job) -> None:
+        self._pool.submit(job)
 
-    def _use_up(self, worker: WorkerProcess) -> None:
-        """Hand jobs to one process for as long as it lives."""
-        try:
-            while (job := self._queue.get()) is not None:
-                self._run(job, worker)
-                if not worker.usable:
-                    return
-        finally:
-            worker.close()
+    async def wait(self, job: Job, seconds: float) -> None:
+        # The store is asked too, since another server on the same file may end the job first.
+        if ended := self._pool.ending(job):
+            wanted = self._referee.is_wanted
+            await wait_while(lambda: wanted(job), seconds, asyncio.wrap_future(ended))
 
-    def _run(self, job: Job, worker: WorkerProcess) -> None:
-        with self._lock:
-            if job not in self._unfinished:
-                return
-            if not worker.usable:  # it died while idle, which is not this job's fault
-                self._queue.put(job)
-                return
-            self._running[job] = worker
-        retry = True
-        try:
-            retry = not worker.run(job) and job in self._unfinished and self._should_retry(job)
-        finally:
-            with self._lock:
-                del self._running[job]
-                if retry:
-                    self._queue.put(job)
-                else:
-                    self._release(job)
-
-    def _release(self, job: Job) -> None:
-        if ended := self._unfinished.pop(job, None):
-            ended.set_result(None)
+    def cancel(self, job: Job) -> None:
+        self._pool.cancel(job)

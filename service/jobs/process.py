@@ -1,20 +1,29 @@
-"""One warm worker process, seen from the server and from inside."""
+"""One warm worker process, seen from its pool and from inside."""
 
 import contextlib
 import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
 
-from service.jobs import Job
+import psutil
 
-Task = Callable[[Job], None]
+if TYPE_CHECKING:  # a new process loads this file before it has lowered its priority
+    from service.jobs.referee import Referee
+    from service.store import Job
+
+Task = Callable[["Job"], None]
 TaskFactory = Callable[[], Task]
 """Called once in each new process, so it must be picklable."""
 
-NICENESS = 15
+NICENESS = 10
+MEASURE_EVERY_SECONDS = 0.05
+ASK_EVERY_SECONDS = 1.0
+DIED = "The worker process died. The usual cause is too little memory for the table."
 
 
 class WorkerProcess:
@@ -35,15 +44,31 @@ class WorkerProcess:
     def usable(self) -> bool:
         return not self._killed and self._process.is_alive()
 
-    def run(self, job: Job) -> bool:
-        """Block until the job ends. False if the process died first."""
+    def run(self, job: "Job", referee: "Referee") -> str | None:
+        """Block until the job ends or is no longer wanted. If its process went first, say why."""
         try:
             self._pipe.send(job)
-            self._pipe.recv()
-        except (EOFError, OSError):
+            self._pipe.recv()  # it has begun, so a new process's imports aren't on the job's clock
+            return self._watch(job, referee)
+        except (EOFError, OSError, psutil.NoSuchProcess):
             self.kill()
-            return False
-        return True
+            return DIED
+
+    def _watch(self, job: "Job", referee: "Referee") -> str | None:
+        process = psutil.Process(self._process.pid)
+        started = asked = time.monotonic()
+        while not self._pipe.poll(MEASURE_EVERY_SECONDS):
+            if breach := referee.breach(time.monotonic() - started, process.memory_info().rss):
+                self.kill()
+                return breach
+            if time.monotonic() - asked > ASK_EVERY_SECONDS:
+                # The job may have just ended itself, so its process gets a moment to say so.
+                if not referee.is_wanted(job) and not self._pipe.poll(ASK_EVERY_SECONDS):
+                    self.kill()
+                    return None
+                asked = time.monotonic()
+        self._pipe.recv()
+        return None
 
     def kill(self) -> None:
         """Safe from any thread. It makes a blocked `run` return."""
@@ -57,20 +82,23 @@ class WorkerProcess:
 
 
 def _serve(pipe: Connection) -> None:
-    # Ctrl-C reaches the whole process group, and it is for the server to stop its workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Ctrl-C and systemd's SIGTERM reach the whole group, and a death here would count as a crash.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(NICENESS)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
         task = pipe.recv()()
         while True:
-            task(pipe.recv())
+            job = pipe.recv()
+            pipe.send(None)
+            task(job)
             pipe.send(None)
 
 
 def _exit_with_parent() -> None:
-    """A server that is killed outright can't stop its workers."""
+    """A parent that is killed outright can't stop its workers."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -1,21 +1,22 @@
-"""The parts that operations work with, put together by `create_app`."""
+"""The parts that operations work with, put together by `open_backend`."""
 
 from dataclasses import dataclass
 from datetime import timedelta
 
 from gpengine.limits import Limits
-from service.jobs.embedded import EmbeddedRunner
+from service.jobs.runner import Runner
 from service.operations.cache import ModelCache
-from service.store import AliasStore, DiagnosticsStore, ModelStore, ReceiptStore
+from service.store import AliasStore, Database, DiagnosticsStore, ModelStore, ReceiptStore
 
 
 @dataclass(frozen=True)
 class Backend:
     limits: Limits
+    database: Database
     store: ModelStore
     aliases: AliasStore
     receipts: ReceiptStore
     key_lifetime: timedelta
     diagnostics: DiagnosticsStore
-    runner: EmbeddedRunner
+    runner: Runner
     cache: ModelCache

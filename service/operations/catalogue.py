@@ -7,9 +7,8 @@ from anyio import to_thread
 import gpengine
 from gpengine.limits import Limits
 from service.errors import ConflictError, NotFoundError, RequestError
-from service.jobs import Job
 from service.operations.backend import Backend
-from service.store import Identity, ModelRecord, ModelStore, Ref, Status
+from service.store import Identity, Job, ModelRecord, ModelStore, Ref, Status
 
 _quoting = reprlib.Repr()
 _quoting.maxstring = 120
@@ -38,7 +37,11 @@ def load(store: ModelStore, limits: Limits, model_id: str) -> gpengine.Model:
 
 async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Model]:
     """The store is asked every time, so a deleted or superseded model is never served."""
-    if (identity := backend.store.resolve(text)) is None:
+    if backend.database.is_remote:
+        identity = await to_thread.run_sync(backend.store.resolve, text)
+    else:
+        identity = backend.store.resolve(text)
+    if identity is None:
         raise unknown(text)
     require_ready(identity)
     return identity, await backend.cache.get(identity.id)

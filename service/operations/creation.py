@@ -4,15 +4,15 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from anyio import to_thread
 
 from gpengine import InputError
-from service.errors import RequestError, ServiceError
-from service.jobs import Job
+from service.errors import RequestError, ServiceError, UnavailableError
 from service.operations.backend import Backend
-from service.store import UNFINISHED, Claim, ModelRecord, Receipt, Ref, Status
+from service.store import UNFINISHED, Claim, Job, ModelRecord, Receipt, Ref, Status
 
 Table = bytes | list[Any]
 """Never a string, which the library would take for a path on the server."""
@@ -59,11 +59,13 @@ async def create(
     model, earlier = await to_thread.run_sync(accept)
     if earlier and earlier.answered:
         return Created(model, replayed=True)
-    if seconds and model.status in UNFINISHED:
-        await backend.runner.wait(Job("fit", model.id), seconds)
-        model = await to_thread.run_sync(_latest, backend, model)
-    if retryable:
-        await to_thread.run_sync(backend.receipts.keep_answer, retryable.key, model)
+    # The model is stored. A 503 from here on would have the client upload it a second time.
+    with suppress(UnavailableError):
+        if seconds and model.status in UNFINISHED:
+            await backend.runner.wait(Job("fit", model.id), seconds)
+            model = await to_thread.run_sync(_latest, backend, model)
+        if retryable:
+            await to_thread.run_sync(backend.receipts.keep_answer, retryable.key, model)
     return Created(model, replayed=earlier is not None)
 
 

@@ -8,10 +8,9 @@ from pydantic_core import to_json
 from gpengine import InputError, Limits
 from gpengine.diagnostics.cross_validation import Scale
 from service.errors import RequestError
-from service.jobs import Job
 from service.operations import catalogue
 from service.operations.backend import Backend
-from service.store import DiagnosticsStore, ModelStore
+from service.store import DiagnosticsStore, Job, ModelStore
 
 
 async def report(backend: Backend, text: str, scale: Scale, seconds: float) -> bytes | None:
@@ -21,7 +20,7 @@ async def report(backend: Backend, text: str, scale: Scale, seconds: float) -> b
     store, job = backend.diagnostics, Job("diagnose", record.id)
     outcome = await to_thread.run_sync(store.outcome, record.id, scale)
     if outcome is None:
-        # Each poll submits, so work that a restart cut short resumes when it is next wanted.
+        # Each poll submits, so embedded work that a restart cut short resumes when next wanted.
         await to_thread.run_sync(store.ask_for, record.id, get_args(Scale))
         backend.runner.submit(job)
         await backend.runner.wait(job, seconds)

@@ -29,6 +29,7 @@ def add_rows(
     """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
     for _ in range(MOST_TRIES):
         parent = _parent(backend.store, text)
+        backend.store.check_room()
         if (stored := backend.store.artifact_or_plan(parent.id)) is None:
             continue
         planned = training.plan_update(stored, table, backend.limits, **reading)

@@ -22,6 +22,7 @@ def add_table(
     backend: Backend, naming: Naming, table: Table, options: FitOptions, claim: Claim | None
 ) -> ModelRecord:
     """Check the table, and only then store it."""
+    backend.store.check_room()
     planned = training.plan(table, options, backend.limits)
     description = planned.describe()
     admit = continuity.admission(description, naming.allow_schema_change)

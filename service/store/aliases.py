@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
+from service.store import audit
 from service.store.database import Database
 from service.store.names import lock_name
 from service.store.records import Identity, Status
@@ -24,6 +25,7 @@ class AliasStore:
             lock_name(connection, model.name)
             if connection.scalar(ready) is None:
                 return False
+            audit.record_promotion(connection, alias, model)
             connection.execute(_removal(model.name, alias))
             connection.execute(
                 aliases.insert().values(name=model.name, alias=alias, model_id=model.id)
@@ -34,13 +36,15 @@ class AliasStore:
         """False if there was no such alias."""
         with self._database.transaction() as connection:
             lock_name(connection, name)
+            audit.record_alias_removal(connection, name, alias)
             return connection.execute(_removal(name, alias)).rowcount == 1
 
 
 def aliases_of(connection: sa.Connection, model_ids: Sequence[str]) -> defaultdict[str, list[str]]:
-    query = sa.select(aliases).where(aliases.c.model_id.in_(model_ids)).order_by(aliases.c.alias)
+    query = sa.select(aliases).where(aliases.c.model_id.in_(model_ids))
     found = defaultdict(list)
-    for row in connection.execute(query):
+    # Sorted here, since each database has its own collation.
+    for row in sorted(connection.execute(query), key=lambda row: row.alias):
         found[row.model_id].append(row.alias)
     return found
 

@@ -1,79 +1,88 @@
-"""The SQLite file: connections, transactions and migrations."""
+"""Connections, transactions and migrations, on SQLite or on PostgreSQL."""
 
-import sqlite3
+import json
+import logging
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from functools import cached_property
-from pathlib import Path
 
 import sqlalchemy as sa
-from sqlalchemy.pool import PoolProxiedConnection
 
 from service.errors import UnavailableError
+from service.settings import Settings
+from service.store.dialect import Dialect, Insert, Lock, from_later_release
+from service.store.records import Job
+from service.store.sqlite import SQLite
 
-FILE_NAME = "gpengine.db"
-LOCK_WAIT_SECONDS = 30
+logger = logging.getLogger(__name__)
+
+# In an outage every request fails alike, and one line of the log says as much as a thousand.
+COMPLAINT_INTERVAL_SECONDS = 10
 
 
 class Database:
-    def __init__(self, data_dir: Path) -> None:
-        self._data_dir = data_dir
-        self._engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(data_dir / FILE_NAME)),
-            connect_args={"timeout": LOCK_WAIT_SECONDS},
-            # A reader never waits for a connection while writers queue for the lock.
-            max_overflow=-1,
-            # Parameters hold users' tables, which must stay out of the logs.
-            hide_parameters=True,
-        )
-        sa.event.listen(self._engine, "connect", _configure)
+    def __init__(self, settings: Settings) -> None:
+        self._dialect = _dialect_for(settings)
+        self._complained_at = -math.inf
+        self.location = self._dialect.location
+        self.is_remote = settings.database_url is not None
+        """Whether any query may wait on a network, and so must stay off the event loop."""
 
     def migrate(self) -> None:
-        """Create the database, or bring it up to date."""
-        # Imported here because fit workers open the database too, and never migrate it.
+        """Create the tables, or bring them up to date. Of several processes, the first does it."""
+        # Imported here because fit processes open the database too, and never migrate it.
         from alembic import command, config, util
 
-        self._data_dir.mkdir(parents=True, exist_ok=True)
+        self._dialect.prepare()
         alembic = config.Config()
         alembic.set_main_option("script_location", "service.store:migrations")
         with self.transaction() as connection:
-            # sqlite3 opens no transaction for DDL, and a kill must not leave half a schema.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._dialect.begin_migration(connection)
             alembic.attributes["connection"] = connection
             try:
                 command.upgrade(alembic, "head")
             except util.CommandError as error:
-                message = f"The database comes from a later release of gpengine: {error}."
-                raise UnavailableError("store_unavailable", message) from error
+                raise from_later_release(error) from error
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        """The first write takes SQLite's lock, so what is read after it can't change."""
+        """Each statement sees every earlier commit, so lock a thing before deciding by it."""
         try:
-            with self._engine.begin() as connection:
+            with self._dialect.engine.begin() as connection:
                 yield connection
-        except sa.exc.DatabaseError as error:
-            raise _unavailable(error.orig) from error
+        except sa.exc.DBAPIError as error:
+            raise self._unavailable(error.orig or error) from error
+        except sa.exc.TimeoutError as error:  # no connection came free
+            raise self._unavailable(error) from error
 
-    def change_mark(self) -> int:
-        """A number that changes when any process commits. It costs a fraction of a query."""
-        try:
-            cursor = self._watcher.cursor()
-            cursor.execute("PRAGMA data_version")
-            return cursor.fetchall()[0][0]
-        except sqlite3.DatabaseError as error:
-            raise _unavailable(error) from error
+    def insert(self, table: sa.Table) -> Insert:
+        """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return self._dialect.insert(table)
 
-    @cached_property
-    def _watcher(self) -> PoolProxiedConnection:
-        # data_version ignores a connection's own commits, so this one never writes.
-        return self._engine.raw_connection()
+    def lock(self, connection: sa.Connection, lock: Lock) -> None:
+        self._dialect.lock(connection, lock)
+
+    def enqueue(self, connection: sa.Connection, job: Job) -> None:
+        self._dialect.enqueue(connection, job)
+
+    def change_mark(self) -> int | None:
+        """A number that changes when any process commits, at a fraction of a query's cost.
+
+        None on PostgreSQL, which has no such thing.
+        """
+        return self._dialect.change_mark()
 
     def close(self) -> None:
-        if watcher := vars(self).pop("_watcher", None):
-            watcher.close()
-        self._engine.dispose()
+        self._dialect.close()
+
+    def _unavailable(self, cause: BaseException) -> UnavailableError:
+        if time.monotonic() - self._complained_at > COMPLAINT_INTERVAL_SECONDS:
+            self._complained_at = time.monotonic()
+            # Later lines can quote a row.
+            logger.warning("The database failed: %s", str(cause).partition("\n")[0])
+        return self._dialect.explain(cause)
 
 
 def utc_now() -> datetime:
@@ -81,11 +90,19 @@ def utc_now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")  # readers and the writer don't block each other
-    connection.execute("PRAGMA synchronous = FULL")  # an accepted upload survives a power cut
-    connection.execute("PRAGMA foreign_keys = ON")
+def _dialect_for(settings: Settings) -> Dialect:
+    # Parameters hold users' tables, which must stay out of the logs.
+    options = {"hide_parameters": True, "json_serializer": _strict_json}
+    if settings.database_url is None:
+        return SQLite(settings.data_dir, **options)
+    try:
+        from service.store.postgres import PostgreSQL
+    except ImportError as error:
+        message = "PostgreSQL needs more packages: pip install 'gpengine[postgres]'."
+        raise UnavailableError("store_unavailable", message) from error
+    return PostgreSQL(settings.database_url, **options)
 
 
-def _unavailable(cause: BaseException | None) -> UnavailableError:
-    return UnavailableError("store_unavailable", f"The database can't be used: {cause}.")
+def _strict_json(value: object) -> str:
+    """PostgreSQL refuses NaN and Infinity. They become null, as they do in a reply."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
 from gpengine.errors import Notice
 from service.store.database import Database
+from service.store.records import Job
 from service.store.tables import diagnostics, models
 
 _WAITING = sa.and_(diagnostics.c.report.is_(None), diagnostics.c.error.is_(None))
@@ -33,13 +33,28 @@ class DiagnosticsStore:
 
     def ask_for(self, model_id: str, scales: Iterable[str]) -> None:
         """It does nothing for a scale already asked for, or a model since deleted."""
+        added: list[str] = []
         with self._database.transaction() as connection:
             for scale in scales:
-                row = sa.select(models.c.id, sa.literal(scale), sa.literal(0)).where(
-                    models.c.id == model_id
+                row = (
+                    sa.select(models.c.id, sa.literal(scale), sa.literal(0))
+                    .where(models.c.id == model_id)
+                    .with_for_update(read=True, key_share=True)  # waits out a deletion under way
                 )
-                adding = insert(diagnostics).from_select(["model_id", "scale", "crashes"], row)
-                connection.execute(adding.on_conflict_do_nothing())
+                added += connection.scalars(
+                    self._database.insert(diagnostics)
+                    .from_select(["model_id", "scale", "crashes"], row)
+                    .on_conflict_do_nothing()
+                    .returning(diagnostics.c.scale)
+                )
+            if added:
+                self._database.enqueue(connection, Job("diagnose", model_id))
+
+    def unfinished(self) -> list[str]:
+        """The models with a scale that is waiting."""
+        query = sa.select(diagnostics.c.model_id).where(_WAITING).distinct()
+        with self._database.transaction() as connection:
+            return list(connection.scalars(query))
 
     def waiting(self, model_id: str) -> list[str]:
         query = sa.select(diagnostics.c.scale).where(diagnostics.c.model_id == model_id, _WAITING)

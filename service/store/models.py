@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from service.errors import ConflictError
+from service.store import audit, room
 from service.store.aliases import aliases_of
 from service.store.database import Database, utc_now
+from service.store.dialect import Lock
 from service.store.names import lock_name, take_version
 from service.store.receipts import Claim, issue_receipt
-from service.store.records import UNFINISHED, Identity, Lineage, ModelRecord, Status
+from service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
 from service.store.refs import Ref, new_id
 from service.store.tables import aliases, models, payloads
 
@@ -33,8 +35,9 @@ Admission = Callable[[Head | None], Lineage | None]
 
 
 class ModelStore:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, most_queued: int | None = None) -> None:
         self._database = database
+        self._most_queued = most_queued
         self._resolved: dict[str, Identity] = {}
         self._resolved_at: int | None = None
 
@@ -52,8 +55,12 @@ class ModelStore:
         model_id = new_id()
         name = name or f"model-{model_id[:12]}"
         with self._database.transaction() as connection:
-            version = take_version(connection, name)
+            version = take_version(self._database, connection, name)
             lineage = admit(_head(connection, name))
+            if not artifact:
+                self._database.lock(connection, Lock.QUEUE)
+                room.check(connection, self._most_queued)
+                self._database.enqueue(connection, Job("fit", model_id))
             connection.execute(
                 models.insert().values(
                     id=model_id,
@@ -71,28 +78,40 @@ class ModelStore:
                 payloads.insert().values(model_id=model_id, plan=plan, artifact=artifact)
             )
             (record,) = _records(connection, _RECORDS.where(models.c.id == model_id))
+            audit.record_new_model(connection, record)
             if claim:
                 issue_receipt(connection, claim, record)
             return record
+
+    def check_room(self) -> None:
+        """Refuse early what `add` would refuse, before a large table is read for nothing."""
+        with self._database.transaction() as connection:
+            room.check(connection, self._most_queued)
 
     def find(self, ref: Ref) -> ModelRecord | None:
         with self._database.transaction() as connection:
             return next(iter(_records(connection, _narrow(_RECORDS, ref))), None)
 
     def resolve(self, text: str) -> Identity | None:
-        """The lean `find`, for forecasts. Call it from one thread only.
+        """The lean `find`, for forecasts.
 
-        An answer is remembered until the next commit by any process, so it is never stale.
+        On SQLite an answer is remembered until the next commit by any process, so it is never
+        stale, and this must be called from one thread only.
         """
-        if (mark := self._database.change_mark()) != self._resolved_at:
+        if (mark := self._database.change_mark()) is None:
+            return self._identify(text)
+        if mark != self._resolved_at:
             self._resolved, self._resolved_at = {}, mark
-        if text not in self._resolved and (ref := Ref.parse(text)):
-            with self._database.transaction() as connection:
-                if row := connection.execute(_narrow(_IDENTITIES, ref)).first():
-                    self._resolved[text] = Identity(
-                        row.id, row.name, row.version, Status(row.status)
-                    )
+        if text not in self._resolved and (identity := self._identify(text)):
+            self._resolved[text] = identity
         return self._resolved.get(text)
+
+    def _identify(self, text: str) -> Identity | None:
+        if (ref := Ref.parse(text)) is None:
+            return None
+        with self._database.transaction() as connection:
+            row = connection.execute(_narrow(_IDENTITIES, ref)).first()
+        return Identity(row.id, row.name, row.version, Status(row.status)) if row else None
 
     def head(self, name: str) -> Head | None:
         with self._database.transaction() as connection:
@@ -101,7 +120,7 @@ class ModelStore:
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
         query = _RECORDS.order_by(models.c.position.desc()).limit(count)
         if before is not None:
-            query = query.where(models.c.position < before)
+            query = query.where(models.c.position < sa.literal(before, sa.BigInteger))
         if name is not None:
             query = query.where(models.c.name == name)
         with self._database.transaction() as connection:
@@ -123,12 +142,15 @@ class ModelStore:
         this_model, unfinished = models.c.id == model_id, models.c.status.in_(UNFINISHED)
         with self._database.transaction() as connection:
             lock_name(connection, sa.select(models.c.name).where(this_model).scalar_subquery())
+            # A fit that ends just now takes this row and then the payload's, so the order is kept.
+            connection.execute(sa.select(models.c.id).where(this_model).with_for_update())
             if pointing := aliases_of(connection, [model_id])[model_id]:
                 raise ConflictError(
                     "model_has_alias",
                     f"An alias points to this version: {', '.join(pointing)}. "
                     "Move or remove it first.",
                 )
+            audit.record_deletion(connection, model_id)
             connection.execute(payloads.delete().where(payloads.c.model_id == model_id))
             connection.execute(models.delete().where(this_model, ~unfinished))
             connection.execute(models.update().where(this_model).values(status=Status.CANCELLED))

@@ -5,15 +5,15 @@ one name happen one at a time, from any number of processes.
 """
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.sqlite import insert
 
+from service.store.database import Database
 from service.store.tables import names
 
 
-def take_version(connection: sa.Connection, name: str) -> int:
+def take_version(database: Database, connection: sa.Connection, name: str) -> int:
     """The name's next version number. It locks the name too."""
     connection.execute(
-        insert(names)
+        database.insert(names)
         .values(name=name, last_version=1)
         .on_conflict_do_update(
             index_elements=[names.c.name], set_={"last_version": names.c.last_version + 1}

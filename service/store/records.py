@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 
 class Status(StrEnum):
@@ -15,6 +15,13 @@ class Status(StrEnum):
 
 
 UNFINISHED = (Status.QUEUED, Status.FITTING)
+
+
+class Job(NamedTuple):
+    """It only names its model, and the store has the rest."""
+
+    kind: Literal["fit", "diagnose"]
+    model_id: str
 
 
 @dataclass(frozen=True)

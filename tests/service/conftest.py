@@ -3,10 +3,19 @@ import pytest
 from tests.service.harness import VIABILITY, Server
 
 
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def new_store(request, tmp_path_factory):
+    """A function that gives the settings of an empty database. Its users run on both kinds."""
+    if request.param == "sqlite":
+        return lambda: {"data_dir": tmp_path_factory.mktemp("store") / "a folder?%"}
+    postgres = request.getfixturevalue("postgres")
+    return lambda: {"database_url": postgres.new_database()}
+
+
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server(new_store, tmp_path_factory):
     """One server for the tests that leave it as they found it, but for models of their own."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    with Server(tmp_path_factory.mktemp("server"), with_worker=True, **new_store()) as running:
         yield running
     assert "Traceback" not in running.log, running.log
 
@@ -14,7 +23,7 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def twin(server, tmp_path_factory):
     """A second server process on the same database."""
-    with Server(tmp_path_factory.mktemp("twin"), data_dir=server.database.parent) as running:
+    with Server(tmp_path_factory.mktemp("twin"), **server.store) as running:
         yield running
     assert "Traceback" not in running.log, running.log
 

@@ -1,16 +1,20 @@
-"""A real server process on loopback, and the requests that tests make of it again and again."""
+"""Real server and worker processes, and the requests that tests make again and again."""
 
 import csv
+import itertools
 import os
 import re
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import psutil
+
+from service.settings import Settings
+from service.store import Database
 
 PROJECT = Path(__file__).resolve().parents[2]
 VIABILITY = PROJECT / "examples" / "viability.csv"
@@ -46,36 +50,31 @@ def environment(**settings):
     return kept | own | {"no_proxy": "*"}
 
 
-class Server(httpx.Client):
-    """`gpengine serve` on a free port, working in `folder`, and a client of it."""
+class Command:
+    """A `gpengine` process that works in `folder`, with its output in a file there."""
 
-    def __init__(self, folder, command=GPENGINE, **settings):
-        self.database = folder / "gpengine-data" / "gpengine.db"
-        self._log = folder / "server.log"
+    def _launch(self, arguments, folder, log_name, settings):
+        self._log = folder / log_name
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, "serve", "--port", "0"],
+                arguments,
                 cwd=folder,
                 env=environment(**{"workers": 1, "fit_threads": 1} | settings),
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
+
+    def _await_output(self, pattern):
+        def found():
+            assert self.process.poll() is None, self.log
+            return re.search(pattern, self.log, re.DOTALL)
+
         try:
-            self.url = until(self._announced_url)
+            return until(found)
         except BaseException:
             self.stop()
             raise
-        super().__init__(base_url=self.url, timeout=PATIENCE_SECONDS, trust_env=False)
-
-    def _announced_url(self):
-        assert self.process.poll() is None, self.log
-        found = re.search(r"is serving at (\S+)\n.*/predict .*\n", self.log, re.DOTALL)
-        return found and found[1]
-
-    def __exit__(self, *details):
-        super().__exit__(*details)
-        self.stop()
 
     def stop(self):
         self.process.terminate()
@@ -89,11 +88,76 @@ class Server(httpx.Client):
         return self._log.read_text(encoding="utf-8")
 
     def workers(self):
+        """The child processes that run fits."""
+
         def is_worker(child):
             with suppress(psutil.Error):
                 return "--multiprocessing-fork" in child.cmdline()
 
         return [child for child in psutil.Process(self.process.pid).children() if is_worker(child)]
+
+
+class Worker(Command):
+    """`gpengine worker`, once it takes jobs. It needs the setting `database_url`."""
+
+    _numbers = itertools.count(1)
+
+    def __init__(self, folder, command=GPENGINE, **settings):
+        self._launch([*command, "worker"], folder, f"worker-{next(self._numbers)}.log", settings)
+        self._await_output("Taking jobs")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *details):
+        self.stop()
+
+
+class Server(Command, httpx.Client):
+    """`gpengine serve` on a free port, and a client of it.
+
+    On PostgreSQL, `with_worker` adds one `gpengine worker`, whose log and fit processes count as
+    the server's. The two then act as the embedded server does.
+    """
+
+    def __init__(self, folder, command=GPENGINE, with_worker=False, **settings):
+        data_dir = folder / settings.get("data_dir", "gpengine-data")
+        self.database = data_dir / "gpengine.db"
+        self.store = {"data_dir": data_dir}
+        """The settings that put another process on the same database."""
+        if url := settings.get("database_url"):
+            self.store = {"database_url": url}
+        self.worker = None
+        self._launch([*command, "serve", "--port", "0"], folder, "server.log", settings)
+        try:
+            if url and with_worker:
+                self.worker = Worker(folder, command, **settings)
+        except BaseException:
+            self.stop()
+            raise
+        self.url = self._await_output(r"is serving at (\S+)\n.*/predict .*\n")[1]
+        super().__init__(base_url=self.url, timeout=PATIENCE_SECONDS, trust_env=False)
+
+    def __exit__(self, *details):
+        super().__exit__(*details)
+        self.stop()
+
+    def stop(self):
+        try:
+            super().stop()
+        finally:
+            if self.worker:
+                self.worker.stop()
+
+    @property
+    def log(self):
+        return super().log + (self.worker.log if self.worker else "")
+
+    def workers(self):
+        return self.worker.workers() if self.worker else super().workers()
+
+    def open_database(self):
+        return closing(Database(Settings(**self.store)))
 
     @contextmanager
     def fits_held(self):

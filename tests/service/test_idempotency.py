@@ -1,10 +1,11 @@
-import sqlite3
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from datetime import timedelta
 
 import pytest
+import sqlalchemy as sa
 
+from service.store.tables import receipts
 from tests.service.harness import CURVE, PLAIN, codes, errors_of
 
 CSV = "x,y\n1,2.1\n2,3.9\n3,5.2\n4,5.8\n"
@@ -87,9 +88,12 @@ def test_a_refused_request_leaves_its_key_free(server, name):
 
 def test_a_key_expires(server, name):
     post(server, name, json=table(name))
-    with closing(sqlite3.connect(server.database)) as connection, connection:
-        lapse = "UPDATE receipts SET expires_at = datetime(expires_at, '-1 day') WHERE key = ?"
-        connection.execute(lapse, [name])
+    with server.open_database() as database, database.transaction() as connection:
+        this_key = receipts.c.key == name
+        expiry = connection.scalar(sa.select(receipts.c.expires_at).where(this_key))
+        connection.execute(
+            receipts.update().where(this_key).values(expires_at=expiry - timedelta(days=1))
+        )
     assert post(server, name, json=table(name) | {"seed": 1}).json()["version"] == 2
 
 

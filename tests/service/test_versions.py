@@ -1,12 +1,11 @@
 """Adding rows, and what a name promises about its versions."""
 
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from gpengine.errors import Notice
-from service.store import Database, FitStore
+from service.store import FitStore
 from tests.service.harness import CURVE, PLAIN, codes, csv_rows, errors_of, rows_of
 
 OLD = [1, 2, 3, 4, 5, 6]
@@ -82,7 +81,7 @@ def test_a_version_from_before_another_upload_takes_no_rows(server):
 
 def test_the_rows_of_a_failed_or_cancelled_version_are_never_lost_in_silence(server):
     server.fit(CURVE, name="gappy", **PLAIN)
-    with server.fits_held(), closing(Database(server.database.parent)) as database:
+    with server.fits_held(), server.open_database() as database:
         # The worker is held on this one, so that cancelling another doesn't replace it.
         server.upload(CURVE, wait=0, **PLAIN)
         failed, cancelled = (server.observe("gappy", at(x), wait=0).json() for x in (7, 8))

@@ -1,0 +1,70 @@
+"""The service's parts, put together from its settings for a server or for a worker."""
+
+import asyncio
+from contextlib import closing
+from datetime import timedelta
+from functools import partial
+
+from pydantic import SecretStr
+
+from service.jobs.distributed import DistributedRunner
+from service.jobs.embedded import EmbeddedRunner
+from service.jobs.pool import WorkerPool
+from service.jobs.referee import Referee
+from service.jobs.runner import Runner
+from service.operations import catalogue
+from service.operations.backend import Backend
+from service.operations.cache import ModelCache
+from service.settings import Settings
+from service.store import (
+    AliasStore,
+    Database,
+    DiagnosticsStore,
+    FitStore,
+    JobStore,
+    ModelStore,
+    ReceiptStore,
+)
+from service.worker import Worker
+
+
+def open_backend(settings: Settings) -> Backend:
+    """Migrates the database. The caller starts and stops the runner, and closes the database."""
+    database = Database(settings)
+    database.migrate()
+    store = ModelStore(database, settings.max_queued_fits)
+    return Backend(
+        limits=settings.limits,
+        database=database,
+        store=store,
+        aliases=AliasStore(database),
+        receipts=ReceiptStore(database),
+        key_lifetime=timedelta(seconds=settings.idempotency_seconds),
+        diagnostics=DiagnosticsStore(database),
+        runner=_runner(settings, database),
+        cache=ModelCache(partial(catalogue.load, store, settings.limits), settings.cache_bytes),
+    )
+
+
+def run_worker(settings: Settings, database_url: SecretStr) -> None:
+    """Migrates the database, then takes jobs from it until it is told to stop."""
+    with closing(Database(settings)) as database:
+        # Only now is it known that the `postgres` extra is installed.
+        from service.jobs.consumer import Consumer
+        from service.store.postgres import connection_parameters
+
+        database.migrate()
+        jobs = JobStore(database)
+        pool = _pool(settings, Referee(jobs, settings))
+        asyncio.run(Consumer(pool, jobs, connection_parameters(database_url)).run())
+
+
+def _runner(settings: Settings, database: Database) -> Runner:
+    referee = Referee(JobStore(database), settings)
+    if database.is_remote:
+        return DistributedRunner(referee)
+    return EmbeddedRunner(_pool(settings, referee), referee, FitStore(database))
+
+
+def _pool(settings: Settings, referee: Referee) -> WorkerPool:
+    return WorkerPool(partial(Worker, settings), referee, settings.workers)

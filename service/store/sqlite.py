@@ -1,0 +1,81 @@
+"""The embedded database: one file, with one writer at a time."""
+
+import sqlite3
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.pool import PoolProxiedConnection
+
+from service.errors import UnavailableError
+from service.store.dialect import Insert, Lock, disk_full, unusable
+from service.store.records import Job
+
+FILE_NAME = "gpengine.db"
+LOCK_WAIT_SECONDS = 30
+# How a quota, or a disk too full to grow the write-ahead log's index, shows itself.
+_FAILED_WRITES = (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+
+
+class SQLite:
+    def __init__(self, data_dir: Path, **engine_options: Any) -> None:
+        self._data_dir = data_dir
+        self.location = str(data_dir.resolve())
+        self.engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(data_dir / FILE_NAME)),
+            connect_args={"timeout": LOCK_WAIT_SECONDS},
+            # A reader never waits for a connection while writers queue for the lock.
+            max_overflow=-1,
+            **engine_options,
+        )
+        sa.event.listen(self.engine, "connect", _configure)
+
+    def prepare(self) -> None:
+        self._data_dir.mkdir(parents=True, exist_ok=True)
+
+    def begin_migration(self, connection: sa.Connection) -> None:
+        # sqlite3 opens no transaction for DDL, and a kill must not leave half a schema.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def insert(self, table: sa.Table) -> Insert:
+        return sqlite.insert(table)
+
+    def lock(self, connection: sa.Connection, lock: Lock) -> None:
+        """The transaction's first write has already shut out every other writer."""
+
+    def enqueue(self, connection: sa.Connection, job: Job) -> None:
+        """The only workers are the server's own, and it hands them their jobs."""
+
+    def change_mark(self) -> int:
+        try:
+            cursor = self._watcher.cursor()
+            cursor.execute("PRAGMA data_version")
+            return cursor.fetchall()[0][0]
+        except sqlite3.DatabaseError as error:
+            raise self.explain(error) from error
+
+    @cached_property
+    def _watcher(self) -> PoolProxiedConnection:
+        # data_version ignores a connection's own commits, so this one never writes.
+        return self.engine.raw_connection()
+
+    def explain(self, cause: BaseException) -> UnavailableError:
+        code = getattr(cause, "sqlite_errorcode", None)
+        if code == sqlite3.SQLITE_FULL:
+            return disk_full()
+        if code in _FAILED_WRITES:
+            return unusable(f"{cause}. Its disk may be full, or past a quota")
+        return unusable(cause)
+
+    def close(self) -> None:
+        if watcher := vars(self).pop("_watcher", None):
+            watcher.close()
+        self.engine.dispose()
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")  # readers and the writer don't block each other
+    connection.execute("PRAGMA synchronous = FULL")  # an accepted upload survives a power cut
+    connection.execute("PRAGMA foreign_keys = ON")
