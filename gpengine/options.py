@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 
 from gpengine.errors import InputError, Notice
 from gpengine.tables import TableOptions
+from gpengine.tables.options import FEW_ENTRIES
 
 LARGEST_SEED = 2**63 - 1
 
@@ -47,6 +48,7 @@ class FitOptions(TableOptions):
     )
     input_transforms: Annotated[
         dict[str, Literal["auto", "identity", "log"]],
+        FEW_ENTRIES,
         BeforeValidator(lambda value: {} if isinstance(value, str) and value == "auto" else value),
     ] = Field(
         default_factory=dict,

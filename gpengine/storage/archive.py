@@ -10,13 +10,20 @@ from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
+from pydantic_core import from_json
 
 from gpengine.errors import FormatError, LimitError
+from gpengine.limits import Limits
 from gpengine.numerics import Array
+from gpengine.tables.zips import Zip
 
 FORMAT_VERSION = 1
 HEADER = "header.json"
 LARGEST_HEADER = 16 * 2**20
+MOST_VALUES = 300_000
+"""In the header, besides an id for each row."""
+VALUES_IN_AN_OBJECT = 5
+"""Even an empty one, as each field that it lacks is an error."""
 
 
 def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
@@ -35,18 +42,16 @@ def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> b
 
 
 def unpack(
-    data: bytes, kinds: Collection[str], most_bytes: int
+    data: bytes, kinds: Collection[str], limits: Limits
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     """Call it within `reading`."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        members = archive.infolist()
+    with Zip(data) as archive:
+        members, most_bytes = archive.infolist(), limits.max_model_bytes
         oversized = sum(member.file_size for member in members) > most_bytes
         if oversized or archive.getinfo(HEADER).file_size > LARGEST_HEADER:
             message = f"The saved model unzips to more than the limit of {most_bytes:,} bytes."
             raise LimitError.of("model_too_large", message)
-        if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
-            raise ValueError("it uses an unknown compression")
-        header = json.loads(_read(archive, archive.getinfo(HEADER)))
+        header = _header(archive.read(HEADER), MOST_VALUES + limits.max_rows)
         if header.pop("format") not in kinds:
             raise ValueError("it holds something else")
         version = header.pop("format_version")
@@ -57,16 +62,25 @@ def unpack(
                 f"version {FORMAT_VERSION}. Upgrade gpengine to open it.",
             )
         arrays = {
-            member.filename.removesuffix(".npy"): _array(_read(archive, member))
+            member.filename.removesuffix(".npy"): _array(archive.read(member))
             for member in members
             if member.filename.endswith(".npy")
         }
     return header, arrays
 
 
-def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    with archive.open(member) as content:
-        return content.read(member.file_size)  # so a size that lies can't expand past the limit
+def _header(content: bytes, most_values: int) -> Any:
+    """Its values are counted, since checking it makes a far larger error of each wrong one."""
+    header = from_json(content)  # unlike json.loads, it refuses half a character and deep nesting
+    waiting, values = [header], 0
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, dict | list):
+            values += len(node) + VALUES_IN_AN_OBJECT
+            if values > most_values:
+                raise LimitError.of("model_too_large", "The saved model describes too many things.")
+            waiting.extend(node.values() if isinstance(node, dict) else node)
+    return header
 
 
 def _array(content: bytes) -> Array:

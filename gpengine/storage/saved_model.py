@@ -64,7 +64,7 @@ def write_model(fitted: Fitted) -> bytes:
 
 def read_model(content: bytes, limits: Limits) -> Fitted:
     with reading():
-        header, arrays = unpack(content, [KIND], limits.max_model_bytes)
+        header, arrays = unpack(content, [KIND], limits)
         dataset, options = read_saved_table(header["table"], arrays, limits)
         fit, data = SavedFit.model_validate(header["fit"]), TrainingData.of(dataset)
         check_size(data, limits)

@@ -19,7 +19,7 @@ def write_plan(dataset: Dataset, options: FitOptions, start: WarmStart | None) -
 def read_plan(content: bytes, limits: Limits) -> tuple[Dataset, FitOptions, WarmStart | None]:
     """A saved model reads as a plan that starts from its heaviest candidate."""
     with reading():
-        header, arrays = unpack(content, (KIND, saved_model.KIND), limits.max_model_bytes)
+        header, arrays = unpack(content, (KIND, saved_model.KIND), limits)
         start = None
         if "fit" in header:
             fit = saved_model.SavedFit.model_validate(header["fit"])

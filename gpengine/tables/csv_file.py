@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import charset_normalizer
 
-from gpengine.errors import MOST_PROBLEMS, InputError, Notice
+from gpengine.errors import MOST_PROBLEMS, InputError, LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.layout import (
     SAMPLED_RECORDS,
@@ -28,6 +28,7 @@ DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers
 CONTROL_CHARACTERS = [chr(code) for code in range(9)]
 LINE_END = re.compile(r"\r\n?|\n")
 PIECE = 2**18
+MOST_CELLS_IN_A_RECORD = 2**20
 ROWS_SHOWING_DECIMALS = 200
 
 
@@ -80,23 +81,35 @@ def _decode(content: bytes) -> str:
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
-def _pieces(text: str) -> Iterator[io.StringIO]:
+def _pieces(text: str) -> Iterator[str]:
     """Whole lines, a few at a time, since a StringIO takes four bytes for each character."""
     start = 0
     while start < len(text):
         line_end = LINE_END.search(text, start + PIECE)
         end = line_end.end() if line_end else len(text)
-        yield io.StringIO(text[start:end], newline="")
+        yield text[start:end]
         start = end
 
 
 def _records(text: str, delimiter: str) -> Iterator[Record]:
     """The records that aren't empty."""
+    line = 1
+
+    def pieces() -> Iterator[io.StringIO]:
+        """The reader splits a whole record before any limit on columns can be checked."""
+        cells, counted_line = 0, line
+        for piece in _pieces(text):
+            cells = piece.count(delimiter) + (cells if line == counted_line else 0)
+            counted_line = line
+            if cells > MOST_CELLS_IN_A_RECORD:
+                message = "One line holds far too many cells. Check the file's line ends."
+                raise LimitError.of("too_many_columns", message)
+            yield io.StringIO(piece, newline="")
+
     # Unless it is strict, the reader lets an unclosed quote swallow the rest of the file.
     reader = csv.reader(
-        chain.from_iterable(_pieces(text)), delimiter=delimiter, skipinitialspace=True, strict=True
+        chain.from_iterable(pieces()), delimiter=delimiter, skipinitialspace=True, strict=True
     )
-    line = 1
     try:
         for fields in reader:
             if fields and (fields[0].strip() or "".join(fields).strip()):

@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, FailFast, Field
 
 from gpengine.tables.schema import Kind
+
+MOST_ENTRIES = 10_000
 
 
 def _as_tuple(value: object) -> object:
@@ -19,10 +21,20 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
-Columns = Annotated[tuple[str, ...], BeforeValidator(_as_tuple)]
+def _not_a_swarm(value: object) -> object:
+    """pydantic would make an error of each wrong entry, at hundreds of bytes apiece."""
+    if isinstance(value, dict) and len(value) > MOST_ENTRIES:
+        raise ValueError(f"may have at most {MOST_ENTRIES:,} entries")
+    return value
+
+
+FEW_ENTRIES = BeforeValidator(_not_a_swarm)
+Columns = Annotated[tuple[str, ...], FailFast(), BeforeValidator(_as_tuple)]
 RowNumber = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_flag)]
-RowNumbers = Annotated[tuple[RowNumber, ...], BeforeValidator(_as_tuple)]
-Units = Annotated[dict[str, str], BeforeValidator(lambda value: {} if value is None else value)]
+RowNumbers = Annotated[tuple[RowNumber, ...], FailFast(), BeforeValidator(_as_tuple)]
+Units = Annotated[
+    dict[str, str], FEW_ENTRIES, BeforeValidator(lambda value: {} if value is None else value)
+]
 
 
 class TableOptions(BaseModel):

@@ -2,7 +2,6 @@
 
 import io
 import warnings
-import zipfile
 from contextlib import closing
 from itertools import islice
 from typing import Any
@@ -13,6 +12,7 @@ from gpengine.tables.cells import fold, listing, quote, shorten, suggestion
 from gpengine.tables.layout import SAMPLED_RECORDS, as_table, check_header, header_position
 from gpengine.tables.sheet_cells import SheetRow, sheet_rows
 from gpengine.tables.table import Table, check_size
+from gpengine.tables.workbook_parts import Parts, TooHeavyError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MOST_BYTES = 128 * 2**20
@@ -36,6 +36,12 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             formulas = _uncomputed(content, chosen.title, rows)
     except InputError:
         raise
+    except TooHeavyError:
+        message = (
+            "The workbook holds far more styles, strings or other markup than a table needs. "
+            "Copy the table to a new workbook, or save it as CSV."
+        )
+        raise LimitError.of("workbook_too_large", message) from None
     except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
         message = (
             "The workbook is damaged or incomplete. Open it, and save it again as XLSX or CSV."
@@ -45,7 +51,7 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
 
 
 def _check_archive(content: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    with Parts(content) as archive:
         parts = {part.filename: part.file_size for part in archive.infolist()}
     if "[Content_Types].xml" not in parts or not any(
         name.startswith("xl/") and name.endswith("workbook.xml") for name in parts
@@ -62,9 +68,12 @@ def _check_archive(content: bytes) -> None:
 
 
 def _open(content: bytes, values: bool) -> Any:
-    from openpyxl import load_workbook  # slow to import
+    from openpyxl.reader.excel import ExcelReader  # slow to import
 
-    return load_workbook(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
+    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
+    reader.archive = Parts(content)
+    reader.read()
+    return reader.wb
 
 
 def _named_sheet(workbook: Any, name: str) -> Any:
