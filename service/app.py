@@ -2,48 +2,48 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from datetime import timedelta
-from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from service.api import diagnostics, forecasts, health, housekeeping, models, openapi, versions
+from service.api import (
+    diagnostics,
+    forecasts,
+    health,
+    housekeeping,
+    models,
+    openapi,
+    oversight,
+    versions,
+)
 from service.api.body_limit import BodyLimit
+from service.api.gate import Gate
 from service.api.problems import answer_errors_as_problems
-from service.jobs import Job
-from service.jobs.embedded import EmbeddedRunner
-from service.operations import catalogue
-from service.operations.backend import Backend
-from service.operations.cache import ModelCache
+from service.api.shortcut import Shortcut
+from service.assembly import open_backend
+from service.operations.access import open_access
 from service.settings import Settings
-from service.store import AliasStore, Database, DiagnosticsStore, FitStore, ModelStore, ReceiptStore
-from service.worker import Worker, retry_after_crash
 
 
 def create_app(settings: Settings) -> FastAPI:
     """Migrates the database. The workers live from the application's start-up to its shutdown."""
-    database = Database(settings.data_dir)
-    database.migrate()
-    store, fits = ModelStore(database), FitStore(database)
-    runner = EmbeddedRunner(
-        partial(Worker, settings),
-        partial(retry_after_crash, database, settings.fit_attempts),
-        settings.workers,
-    )
-    cache = ModelCache(partial(catalogue.load, store, settings.limits), settings.cache_bytes)
+    backend = open_backend(settings)
+    try:
+        access = open_access(settings, backend.database)
+    except BaseException:
+        backend.database.close()
+        raise
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        for model_id in fits.requeue_unfinished():
-            runner.submit(Job("fit", model_id))
-        runner.start()
+        backend.runner.start()
         try:
-            yield
+            async with access.meter.sharing():
+                yield
         finally:
-            runner.stop()
-            database.close()
+            backend.runner.stop()
+            backend.database.close()
 
     app = FastAPIOffline(
         title="gpengine",
@@ -53,21 +53,17 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
         lifespan=lifespan,
+        # FastAPI would look for OpenTelemetry on each request, and hand it errors that quote cells.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.backend = Backend(
-        limits=settings.limits,
-        store=store,
-        aliases=AliasStore(database),
-        receipts=ReceiptStore(database),
-        key_lifetime=timedelta(seconds=settings.idempotency_seconds),
-        diagnostics=DiagnosticsStore(database),
-        runner=runner,
-        cache=cache,
-    )
+    app.state.backend, app.state.access = backend, access
     # Routes are tried in order, so the busiest go first.
-    for part in (forecasts, models, versions, diagnostics, housekeeping, health):
+    for part in (forecasts, models, versions, diagnostics, housekeeping, oversight, health):
         app.include_router(part.router)
+    # A request meets the last of these first.
+    app.add_middleware(Shortcut, path="/predict", endpoint=forecasts.predict)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
+    app.add_middleware(Gate, routes=app.routes, access=access, settings=settings)
     answer_errors_as_problems(app)
     openapi.complete_openapi(app)
     return app

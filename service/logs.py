@@ -13,10 +13,12 @@ from service.caller import current_caller
 _FOLLOW_THE_LEVEL = ("service", "uvicorn")
 
 
-def configure_logging(level: str, format: str = "json") -> None:
+def configure_logging(level: str, format: str | None = None) -> None:
+    """Unless `format` says, a terminal gets text and anything else gets JSON."""
     wanted = logging.getLevelNamesMapping()[level.upper()]
     handler = logging.StreamHandler()
-    handler.setFormatter(JSONLines() if format == "json" else TextLines())
+    as_text = format == "text" or (format is None and handler.stream.isatty())
+    handler.setFormatter(TextLines() if as_text else JSONLines())
     logging.basicConfig(level=max(wanted, logging.WARNING), handlers=[handler])
     for name in _FOLLOW_THE_LEVEL:
         logging.getLogger(name).setLevel(wanted)

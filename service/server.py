@@ -19,17 +19,19 @@ SHUTDOWN_GRACE_SECONDS = 8
 
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings) -> None:
-        configure_logging(settings.log_level)
+        configure_logging(settings.log_level, settings.log_format)
         limit_threads(settings.predict_threads)
-        self._settings = settings
         self._app = create_app(settings)
+        # At once: a start that fails later, as on a port in use, must not lose the only key.
+        if first_key := self._app.state.access.first_key:
+            print(_first_key_notice(first_key), flush=True)
         super().__init__(
             uvicorn.Config(
                 self._app,
                 host=settings.host,
                 port=settings.port,
                 log_config=None,
-                access_log=settings.access_log,
+                access_log=False,  # the gate writes it, without the query string
                 lifespan="on",
                 ws="none",
                 timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
@@ -41,7 +43,9 @@ class Server(uvicorn.Server):
         if self.started:
             # Only now is it known which port 0 became, and true that the commands work.
             host, port = self.servers[0].sockets[0].getsockname()[:2]
-            print(_welcome(_url(host, port), self._settings), flush=True)
+            state = self._app.state
+            place, needs_key = state.backend.database.location, state.access.keyring.is_required
+            print(_welcome(_url(host, port), place, needs_key), flush=True)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # First, so that uploads waiting for a fit get their 202 and don't hold up the exit.
@@ -54,15 +58,27 @@ def _url(host: str, port: int) -> str:
     return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
 
 
-def _welcome(url: str, settings: Settings) -> str:
+def _first_key_notice(key: str) -> str:
+    return (
+        "\nThere was no API key, so here is an admin key. Keep it: it is never shown again.\n\n"
+        f"export GPENGINE_API_KEY={key}"
+    )
+
+
+def _welcome(url: str, place: str, needs_key: bool) -> str:
+    # The shell fills the key in, so that it is never printed.
+    key = ' -H "Authorization: Bearer $GPENGINE_API_KEY"' if needs_key else ""
+
     def curl(path: str, body: dict[str, Any]) -> str:
         text = json.dumps(body, separators=(",", ":"))
-        return shlex.join(["curl", url + path, "-H", "Content-Type: application/json", "-d", text])
+        content = shlex.join(["-H", "Content-Type: application/json", "-d", text])
+        return f"curl {shlex.quote(url + path)}{key} {content}"
 
+    opening = "With your key in GPENGINE_API_KEY, fit" if needs_key else "Fit"
     return (
         f"\ngpengine is serving at {url}\n"
-        f"The API page is {url}/docs, and models are kept in {settings.data_dir.resolve()}\n\n"
-        "Fit a small simulated table, then ask for a forecast:\n\n"
+        f"The API page is {url}/docs, and models are kept in {place}\n\n"
+        f"{opening} a small simulated table, then ask for a forecast:\n\n"
         f"{curl('/models', examples.FIT)}\n\n"
         f"{curl('/predict', examples.PREDICT)}\n"
     )

@@ -15,8 +15,10 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        declared = int(dict(scope["headers"]).get(b"content-length", 0))
-        received = 0
+        declared = received = 0
+        for name, value in scope["headers"]:
+            if name == b"content-length":
+                declared = int(value)
 
         async def receive_counted() -> Message:
             nonlocal received

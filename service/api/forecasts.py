@@ -1,6 +1,10 @@
 """/predict and /samples."""
 
+import hashlib
+from collections.abc import Callable
 from functools import partial
+from io import BufferedIOBase
+from typing import Any, BinaryIO, cast
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
@@ -10,18 +14,24 @@ from service.api import examples
 from service.api.downloads import attachment, spooled_reply
 from service.api.negotiation import MEDIA_TYPES, VARY, preferred_format
 from service.api.openapi import AS_FILES, problems, table_body
-from service.api.parameters import backend_of
+from service.api.parameters import access_of, backend_of
 from service.api.replies import JSONReply, PredictReply, SamplesReply
 from service.api.requests import PredictForm, PredictRequest, SamplesForm, SamplesRequest
 from service.api.uploads import read_upload
+from service.caller import current_caller
 from service.operations import catalogue, forecast
 from service.operations.creation import Table
+from service.store import Identity
+from service.store.audit import Action
 
 router = APIRouter(tags=["Forecasts"], responses=problems(404, 409, 413, 415, 422))
 
 # Within these, a forecast takes about a millisecond, and a trip to a thread would be much of it.
 QUICK_FIGURES = 64
 QUICK_BYTES_READ = 16 * 2**20
+
+Recorder = Callable[[str], None]
+"""Puts a forecast in the audit trail, given the SHA-256 of its reply."""
 
 
 @router.post(
@@ -38,12 +48,12 @@ async def predict(request: Request) -> Response:
     format = preferred_format(request, "json")
     rows, asked = await read_upload(request, PredictRequest, PredictForm)
     identity, model = await catalogue.open_ready(backend_of(request), asked.model)
+    record = _recorder(request, Action.PREDICT, identity, asked.model)
 
     def answer() -> Response:
         if format == "json":
-            body = forecast.predict(identity, model, rows, asked.arguments())
-            return JSONReply(body, headers=VARY)
-        write = partial(
+            return _reply(forecast.predict(identity, model, rows, asked.arguments()), record, VARY)
+        fill = partial(
             model.predict_file,
             rows,
             format=format,
@@ -51,10 +61,11 @@ async def predict(request: Request) -> Response:
             model_name=f"{identity.name}@{identity.version}",
             **asked.arguments(),
         )
+        write = partial(_write_file, fill, record)
         headers = VARY | attachment(identity, f"-predictions.{format}")
         return spooled_reply(write, MEDIA_TYPES[format], headers)
 
-    if format == "json" and _is_quick(rows, asked, model):
+    if format == "json" and not record and _is_quick(rows, asked, model):
         return answer()
     return await to_thread.run_sync(answer)
 
@@ -76,6 +87,32 @@ async def draw_samples(request: Request) -> Response:
     """Whole functions, each drawn jointly over all the rows."""
     rows, asked = await read_upload(request, SamplesRequest, SamplesForm)
     identity, model = await catalogue.open_ready(backend_of(request), asked.model)
+    record = _recorder(request, Action.SAMPLE, identity, asked.model)
     return await to_thread.run_sync(
-        lambda: JSONReply(forecast.sample(identity, model, rows, asked.arguments()))
+        lambda: _reply(forecast.sample(identity, model, rows, asked.arguments()), record)
     )
+
+
+def _recorder(request: Request, action: Action, model: Identity, ref: str) -> Recorder | None:
+    """It is called before the reply is sent, so no forecast leaves unrecorded."""
+    access = access_of(request)
+    if not access.audit_predictions:
+        return None
+    return lambda digest: access.trail.add(action, model, {"ref": ref, "reply_sha256": digest})
+
+
+def _reply(
+    body: dict[str, Any], record: Recorder | None, headers: dict[str, str] | None = None
+) -> Response:
+    body["request_id"] = current_caller().request_id
+    reply = JSONReply(body, headers=headers)
+    if record:
+        record(hashlib.sha256(reply.body).hexdigest())
+    return reply
+
+
+def _write_file(fill: Callable[[BinaryIO], None], record: Recorder | None, out: BinaryIO) -> None:
+    fill(out)
+    if record:
+        out.seek(0)
+        record(hashlib.file_digest(cast(BufferedIOBase, out), "sha256").hexdigest())

@@ -25,7 +25,7 @@ router = APIRouter(tags=["Models"])
     status_code=201,
     response_model=ModelReply,
     response_description="The model is ready.",
-    responses=STILL_FITTING | problems(409, 413, 415, 422),
+    responses=STILL_FITTING | problems(409, 413, 415, 422, 429),
     openapi_extra=table_body(FitRequest, FitForm, examples.FIT),
 )
 async def fit_a_model(

@@ -10,6 +10,7 @@ from service.api.forms import FILE, field_types
 from service.api.negotiation import MEDIA_TYPES
 from service.api.problems import MEDIA_TYPE
 from service.api.replies import Problem
+from service.api.scopes import scope_for
 
 DESCRIPTION = (
     "Upload a lab's table of experiments, and get forecasts and draws with their uncertainty. "
@@ -21,6 +22,7 @@ TAGS = [
     {"name": "Versions", "description": "Add rows, and promote or roll back with aliases."},
     {"name": "Saved models", "description": "Move a model to or from Python or another service."},
     {"name": "Deletion", "description": "Remove a version, or stop its fit."},
+    {"name": "Oversight", "description": "Who did what, and how the service is doing."},
     {"name": "Health", "description": "For load balancers and container probes."},
 ]
 _FILES = {
@@ -31,13 +33,21 @@ _FILES = {
 AS_FILES: dict[int | str, dict[str, Any]] = {200: {"content": _FILES}}
 _COMPONENT = "#/components/schemas/{model}"
 _MEANINGS = {
+    401: "The API key is missing, unknown or revoked.",
+    403: "The key lacks the scope or, with no keys, the Host or Origin is foreign.",
     404: "There is no such model.",
     406: "`Accept` allows none of the formats.",
     409: "The model is not ready, or the request conflicts with its versions or aliases.",
     413: "The request is past a size limit.",
     415: "The body's media type is not one that the route takes.",
     422: "The request, its table or its rows can't be used.",
-    503: "The database doesn't answer.",
+    429: "The queue of fits is full. `Retry-After` says when to try again.",
+    503: "The database can't be used. `Retry-After` says when to try again.",
+}
+_KEY = "From `gpengine keys create`. Needed once the service has any key."
+_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer", "description": _KEY},
+    "header": {"type": "apiKey", "in": "header", "name": "X-API-Key", "description": _KEY},
 }
 
 
@@ -96,12 +106,30 @@ def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any
     return {FORM: {"schema": form, "encoding": {name: {"explode": True} for name in lists}}}
 
 
+def _declare_keys(document: dict[str, Any]) -> None:
+    """The gate checks keys before FastAPI sees a request, so FastAPI can't know of them."""
+    document["components"]["securitySchemes"] = _SCHEMES
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            scope = scope_for(method.upper(), path)
+            refusals = problems(401, 403, 503) if scope else problems(403)
+            replies = {str(status): reply for status, reply in refusals.items()}
+            operation["responses"] = dict(sorted((replies | operation["responses"]).items()))
+            if scope:
+                operation["security"] = [{scheme: [scope.value]} for scheme in _SCHEMES]
+                note = f"A key needs the scope `{scope}`."
+                operation["description"] = f"{operation.get('description', '')}\n\n{note}"
+
+
 def complete_openapi(app: FastAPI) -> None:
     """Add the components that the hand-made parts refer to, when the document is first wanted."""
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
         document = generate()
+        if "securitySchemes" in document["components"]:  # FastAPI keeps the completed one
+            return document
+        _declare_keys(document)
         components = document["components"]["schemas"]
         components["Problem"] = Problem.model_json_schema(ref_template=_COMPONENT)
         bodies = [

@@ -6,6 +6,7 @@ from fastapi import Header, Path, Query, Request
 
 from service.api import examples
 from service.api.requests import LONGEST_WAIT_SECONDS, REF_FORMS
+from service.operations.access import Access
 from service.operations.backend import Backend
 from service.store import ALIAS_RULE
 
@@ -52,3 +53,7 @@ IdempotencyKey = Annotated[
 def backend_of(request: Request) -> Backend:
     """Not a FastAPI dependency, whose resolution would be a fair part of a one-row forecast."""
     return request.app.state.backend
+
+
+def access_of(request: Request) -> Access:
+    return request.app.state.access

@@ -20,6 +20,15 @@ TITLES = {413: "Content Too Large", 422: "Invalid Request"}
 RETRY_AFTER_SECONDS = 5
 _RETRY = {"Retry-After": str(RETRY_AFTER_SECONDS)}
 _ADVICE = {401: {"WWW-Authenticate": 'Bearer realm="gpengine"'}, 429: _RETRY, 503: _RETRY}
+# Anything else is a bug, which the gate logs and answers with a 500.
+EXPECTED = (
+    ServiceError,
+    InputError,
+    FieldError,
+    RequestValidationError,
+    HTTPException,
+    ClientDisconnect,
+)
 
 
 def problem(
@@ -59,7 +68,8 @@ def problem_for(error: Exception, request: Request) -> JSONReply:
         case ClientDisconnect():
             return _plain(400, "invalid_body", "The body ended early.")
         case _:
-            return _plain(500, "internal_error", "The service failed. Its log has the cause.")
+            message = "The service failed. Its log has the cause, under this reply's X-Request-ID."
+            return _plain(500, "internal_error", message)
 
 
 def _from_framework(error: HTTPException, request: Request) -> JSONReply:
@@ -85,13 +95,5 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> JSONReply:
         return problem_for(error, request)
 
-    for kind in (
-        ServiceError,
-        InputError,
-        FieldError,
-        RequestValidationError,
-        HTTPException,
-        ClientDisconnect,
-        Exception,  # Starlette logs only this one, so each expected kind is listed above
-    ):
+    for kind in EXPECTED:
         app.add_exception_handler(kind, handle)

@@ -162,15 +162,17 @@ class Prediction(OpenFields):
     errors: list[Notice] | None = Field(default=None, description="With `on_error=report`.")
 
 
-class PredictReply(BaseModel):
-    model: ModelIdentity
+class _Forecast(BaseModel):
+    model: ModelIdentity = Field(description="The exact version that answered.")
     target: Target
+    request_id: str = Field(description="As in the `X-Request-ID` header, the log and /audit.")
+
+
+class PredictReply(_Forecast):
     predictions: list[Prediction] = Field(description="In the order of the rows.")
 
 
-class SamplesReply(BaseModel):
-    model: ModelIdentity
-    target: Target
+class SamplesReply(_Forecast):
     seed: int = Field(description="Send it back to repeat these draws.")
     samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
     warnings: list[Notice]

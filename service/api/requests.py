@@ -7,6 +7,7 @@ from pydantic_core import PydanticCustomError
 
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.options import FitOptions
+from gpengine.tables.options import FEW_ENTRIES
 from service.store import NAME_RULE, is_name
 
 LONGEST_WAIT_SECONDS = 3600
@@ -35,6 +36,7 @@ AllowSchemaChange = Annotated[
 ]
 Units = Annotated[
     dict[str, str] | None,
+    FEW_ENTRIES,
     Field(description='The units of these rows, where not the model\'s: `{"temp": "degF"}`.'),
 ]
 Sheet = Annotated[str | None, Field(description="Which sheet of a workbook holds the table.")]

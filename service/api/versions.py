@@ -34,7 +34,7 @@ router = APIRouter(tags=["Versions"])
     status_code=201,
     response_model=ModelReply,
     response_description="The next version is ready.",
-    responses=STILL_FITTING | problems(404, 409, 413, 415, 422),
+    responses=STILL_FITTING | problems(404, 409, 413, 415, 422, 429),
     openapi_extra=table_body(ObservationsRequest, ObservationsForm, examples.OBSERVATIONS),
 )
 async def add_observations(
@@ -71,7 +71,7 @@ def download_the_table(request: Request, ref: Reference) -> Response:
 @router.put(
     "/models/{name}/aliases/{alias}",
     response_model_exclude_unset=True,
-    responses=problems(404, 409, 415, 422),
+    responses=problems(404, 409, 413, 415, 422),
     openapi_extra=request_body(json_content(AliasRequest, examples.ALIAS)),
 )
 async def point_an_alias(request: Request, name: ModelName, alias: Alias) -> ModelReply:

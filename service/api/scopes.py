@@ -1,0 +1,44 @@
+"""Which scope each route needs. One that isn't listed needs `admin`."""
+
+from service.store.keys import KeyScope
+
+_ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
+    None: (
+        "GET /health",
+        "GET /ready",
+        "GET /docs",
+        "GET /docs/oauth2-redirect",
+        "GET /openapi.json",
+        "GET /static-offline-docs",
+    ),
+    KeyScope.PREDICT: (
+        "POST /predict",
+        "POST /samples",
+        "GET /models",
+        "GET /models/{ref}",
+        "GET /models/{ref}/schema",
+        "GET /metrics",  # it names no model, and a scraper should hold the weakest key
+    ),
+    KeyScope.TRAIN: (
+        "POST /models",
+        "POST /models/validate",
+        "POST /models/import",
+        "POST /models/{ref}/observations",
+        # These three give out training rows.
+        "GET /models/{ref}/data",
+        "GET /models/{ref}/artifact",
+        "GET /models/{ref}/diagnostics",
+    ),
+    KeyScope.ADMIN: (
+        "PUT /models/{name}/aliases/{alias}",
+        "DELETE /models/{name}/aliases/{alias}",
+        "DELETE /models/{ref}",
+        "GET /audit",
+    ),
+}
+SCOPES = {route: scope for scope, routes in _ROUTES.items() for route in routes}
+
+
+def scope_for(method: str, path: str) -> KeyScope | None:
+    """None for a route that needs no key."""
+    return SCOPES.get(f"{'GET' if method == 'HEAD' else method} {path}", KeyScope.ADMIN)

@@ -1,0 +1,34 @@
+"""Keys and the audit trail, as a user reaches them."""
+
+import subprocess
+
+from tests.service.harness import GPENGINE, PATIENCE_SECONDS, environment
+
+ADMIN_KEY = "a-key-from-the-environment"
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def run(*arguments, **settings):
+    return subprocess.run(
+        [*GPENGINE, *arguments],
+        env=environment(**settings),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE_SECONDS,
+    )
+
+
+def new_key(store, name, scope):
+    made = run("keys", "create", name, "--scope", scope, **store)
+    assert made.returncode == 0, made.stderr
+    return made.stdout.strip()
+
+
+def trail(server, **filters):
+    """Oldest first."""
+    reply = server.get("/audit", params={"limit": 500} | filters)
+    assert reply.status_code == 200, reply.text
+    return reply.json()["items"][::-1]

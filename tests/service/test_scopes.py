@@ -1,0 +1,148 @@
+"""What each key may do."""
+
+import re
+import socket
+from contextlib import closing
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from gpengine.client import Client, ServiceError
+from service.api.route_map import RouteMap
+from service.api.scopes import SCOPES
+from service.app import create_app
+from service.settings import Settings
+from service.store import Database
+from service.store.keys import KeyScope, KeyStore
+from tests.service.harness import CURVE, PATIENCE_SECONDS, PLAIN, PROJECT, Server, codes, errors_of
+from tests.service.keyed import ADMIN_KEY, bearer
+
+LADDER = ["predict", "train", "admin"]
+
+
+@pytest.fixture(scope="module")
+def keyed(new_store, tmp_path_factory):
+    store = new_store()
+    with closing(Database(Settings(**store))) as database:
+        database.migrate()
+        keys = {scope: KeyStore(database).create(scope, KeyScope(scope)) for scope in LADDER}
+    folder = tmp_path_factory.mktemp("keyed")
+    with Server(folder, with_worker=True, api_key=ADMIN_KEY, **store) as server:
+        server.keys = keys
+        yield server
+    assert "Traceback" not in server.log, server.log
+
+
+@pytest.fixture
+def app(tmp_path):
+    made = create_app(Settings(data_dir=tmp_path))
+    with closing(made.state.backend.database):
+        yield made
+
+
+def documented_scopes():
+    manual = (PROJECT / "docs" / "access.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(predict|train|admin)` \|(.*)", manual, re.MULTILINE)
+    return {route: scope for scope, row in rows for route in re.findall(r"`([A-Z]+ /.*?)`", row)}
+
+
+def test_each_route_needs_the_scope_that_the_manual_gives(keyed):
+    document, documented = keyed.get("/openapi.json").json(), documented_scopes()
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            if path in ("/health", "/ready"):
+                assert "security" not in operation
+                continue
+            needed = documented.pop(f"{method.upper()} {path}")
+            assert operation["security"] == [{"bearer": [needed]}, {"header": [needed]}]
+            url = re.sub(r"\{\w+\}", "absent", path)
+            assert codes(errors_of(keyed.request(method, url), 401)) == ["key_required"]
+            for scope, key in keyed.keys.items():
+                reply = keyed.request(method, url, headers=bearer(key))
+                assert str(reply.status_code) in operation["responses"]
+                if LADDER.index(scope) < LADDER.index(needed):
+                    assert codes(errors_of(reply, 403)) == ["scope_required"]
+                else:
+                    assert reply.status_code not in (401, 403), (method, path)
+    assert documented == {}
+    assert set(document["components"]["securitySchemes"]) == {"bearer", "header"}
+
+
+def test_every_route_has_been_given_a_scope(app):
+    routes = list(iter_route_contexts(app.routes))
+    named = {f"{m} {r.path}" for r in routes for m in r.methods or ["GET"] if m != "HEAD"}
+    assert named == set(SCOPES)
+
+
+def test_a_route_added_without_a_scope_is_for_admins_only(app):
+    app.get("/later/{thing}")(lambda thing: thing)
+    app.post("/health")(lambda: None)
+    routes = RouteMap(app.routes)
+    assert routes.find("GET", "/later/x").scope is KeyScope.ADMIN
+    assert routes.find("POST", "/health").scope is KeyScope.ADMIN
+    assert routes.find("GET", "/health").scope is None
+
+
+def test_probes_and_static_pages_need_no_key(keyed):
+    links = re.findall(r'(?:src|href)="(.*?)"', keyed.get("/docs").text)
+    assert links
+    for path in ("/health", "/ready", "/openapi.json", *links):
+        assert keyed.get(path).status_code == 200
+
+
+@pytest.mark.parametrize(
+    "path", ["/nowhere", "/models/", "/audit%0A", "/health/%2E%2E/audit", "//models", "/docs/x"]
+)
+def test_no_other_spelling_gets_past(keyed, path):
+    assert codes(errors_of(keyed.get(keyed.url + path), 401)) == ["key_required"]
+
+
+def test_the_ways_to_send_a_key(keyed):
+    key = keyed.keys["predict"]
+    for headers in (
+        {"X-API-Key": key},
+        {"Authorization": f"bearer  {key}"},
+        {"X-API-Key": key, "Authorization": "Basic dXNlcjpwYXNz"},
+        bearer(key) | {"Host": "gp.example.org", "Origin": "https://lims.example.org"},
+    ):
+        assert keyed.get("/models", headers=headers).status_code == 200
+    for headers, code in [
+        ({"Authorization": key}, "key_required"),
+        ({"Authorization": "Bearer"}, "key_required"),
+        (bearer(key[:-1]), "invalid_key"),
+        ({"X-API-Key": b"\xff\xfe"}, "invalid_key"),
+    ]:
+        reply = keyed.get("/models", headers=headers)
+        assert codes(errors_of(reply, 401)) == [code]
+        assert reply.headers["WWW-Authenticate"].startswith("Bearer")
+        assert key[:-1] not in reply.text
+
+
+@pytest.mark.parametrize(("scope", "status"), [(None, b"401"), ("predict", b"403")])
+def test_a_refusal_comes_before_the_body(keyed, scope, status):
+    key = f"X-API-Key: {keyed.keys[scope]}\r\n" if scope else ""
+    head = f"POST /models HTTP/1.1\r\nHost: localhost\r\n{key}Content-Length: 1000000\r\n"
+    with socket.create_connection(("127.0.0.1", keyed.base_url.port), PATIENCE_SECONDS) as line:
+        line.sendall(f"{head}Content-Type: text/csv\r\nExpect: 100-continue\r\n\r\n".encode())
+        assert line.recv(100).split()[1] == status
+
+
+def test_each_key_has_its_own_idempotency_keys(keyed):
+    def upload(key):
+        headers = bearer(key) | {"Idempotency-Key": "shared"}
+        body = {"rows": CURVE, "target": "y", "name": "retried"} | PLAIN
+        return keyed.post("/models", json=body, headers=headers).json()["version"]
+
+    order = [keyed.keys["train"], ADMIN_KEY] * 2
+    assert [upload(key) for key in order] == [1, 2, 1, 2]
+    entries = keyed.get("/audit?name=retried", headers=bearer(ADMIN_KEY)).json()["items"]
+    assert [entry["actor"] for entry in entries] == ["env:GPENGINE_API_KEY", "key:train"]
+
+
+def test_the_client_works_within_its_scope(keyed):
+    with Client(keyed.url, api_key=keyed.keys["train"]) as client:
+        model = client.fit(CURVE, "y", name="by-client", **PLAIN)
+        with pytest.raises(ServiceError, match="scope admin") as refusal:
+            client.delete_model(model)
+    assert (refusal.value.status, refusal.value.code) == (403, "scope_required")
+    assert keyed.get("/models/by-client", headers=bearer(keyed.keys["predict"])).is_success
