@@ -50,7 +50,7 @@ class Settings(_FromEnvironment):
     max_body_bytes: PositiveInt = 64 * 2**20
     idempotency_seconds: int = Field(default=24 * 3600, ge=1, le=365 * 24 * 3600)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    log_format: Literal["json", "text"] = "json"
+    log_format: Literal["json", "text"] | None = None
     access_log: bool = False
     limits: Limits = Field(default_factory=_limits_from_environment)
 

@@ -29,7 +29,7 @@ def find_programs():
 
 
 class Postgres:
-    """It runs within a `with`. Its folder goes in `parent`, which its user must be able to enter."""
+    """It runs within a `with`. Its folder goes in `parent`, which its user must reach."""
 
     def __init__(self, parent=None):
         self.programs = find_programs()

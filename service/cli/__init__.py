@@ -6,7 +6,7 @@ new worker process, which imports this package before it has lowered its priorit
 
 import typer
 
-from service.cli import forecasts, models, serve, training, versions, worker
+from service.cli import backups, forecasts, keys, models, serve, training, versions, worker
 from service.cli.failures import ReportingGroup
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(worker.worker)
 app.command()(training.fit)
 app.command()(forecasts.predict)
 app.command()(forecasts.sample)
+app.command()(backups.backup)
+app.command()(backups.restore)
 
 _models = typer.Typer(help="Read, extend, promote and delete models.", no_args_is_help=True)
 _models.command("list")(models.list_models)
@@ -34,3 +36,4 @@ _models.command()(versions.delete)
 _models.command()(versions.download)
 _models.command("import")(versions.import_model)
 app.add_typer(_models, name="models")
+app.add_typer(keys.app, name="keys")

@@ -73,7 +73,7 @@ class Consumer:
             await app.open_async()
             logger.info("Taking jobs, %d at a time", self._pool.size)
             await app.run_worker_async(
-                name=None,
+                name="fits",
                 concurrency=self._pool.size,
                 delete_jobs="always",
                 fetch_job_polling_interval=POLL_SECONDS,
@@ -131,12 +131,11 @@ class Consumer:
 
 
 def _quieten_libraries() -> None:
-    """They would log each sweep, and a traceback for every query that an outage stops."""
+    """They would log a traceback for every query that an outage stops."""
 
     def is_no_outage(record: logging.LogRecord) -> bool:
         return not (record.exc_info and isinstance(record.exc_info[1], _OUTAGES))
 
-    logging.getLogger("procrastinate").setLevel(logging.WARNING)
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
-    for name in ("asyncio", "procrastinate.utils", "procrastinate.worker"):
-        logging.getLogger(name).addFilter(is_no_outage)
+    for handler in logging.getLogger().handlers:
+        handler.addFilter(is_no_outage)

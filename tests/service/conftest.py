@@ -1,5 +1,9 @@
+from contextlib import closing
+
 import pytest
 
+from service.settings import Settings
+from service.store import Database
 from tests.service.harness import VIABILITY, Server
 
 
@@ -10,6 +14,18 @@ def new_store(request, tmp_path_factory):
         return lambda: {"data_dir": tmp_path_factory.mktemp("store") / "a folder?%"}
     postgres = request.getfixturevalue("postgres")
     return lambda: {"database_url": postgres.new_database()}
+
+
+@pytest.fixture
+def store_settings(new_store):
+    return new_store()
+
+
+@pytest.fixture
+def database(store_settings):
+    with closing(Database(Settings(**store_settings))) as opened:
+        opened.migrate()
+        yield opened
 
 
 @pytest.fixture(scope="session")

@@ -1,25 +1,14 @@
 """What clients see when the stored state is not as the service left it."""
 
-from contextlib import closing
-
-import pytest
-
-from service.store import Database, ModelStore
+from service.store import ModelStore
 from tests.service.harness import CURVE, Server, codes, errors_of
 
 
-@pytest.fixture
-def database(tmp_path):
-    with closing(Database(tmp_path / "data")) as opened:
-        opened.migrate()
-        yield opened
-
-
-def test_a_bad_plan_fails_alone_and_a_broken_store_is_a_503(database, tmp_path):
+def test_a_bad_plan_fails_alone_and_a_broken_store_is_a_503(database, store_settings, tmp_path):
     target = {"column": "y", "kind": "real"}
     table = {"n_rows": 2, "data_sha256": "", "target": target, "features": [], "warnings": []}
     damaged = ModelStore(database).add("damaged", table, plan=b"not a plan")
-    with Server(tmp_path, data_dir="data") as server:
+    with Server(tmp_path, with_worker=True, **store_settings) as server:
         assert server.outcome({"id": damaged.id})["error"]["code"] == "fit_failed"
         assert codes(errors_of(server.ask("damaged", CURVE), 409)) == ["model_not_ready"]
         server.fit(CURVE, name="sound")

@@ -10,25 +10,26 @@ from alembic.migration import MigrationContext
 import gpengine
 from gpengine.errors import Notice
 from service.errors import UnavailableError
+from service.settings import Settings
 from service.store import Database, FitStore, ModelStore, Ref, Status
 from service.store.tables import metadata
 from tests.service.harness import CURVE, PLAIN, Server
 
+FITTED = {"fit": {"seconds": 0.5}}
 
-@pytest.fixture
-def database(tmp_path):
-    with closing(Database(tmp_path / "a folder?%")) as opened:
-        opened.migrate()
-        yield opened
+
+def is_ours(name, kind, _parents):
+    return not (kind == "table" and name.startswith("procrastinate_"))
 
 
 def test_the_migrations_build_the_declared_schema(database):
     database.migrate()
     with database.transaction() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_ours})
+        assert compare_metadata(context, metadata) == []
 
 
-@pytest.mark.parametrize("revision", ["0001", "0002"])
+@pytest.mark.parametrize("revision", ["0001", "0002", "0003"])
 def test_an_earlier_database_is_upgraded_whole(tmp_path, revision):
     model = gpengine.fit(CURVE, "y", **PLAIN)
     later_fields = ("settings", "seed", "library_version")
@@ -36,13 +37,16 @@ def test_an_earlier_database_is_upgraded_whole(tmp_path, revision):
     stored = {"id": "a" * 32, "description": json.dumps(description), "saved": model.to_bytes()}
     alembic = config.Config()
     alembic.set_main_option("script_location", "service.store:migrations")
-    with closing(Database(tmp_path)) as earlier, earlier.transaction() as connection:
+    with (
+        closing(Database(Settings(data_dir=tmp_path))) as earlier,
+        earlier.transaction() as connection,
+    ):
         alembic.attributes["connection"] = connection
         command.upgrade(alembic, revision)
         for row in (
             "names VALUES ('old', 3)",
-            "models VALUES (1, :id, 'old', 2, 'ready', 1, 0, '2026-01-05 09:30:00', :description, "
-            "NULL)",
+            "models (id, name, version, status, progress, crashes, created_at, description) "
+            "VALUES (:id, 'old', 2, 'ready', 1, 0, '2026-01-05 09:30:00', :description)",
             "payloads VALUES (:id, NULL, :saved)",
         ):
             connection.execute(sa.text(f"INSERT INTO {row}"), stored)
@@ -65,18 +69,18 @@ def test_a_database_from_a_later_release_is_refused(database):
 
 def test_a_damaged_database_is_unavailable(tmp_path):
     (tmp_path / "gpengine.db").write_text("not a database" * 100)
-    with closing(Database(tmp_path)) as damaged:
+    with closing(Database(Settings(data_dir=tmp_path))) as damaged:
         with pytest.raises(UnavailableError):
             ModelStore(damaged).newest(1, None, None)
         with pytest.raises(UnavailableError):
             ModelStore(damaged).resolve("a")
 
 
-def test_a_reference_follows_another_connections_changes(database, tmp_path):
+def test_a_reference_follows_another_connections_changes(database, store_settings):
     store = ModelStore(database)
     first = store.add("a", {}, artifact=b"1")
     assert store.resolve("a").id == first.id
-    with closing(Database(tmp_path / "a folder?%")) as other:
+    with closing(Database(Settings(**store_settings))) as other:
         second = ModelStore(other).add("a", {}, artifact=b"2")
         assert store.resolve("a").id == second.id
         ModelStore(other).delete(second.id)
@@ -87,12 +91,12 @@ def test_a_ready_model_never_changes(database):
     store, fits = ModelStore(database), FitStore(database)
     model = store.add("a", {}, plan=b"plan")
     assert fits.start(model.id) == b"plan"
-    fits.finish(model.id, {"run": 1}, b"first")
-    fits.finish(model.id, {"run": 2}, b"second")
+    fits.finish(model.id, FITTED | {"run": 1}, b"first")
+    fits.finish(model.id, FITTED | {"run": 2}, b"second")
     fits.fail(model.id, Notice("fit_failed", "Too late."))
     assert fits.requeue_unfinished() == []
     found = store.find(Ref(id=model.id))
-    assert (found.status, found.description) == (Status.READY, {"run": 1})
+    assert (found.status, found.description) == (Status.READY, FITTED | {"run": 1})
     assert store.artifact(model.id) == b"first"
 
 
@@ -103,6 +107,14 @@ def test_a_cancelled_fit_cannot_come_back(database):
     assert fits.start(model.id) is None
     assert not fits.report(model.id, 0.5)
     assert fits.count_crash(model.id) is None
-    fits.finish(model.id, {}, b"artifact")
+    fits.finish(model.id, FITTED, b"artifact")
     assert store.find(Ref(id=model.id)).status is Status.CANCELLED
     assert store.artifact(model.id) is None
+
+
+def test_a_description_may_hold_any_text_or_number(database):
+    store = ModelStore(database)
+    labels = ["a\x00b", "\ud800", "µg 😀"]
+    store.add("a", {"labels": labels, "figures": [float("nan"), 10**30]}, artifact=b"1")
+    assert store.find(Ref(name="a")).description == {"labels": labels, "figures": [None, 10**30]}
+    assert len(store.newest(5, before=2**53 - 1, name=None)) == 1

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
+import psycopg
 import pytest
 
 from tests.service.harness import CURVE, Server, codes, errors_of, is_gone, rows_of, until
@@ -20,9 +21,10 @@ def long_table(n_rows):
 
 
 @pytest.fixture(scope="module")
-def own(tmp_path_factory):
+def own(new_store, tmp_path_factory):
     """A server whose worker the tests may stop."""
-    with Server(tmp_path_factory.mktemp("own"), fit_attempts=2) as server:
+    folder = tmp_path_factory.mktemp("own")
+    with Server(folder, with_worker=True, fit_attempts=2, **new_store()) as server:
         yield server
 
 
@@ -44,13 +46,22 @@ def catch_fitting_unlocked(server, name):
     while True:
         model, worker = catch_fitting(server, name)
         until(lambda worker=worker: worker.status() == "stopped")
-        with closing(sqlite3.connect(server.database, timeout=0)) as connection:
-            try:
+        if is_unlocked(server):
+            return model, worker
+        worker.resume()
+
+
+def is_unlocked(server):
+    try:
+        if url := server.store.get("database_url"):
+            with psycopg.connect(url) as connection:
+                connection.execute("SELECT FROM models FOR UPDATE NOWAIT")
+        else:
+            with closing(sqlite3.connect(server.database, timeout=0)) as connection:
                 connection.execute("BEGIN IMMEDIATE")
-            except sqlite3.OperationalError:
-                worker.resume()
-            else:
-                return model, worker
+    except (psycopg.errors.LockNotAvailable, sqlite3.OperationalError):
+        return False
+    return True
 
 
 def test_a_worker_is_kept_warm_at_a_low_priority(own):
@@ -58,7 +69,7 @@ def test_a_worker_is_kept_warm_at_a_low_priority(own):
     (worker,) = own.workers()
     own.fit(CURVE)
     assert own.workers() == [worker]
-    assert worker.nice() > os.nice(0)
+    assert worker.nice() == min(os.nice(0) + 10, 19)
 
 
 def test_forecasts_go_on_while_a_fit_is_stuck(own):
