@@ -15,6 +15,14 @@ class ServiceError(Exception):
         self.notice = Notice(code, message, **where)
 
 
+class UnauthorizedError(ServiceError):
+    status = 401
+
+
+class ForbiddenError(ServiceError):
+    status = 403
+
+
 class NotFoundError(ServiceError):
     status = 404
 
@@ -39,5 +47,13 @@ class RequestError(ServiceError):
     status = 422
 
 
+class TooManyRequestsError(ServiceError):
+    status = 429
+
+
 class UnavailableError(ServiceError):
     status = 503
+
+
+class SetupError(Exception):
+    """The service won't start with these settings. The message says what to change."""

@@ -18,6 +18,17 @@ MEDIA_TYPE = "application/problem+json"
 # Python renames some status phrases between releases, and a title should not follow it.
 TITLES = {413: "Content Too Large", 422: "Invalid Request"}
 RETRY_AFTER_SECONDS = 5
+_RETRY = {"Retry-After": str(RETRY_AFTER_SECONDS)}
+_ADVICE = {401: {"WWW-Authenticate": 'Bearer realm="gpengine"'}, 429: _RETRY, 503: _RETRY}
+# Anything else is a bug, which the gate logs and answers with a 500.
+EXPECTED = (
+    ServiceError,
+    InputError,
+    FieldError,
+    RequestValidationError,
+    HTTPException,
+    ClientDisconnect,
+)
 
 
 def problem(
@@ -44,8 +55,7 @@ def problem(
 def problem_for(error: Exception, request: Request) -> JSONReply:
     match error:
         case ServiceError():
-            retry = {"Retry-After": str(RETRY_AFTER_SECONDS)} if error.status == 503 else None
-            return problem(error.status, [error.notice.to_dict()], headers=retry)
+            return problem(error.status, [error.notice.to_dict()], None, _ADVICE.get(error.status))
         case InputError():
             status = 413 if isinstance(error, LimitError) else 422
             return problem(status, [notice.to_dict() for notice in error.errors], error.total)
@@ -58,7 +68,8 @@ def problem_for(error: Exception, request: Request) -> JSONReply:
         case ClientDisconnect():
             return _plain(400, "invalid_body", "The body ended early.")
         case _:
-            return _plain(500, "internal_error", "The service failed. Its log has the cause.")
+            message = "The service failed. Its log has the cause, under this reply's X-Request-ID."
+            return _plain(500, "internal_error", message)
 
 
 def _from_framework(error: HTTPException, request: Request) -> JSONReply:
@@ -84,13 +95,5 @@ def answer_errors_as_problems(app: FastAPI) -> None:
     async def handle(request: Request, error: Exception) -> JSONReply:
         return problem_for(error, request)
 
-    for kind in (
-        ServiceError,
-        InputError,
-        FieldError,
-        RequestValidationError,
-        HTTPException,
-        ClientDisconnect,
-        Exception,  # Starlette logs only this one, so each expected kind is listed above
-    ):
+    for kind in EXPECTED:
         app.add_exception_handler(kind, handle)
