@@ -118,7 +118,7 @@ def step_over_lapack(rows: int) -> float:
     space = plan(as_table(*friedman(rows, 0)), FitOptions(target="y", **FIELDS), Limits()).space
     problem = Problem(space.first_recipe(), space.data)
     theta, steps, floors = problem.parameters.start(), [], []
-    matrix = problem.process.joint(theta, space.data.x)[1] + 0.1 * np.eye(rows)
+    matrix = problem.process.project(theta, space.data.x).joint[1] + 0.1 * np.eye(rows)
     with blas_threads(rows):
         for _ in range(9):
             work = np.array(matrix, order="F")

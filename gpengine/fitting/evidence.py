@@ -9,7 +9,7 @@ import numpy as np
 from gpengine.fitting.newton import Local, Peak, maximise
 from gpengine.fitting.solution import Solution, occam_factor
 from gpengine.fitting.starts import starting_points
-from gpengine.inference.exact import Readings
+from gpengine.inference.posterior import Readings
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
 from gpengine.recipe.problem import Examined, Problem

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
-from math import ceil
 
 import numpy as np
 
-from gpengine.kernels.covariance import Covariance, Derivative, Evaluation
+from gpengine.kernels.covariance import TILE, Covariance, Evaluation, tiles
 from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 
-TILE = 200
 MOST_KEPT = 1_000  # up to this size, tiles are kept for the gradient rather than computed twice
 
 
@@ -40,14 +37,10 @@ class Gram:
             if rows == columns:
                 weights *= _once_a_pair(TILE)[: len(weights), : len(weights)]
             for piece in self._tile(rows, columns)[1]():
-                matrix, left, right, slots = piece
-                sums = np.einsum("ir,ir->r", left, (weights * matrix) @ right)
-                traces += np.bincount(slots, sums, count)
+                traces += piece.traces(weights, count)
                 moves[rows] += piece.times(alpha[columns], count)
                 if rows != columns:
-                    moves[columns] += Derivative(matrix.T, right, left, slots).times(
-                        alpha[rows], count
-                    )
+                    moves[columns] += piece.transposed.times(alpha[rows], count)
         return traces, moves
 
     def _tile(self, rows: slice, columns: slice) -> Evaluation:
@@ -61,8 +54,7 @@ class Gram:
 
 
 def _tiles(size: int) -> Iterator[tuple[slice, slice]]:
-    count = ceil(size / TILE)
-    spans = [slice(*ends) for ends in pairwise(k * size // count for k in range(count + 1))]
+    spans = tiles(size)
     for k, rows in enumerate(spans):
         for columns in spans[k:]:
             yield rows, columns

@@ -1,6 +1,6 @@
 """Other likelihoods, as Gaussian readings that match them at the posterior's mode.
 
-Each Newton step is an exact regression on such readings (Rasmussen and Williams, 3.4 and 5.5.1),
+Each Newton step is a regression on such readings (Rasmussen and Williams, 3.4 and 5.5.1),
 so replicates collapse, and one posterior serves every likelihood. Row i's latent value g is f plus
 its own overdispersion.
 """
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.inference.exact import Posterior, Readings, TrainingPrior
+from gpengine.inference.posterior import Posterior, Readings, TrainingPrior
 from gpengine.likelihoods.base import Expansion, Likelihood
 from gpengine.numerics import Array
 
@@ -36,7 +36,7 @@ class Laplace:
 
     def given(self, sites: Readings, jitter: float = 0.0) -> Mode:
         nugget = self.noise if self.likelihood.noise_is_latent else 0.0
-        posterior = Posterior(self.prior, Readings(sites.values, sites.noise + nugget), jitter)
+        posterior = self.prior.given(Readings(sites.values, sites.noise + nugget), jitter)
         alpha = posterior.row_alpha
         latent = sites.values - sites.noise * alpha
         expansion = self._expand(latent)

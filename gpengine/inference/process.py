@@ -1,25 +1,63 @@
-"""The prior over the latent function."""
+"""The prior over the latent function, and its distribution at some rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.kernels.covariance import Covariance
+from gpengine.kernels.covariance import Covariance, added, cross_matrix
+from gpengine.kernels.labels import SameLevel
 from gpengine.means import Mean
 from gpengine.numerics import Array
+from gpengine.numerics.linalg import column_norms, inner
+from gpengine.numerics.points import Points
 from gpengine.transforms.inputs import InputMap
+
+
+class Projection(NamedTuple):
+    """The latent function at some rows, with covariance k − removedᵀremoved + addedᵀadded.
+
+    The data remove variance, and doubt about a trend or about weights adds it.
+    """
+
+    covariance: Covariance
+    theta: Array
+    points: Points
+    mean: Array
+    removed: Array
+    added: Array
+
+    @property
+    def variance(self) -> Array:
+        left = self.covariance.diagonal(self.theta, self.points) - column_norms(self.removed)
+        return np.maximum(left, 0) + column_norms(self.added)
+
+    @property
+    def joint(self) -> tuple[Array, Array]:
+        """The mean and the whole covariance."""
+        return self.mean, self.covariance_with(self)
+
+    def covariance_with(self, other: "Projection") -> Array:
+        matrix = cross_matrix(self.covariance, self.theta, self.points, other.points)
+        return matrix - inner(self.removed, other.removed) + inner(self.added, other.added)
 
 
 @dataclass(frozen=True)
 class Process:
-    """f(x) = h(x)ᵀβ + GP(0, k), with β standard normal, on the standardised scale."""
+    """f(x) = h(x)ᵀβ + GP(0, surface + Σ offsets), with β standard normal, all standardised."""
 
     inputs: InputMap
-    covariance: Covariance
+    surface: Covariance
+    offsets: Sequence[SameLevel]
     mean: Mean
 
-    def joint(self, theta: Array, x: Array) -> tuple[Array, Array]:
-        points = self.inputs(theta, x)
+    @cached_property
+    def covariance(self) -> Covariance:
+        return added([self.surface, *self.offsets])
+
+    def project(self, theta: Array, x: Array) -> Projection:
+        points, nothing = self.inputs(theta, x), np.empty((0, len(x)))
         basis = self.mean.basis(theta, points)
-        matrix, _ = self.covariance.evaluate(theta, points, points)
-        return np.zeros(len(x)), matrix + basis @ basis.T
+        return Projection(self.covariance, theta, points, np.zeros(len(x)), nothing, basis.T)

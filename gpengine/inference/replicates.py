@@ -28,6 +28,10 @@ class Replicates:
     def __len__(self) -> int:
         return len(self.conditions)
 
+    def one_of_each(self, column: int) -> Indices:
+        """A condition for each value that the column takes."""
+        return np.unique(self.conditions[:, column], return_index=True)[1]
+
     def total(self, values: Array) -> Array:
         """Sums of rows, for each condition."""
         if values.ndim == 1:

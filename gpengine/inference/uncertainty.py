@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.inference.exact import CROSS_TILE, Posterior
+from gpengine.inference.posterior import Posterior
+from gpengine.kernels.covariance import strips
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import backward_solve, forward_solve
 from gpengine.numerics.points import Points
 
 
@@ -18,20 +18,15 @@ class Doubt(NamedTuple):
     root: Array
     """R, with a row for each entry of θ."""
     moves: Array
-    """U R, with a row for each condition."""
+    """The slope's moves times R."""
 
 
 class MeanShifts:
     """Gives G, with a row for each point."""
 
     def __init__(self, posterior: Posterior, doubt: Doubt) -> None:
-        self.posterior, self.root, prior = posterior, doubt.root, posterior.prior
-        whitened = forward_solve(posterior.factor, doubt.moves)
-        whitened -= posterior.projection @ (posterior.projection.T @ whitened)
-        self.alpha_shifts = -backward_solve(posterior.factor, whitened)
-        self.coefficient_shifts = prior.basis.T @ self.alpha_shifts
-        for slot, columns, change in prior.process.mean.derivatives(prior.theta, prior.points):
-            self.coefficient_shifts[columns] += np.outer(posterior.alpha @ change, self.root[slot])
+        self.posterior, self.root = posterior, doubt.root
+        self.weight_shifts, self.coefficient_shifts = posterior.shifts(doubt.moves, doubt.root)
 
     def __call__(self, points: Points) -> Array:
         posterior, prior = self.posterior, self.posterior.prior
@@ -40,11 +35,10 @@ class MeanShifts:
         direct = np.zeros((len(points), len(theta)))
         for slot, columns, change in process.mean.derivatives(theta, points):
             direct[:, slot] += change @ posterior.coefficients[columns]
-        step = max(1, CROSS_TILE // len(prior.points))
-        for start in range(0, len(points), step):
-            rows = slice(start, start + step)
-            cross, derivatives = process.covariance.evaluate(theta, points.rows(rows), prior.points)
-            shifts[rows] += cross @ self.alpha_shifts
-            for piece in derivatives():
-                direct[rows] += piece.times(posterior.alpha, len(theta))
+        for covariance, centres, span in prior.centres:
+            for rows in strips(len(points), len(centres)):
+                cross, derivatives = covariance.evaluate(theta, points.rows(rows), centres)
+                shifts[rows] += cross @ self.weight_shifts[span]
+                for piece in derivatives():
+                    direct[rows] += piece.times(posterior.weights[span], len(theta))
         return shifts + direct @ self.root

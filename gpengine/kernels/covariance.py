@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
+from math import ceil
 from operator import add, mul
 from typing import NamedTuple, Protocol
 
@@ -10,6 +12,8 @@ import numpy as np
 
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
+
+TILE = 200  # a square of this side stays in the cache
 
 
 class Derivative(NamedTuple):
@@ -28,6 +32,15 @@ class Derivative(NamedTuple):
     def whole(cls, matrix: Array, slot: int) -> "Derivative":
         rows, columns = matrix.shape
         return cls(matrix, np.ones((rows, 1)), np.ones((columns, 1)), np.array([slot]))
+
+    @property
+    def transposed(self) -> "Derivative":
+        return Derivative(self.matrix.T, self.right, self.left, self.slots)
+
+    def traces(self, weights: Array, size: int) -> Array:
+        """Σ weights ∘ ∂K/∂θᵢ, for each of the `size` entries of θ."""
+        sums = np.einsum("ir,ir->r", self.left, (weights * self.matrix) @ self.right)
+        return np.bincount(self.slots, sums, size).astype(float, copy=False)
 
     def times(self, weights: Array, size: int) -> Array:
         """(∂K/∂θᵢ) weights, a column for each of the `size` entries of θ."""
@@ -91,3 +104,24 @@ def added(parts: Sequence[Covariance]) -> Covariance:
 
 def multiplied(parts: Sequence[Covariance]) -> Covariance:
     return parts[0] if len(parts) == 1 else Multiplied(parts)
+
+
+def tiles(size: int) -> tuple[slice, ...]:
+    """Nearly equal spans of at most TILE."""
+    count = ceil(size / TILE)
+    return tuple(slice(*ends) for ends in pairwise(k * size // count for k in range(count + 1)))
+
+
+def strips(rows: int, columns: int) -> list[slice]:
+    """Spans of whole rows, each with about a tile's entries."""
+    step = max(1, TILE**2 // columns)
+    return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def cross_matrix(
+    covariance: Covariance, theta: Array, a: Points, b: Points, out: Array | None = None
+) -> Array:
+    matrix = np.empty((len(a), len(b))) if out is None else out
+    for rows in strips(len(a), len(b)):
+        matrix[rows], _ = covariance.evaluate(theta, a.rows(rows), b)
+    return matrix

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from gpengine.inference.pathwise import latent_draws
+from gpengine.inference.process import Projection
 from gpengine.kernels.base import Expression
 from gpengine.kernels.binding import Axis, Binder
 from gpengine.kernels.parser import parse
@@ -12,7 +14,6 @@ from gpengine.limits import Limits
 from gpengine.model import arguments
 from gpengine.model.results import Draws
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import normal_draws
 from gpengine.numerics.points import Points
 from gpengine.parameters import Parameters
 from gpengine.tables import read_table
@@ -42,9 +43,13 @@ class Prior:
         parameters, axes = Parameters(), {name: Axis(k) for k, name in enumerate(names)}
         covariance = Binder(parameters, axes, 1.0).bind(parse(str(self.kernel)))
         theta = np.array([entry.fixed or 0.0 for entry in parameters.entries])
-        matrix, _ = covariance.evaluate(theta, Points.fixed(x), Points.fixed(x))
-        mean = np.full(len(x), arguments.finite_number("mean", self.mean))
-        return Draws(normal_draws(mean, matrix, n_samples, np.random.default_rng(seed)), seed)
+        mean = arguments.finite_number("mean", self.mean)
+
+        def project(some: Array) -> Projection:
+            level, nothing = np.full(len(some), mean), np.empty((0, len(some)))
+            return Projection(covariance, theta, Points.fixed(some), level, nothing, nothing)
+
+        return Draws(latent_draws(project, x, n_samples, np.random.default_rng(seed)).values, seed)
 
 
 def _numeric_columns(rows: Any, limits: Limits) -> tuple[list[str], Array]:

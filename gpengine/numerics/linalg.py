@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from gpengine.errors import FitError
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Indices
 
 JITTERS = (1e-12, 1e-10, 1e-8, 1e-6, 1e-4)  # shares of the mean diagonal
 
@@ -43,18 +43,39 @@ def forward_solve(factor: Array, right: Array, overwrite: bool = False) -> Array
     return blas.dtrsm(1.0, factor, right, lower=1, overwrite_b=overwrite)
 
 
-def backward_solve(factor: Array, right: Array) -> Array:
+def backward_solve(factor: Array, right: Array, overwrite: bool = False) -> Array:
     """L⁻ᵀ right."""
     if not right.size:
         return right
     if right.shape[1] == 1:
         return blas.dtrsv(factor, right[:, 0], lower=1, trans=1)[:, None]
-    return blas.dtrsm(1.0, factor, right, lower=1, trans_a=1)
+    return blas.dtrsm(1.0, factor, right, lower=1, trans_a=1, overwrite_b=overwrite)
 
 
 def invert_in_place(factor: Array) -> Array:
     """The lower triangle of (L Lᵀ)⁻¹, written over L."""
     return lapack.dpotri(factor, lower=1, overwrite_c=1)[0]
+
+
+def whole_inverse(factor: Array) -> Array:
+    """(L Lᵀ)⁻¹, both triangles."""
+    return symmetric(invert_in_place(np.array(factor, order="F")))
+
+
+def symmetric(lower: Array) -> Array:
+    return np.asfortranarray(np.tril(lower) + np.tril(lower, -1).T)
+
+
+def inner(left: Array, right: Array) -> Array:
+    """leftᵀ right, by the BLAS that has the threads."""
+    if not left.size or not right.size:
+        return np.zeros((left.shape[1], right.shape[1]))
+    return blas.dgemm(1.0, left, right, trans_a=1)
+
+
+def column_norms(matrix: Array) -> Array:
+    """Squared."""
+    return np.einsum("ij,ij->j", matrix, matrix)
 
 
 def symmetric_product(lower: Array, right: Array) -> Array:
@@ -65,9 +86,19 @@ def log_determinant(factor: Array) -> float:
     return 2 * float(np.log(factor.diagonal()).sum())
 
 
+def pivoted_cholesky(matrix: Array, least: float = -1.0) -> tuple[Array, Indices]:
+    """R with R Rᵀ ≈ matrix, and its pivots: the rows of R that form a lower triangle.
+
+    It stops when no variance above `least` is left or, by default, none above rounding.
+    """
+    factor, order, rank, _ = lapack.dpstrf(matrix, tol=least, lower=1)
+    rank = rank if matrix.diagonal().max() > least else 0  # LAPACK always takes the first pivot
+    root = np.empty((len(matrix), rank))
+    root[order - 1] = np.tril(factor)[:, :rank]
+    return root, order[:rank].astype(np.intp) - 1
+
+
 def normal_draws(mean: Array, covariance: Array, count: int, rng: np.random.Generator) -> Array:
     """Draws as rows. Pivoting takes a singular covariance as it is, so no jitter blurs them."""
-    factor, pivots, rank, _ = lapack.dpstrf(covariance, lower=1)
-    root = np.empty((len(mean), rank))
-    root[pivots - 1] = np.tril(factor)[:, :rank]
-    return mean + rng.standard_normal((count, len(mean)))[:, :rank] @ root.T
+    root, pivots = pivoted_cholesky(covariance)
+    return mean + rng.standard_normal((count, len(mean)))[:, : len(pivots)] @ root.T

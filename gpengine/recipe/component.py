@@ -1,17 +1,19 @@
 """A problem with its θ decided, ready to forecast."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.inference.exact import Readings
+from gpengine.inference.pathwise import latent_draws
+from gpengine.inference.posterior import Readings
 from gpengine.inference.precision import Normal
+from gpengine.inference.process import Projection
 from gpengine.inference.uncertainty import Doubt, MeanShifts
 from gpengine.likelihoods.base import Drawn
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import normal_draws
 from gpengine.recipe.problem import Problem
 
 
@@ -47,22 +49,18 @@ class Component:
 
     @property
     def nbytes(self) -> int:
-        return self.posterior.factor.nbytes + 16 * self.posterior.readings.values.nbytes
+        return self.posterior.nbytes + 16 * self.posterior.readings.values.nbytes
+
+    def project(self, x: Array) -> Projection:
+        """Without the inflation."""
+        at = self.posterior.project(self.problem.process.inputs(self.theta, x))
+        if self._shifts:
+            return at._replace(added=np.vstack([at.added, self._shifts(at.points).T]))
+        return at
 
     def latent(self, x: Array) -> Normal:
-        points = self.problem.process.inputs(self.theta, x)
-        mean, variance = self.posterior.marginal(points)
-        if self._shifts:
-            variance += (self._shifts(points) ** 2).sum(axis=1)
-        return Normal(mean, self.estimate.inflation * variance)
-
-    def joint(self, x: Array) -> tuple[Array, Array]:
-        points = self.problem.process.inputs(self.theta, x)
-        mean, covariance = self.posterior.joint(points)
-        if self._shifts:
-            shifts = self._shifts(points)
-            covariance += shifts @ shifts.T
-        return mean, self.estimate.inflation * covariance
+        at = self.project(x)
+        return Normal(at.mean, self.estimate.inflation * at.variance)
 
     def marginals(self, x: Array, trials: Array | None, include_noise: bool) -> Marginals:
         """`trials` is for all of these rows, or for none."""
@@ -83,10 +81,10 @@ class Component:
         prior: bool,
     ) -> Array:
         problem = self.problem
-        mean, covariance = problem.process.joint(self.theta, x) if prior else self.joint(x)
-        f = Drawn(
-            normal_draws(mean, covariance, count, rng), mean, np.maximum(covariance.diagonal(), 0)
-        )
+        project = partial(problem.process.project, self.theta) if prior else self.project
+        values, mean, variance = latent_draws(project, x, count, rng)
+        inflation = 1.0 if prior else self.estimate.inflation
+        f = Drawn(mean + np.sqrt(inflation) * (values - mean), mean, inflation * variance)
         if not include_noise:
             return problem.likelihood.link.response(*f)
         noise = self.estimate.inflation * problem.noise_at(self.theta, x, mean, trials)

@@ -4,9 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.inference.exact import Posterior, Readings, TrainingPrior
+from gpengine.inference.exact import ExactPosterior, ExactPrior
+from gpengine.inference.exact_precision import ExactPrecision
+from gpengine.inference.inducing import choose_inducing
 from gpengine.inference.laplace import Laplace, Mode
+from gpengine.inference.posterior import Posterior, Readings, TrainingPrior
 from gpengine.inference.precision import Normal, Precision, Slope
+from gpengine.inference.sparse import SparsePosterior, SparsePrior
+from gpengine.inference.sparse_precision import SparsePrecision
 from gpengine.likelihoods import LIKELIHOODS
 from gpengine.likelihoods.base import NoiseSlopes
 from gpengine.likelihoods.gaussian import Gaussian
@@ -48,10 +53,19 @@ class Examined(NamedTuple):
 
 
 class Problem:
-    """`pilot` is a first fit's mean at each row, which noise that follows the response needs."""
+    """`pilot` is a first fit's mean at each row, which noise that follows the response needs.
 
-    def __init__(self, recipe: Recipe, data: TrainingData, pilot: Array | None = None) -> None:
-        self.recipe, self.data, self.pilot = recipe, data, pilot
+    With `inducing` points, which are conditions as the table has them, inference is sparse.
+    """
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        data: TrainingData,
+        pilot: Array | None = None,
+        inducing: Array | None = None,
+    ) -> None:
+        self.recipe, self.data, self.pilot, self.inducing = recipe, data, pilot, inducing
         self.parameters = parameters = Parameters()
         low = data.whole.low if recipe.output_transform == "identity" else data.zero
         transform = OUTPUT_TRANSFORMS[recipe.output_transform](
@@ -66,6 +80,18 @@ class Problem:
         self.noise = self._build_noise(unit)
         self._noise_features = self.noise.features(data.x, pilot)
 
+    def sparse(self, theta: Array, most: int, seed: int) -> "Problem":
+        """The same problem, on inducing points that suit this θ."""
+        replicates, noise = self.data.replicates, self._row_noise(theta)[0]
+        if type(self.likelihood) is not Gaussian:
+            rough = self.likelihood.expand(theta, self.likelihood.standardised(), noise)
+            noise = noise + 1 / rough.weight.mean()
+        of_conditions = 1 / replicates.total(1 / noise)
+        inducing = choose_inducing(
+            self.process, theta, replicates.conditions, of_conditions, most, seed
+        )
+        return Problem(self.recipe, self.data, self.pilot, inducing)
+
     def condition(
         self,
         theta: Array,
@@ -75,25 +101,31 @@ class Problem:
         jitter: float = 0.0,
     ) -> Conditioned:
         """The search for a mode starts from `sites`. If all is `settled`, it only factorises."""
-        likelihood = self.likelihood
-        prior = TrainingPrior(self.process, theta, self.data.replicates, keep=not settled)
-        noise, slopes = self.noise.evaluate(theta, self._noise_features, self.data.observed.trials)
-        noise = np.maximum(noise, NOISELESS)
+        likelihood, prior = self.likelihood, self._prior(theta, keep=not settled)
+        noise, slopes = self._row_noise(theta)
         if type(likelihood) is Gaussian:
-            posterior = Posterior(prior, Readings(likelihood.values, noise), jitter)
+            posterior = prior.given(Readings(likelihood.values, noise), jitter)
             evidence = posterior.log_evidence + float(likelihood.log_jacobians.sum())
             return Conditioned(posterior, evidence, noise, slopes, None)
         laplace = Laplace(prior, likelihood, noise)
         mode = laplace.given(sites, jitter) if settled and sites else laplace.search(sites)
         return Conditioned(mode.posterior, mode.log_evidence, noise, slopes, mode)
 
-    def examine(self, conditioned: Conditioned) -> Examined:
-        """This uses the posterior up."""
-        posterior, log_evidence, noise, noise_slopes, mode = conditioned
+    def invert(self, conditioned: Conditioned) -> tuple[Precision, NoiseSlopes]:
+        """What gradients need. This uses the posterior up."""
+        posterior, _, noise, noise_slopes, mode = conditioned
         slopes = NoiseSlopes(self.noise.slots, noise_slopes)
         if mode is not None:
             slopes = self.likelihood.slopes(posterior.prior.theta, mode.latent, noise, slopes)
-        precision = Precision(posterior)
+        if isinstance(posterior, SparsePosterior):
+            return SparsePrecision(posterior), slopes
+        assert isinstance(posterior, ExactPosterior)
+        return ExactPrecision(posterior), slopes
+
+    def examine(self, conditioned: Conditioned) -> Examined:
+        """This uses the posterior up."""
+        posterior, log_evidence, _, _, mode = conditioned
+        precision, slopes = self.invert(conditioned)
         held_out = precision.without_each_condition(), precision.without_each_row()
         sites = None if mode is None else mode.sites
         return Examined(
@@ -114,6 +146,15 @@ class Problem:
 
     def noise_at(self, theta: Array, x: Array, level: Array, trials: Array | None) -> Array:
         return self.noise.evaluate(theta, self.noise.features(x, level), trials)[0]
+
+    def _prior(self, theta: Array, keep: bool) -> TrainingPrior:
+        if self.inducing is None:
+            return ExactPrior(self.process, theta, self.data.replicates, keep)
+        return SparsePrior(self.process, theta, self.data.replicates, self.inducing, keep)
+
+    def _row_noise(self, theta: Array) -> tuple[Array, Array]:
+        noise, slopes = self.noise.evaluate(theta, self._noise_features, self.data.observed.trials)
+        return np.maximum(noise, NOISELESS), slopes
 
     def _build_noise(self, unit: float) -> Noise:
         recipe, data, likelihood = self.recipe, self.data, self.likelihood

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpengine.inference.process import Process
 from gpengine.kernels.binding import Axis, Binder
-from gpengine.kernels.covariance import Added, Covariance, added, multiplied
+from gpengine.kernels.covariance import Added, Covariance, multiplied
 from gpengine.kernels.labels import Envelope, SameLevel
 from gpengine.kernels.parser import parse
 from gpengine.means import Mean
@@ -40,16 +40,18 @@ def build_process(
         middle, width = (0.0, 1.0) if warped else (inputs.low[k] + width / 2, width)
         axes[name] = Axis(k, middle, width, varies=name in data.varying)
     shared = Binder(parameters, axes, unit, recipe.alike_lengths).bind(parse(recipe.kernel))
-    covariance = _with_labels(shared, recipe, data, parameters, unit)
-    return Process(inputs, covariance, Mean.named(recipe.mean, _varying(data), parameters, unit))
+    surface, offsets = _with_labels(shared, recipe, data, parameters, unit)
+    return Process(
+        inputs, surface, offsets, Mean.named(recipe.mean, _varying(data), parameters, unit)
+    )
 
 
 def _with_labels(
     shared: Covariance, recipe: Recipe, data: TrainingData, parameters: Parameters, unit: float
-) -> Covariance:
+) -> tuple[Covariance, list[SameLevel]]:
     factors: list[Covariance] = []
     groups: list[Covariance] = []
-    offsets: list[Covariance] = []
+    offsets: list[SameLevel] = []
     for name, k in data.labelled.items():
         envelope = _envelope(name, data, parameters) if name in recipe.uneven else None
         common = parameters.add(Parameter(f"departure[{name}]", DEPARTURE, role="departure"))
@@ -66,7 +68,7 @@ def _with_labels(
         offsets.append(SameLevel(k, np.array([offset]), envelope))
     if groups:
         factors.append(Added(groups, constant=1.0))
-    return added([multiplied([shared, *factors]), *offsets])
+    return multiplied([shared, *factors]), offsets
 
 
 def _envelope(label: str, data: TrainingData, parameters: Parameters) -> Envelope:

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gpengine.errors import Notice
 from gpengine.fitted import Fitted, Standing, check_size
-from gpengine.inference.exact import Readings
+from gpengine.inference.posterior import Readings
 from gpengine.inference.uncertainty import Doubt
 from gpengine.likelihoods.gaussian import Gaussian
 from gpengine.limits import Limits

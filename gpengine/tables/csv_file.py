@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 import charset_normalizer
 
-from gpengine.errors import MOST_PROBLEMS, InputError, LimitError, Notice
+from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.cells import quote
 from gpengine.tables.layout import (

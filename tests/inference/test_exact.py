@@ -7,6 +7,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 
 import gpengine
+from gpengine import kernels
 from gpengine.inference import gram
 from tests.simulated import assay, central_differences, counted_assay, curve, problem_of
 
@@ -22,6 +23,7 @@ SET_UPS = [
 @pytest.fixture(params=SET_UPS, ids=lambda set_up: str(set_up[1]))
 def problem(request, monkeypatch):
     monkeypatch.setattr(gram, "TILE", 16)
+    monkeypatch.setattr(kernels.covariance, "TILE", 16)
     table, choices = request.param
     return problem_of(table(), **choices)
 
@@ -32,16 +34,17 @@ def test_collapsed_replicates_match_the_dense_formulas(problem):
     posterior = problem.condition(theta).posterior
     z, noise = posterior.readings
     new = np.array([[0, 1, 3.0, 35], [3, 0, 200, 31], [3, 1, 20, 31], x[0]])
-    prior = problem.process.joint(theta, np.vstack([x, new]))[1]
+    prior = problem.process.project(theta, np.vstack([x, new])).joint[1]
     known, cross = prior[: len(x), : len(x)] + np.diag(noise), prior[len(x) :, : len(x)]
     covariance = prior[len(x) :, len(x) :] - cross @ np.linalg.solve(known, cross.T)
 
     assert posterior.log_evidence == pytest.approx(multivariate_normal(cov=known).logpdf(z))
     points = problem.process.inputs(theta, new)
-    mean, variance = posterior.marginal(points)
+    at = posterior.project(points)
+    mean, variance = at.mean, at.variance
     np.testing.assert_allclose(mean, cross @ np.linalg.solve(known, z), atol=1e-9)
     np.testing.assert_allclose(variance, covariance.diagonal(), atol=1e-9)
-    np.testing.assert_allclose(posterior.joint(points)[1], covariance, atol=1e-9)
+    np.testing.assert_allclose(at.joint[1], covariance, atol=1e-9)
 
 
 @pytest.mark.parametrize("most_kept", [0, 1000])
@@ -58,7 +61,7 @@ def test_information_matches_its_definition(problem):
 
     def dense(t):
         noise = problem.condition(t).posterior.readings.noise
-        return problem.process.joint(t, problem.data.x)[1] + np.diag(noise)
+        return problem.process.project(t, problem.data.x).joint[1] + np.diag(noise)
 
     conditioned = problem.condition(theta)
     alpha = np.linalg.solve(dense(theta), conditioned.posterior.readings.values)

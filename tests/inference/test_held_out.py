@@ -34,5 +34,7 @@ def test_doubt_about_theta_adds_the_spread_of_the_mean(problem):
     slopes = central_differences(lambda t: Component(problem, Estimate(t)).latent(new).mean, theta)
     sure, unsure = (Component(problem, Estimate(theta, doubt=d)) for d in (None, doubt))
     added = slopes.T @ root @ root.T @ slopes
-    np.testing.assert_allclose(unsure.joint(new)[1] - sure.joint(new)[1], added, rtol=1e-5)
-    np.testing.assert_allclose(unsure.latent(new).variance, unsure.joint(new)[1].diagonal())
+    np.testing.assert_allclose(
+        unsure.project(new).joint[1] - sure.project(new).joint[1], added, rtol=1e-5
+    )
+    np.testing.assert_allclose(unsure.latent(new).variance, unsure.project(new).joint[1].diagonal())

@@ -104,7 +104,9 @@ def test_two_conditions_match_quadrature(columns, fields, slack):
         log_density_of_row(problem, theta, row, link.centre + link.scale * grid)
         for row in range(rows)
     ]
-    prior = stats.multivariate_normal(*problem.process.joint(theta, np.array([[0.0], [1.0]])))
+    prior = stats.multivariate_normal(
+        *problem.process.project(theta, np.array([[0.0], [1.0]])).joint
+    )
     joint = prior.logpdf(np.stack(np.meshgrid(grid, grid, indexing="ij"), axis=-1))
     joint += sum(each[: rows // 2])[:, None] + sum(each[rows // 2 :])
     assert ours.log_evidence == pytest.approx(logsumexp(joint) + 2 * np.log(0.02), abs=slack)
@@ -126,7 +128,7 @@ def test_a_hurdles_chances_and_evidence_match_quadrature():
     chances, evidence = [], parts["response"].log_evidence
     for name, yes, no in (("at_zero", 18, 42), ("at_top", 12, 30)):
         problem = parts[name].problem
-        sd = np.sqrt(problem.process.joint(parts[name].theta, np.ones((1, 1)))[1][0, 0])
+        sd = np.sqrt(problem.process.project(parts[name].theta, np.ones((1, 1))).variance[0])
         p = expit(problem.likelihood.link.centre + problem.likelihood.link.scale * grid)
         joint = stats.norm.logpdf(grid, 0, sd) + yes * np.log(p) + no * np.log1p(-p)
         chances.append(softmax(joint) @ p)

@@ -39,7 +39,9 @@ def test_replicas_and_workers_start_together_and_share_the_fits(postgres, tmp_pa
         for process in held:
             process.suspend()
         models = [server.upload(CURVE, wait=0, **PLAIN).json() for server in (one, other)]
-        until(lambda: len(query(url, "SELECT id FROM procrastinate_jobs WHERE status = 'doing'")) == 2)
+        until(
+            lambda: len(query(url, "SELECT id FROM procrastinate_jobs WHERE status = 'doing'")) == 2
+        )
         for process in held:
             process.resume()
         for model in models:

@@ -1,0 +1,37 @@
+"""The precision of an exact posterior, inverted in place."""
+
+import numpy as np
+
+from gpengine.inference.exact import ExactPosterior
+from gpengine.inference.precision import Precision
+from gpengine.numerics import Array
+from gpengine.numerics.linalg import backward_solve, invert_in_place, symmetric_product
+
+
+class ExactPrecision(Precision):
+    """It overwrites the posterior's factor, so it comes last."""
+
+    posterior: ExactPosterior
+
+    def __init__(self, posterior: ExactPosterior) -> None:
+        self.low_rank = backward_solve(posterior.factor, posterior.projection)
+        self.inverse = invert_in_place(posterior.factor)
+        del posterior.factor
+        diagonal = self.inverse.diagonal()
+        removed = np.einsum("ij,ij->i", self.low_rank, self.low_rank)
+        super().__init__(posterior, np.maximum(diagonal - removed, 1e-14 * diagonal))
+
+    def times(self, columns: Array) -> Array:
+        removed = self.low_rank @ (self.low_rank.T @ columns)
+        return symmetric_product(self.inverse, columns) - removed
+
+    def _through_the_prior(self) -> tuple[Array, Array]:
+        posterior = self.posterior
+        prior, alpha, beta = posterior.prior, posterior.alpha, posterior.coefficients
+        low_rank = np.column_stack([alpha, self.low_rank])
+        gradient, moves = prior.gram.contract(self.inverse, low_rank, alpha)
+        basis_weights = np.outer(alpha, beta) - self.low_rank @ posterior.basis_root
+        for slot, columns, change in prior.process.mean.derivatives(prior.theta, prior.points):
+            gradient[slot] += np.vdot(basis_weights[:, columns], change)
+            moves[:, slot] += change @ beta[columns] + prior.basis[:, columns] @ (alpha @ change)
+        return gradient, moves

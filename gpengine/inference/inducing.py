@@ -1,0 +1,55 @@
+"""Chooses inducing points by randomly pivoted Cholesky (Chen, Epperly, Tropp and Webber, 2022).
+
+Each round draws conditions in proportion to the variance still unexplained. Always taking the
+largest instead would spend the points on the table's corners.
+"""
+
+import numpy as np
+from scipy.linalg import blas
+
+from gpengine.inference.process import Process
+from gpengine.kernels.covariance import cross_matrix
+from gpengine.numerics import Array, Indices
+from gpengine.numerics.linalg import column_norms, forward_solve, pivoted_cholesky
+
+MOST_CANDIDATES = 8_000
+ROUND, LEAST_ROUND = 128, 32
+ENOUGH = 2e-3  # the remainder's variance, as a share of the noise
+ROUNDING = 1e-9  # of the prior variance
+
+
+def choose_inducing(
+    process: Process, theta: Array, conditions: Array, noise: Array, most: int, seed: int
+) -> Array:
+    """Rows of `conditions`: all of them if there is room. `noise` is that of each."""
+    if len(conditions) <= most:
+        return conditions
+    rng = np.random.default_rng(seed)
+    some = rng.permutation(len(conditions))[: max(MOST_CANDIDATES, most)]
+    points, noise, surface = process.inputs(theta, conditions[some]), noise[some], process.surface
+    remainder = surface.diagonal(theta, points).copy()
+    least = ROUNDING * remainder.mean()
+    features, chosen = np.zeros((len(some), most), order="F"), np.empty(0, dtype=np.intp)
+    while len(chosen) < most:
+        shares = np.where(remainder > least, remainder / noise, 0)
+        if len(chosen) and shares.mean() < ENOUGH:
+            break
+        count = min(max(len(chosen), LEAST_ROUND), ROUND, most - len(chosen))
+        drawn: Indices = np.unique(rng.choice(len(some), count, p=_normalised(shares)))
+        left = cross_matrix(surface, theta, points, points.rows(drawn))
+        if len(chosen):
+            known = features[:, : len(chosen)]
+            left -= blas.dgemm(1.0, known, known[drawn], trans_b=1)
+        root, kept = pivoted_cholesky(left[drawn], least)
+        if not len(kept):
+            break
+        new = forward_solve(root[kept], left[:, kept].T)
+        features[:, len(chosen) : len(chosen) + len(kept)] = new.T
+        remainder -= column_norms(new)
+        chosen = np.append(chosen, drawn[kept])
+    return conditions[some[chosen if len(chosen) else [0]]]
+
+
+def _normalised(shares: Array) -> Array:
+    shares = shares + 1e-300
+    return shares / shares.sum()

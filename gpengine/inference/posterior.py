@@ -1,0 +1,85 @@
+"""What every posterior has, whether it is exact or rests on inducing points."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpengine.inference.process import Process, Projection
+from gpengine.inference.replicates import Collapsed, Replicates
+from gpengine.kernels.covariance import Covariance
+from gpengine.numerics import Array
+from gpengine.numerics.points import Points
+
+
+class Readings(NamedTuple):
+    """Row i reads the latent function as `values[i]`, with error variance `noise[i]`."""
+
+    values: Array
+    noise: Array
+
+
+class Centres(NamedTuple):
+    """The functions k(·, z) of a covariance at some points z. A mean is their weighted sum."""
+
+    covariance: Covariance
+    points: Points
+    span: slice
+    """Where their weights lie among those of all the centres."""
+
+
+class TrainingPrior:
+    """The process at one θ, on the training conditions."""
+
+    centres: Sequence[Centres]
+
+    def __init__(self, process: Process, theta: Array, replicates: Replicates) -> None:
+        self.process, self.theta, self.replicates = process, theta, replicates
+        self.points = process.inputs(theta, replicates.conditions)
+        self.basis = process.mean.basis(theta, self.points)
+
+    def given(self, readings: Readings, jitter: float = 0.0) -> "Posterior":
+        raise NotImplementedError
+
+
+class Posterior:
+    alpha: Array
+    """P times each condition's mean reading."""
+    weights: Array
+    """Of the prior's centres, in the mean."""
+    coefficients: Array
+    """Of the trend's basis, in the mean."""
+    jitter: float = 0.0
+    """What was added to each condition's noise."""
+    log_evidence: float
+    nbytes: int
+
+    def __init__(self, prior: TrainingPrior, readings: Readings) -> None:
+        self.prior, self.readings = prior, readings
+        self.data = Collapsed(prior.replicates, *readings)
+
+    def project(self, points: Points) -> Projection:
+        raise NotImplementedError
+
+    def shifts(self, moves: Array, root: Array) -> tuple[Array, Array]:
+        """How the weights and the coefficients change along each column of `root`, a step in θ.
+
+        `moves` is the slope's, times `root`.
+        """
+        raise NotImplementedError
+
+    @property
+    def row_alpha(self) -> Array:
+        """P times the readings, before replicates are collapsed."""
+        data = self.data
+        return data.scatter / data.row_noise + data.shares * self.alpha[data.replicates.of_row]
+
+    @property
+    def fitted(self) -> Array:
+        """The mean at each training condition."""
+        return self.data.values - (self.data.noise + self.jitter) * self.alpha
+
+    def _log_density(self, misfit: float, volume: float) -> float:
+        """Of every row, given the quadratic form and the log determinant of the mean readings."""
+        of_means = -0.5 * (misfit + volume + len(self.data.values) * np.log(2 * np.pi))
+        return float(of_means) + self.data.log_scatter_density
