@@ -4,7 +4,7 @@ WORKDIR /source
 COPY pyproject.toml README.md ./
 COPY gpengine gpengine
 COPY service service
-RUN /opt/gpengine/bin/pip install --no-cache-dir .
+RUN /opt/gpengine/bin/pip install --no-cache-dir ".[postgres]"
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --no-create-home gpengine \
@@ -13,7 +13,8 @@ COPY --from=build /opt/gpengine /opt/gpengine
 ENV PATH=/opt/gpengine/bin:$PATH \
     GPENGINE_HOST=0.0.0.0 \
     GPENGINE_PORT=8000 \
-    GPENGINE_DATA_DIR=/data
+    GPENGINE_DATA_DIR=/data \
+    GPENGINE_MAKE_FIRST_KEY=true
 USER 10001
 WORKDIR /data
 VOLUME /data

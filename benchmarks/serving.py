@@ -93,16 +93,17 @@ def train(port: int) -> None:
     httpx.post(url, json=body, timeout=120, trust_env=False).raise_for_status()
 
 
-def requests_to(path: str, count: int) -> Iterator[bytes]:
+def requests_to(path: str, count: int, model: str = "friedman", key: str = "") -> Iterator[bytes]:
     """Ready-made bytes, since an HTTP client library would cost as much as the servers do."""
     for point in friedman(count, seed=1)[0].tolist():
-        body = json.dumps({"model": "friedman", "rows": [dict(zip(COLUMNS, point, strict=True))]})
+        body = json.dumps({"model": model, "rows": [dict(zip(COLUMNS, point, strict=True))]})
         head = f"POST {path} HTTP/1.1\r\nHost: {HOST}\r\nContent-Type: application/json"
+        head += f"\r\nAuthorization: Bearer {key}" if key else ""
         yield f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
 
 
-async def rate(port: int, path: str, count: int, connections: int) -> float:
-    waiting, answered = list(requests_to(path, count)), 0
+async def rate(port: int, path: str, count: int, connections: int, key: str = "") -> float:
+    waiting, answered = list(requests_to(path, count, key=key)), 0
     started = time.perf_counter()
 
     async def converse() -> None:

@@ -1,0 +1,148 @@
+"""A backup taken while serving restores the whole service, into either kind of store."""
+
+import sqlite3
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
+
+import pytest
+
+from service.errors import SetupError
+from service.settings import Settings
+from service.store import Database
+from service.store.backup import back_up, restore
+from tests.faults.workload import ASKED, all_items, all_models, submit, table
+from tests.service.harness import GPENGINE, PLAIN, Server, environment, errors_of
+
+MOST_UPLOADS = 300
+
+
+def run(store, *arguments):
+    command = [*GPENGINE, *arguments]
+    return subprocess.check_output(command, env=environment(**store), text=True).strip()
+
+
+@contextmanager
+def uploads_arriving(server):
+    done = threading.Event()
+
+    def upload():
+        for _ in range(MOST_UPLOADS):
+            submit(server, table(4), name="meanwhile")
+            if done.wait(0.05):
+                return
+
+    with ThreadPoolExecutor(1) as pool:
+        uploading = pool.submit(upload)
+        try:
+            yield
+        finally:
+            done.set()
+        uploading.result()
+
+
+@pytest.fixture(scope="module")
+def original(new_store, tmp_path_factory):
+    """A backup, and what its service answered just before."""
+    folder, store = tmp_path_factory.mktemp("original"), new_store()
+    key, revoked = (run(store, "keys", "create", n, "--scope", "admin") for n in ("kept", "gone"))
+    run(store, "keys", "revoke", "gone")
+    with Server(folder, with_worker=True, **store) as server:
+        server.headers["X-API-Key"] = key
+        for seed in range(3):
+            server.fit(table(10, seed), name="assay", **PLAIN)
+        server.point("assay", "production", 1).raise_for_status()
+        server.delete("/models/assay@3").raise_for_status()
+        with server.fits_held():
+            unfinished = submit(server, table(10), name="unfinished")
+            seen = SimpleNamespace(
+                file=folder / "backup.db",
+                key=key,
+                revoked=revoked,
+                unfinished=unfinished,
+                models=all_items(server, "/models?name=assay"),
+                trail=all_items(server, "/audit"),
+                forecasts={r: server.predict(r, ASKED) for r in ("assay", "assay@production")},
+            )
+            with uploads_arriving(server):
+                run(store, "backup", seen.file)
+    return seen
+
+
+@pytest.fixture(params=["into sqlite", "into postgres"])
+def empty(request, tmp_path):
+    if request.param == "into sqlite":
+        return {"data_dir": tmp_path / "restored"}
+    return {"database_url": request.getfixturevalue("postgres").new_database()}
+
+
+def test_the_restored_service_carries_on(original, empty, tmp_path):
+    run(empty, "restore", original.file)
+    with Server(tmp_path, with_worker=True, **empty) as server:
+        for headers in ({}, {"X-API-Key": original.revoked}):
+            assert errors_of(server.get("/models", headers=headers), 401)
+        server.headers["X-API-Key"] = original.key
+        assert all_items(server, "/models?name=assay") == original.models
+        assert {r: server.predict(r, ASKED) for r in original.forecasts} == original.forecasts
+        assert server.outcome(original.unfinished)["status"] == "ready"
+        assert server.fit(table(10), name="assay", **PLAIN)["version"] == 4
+
+        # The backup is of one moment: each upload that it caught has its plan and its entry.
+        trail = all_items(server, "/audit")
+        assert trail[-len(original.trail) :] == original.trail
+        caught = [model for model in all_models(server) if model["name"] == "meanwhile"]
+        assert {server.outcome(model)["status"] for model in caught} == {"ready"}
+        entries = trail[1 : -len(original.trail)]
+        assert [entry["model"]["id"] for entry in entries] == [model["id"] for model in caught]
+    assert "Traceback" not in server.log
+
+
+def test_a_store_in_use_is_never_overwritten(original, empty):
+    restore(Settings(**empty), original.file)
+    with pytest.raises(SetupError, match="already holds"):
+        restore(Settings(**empty), original.file)
+
+
+def test_a_backup_is_one_private_file_without_the_keys(original):
+    assert [path.name for path in original.file.parent.glob("*backup*")] == ["backup.db"]
+    assert original.file.stat().st_mode & 0o777 == 0o600
+    assert original.key.encode() not in original.file.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        pytest.param(lambda content: b"", id="empty"),
+        pytest.param(lambda content: b"x,y\n1,2\n" * 100, id="a table"),
+        pytest.param(lambda content: content[: len(content) // 2], id="cut short"),
+        pytest.param(lambda content: content[:8192] + bytes(8192) + content[16384:], id="a hole"),
+    ],
+)
+def test_a_damaged_backup_restores_nothing(original, tmp_path, damage):
+    (file := tmp_path / "damaged.db").write_bytes(damage(original.file.read_bytes()))
+    with pytest.raises(SetupError, match=r"damaged\.db"):
+        restore(Settings(data_dir=tmp_path / "restored"), file)
+    assert list(tmp_path.iterdir()) == [file]
+
+
+def test_a_backup_needs_a_store_of_this_release_and_a_new_name(tmp_path):
+    settings, file = Settings(data_dir=tmp_path / "data"), tmp_path / "backup.db"
+    with pytest.raises(SetupError, match="no store"):
+        back_up(settings, file)
+    with closing(Database(settings)) as database:
+        database.migrate()
+        assert back_up(settings, file) == 0
+        with pytest.raises(SetupError, match="never replaces"):
+            back_up(settings, file)
+        with database.transaction() as connection:
+            connection.exec_driver_sql("UPDATE alembic_version SET version_num = 'later'")
+    with pytest.raises(SetupError, match="release that serves it"):
+        back_up(settings, tmp_path / "other.db")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["backup.db", "data"]
+
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = 'later'")
+    with pytest.raises(SetupError, match="later release"):
+        restore(Settings(data_dir=tmp_path / "restored"), file)

@@ -1,0 +1,29 @@
+"""A fit that can't finish fails with its reason, and the fit behind it goes on."""
+
+import pytest
+
+from tests.faults.workload import ASKED, submit, table
+from tests.service.harness import Server, is_gone, until
+
+ATTEMPTS = 2
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"), [("fit_seconds", 4), ("fit_memory_bytes", 350 * 2**20)]
+)
+def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value):
+    settings = new_store() | {limit: value, "fit_attempts": ATTEMPTS}
+    with Server(tmp_path, with_worker=True, **settings) as server:
+        (process,) = until(server.workers)
+        # The whole search, on matrices of 200 MB each.
+        runaway = server.upload(table(5000), wait=0).json()
+        behind = submit(server, table(10))
+        failed = server.outcome(runaway)
+        assert (failed["status"], failed["error"]["code"]) == ("failed", "fit_failed")
+        assert f"GPENGINE_{limit.upper()}" in failed["error"]["message"]
+        assert until(lambda: is_gone(process))
+        assert server.outcome(behind)["status"] == "ready"
+        assert server.outcome(submit(server, table(10)))["status"] == "ready"
+        assert len(server.predict(behind, ASKED)) == len(ASKED)
+        assert server.read(runaway) == failed
+    assert "Traceback" not in server.log
