@@ -1,0 +1,26 @@
+"""Draws at many rows have the moments of the whole covariance, which they never form."""
+
+import numpy as np
+import pytest
+
+from gpengine.inference import pathwise
+from gpengine.recipe.component import Component, Estimate
+from tests.simulated import curve, problem_of
+
+
+@pytest.mark.parametrize(("kernel", "slack"), [("rbf", 0.05), ("matern12", 0.15)])
+def test_draws_match_the_posterior(kernel, slack, monkeypatch):
+    for name, size in {"MOST_JOINT": 150, "MOST_ANCHORS": 100, "BLOCK": 60}.items():
+        monkeypatch.setattr(pathwise, name, size)
+    problem = problem_of(curve(), {"kernel": kernel})
+    component = Component(problem, Estimate(problem.parameters.start()))
+    rng = np.random.default_rng(0)
+    x = rng.uniform([0, -300], [10, 200], (400, 2))[np.arange(420) % 400]
+    draws = pathwise.latent_draws(component.project, x, 20_000, rng).values
+    mean, covariance = component.project(x).joint
+    sd = np.sqrt(covariance.diagonal())
+    assert np.abs((draws.mean(axis=0) - mean) / sd).max() < 0.03
+    np.testing.assert_allclose(draws.std(axis=0), sd, rtol=0.03)
+    misses = np.abs(np.corrcoef(draws.T) - covariance / np.outer(sd, sd))
+    assert np.quantile(misses, 0.99) < slack
+    np.testing.assert_array_equal(draws[:, :20], draws[:, 400:])

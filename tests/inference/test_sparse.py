@@ -1,0 +1,109 @@
+"""Inducing points against the exact posterior, the dense bound, and finite differences."""
+
+import numpy as np
+import pytest
+from scipy.stats import multivariate_normal
+
+from gpengine import kernels
+from gpengine.fitting.evidence import most_probable
+from gpengine.inference import laplace, sparse
+from gpengine.inference.uncertainty import Doubt
+from gpengine.kernels.covariance import cross_matrix
+from gpengine.recipe.component import Component, Estimate
+from gpengine.recipe.problem import Problem
+from tests.inference.test_laplace import binary_assay
+from tests.simulated import assay, central_differences, counted_assay, curve, problem_of
+
+NEW = np.array([[0, 1, 3.0, 35], [3, 0, 200, 31], [3, 1, 20, 31], [1, 0, 10, 34]])
+SET_UPS = {
+    "zero mean": (assay, {"mean": "zero"}, {}),
+    "levels": (assay, {"output_transform": "logit"}, {"per_level": ("lab",), "uneven": ("lab",)}),
+    "trend": (assay, {"mean": "linear", "kernel": "rq + linear"}, {}),
+    "varying": (assay, {}, {"noise": "varying", "noise_follows": ("inputs", "labels")}),
+    "binomial": (counted_assay, {"likelihood": "binomial"}, {}),
+    "bernoulli": (binary_assay, {"mean": "smooth"}, {}),
+    "poisson": (counted_assay, {"kind": "count", "ignore": ["total"]}, {}),
+    "student": (assay, {"likelihood": "student_t"}, {}),
+}
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(laplace, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(sparse, "BLOCK", 17)
+    monkeypatch.setattr(kernels.covariance, "TILE", 10)
+
+
+@pytest.fixture(params=SET_UPS)
+def exact(request):
+    table, fields, choices = SET_UPS[request.param]
+    return problem_of(table(), fields, **choices)
+
+
+def on_points(problem, which):
+    return Problem(problem.recipe, problem.data, None, problem.data.replicates.conditions[which])
+
+
+def some_theta(problem):
+    theta = problem.parameters.start()
+    return theta + 0.2 * np.random.default_rng(1).standard_normal(len(theta))
+
+
+def test_it_is_exact_when_the_points_are_the_data(exact):
+    theta, found = some_theta(exact), []
+    for problem in (exact, on_points(exact, slice(None))):
+        seen = problem.examine(problem.condition(theta))
+        root = 0.3 * np.eye(len(theta))
+        estimate = Estimate(theta, seen.sites, Doubt(root, seen.slope.moves @ root))
+        joint = Component(problem, estimate).project(NEW).joint
+        held_out = (*seen.without_condition, *seen.without_row)
+        found.append([seen.log_evidence, *seen.slope[:2], *joint, *held_out])
+    for wanted, ours in zip(*found, strict=True):
+        np.testing.assert_allclose(ours, wanted, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+def test_gradient_matches_finite_differences(exact, most_kept, monkeypatch):
+    monkeypatch.setattr(sparse, "MOST_KEPT", most_kept)
+    problem, theta = on_points(exact, slice(None, None, 2)), some_theta(exact)
+    analytic = problem.examine(problem.condition(theta)).slope.gradient
+    numeric = central_differences(lambda t: problem.condition(t).log_evidence, theta, 1e-3)
+    np.testing.assert_allclose(analytic, numeric, rtol=2e-3, atol=2e-3)
+
+
+def test_the_bound_matches_the_dense_formula_and_stays_below_the_evidence():
+    exact = problem_of(curve(60), mean="zero")
+    problem, theta = on_points(exact, slice(None, None, 4)), some_theta(exact)
+    posterior, process = problem.condition(theta).posterior, problem.process
+    x, z = (process.inputs(theta, rows) for rows in (problem.data.x, problem.inducing))
+    k_xx, k_xz, k_zz = (
+        cross_matrix(process.covariance, theta, *p) for p in [(x, x), (x, z), (z, z)]
+    )
+    through, (values, noise) = k_xz @ np.linalg.solve(k_zz, k_xz.T), posterior.readings
+    bound = multivariate_normal(cov=through + np.diag(noise)).logpdf(values)
+    bound -= 0.5 * ((k_xx - through).diagonal() / noise).sum()
+    assert posterior.log_evidence == pytest.approx(bound)
+    assert bound < exact.condition(theta).posterior.log_evidence
+
+
+def test_a_lab_without_an_inducing_point_keeps_its_offset():
+    exact = problem_of(assay(), {"output_transform": "logit"})
+    theta = exact.parameters.start({"departure[lab]": -30})
+    only_first_lab = exact.data.replicates.conditions[:, 0] == 0
+    others = np.unique(exact.data.replicates.conditions[:, 1:], axis=0)
+    assert not only_first_lab.all()
+    problem = Problem(exact.recipe, exact.data, None, np.insert(others, 0, 0, axis=1))
+    ours, wanted = (Component(p, Estimate(theta)).latent(NEW[[0, 3]]) for p in (problem, exact))
+    np.testing.assert_allclose(ours, wanted, atol=2e-3)
+
+
+def test_chosen_points_beat_random_ones_and_stop_when_they_suffice():
+    exact = problem_of(curve(600), {"kernel": "rbf"})
+    theta = most_probable(exact, seed=0).theta
+    chosen = exact.sparse(theta, 300, seed=0)
+    assert len(chosen.inducing) < 200
+    evidence = exact.condition(theta).log_evidence
+    assert 0 <= evidence - chosen.condition(theta).log_evidence < 1
+    few = exact.sparse(theta, 12, seed=0).condition(theta).log_evidence
+    orders = (np.random.default_rng(seed).permutation(600)[:12] for seed in range(9))
+    assert few > np.median([on_points(exact, o).condition(theta).log_evidence for o in orders])
