@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from gpengine.errors import LimitError, Notice
-from gpengine.limits import Limits
+from gpengine.errors import Notice
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.recipe.candidate import Candidate
@@ -18,6 +17,7 @@ from gpengine.recipe.training_data import TrainingData
 from gpengine.tables import Dataset
 
 LIBRARY_VERSION = version("gpengine")
+MOST_DRAWS = 64
 
 
 class WarmStart(BaseModel):
@@ -47,6 +47,33 @@ class Standing(BaseModel):
         return self.recipe.model_dump(mode="json") | self.model_dump(exclude={"recipe"})
 
 
+class Interval(BaseModel):
+    """One hyperparameter's posterior, in its own units. The interval holds 95%."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    mean: float
+    median: float
+    lower: float
+    upper: float
+    r_hat: float
+    ess: float
+
+
+class Sampling(BaseModel):
+    """How the sampler did. `r_hat` and `ess` are the worst of any hyperparameter."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    chains: int
+    draws: int
+    averaged: int
+    divergences: int
+    r_hat: float
+    ess: float
+    hyperparameters: dict[str, Interval]
+
+
 @dataclass(frozen=True)
 class Fitted:
     dataset: Dataset
@@ -60,6 +87,9 @@ class Fitted:
     seconds: float
     library_version: str = LIBRARY_VERSION
     """Of the release that made the fit."""
+    draws: tuple[Candidate, ...] = ()
+    """After MCMC: the one member, at values of θ drawn from their posterior."""
+    sampling: Sampling | None = None
 
     @property
     def warm_start(self) -> WarmStart:
@@ -70,12 +100,13 @@ class Fitted:
     def weights(self) -> Array:
         return np.array([standing.weight for standing in self.standings if standing.weight])
 
+    @property
+    def is_sparse(self) -> bool:
+        return self.members[0].response.problem.support is not None
 
-def check_size(data: TrainingData, limits: Limits) -> None:
-    if len(data.replicates) > limits.max_conditions:
-        raise LimitError.of(
-            "too_many_conditions",
-            f"The table has {len(data.replicates):,} distinct conditions, and the limit is "
-            f"{limits.max_conditions:,}. Replicates don't count. Use fewer rows, round the "
-            "inputs, or raise max_conditions.",
-        )
+    @property
+    def mixture(self) -> tuple[tuple[Candidate, ...], Array]:
+        """What forecasts average over, with its weights."""
+        if self.draws:
+            return self.draws, np.full(len(self.draws), 1 / len(self.draws))
+        return self.members, self.weights

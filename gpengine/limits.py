@@ -16,8 +16,12 @@ class Limits:
     max_levels: int = 500
     """Distinct labels in one group or factor column."""
     max_conditions: int = 5_000
-    """Distinct training conditions. Memory grows with their square, and time with their cube."""
-    max_sample_rows: int = 2_000
+    """Distinct conditions for exact inference, whose time grows with their cube."""
+    max_mcmc_conditions: int = 1_000
+    """Distinct conditions for `fit_method="mcmc"`."""
+    fit_memory_bytes: int = 8 * 2**30
+    """`inference="auto"` turns sparse where an exact fit might need more than this."""
+    max_sample_rows: int = 100_000
     """Rows in one joint draw."""
     max_samples: int = 10_000
     """Draws in one request."""

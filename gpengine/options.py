@@ -60,9 +60,13 @@ class FitOptions(TableOptions):
     likelihood: Literal[
         "auto", "gaussian", "student_t", "binomial", "hurdle", "bernoulli", "poisson"
     ] = Field("auto", description="How measurements scatter about the response.")
-    inference: Literal["auto", "exact"] = Field("auto", description="How the posterior is found.")
-    fit_method: Literal["auto", "map"] = Field(
-        "auto", description="How the hyperparameters are found."
+    inference: Literal["auto", "exact", "sparse"] = Field(
+        "auto", description="How the posterior is found. `auto` is exact unless the table is large."
+    )
+    fit_method: Literal["auto", "map", "cv", "mcmc"] = Field(
+        "auto",
+        description="How the hyperparameters are found: the most probable values (`map`, and "
+        "`auto`), those that cross-validate best (`cv`), or an average over draws (`mcmc`).",
     )
     seed: int = Field(
         0, ge=0, le=LARGEST_SEED, description="The same table, fields and seed give the same model."

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from math import exp, log
+from math import log
 
 import numpy as np
 from scipy.special import beta
@@ -52,6 +52,9 @@ class Parameter:
     """The slot of an entry that is added to the prior's centre, to shrink siblings together."""
     column: int | None = None
     positive: bool = True
+
+    def in_own_units(self, values: Array) -> Array:
+        return np.exp(values) * self.unit if self.positive else values
 
 
 class Parameters:
@@ -116,7 +119,7 @@ class Parameters:
 
     def in_own_units(self, theta: Array) -> dict[str, float]:
         return {
-            entry.name: exp(value) * entry.unit if entry.positive else float(value)
+            entry.name: float(entry.in_own_units(value))
             for entry, value in zip(self.entries, theta, strict=True)
         }
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from gpengine.capacity import check_request
 from gpengine.diagnostics.leaks import possible_leaks
 from gpengine.errors import InputError
-from gpengine.fitted import WarmStart, check_size
+from gpengine.fitted import WarmStart
 from gpengine.limits import Limits
 from gpengine.options import FitOptions
 from gpengine.selection.conflicts import refuse_conflicts
@@ -18,7 +19,7 @@ def checked_space(
     dataset: Dataset, options: FitOptions, limits: Limits, start: WarmStart | None = None
 ) -> Space:
     space = Space(dataset, options, start)
-    check_size(space.data, limits)
+    check_request(space.data, options, limits)
     refuse_conflicts(space)
     if leaks := possible_leaks(space.data, dataset.schema.target.column):
         return replace(space, dataset=replace(dataset, warnings=(*dataset.warnings, *leaks)))

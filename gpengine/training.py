@@ -13,7 +13,7 @@ from gpengine.model import Model
 from gpengine.model.description import describe_table
 from gpengine.options import FitOptions
 from gpengine.planning import checked_space, extended_space
-from gpengine.selection.search import choose
+from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.tables import inspect, prepare, read_table, training_table
@@ -32,7 +32,7 @@ class Plan:
         return describe_table(self.space.dataset, self.space.options, LIBRARY_VERSION)
 
     def run(self, progress: Callable[[float], None] | None = None) -> Model:
-        return Model(choose(self.space, progress), self.limits)
+        return Model(choose(self.space, self.limits, progress), self.limits)
 
     def to_bytes(self) -> bytes:
         return write_plan(self.space.dataset, self.space.options, self.space.start)

@@ -44,7 +44,6 @@ class Settings(_FromEnvironment):
     predict_threads: PositiveInt = 1
     fit_attempts: PositiveInt = 3
     fit_seconds: float = Field(default=3600, gt=0, allow_inf_nan=False)
-    fit_memory_bytes: PositiveInt = 8 * 2**30
     max_queued_fits: PositiveInt = 1000
     cache_bytes: NonNegativeInt = 512 * 2**20
     max_body_bytes: PositiveInt = 64 * 2**20

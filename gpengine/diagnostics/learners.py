@@ -9,6 +9,7 @@ import numpy as np
 
 from gpengine.fitted import Fitted
 from gpengine.fitting.trial import Fitter, Known, Trial
+from gpengine.inference.inducing import MOST_POINTS
 from gpengine.numerics import Array, Indices
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.predictive.scores import even_levels
@@ -37,18 +38,23 @@ class Refit:
     data: TrainingData
     recipes: Sequence[tuple[Recipe, Known]]
     weights: Array
+    sparse: bool = False
+    cross_validates: bool = False
 
     @classmethod
-    def of_model(cls, fitted: Fitted) -> "Refit":
-        return cls(fitted.data, [(m.recipe, m.known) for m in fitted.members], fitted.weights)
+    def of_model(cls, fitted: Fitted, data: TrainingData) -> "Refit":
+        recipes, method = [(m.recipe, m.known) for m in fitted.members], fitted.options.fit_method
+        return cls(data, recipes, fitted.weights, fitted.is_sparse, method == "cv")
 
     @classmethod
-    def of_recipe(cls, data: TrainingData, recipe: Recipe) -> "Refit":
+    def of_recipe(cls, data: TrainingData, recipe: Recipe, sparse: bool) -> "Refit":
         some = data.rows(data.some_sets(MOST_REFITTED, np.random.default_rng(0)))
-        return cls(data, [(recipe, Fitter(some, 0).fit(recipe).known)], np.ones(1))
+        return cls(data, [(recipe, Fitter(some, 0).fit(recipe).known)], np.ones(1), sparse)
 
     def trials(self, train: Indices, relearn: bool) -> list[Trial]:
-        fitter, trials = Fitter(self.data.rows(train), 0), []
+        data, trials = self.data.rows(train), []
+        sparse = self.sparse and len(data.replicates) > MOST_POINTS  # with fewer, it is exact
+        fitter = Fitter(data, 0, sparse=sparse, cross_validates=self.cross_validates)
         for recipe, known in self.recipes:
             if not all(len(part.rows) for part in parts_of(recipe, fitter.data).values()):
                 recipe = _without_hurdle(recipe)  # every row of one of its parts is held out
@@ -83,13 +89,14 @@ class Separate:
         return found
 
 
-def baselines(fitted: Fitted, lab: str | None) -> Mapping[str, Learner]:
+def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[str, Learner]:
     """The pooled and separate models keep the heaviest candidate's scales, so only labs differ."""
-    data, learners = fitted.data, dict[str, Learner]()
+    sparse, learners = fitted.is_sparse, dict[str, Learner]()
     if lab is not None:
         heaviest = _without_hurdle(fitted.members[0].recipe).with_constant_noise()
         noise = "constant" if heaviest.likelihood == "gaussian" else heaviest.noise
-        pooled = Refit.of_recipe(_pooled(data), heaviest.but(per_level=(), uneven=(), noise=noise))
+        even = heaviest.but(per_level=(), uneven=(), noise=noise)
+        pooled = Refit.of_recipe(_pooled(data), even, sparse)
         learners = {"pooled": pooled, "separate": Separate(pooled, data.x[:, data.labelled[lab]])}
     encoded = _one_hot(data)
     line = Recipe(kernel="linear", input_transforms=dict.fromkeys(encoded.numeric, "identity"))
@@ -99,7 +106,7 @@ def baselines(fitted: Fitted, lab: str | None) -> Mapping[str, Learner]:
         quantiles = np.quantile(seen, LEVELS, method="inverted_cdf")
         return HeldOut(np.full(len(test), seen.mean()), np.tile(quantiles, (len(test), 1)))
 
-    return learners | {"linear": Refit.of_recipe(encoded, line), "average": average}
+    return learners | {"linear": Refit.of_recipe(encoded, line, sparse), "average": average}
 
 
 def _without_hurdle(recipe: Recipe) -> Recipe:
@@ -129,4 +136,4 @@ def _one_hot(data: TrainingData) -> TrainingData:
         Feature(column=str(k), role="numeric", reason="", min=column.min(), max=column.max())
         for k, column in enumerate(x.T)
     )
-    return replace(data, features=features, x=x[data.replicates.of_row])
+    return replace(data, features=features, x=x[data.replicates.of_row], whole_conditions=None)

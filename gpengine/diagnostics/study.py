@@ -21,6 +21,7 @@ from gpengine.numerics.threads import blas_threads
 from gpengine.predictive.ensemble import Ensemble
 
 MOST_SCORED = 10_000  # rows
+MOST_STUDIED = 10_000  # conditions of a sparse model
 MOST_GROUPS_LEFT_OUT = 3
 LEAST_SKILL = 0.05  # the share of the average's CRPS that a useful model saves
 
@@ -48,6 +49,10 @@ class Diagnostics:
 class Study:
     def __init__(self, fitted: Fitted, ensemble: Ensemble) -> None:
         self.fitted, self.ensemble, self.data = fitted, ensemble, fitted.data
+        self.row_numbers = fitted.dataset.rows
+        if fitted.is_sparse and len(self.data.replicates) > MOST_STUDIED:
+            some = self.data.some_sets(MOST_STUDIED, np.random.default_rng(0))
+            self.data, self.row_numbers = self.data.rows(some), self.row_numbers[some]
 
     def report(self, scale: str) -> Diagnostics:
         rescale = rescaling(scale, self.data.observed)
@@ -63,6 +68,12 @@ class Study:
                 "may not drive the target, or there may be too few rows to show it."
             )
             warnings.append(Notice("no_better_than_average", message))
+        if self.data is not self.fitted.data:
+            message = (
+                f"Cross-validation and the search for outliers used {len(self.data.x):,} rows "
+                "chosen at random. The model learned from them all, so it is likely to do better."
+            )
+            warnings.append(Notice("studied_on_a_subset", message))
         scored = self._scored(rescale) if rescale else own
         return Diagnostics(
             summary=summarise(self.fitted, own, [warning.message for warning in warnings]),
@@ -73,6 +84,10 @@ class Study:
             **deepcopy(self._findings),
         )
 
+    @property
+    def _refit(self) -> Refit:
+        return Refit.of_model(self.fitted, self.data)
+
     @cached_property
     def _folds(self) -> dict[str | None, Folds]:
         """By the group column left out, or None for replicate sets."""
@@ -81,7 +96,7 @@ class Study:
         # Where a set is the whole table or a whole level, nothing is left to forecast it from.
         has_neighbours = data.varying or sum(len(data.levels(n)) > 1 for n in data.labelled) > 1
         sets = data.replicates.of_row if has_neighbours else np.arange(len(data.x))
-        several = [name for name in data.groups if len(data.levels(name)) > 1]
+        several = [name for name, k in data.groups.items() if np.ptp(data.x[:, k])]
         coarsest = sorted(several, key=lambda name: len(data.levels(name)))[:MOST_GROUPS_LEFT_OUT]
         by_group: dict[str | None, Folds] = {
             name: Folds.of_units(data.x[:, data.groups[name]], data, scored) for name in coarsest
@@ -92,8 +107,8 @@ class Study:
     def _held_out(self) -> Mapping[str, dict[str | None, HeldOut]]:
         lab = next((name for name in self._folds if name is not None), None)
         learners: dict[str, Learner] = {
-            "model": Refit.of_model(self.fitted),
-            **baselines(self.fitted, lab),
+            "model": self._refit,
+            **baselines(self.fitted, self.data, lab),
         }
         return {
             name: {
@@ -109,11 +124,9 @@ class Study:
         dataset = self.fitted.dataset
         leaks = {warning.column for warning in dataset.warnings if warning.code == "possible_leak"}
         return {
-            "groups": describe_groups(self.ensemble, self.data),
+            "groups": describe_groups(self.ensemble, self.fitted.data),
             "relevance": relevance(self.ensemble, self.data, leaks),
-            "outliers": outliers(
-                Refit.of_model(self.fitted), self._folds[None].scored, dataset.rows
-            ),
+            "outliers": outliers(self._refit, self._folds[None].scored, self.row_numbers),
         }
 
     def _scored(self, rescale: Callable[[Array], Array] | None) -> dict[str, Any]:
@@ -129,7 +142,7 @@ class Study:
     def _rows(self) -> list[dict[str, Any]]:
         scored, (mean, quantiles) = self._folds[None].scored, self._held_out["model"][None]
         columns = {
-            "row": self.fitted.dataset.rows[scored],
+            "row": self.row_numbers[scored],
             "observed": self.data.observed.values[scored],
             "mean": mean,
             "lower": quantiles[:, LOWER],

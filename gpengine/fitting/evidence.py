@@ -68,9 +68,7 @@ def most_probable(
     objective, size = LogPosterior(problem, on_step), len(problem.data.replicates)
     starts = starting_points(problem, known)
     if size > MOST_FOR_MANY_STARTS and len(starts) > 1:
-        rows = problem.data.some_sets(max(SUBSET, size // 6), np.random.default_rng(seed))
-        pilot = None if problem.pilot is None else problem.pilot[rows]
-        part = LogPosterior(Problem(problem.recipe, problem.data.rows(rows), pilot), on_step)
+        part = LogPosterior(problem.some_sets(max(SUBSET, size // 6), seed), on_step)
         has_period = any(entry.role == "period" for entry in problem.parameters.entries)
         # A large table has few peaks: once two starts agree, the rest are skipped.
         peaks = climb(part, starts, 10 * TOLERANCE, until_repeated=not has_period)

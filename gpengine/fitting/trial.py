@@ -7,8 +7,10 @@ from math import inf
 
 import numpy as np
 
+from gpengine.fitting.cross_validated import cross_validated
 from gpengine.fitting.evidence import most_probable
 from gpengine.fitting.solution import Solution
+from gpengine.fitting.sparse import most_probable_sparse
 from gpengine.inference.precision import Normal
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Indices
@@ -84,6 +86,8 @@ class Fitter:
     data: TrainingData
     seed: int
     on_step: Callable[[], None] = lambda: None
+    sparse: bool = False
+    cross_validates: bool = False
 
     def fit(
         self,
@@ -108,5 +112,13 @@ class Fitter:
                 Problem(part.recipe, part.data, level),
                 rival if len(parts) == 1 or rival == inf else -inf,
             )
-            solutions[name] = most_probable(problem, self.seed, self.on_step, start, bar)
+            solutions[name] = self._solve(problem, start, bar)
         return Trial(recipe, self.data, parts, solutions)
+
+    def _solve(self, problem: Problem, known: Mapping[str, float] | None, rival: float) -> Solution:
+        solve = most_probable_sparse if self.sparse else most_probable
+        solution = solve(problem, self.seed, self.on_step, known, rival)
+        if not self.cross_validates or rival == inf:
+            return solution
+        values = cross_validated(problem, solution.theta, self.seed, self.on_step)
+        return solve(problem, self.seed, self.on_step, values, inf)

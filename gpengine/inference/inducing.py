@@ -4,26 +4,55 @@ Each round draws conditions in proportion to the variance still unexplained. Alw
 largest instead would spend the points on the table's corners.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import blas
 
+from gpengine.inference.cells import MOST_IN_A_CELL, Tree
 from gpengine.inference.process import Process
 from gpengine.kernels.covariance import cross_matrix
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.linalg import column_norms, forward_solve, pivoted_cholesky
 
+MOST_POINTS = 1_000
+POINTS_WITH_CELLS = 200
+ROUGH = 0.05  # a remainder above this share of the noise calls for neighbourhoods
+MOST_CELL_ENTRIES = 64e6  # that the neighbourhoods' matrices may hold
 MOST_CANDIDATES = 8_000
 ROUND, LEAST_ROUND = 128, 32
 ENOUGH = 2e-3  # the remainder's variance, as a share of the noise
 ROUNDING = 1e-9  # of the prior variance
 
 
+class Support(NamedTuple):
+    """What a sparse posterior rests on, in the table's own units."""
+
+    points: Array
+    tree: Tree | None = None
+
+
+def choose_support(
+    process: Process, theta: Array, conditions: Array, noise: Array, seed: int
+) -> Support:
+    """`noise` is that of each condition."""
+    points, left = choose_inducing(process, theta, conditions, noise, MOST_POINTS, seed)
+    if left < ROUGH or not has_room_for_cells(process, conditions):
+        return Support(points)
+    return Support(points[:POINTS_WITH_CELLS], Tree.grown(process, theta, conditions, seed))
+
+
+def has_room_for_cells(process: Process, conditions: Array) -> bool:
+    levels = sum(len(np.unique(conditions[:, offset.column])) for offset in process.offsets)
+    return len(conditions) * (POINTS_WITH_CELLS + levels + MOST_IN_A_CELL) <= MOST_CELL_ENTRIES
+
+
 def choose_inducing(
     process: Process, theta: Array, conditions: Array, noise: Array, most: int, seed: int
-) -> Array:
-    """Rows of `conditions`: all of them if there is room. `noise` is that of each."""
+) -> tuple[Array, float]:
+    """Rows of `conditions`, all if there is room, and what they leave as a share of the noise."""
     if len(conditions) <= most:
-        return conditions
+        return conditions, 0.0
     rng = np.random.default_rng(seed)
     some = rng.permutation(len(conditions))[: max(MOST_CANDIDATES, most)]
     points, noise, surface = process.inputs(theta, conditions[some]), noise[some], process.surface
@@ -47,7 +76,8 @@ def choose_inducing(
         features[:, len(chosen) : len(chosen) + len(kept)] = new.T
         remainder -= column_norms(new)
         chosen = np.append(chosen, drawn[kept])
-    return conditions[some[chosen if len(chosen) else [0]]]
+    shares = np.where(remainder > least, remainder / noise, 0)
+    return conditions[some[chosen if len(chosen) else [0]]], float(shares.mean())
 
 
 def _normalised(shares: Array) -> Array:

@@ -1,5 +1,6 @@
 """What takes the inverse matrix: the slope of the evidence, and forecasts of rows left out."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,37 +57,53 @@ class Precision:
             self.posterior.readings, self.posterior.row_alpha, self.row_diagonal, self.row_remainder
         )
 
-    def slope(self, noise: NoiseSlopes, mode: Mode | None = None) -> Slope:
-        posterior, data = self.posterior, self.posterior.data
-        gradient, moves = self._through_the_prior()
-        row_alpha, of_row = posterior.row_alpha, data.replicates.of_row
+    def gradient(self, noise: NoiseSlopes, mode: Mode | None) -> Array:
+        """Of the evidence."""
+        data, row_alpha = self.posterior.data, self.posterior.row_alpha
+        gradient = self._of_the_prior[0].copy()
         # More noise also eases the penalty on the remainder.
         diagonal = self.row_diagonal - self.row_remainder / data.row_noise**2
         gradient[noise.slots] += 0.5 * (row_alpha**2 - diagonal) @ noise.of_noise
-        row_moves = noise.of_noise * row_alpha[:, None]
-        between = data.replicates.total(row_moves * data.shares[:, None])
-        within = row_moves - between[of_row]
-        moves[:, noise.slots] += between
-
-        solved, block = self.times(moves), np.ix_(noise.slots, noise.slots)
-        information = 0.5 * moves.T @ solved
-        information[block] += 0.5 * (within.T / data.row_noise) @ within
         if mode is not None:
-            # θ moves the mode by S P U, and the mode moves the weights in the determinant.
+            # The mode moves the weights in the determinant.
             site = mode.sites.noise
             pull = -0.5 * site**2 * (1 - site * diagonal) * mode.expansion.weight_slope
-            gradient += data.replicates.total(pull * data.shares) @ solved
-            gradient[noise.slots] += (pull / data.row_noise) @ within
+            gradient += self.through_the_mode(pull, noise)
             if noise.of_density is not None:
                 of_sites = 0.5 * (row_alpha**2 - 1 / site)[:, None] * noise.of_noise
                 gradient[noise.slots] += (noise.of_density - of_sites).sum(axis=0)
-                information[block] = (
-                    noise.of_density.T @ noise.of_density + 0.25 * information[block]
-                )
+        return gradient
 
+    def through_the_mode(self, pull: Array, noise: NoiseSlopes) -> Array:
+        """θ moves the mode by S P U. `pull` is S times some figure's slope in the mode."""
+        data, (moves, _, within) = self.posterior.data, self._all_moves(noise)
+        gradient = self.times(data.replicates.total(pull * data.shares)[:, None])[:, 0] @ moves
+        gradient[noise.slots] += (pull / data.row_noise) @ within
+        return gradient
+
+    def slope(self, noise: NoiseSlopes, mode: Mode | None = None) -> Slope:
+        moves, between, within = self._all_moves(noise)
+        solved, block = self.times(moves), np.ix_(noise.slots, noise.slots)
+        information = 0.5 * moves.T @ solved
+        information[block] += 0.5 * (within.T / self.posterior.data.row_noise) @ within
+        if noise.of_density is not None:
+            information[block] = noise.of_density.T @ noise.of_density + 0.25 * information[block]
         held_out_moves = solved / self.diagonal[:, None]
         held_out_moves[:, noise.slots] -= between  # a condition's own noise leaves with it
-        return Slope(gradient, information, self._kept_moves(moves, solved), held_out_moves)
+        kept = self._kept_moves(moves, solved)
+        return Slope(self.gradient(noise, mode), information, kept, held_out_moves)
+
+    def _all_moves(self, noise: NoiseSlopes) -> tuple[Array, Array, Array]:
+        """U, and the noise's part in it: between conditions, and among each one's replicates."""
+        data, moves = self.posterior.data, self._of_the_prior[1].copy()
+        row_moves = noise.of_noise * self.posterior.row_alpha[:, None]
+        between = data.replicates.total(row_moves * data.shares[:, None])
+        moves[:, noise.slots] += between
+        return moves, between, row_moves - between[data.replicates.of_row]
+
+    @cached_property
+    def _of_the_prior(self) -> tuple[Array, Array]:
+        return self._through_the_prior()
 
     def _through_the_prior(self) -> tuple[Array, Array]:
         """The gradient and U, with the readings held."""

@@ -10,7 +10,7 @@ import numpy as np
 from gpengine.kernels.covariance import Covariance, added, cross_matrix
 from gpengine.kernels.labels import SameLevel
 from gpengine.means import Mean
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Indices
 from gpengine.numerics.linalg import column_norms, inner
 from gpengine.numerics.points import Points
 from gpengine.transforms.inputs import InputMap
@@ -28,6 +28,8 @@ class Projection(NamedTuple):
     mean: Array
     removed: Array
     added: Array
+    cells: Indices | None = None
+    """Each row's neighbourhood, if k − removedᵀremoved holds only within one."""
 
     @property
     def variance(self) -> Array:
@@ -41,7 +43,10 @@ class Projection(NamedTuple):
 
     def covariance_with(self, other: "Projection") -> Array:
         matrix = cross_matrix(self.covariance, self.theta, self.points, other.points)
-        return matrix - inner(self.removed, other.removed) + inner(self.added, other.added)
+        matrix -= inner(self.removed, other.removed)
+        if self.cells is not None:
+            matrix *= self.cells[:, None] == other.cells
+        return matrix + inner(self.added, other.added)
 
 
 @dataclass(frozen=True)

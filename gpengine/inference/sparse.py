@@ -49,7 +49,7 @@ class SparsePrior(TrainingPrior):
         self._keep = keep and len(self.points) * len(self.factor) <= MOST_KEPT
         self._kept: dict[int, Array] = {}
 
-    def given(self, readings: Readings, jitter: float = 0.0) -> "SparsePosterior":
+    def given(self, readings: Readings, jitter: float = 0.0) -> Posterior:
         return SparsePosterior(self, readings)
 
     def features(self, points: Points) -> Array:

@@ -34,7 +34,7 @@ class Answers:
         reaches_bounds = seen.trials is not None or seen.on_bound.any()
         return cls(
             fitted,
-            Ensemble(fitted.members, fitted.weights, len(fitted.data.replicates)),
+            Ensemble(*fitted.mixture, len(fitted.data.replicates)),
             RowEncoder(fitted.dataset, positive=logged),
             limits,
             bottom=[seen.low] if reaches_bounds else [],

@@ -1,8 +1,10 @@
 """A model's choices and hyperparameters, as JSON and as text."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from gpengine.fitted import Fitted
+from gpengine.inference.inducing import Support
 from gpengine.options import FitOptions
 from gpengine.tables import Dataset
 
@@ -22,7 +24,7 @@ def describe_table(dataset: Dataset, options: FitOptions, library_version: str) 
 
 
 def describe(fitted: Fitted) -> dict[str, Any]:
-    heaviest = fitted.members[0]
+    heaviest, method = fitted.members[0], fitted.options.fit_method
     description = describe_table(fitted.dataset, fitted.options, fitted.library_version)
     description["warnings"] += [warning.to_dict() for warning in fitted.warnings]
     description["fit"] = {
@@ -30,14 +32,23 @@ def describe(fitted: Fitted) -> dict[str, Any]:
         "weight": fitted.standings[0].weight,
         "candidates": len(fitted.standings),
         "searched_rows": fitted.searched_rows,
-        "inference": "exact",
-        "fit_method": "map",
+        **_inference(heaviest.response.problem.support),
+        "fit_method": "map" if method == "auto" else method,
         "log_evidence": heaviest.log_evidence,
         "hyperparameters": heaviest.hyperparameters,
         "jitter": heaviest.response.jitter,
         "seconds": fitted.seconds,
     }
+    if fitted.sampling:
+        description["fit"]["mcmc"] = fitted.sampling.model_dump()
     return description
+
+
+def _inference(support: Support | None) -> dict[str, Any]:
+    if support is None:
+        return {"inference": "exact"}
+    cells = 0 if support.tree is None else len(support.tree)
+    return {"inference": "sparse", "inducing_points": len(support.points), "neighbourhoods": cells}
 
 
 def summarise(description: dict[str, Any]) -> str:
@@ -51,12 +62,32 @@ def summarise(description: dict[str, Any]) -> str:
         f"  kernel {fit['kernel']}, mean {fit['mean']}, noise {fit['noise']}",
         f"  {fit['likelihood']} likelihood on the {fit['output_transform']} scale",
         f"  log evidence {fit['log_evidence']:.1f}, in {fit['seconds']:.2g} s",
+        *_methods(fit),
         "Hyperparameters",
-        *(f"  {name} = {value:.3g}" for name, value in fit["hyperparameters"].items()),
+        *(f"  {name} = {_value(name, fit)}" for name in fit["hyperparameters"]),
     ]
     if description["warnings"]:
         lines += ["Warnings", *(f"  {warning['message']}" for warning in description["warnings"])]
     return "\n".join(lines)
+
+
+def _methods(fit: dict[str, Any]) -> Iterator[str]:
+    if fit["inference"] == "sparse":
+        cells = f" and {fit['neighbourhoods']:,} neighbourhoods" if fit["neighbourhoods"] else ""
+        yield f"  sparse inference, on {fit['inducing_points']:,} inducing points{cells}"
+    if fit["fit_method"] == "cv":
+        yield "  hyperparameters chosen by leave-one-out cross-validation"
+    if mcmc := fit.get("mcmc"):
+        yield (
+            f"  hyperparameters sampled in {mcmc['chains']} chains: R-hat {mcmc['r_hat']:.3f}, "
+            f"{mcmc['ess']:.0f} effective draws, {mcmc['divergences']} divergences"
+        )
+
+
+def _value(name: str, fit: dict[str, Any]) -> str:
+    if drawn := fit.get("mcmc", {}).get("hyperparameters", {}).get(name):
+        return f"{drawn['median']:.3g} (95%: {drawn['lower']:.3g} to {drawn['upper']:.3g})"
+    return f"{fit['hyperparameters'][name]:.3g}"
 
 
 def _feature(feature: dict[str, Any], fit: dict[str, Any]) -> str:

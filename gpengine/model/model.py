@@ -17,7 +17,7 @@ from gpengine.model.description import describe, summarise
 from gpengine.model.results import Draws, Forecast
 from gpengine.model.table_out import blocks_of, with_forecasts
 from gpengine.planning import extended_space
-from gpengine.selection.search import choose
+from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.storage.saved_model import read_model, write_model
 from gpengine.tables import Schema
@@ -148,7 +148,7 @@ class Model:
         fitted = self._fitted
         parent = Space(fitted.dataset, fitted.options, fitted.warm_start)
         space = extended_space(parent, table, self._limits, units, sheet, exclude_rows)
-        return Model(choose(space, progress), self._limits)
+        return Model(choose(space, self._limits, progress), self._limits)
 
     def diagnostics(self, scale: Scale = "identity") -> Diagnostics:
         """Cross-validation, baselines, groups and outliers, with scores on this scale.

@@ -12,6 +12,10 @@ from gpengine.recipe.component import Component
 from gpengine.recipe.parts import PartName, combined
 
 
+def full_name(part: PartName, hyperparameter: str) -> str:
+    return hyperparameter if part == "response" else f"{part}.{hyperparameter}"
+
+
 @dataclass(frozen=True)
 class Candidate:
     """Without noise, a hurdle's classifiers give their likelier answer."""
@@ -39,7 +43,7 @@ class Candidate:
     @property
     def hyperparameters(self) -> dict[str, float]:
         return {
-            name if part == "response" else f"{part}.{name}": value
+            full_name(part, name): value
             for part, component in self.components.items()
             for name, value in component.problem.parameters.in_own_units(component.theta).items()
         }

@@ -6,8 +6,10 @@ import numpy as np
 
 from gpengine.inference.exact import ExactPosterior, ExactPrior
 from gpengine.inference.exact_precision import ExactPrecision
-from gpengine.inference.inducing import choose_inducing
+from gpengine.inference.inducing import Support, choose_support
 from gpengine.inference.laplace import Laplace, Mode
+from gpengine.inference.neighbourhood_precision import NeighbourhoodPrecision
+from gpengine.inference.neighbourhoods import NeighbourhoodPosterior, NeighbourhoodPrior
 from gpengine.inference.posterior import Posterior, Readings, TrainingPrior
 from gpengine.inference.precision import Normal, Precision, Slope
 from gpengine.inference.sparse import SparsePosterior, SparsePrior
@@ -55,7 +57,7 @@ class Examined(NamedTuple):
 class Problem:
     """`pilot` is a first fit's mean at each row, which noise that follows the response needs.
 
-    With `inducing` points, which are conditions as the table has them, inference is sparse.
+    With a `support`, inference is sparse.
     """
 
     def __init__(
@@ -63,9 +65,9 @@ class Problem:
         recipe: Recipe,
         data: TrainingData,
         pilot: Array | None = None,
-        inducing: Array | None = None,
+        support: Support | None = None,
     ) -> None:
-        self.recipe, self.data, self.pilot, self.inducing = recipe, data, pilot, inducing
+        self.recipe, self.data, self.pilot, self.support = recipe, data, pilot, support
         self.parameters = parameters = Parameters()
         low = data.whole.low if recipe.output_transform == "identity" else data.zero
         transform = OUTPUT_TRANSFORMS[recipe.output_transform](
@@ -80,17 +82,21 @@ class Problem:
         self.noise = self._build_noise(unit)
         self._noise_features = self.noise.features(data.x, pilot)
 
-    def sparse(self, theta: Array, most: int, seed: int) -> "Problem":
-        """The same problem, on inducing points that suit this θ."""
+    def some_sets(self, count: int, seed: int) -> "Problem":
+        """The exact problem on part of the table."""
+        rows = self.data.some_sets(count, np.random.default_rng(seed))
+        pilot = None if self.pilot is None else self.pilot[rows]
+        return Problem(self.recipe, self.data.rows(rows), pilot)
+
+    def sparse(self, theta: Array, seed: int) -> "Problem":
+        """The same problem, on a support that suits this θ."""
         replicates, noise = self.data.replicates, self._row_noise(theta)[0]
         if type(self.likelihood) is not Gaussian:
             rough = self.likelihood.expand(theta, self.likelihood.standardised(), noise)
             noise = noise + 1 / rough.weight.mean()
         of_conditions = 1 / replicates.total(1 / noise)
-        inducing = choose_inducing(
-            self.process, theta, replicates.conditions, of_conditions, most, seed
-        )
-        return Problem(self.recipe, self.data, self.pilot, inducing)
+        support = choose_support(self.process, theta, replicates.conditions, of_conditions, seed)
+        return Problem(self.recipe, self.data, self.pilot, support)
 
     def condition(
         self,
@@ -119,6 +125,8 @@ class Problem:
             slopes = self.likelihood.slopes(posterior.prior.theta, mode.latent, noise, slopes)
         if isinstance(posterior, SparsePosterior):
             return SparsePrecision(posterior), slopes
+        if isinstance(posterior, NeighbourhoodPosterior):
+            return NeighbourhoodPrecision(posterior), slopes
         assert isinstance(posterior, ExactPosterior)
         return ExactPrecision(posterior), slopes
 
@@ -148,9 +156,13 @@ class Problem:
         return self.noise.evaluate(theta, self.noise.features(x, level), trials)[0]
 
     def _prior(self, theta: Array, keep: bool) -> TrainingPrior:
-        if self.inducing is None:
-            return ExactPrior(self.process, theta, self.data.replicates, keep)
-        return SparsePrior(self.process, theta, self.data.replicates, self.inducing, keep)
+        process, replicates = self.process, self.data.replicates
+        if self.support is None:
+            return ExactPrior(process, theta, replicates, keep)
+        points, tree = self.support
+        if tree is None:
+            return SparsePrior(process, theta, replicates, points, keep)
+        return NeighbourhoodPrior(process, theta, replicates, points, tree, keep)
 
     def _row_noise(self, theta: Array) -> tuple[Array, Array]:
         noise, slopes = self.noise.evaluate(theta, self._noise_features, self.data.observed.trials)

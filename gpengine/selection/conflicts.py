@@ -77,6 +77,11 @@ def _likelihood(space: Space) -> Iterator[Notice]:
             "With likelihood=student_t and output_transform=log the forecast would have no mean. "
             "Leave one of the two as auto."
         )
+    elif likelihood == "student_t" and options.fit_method == "cv":
+        yield _conflict(
+            "fit_method=cv can't judge likelihood=student_t, since a wild row has no reliable "
+            "held-out density. Leave one of the two as auto."
+        )
     elif likelihood == "student_t" and options.noise in ("none", 0):
         yield _conflict("likelihood=student_t describes noise, so it can't go with noise=none.")
     elif (

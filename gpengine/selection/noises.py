@@ -36,6 +36,7 @@ def has_wild_rows(space: Space, trial: Trial) -> bool:
     """Many ties on a bound look like a sharp peak with outliers, so they rule Student-t out."""
     options, on_bound = space.options, trial.data.observed.on_bound
     is_open = options.likelihood == "auto" and options.noise in ("auto", "constant")
+    is_open &= options.fit_method != "cv"
     is_tied = on_bound.sum() > max(2, 0.05 * len(on_bound))
     if not is_open or space.fixes_scale or is_tied or not can_be_heavy_tailed(trial.recipe):
         return False

@@ -1,63 +1,19 @@
 """The search over candidates: structure by evidence, then scales and noise by cross-validation."""
 
-from collections.abc import Callable, Sequence
-from time import perf_counter
-
-import numpy as np
+from collections.abc import Sequence
 
 from gpengine.errors import FitError
-from gpengine.fitted import Fitted
-from gpengine.fitting.trial import Fitter
-from gpengine.numerics.threads import blas_threads
-from gpengine.recipe.candidate import Candidate
 from gpengine.selection import moves
 from gpengine.selection.contest import OUT_OF_REACH, Contest, Entry
-from gpengine.selection.disclosures import disclosures
 from gpengine.selection.noises import can_be_heavy_tailed, has_wild_rows, noises
 from gpengine.selection.progress import Progress
 from gpengine.selection.space import Space
 
-MOST_SEARCHED = 600  # conditions; a larger table is searched on a subset of SEARCH_SUBSET
-SEARCH_SUBSET = 500
-MOST_MEMBERS = 4
-MEMBER_CELLS = 16e6  # the members' matrices share this many entries, down to one member
 VETO = 1.05  # a move that raises the held-out CRPS by this factor isn't built on
 CONTENDER = 1.2  # a scale this far behind in held-out CRPS gets no more work
 NOISE_REACH = 2.0  # of log evidence, that a richer noise model may lose and still compete
 MOST_CONTENDERS = 3
 CLEARLY_ROBUST = 5.0  # of log evidence
-
-
-def choose(space: Space, report: Callable[[float], None] | None) -> Fitted:
-    started, data, seed = perf_counter(), space.data, space.options.seed
-    size, progress = len(data.replicates), Progress(report or (lambda share: None))
-    is_large = size > MOST_SEARCHED and not space.is_settled
-    searched = (
-        data.rows(data.some_sets(SEARCH_SUBSET, np.random.default_rng(seed))) if is_large else data
-    )
-    contest = Contest(Fitter(searched, seed, progress.step))
-    with blas_threads(len(searched.replicates)):
-        finalists = Search(space, contest, progress, 0.4 if is_large else 0.98).run()
-        weights = contest.weights(finalists, int(np.clip(MEMBER_CELLS / size**2, 1, MOST_MEMBERS)))
-
-    members: list[Candidate] = []
-    for entry in weights:
-        trial = entry.trial
-        if is_large:
-            progress.head_for(0.4 + 0.58 * (len(members) + 1) / len(weights), steps=5)
-            trial = Fitter(data, seed, progress.step).fit(entry.recipe, trial.known)
-        members.append(trial.candidate())
-    progress.finish()
-    return Fitted(
-        dataset=space.dataset,
-        options=space.options,
-        data=data,
-        members=tuple(members),
-        standings=contest.standings(weights),
-        searched_rows=len(searched.x),
-        warnings=tuple(disclosures(members)),
-        seconds=perf_counter() - started,
-    )
 
 
 class Search:

@@ -73,6 +73,7 @@ class Fit(OpenFields):
     likelihood: str
     output_transform: str
     inference: str
+    fit_method: str
     log_evidence: float | None = Field(description="Of the target in its own units.")
     hyperparameters: dict[str, Any]
     seconds: float

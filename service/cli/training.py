@@ -56,8 +56,8 @@ def fit(
     likelihood: Annotated[
         Text, _choice("gaussian, student_t, binomial, hurdle, bernoulli, poisson")
     ] = None,
-    inference: Annotated[Text, _choice("exact")] = None,
-    fit_method: Annotated[Text, _choice("map")] = None,
+    inference: Annotated[Text, _choice("exact, sparse")] = None,
+    fit_method: Annotated[Text, _choice("map, cv, mcmc")] = None,
     seed: Annotated[int | None, option(help="0 unless given.", panel=MODEL)] = None,
     url: options.Url = None,
     allow_schema_change: options.AllowSchemaChange = False,

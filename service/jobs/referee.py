@@ -29,7 +29,7 @@ class Referee:
                 f"The work ran past its time limit of {most_seconds:g} seconds. "
                 "Use a smaller table, or raise GPENGINE_FIT_SECONDS."
             )
-        if resident_bytes > (most_bytes := self._settings.fit_memory_bytes):
+        if resident_bytes > (most_bytes := self._settings.limits.fit_memory_bytes):
             return (
                 f"The work passed its memory limit of {most_bytes:,} bytes. "
                 "Use a smaller table, or raise GPENGINE_FIT_MEMORY_BYTES."

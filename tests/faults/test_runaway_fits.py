@@ -16,7 +16,7 @@ def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value
     with Server(tmp_path, with_worker=True, **settings) as server:
         (process,) = until(server.workers)
         # The whole search, on matrices of 200 MB each.
-        runaway = server.upload(table(5000), wait=0).json()
+        runaway = server.upload(table(5000), inference="exact", wait=0).json()
         behind = submit(server, table(10))
         failed = server.outcome(runaway)
         assert (failed["status"], failed["error"]["code"]) == ("failed", "fit_failed")

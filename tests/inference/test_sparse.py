@@ -6,7 +6,8 @@ from scipy.stats import multivariate_normal
 
 from gpengine import kernels
 from gpengine.fitting.evidence import most_probable
-from gpengine.inference import laplace, sparse
+from gpengine.inference import inducing, laplace, sparse
+from gpengine.inference.inducing import Support
 from gpengine.inference.uncertainty import Doubt
 from gpengine.kernels.covariance import cross_matrix
 from gpengine.recipe.component import Component, Estimate
@@ -41,7 +42,9 @@ def exact(request):
 
 
 def on_points(problem, which):
-    return Problem(problem.recipe, problem.data, None, problem.data.replicates.conditions[which])
+    return Problem(
+        problem.recipe, problem.data, None, Support(problem.data.replicates.conditions[which])
+    )
 
 
 def some_theta(problem):
@@ -75,7 +78,7 @@ def test_the_bound_matches_the_dense_formula_and_stays_below_the_evidence():
     exact = problem_of(curve(60), mean="zero")
     problem, theta = on_points(exact, slice(None, None, 4)), some_theta(exact)
     posterior, process = problem.condition(theta).posterior, problem.process
-    x, z = (process.inputs(theta, rows) for rows in (problem.data.x, problem.inducing))
+    x, z = (process.inputs(theta, rows) for rows in (problem.data.x, problem.support.points))
     k_xx, k_xz, k_zz = (
         cross_matrix(process.covariance, theta, *p) for p in [(x, x), (x, z), (z, z)]
     )
@@ -92,18 +95,21 @@ def test_a_lab_without_an_inducing_point_keeps_its_offset():
     only_first_lab = exact.data.replicates.conditions[:, 0] == 0
     others = np.unique(exact.data.replicates.conditions[:, 1:], axis=0)
     assert not only_first_lab.all()
-    problem = Problem(exact.recipe, exact.data, None, np.insert(others, 0, 0, axis=1))
+    problem = Problem(exact.recipe, exact.data, None, Support(np.insert(others, 0, 0, axis=1)))
     ours, wanted = (Component(p, Estimate(theta)).latent(NEW[[0, 3]]) for p in (problem, exact))
     np.testing.assert_allclose(ours, wanted, atol=2e-3)
 
 
-def test_chosen_points_beat_random_ones_and_stop_when_they_suffice():
+def test_chosen_points_beat_random_ones_and_stop_when_they_suffice(monkeypatch):
     exact = problem_of(curve(600), {"kernel": "rbf"})
     theta = most_probable(exact, seed=0).theta
-    chosen = exact.sparse(theta, 300, seed=0)
-    assert len(chosen.inducing) < 200
+    monkeypatch.setattr(inducing, "ROUGH", np.inf)
+    monkeypatch.setattr(inducing, "MOST_POINTS", 300)
+    chosen = exact.sparse(theta, seed=0)
+    assert len(chosen.support.points) < 200
     evidence = exact.condition(theta).log_evidence
     assert 0 <= evidence - chosen.condition(theta).log_evidence < 1
-    few = exact.sparse(theta, 12, seed=0).condition(theta).log_evidence
+    monkeypatch.setattr(inducing, "MOST_POINTS", 12)
+    few = exact.sparse(theta, seed=0).condition(theta).log_evidence
     orders = (np.random.default_rng(seed).permutation(600)[:12] for seed in range(9))
     assert few > np.median([on_points(exact, o).condition(theta).log_evidence for o in orders])

@@ -192,7 +192,10 @@ def test_progress_rises_to_one():
         ({"input_transforms": {"dose": "log"}}, "Row .* has no log.* auto"),
         ({"input_transforms": {"lab": "log"}}, "not a numeric feature"),
         ({"kind": "real", "output_transform": "logit"}, "kind=fraction"),
-        ({"limits": gpengine.Limits(max_conditions=5)}, "distinct conditions"),
+        (
+            {"limits": gpengine.Limits(max_conditions=5), "inference": "exact"},
+            "distinct conditions",
+        ),
     ],
 )
 def test_a_fit_that_cannot_work_says_why(fields, cause):

@@ -27,6 +27,10 @@ FITS = {
     "bernoulli": (assay() | {"y": (assay()["y"] > 0.8) * 1}, {}),
     "poisson": (counted_assay(), {"kind": "count", "likelihood": "poisson", "ignore": "total"}),
     "by_hand": (curve(), {"kernel": "rq(b) + linear * periodic(a, period=6.3)", "noise": "none"}),
+    "sparse": (counted_assay(), {"likelihood": "binomial", "inference": "sparse"}),
+    "neighbourhoods": (curve(1100), {"kernel": "matern12", "inference": "sparse"}),
+    "cv": (assay(), {"fit_method": "cv"}),
+    "mcmc": (curve(), {"kernel": "rbf", "fit_method": "mcmc"}),
 }
 
 if __name__ == "__main__":

@@ -1,0 +1,57 @@
+"""The hyperparameters that forecast each condition best from all the others.
+
+The priors stay in the objective. They are weak, and they hold θ where the density is flat, as it
+is along the lengthscale of a column that doesn't matter.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.optimize import Bounds, minimize
+
+from gpengine.inference.exact_precision import ExactPrecision
+from gpengine.inference.leave_one_out import leave_one_out
+from gpengine.numerics import Array
+from gpengine.numerics.threads import blas_threads
+from gpengine.recipe.problem import Problem
+
+MOST_CONDITIONS = 2_000  # a larger table is cross-validated on a subset
+MOST_STEPS = 60
+TOLERANCE = 1e-5  # of log density, for each row
+
+
+def held_out_density(problem: Problem, theta: Array) -> tuple[float, Array]:
+    """The log density, of the target in its own units, and its gradient."""
+    conditioned = problem.condition(theta)
+    besides_readings = conditioned.log_evidence - conditioned.posterior.log_evidence
+    precision, slopes = problem.invert(conditioned)
+    assert isinstance(precision, ExactPrecision)
+    value, gradient = leave_one_out(precision, slopes, conditioned.mode)
+    return value + besides_readings, gradient
+
+
+def cross_validated(
+    problem: Problem, start: Array, seed: int, on_step: Callable[[], None]
+) -> dict[str, float]:
+    part, parameters = problem.some_sets(MOST_CONDITIONS, seed), problem.parameters
+    theta, free, rows = start.copy(), parameters.free, len(part.data.x)
+
+    def loss(point: Array) -> tuple[float, Array]:
+        on_step()
+        theta[free] = point
+        value, gradient = held_out_density(part, theta)
+        density, pull, _ = parameters.log_prior(theta)
+        return -(value + density) / rows, -(gradient[free] + pull) / rows
+
+    if len(free):
+        with blas_threads(len(part.data.replicates)):
+            found = minimize(
+                loss,
+                start[free],
+                jac=True,
+                method="L-BFGS-B",
+                bounds=Bounds(*parameters.bounds),
+                options={"maxiter": MOST_STEPS, "ftol": TOLERANCE / 10, "gtol": TOLERANCE},
+            )
+        theta[free] = found.x if np.isfinite(found.fun) else start[free]
+    return parameters.by_name(theta)

@@ -1,0 +1,125 @@
+"""Draws of θ from its posterior, by Mici's no-U-turn sampler on our own gradient."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from mici.adapters import DualAveragingStepSizeAdapter
+from mici.integrators import LeapfrogIntegrator
+from mici.states import ChainState
+from mici.systems import EuclideanMetricSystem
+from mici.transitions import MultinomialDynamicIntegrationTransition
+from scipy.special import expit, logit
+
+from gpengine.errors import FitError
+from gpengine.fitting.solution import Solution
+from gpengine.numerics import Array
+from gpengine.numerics.linalg import small_cholesky
+
+CHAINS, DRAWS = 4, 400
+WARM_UP = (60, 40)  # each chain's steps before and after the scales are learned again
+ITERATIONS = CHAINS * (sum(WARM_UP) + DRAWS)
+ACCEPTANCE = 0.8
+DEEPEST = 7  # doublings of a trajectory
+INSIDE = 0.005  # of the span between bounds, where a chain starts if the peak lies on one
+
+
+class Chains(NamedTuple):
+    theta: Array
+    """By chain, draw and entry."""
+    divergences: int
+
+
+class Energy:
+    """Minus the log posterior, of a position that maps linearly, then logistically, onto θ."""
+
+    def __init__(self, solution: Solution) -> None:
+        self.problem, self._theta = solution.problem, solution.theta
+        self._sites = solution.examined.sites
+        self._lower, upper = self.problem.parameters.bounds
+        self._span = upper - self._lower
+        share = np.clip((solution.peak.point - self._lower) / self._span, INSIDE, 1 - INSIDE)
+        stretch = self._span * share * (1 - share)
+        curvature = solution.peak.local.curvature * np.outer(stretch, stretch)
+        self.centre = logit(share)
+        self.root = np.linalg.inv(np.tril(small_cholesky(curvature + np.eye(len(share)) / 2))).T
+
+    def theta(self, position: Array) -> Array:
+        return self._at(expit(self.centre + self.root @ position))
+
+    def rescale(self, seen: Array) -> Array:
+        """Makes these positions roughly standard normal, and gives the map from old to new."""
+        count, size = seen.shape
+        trust = count / (count + 5 * size)
+        spread = np.atleast_2d(np.cov(seen.T))
+        spread = trust * spread + (1 - trust) * np.diag(spread.diagonal()) + 1e-6 * np.eye(size)
+        root = np.linalg.cholesky(spread)
+        self.root = self.root @ root
+        return np.linalg.inv(root)
+
+    def __call__(self, position: Array) -> tuple[Array, float]:
+        """The gradient and the value."""
+        problem, share = self.problem, expit(self.centre + self.root @ position)
+        theta, stretch = self._at(share), share * (1 - share)
+        try:
+            conditioned = problem.condition(theta, sites=self._sites)
+        except FitError:
+            return np.zeros(len(position)), np.inf
+        precision, slopes = problem.invert(conditioned)
+        density, pull, _ = problem.parameters.log_prior(theta)
+        pull += precision.gradient(slopes, conditioned.mode)[problem.parameters.free]
+        value = conditioned.log_evidence + density + np.log(stretch).sum()
+        return -(pull * self._span * stretch + 1 - 2 * share) @ self.root, -value
+
+    def _at(self, share: Array) -> Array:
+        theta = self._theta.copy()
+        theta[self.problem.parameters.free] = self._lower + self._span * share
+        return theta
+
+
+class Chain:
+    def __init__(self, energy: Energy, position: Array, rng: np.random.Generator) -> None:
+        self.position, self.rng, self.divergences = position, rng, 0
+        system = EuclideanMetricSystem(lambda at: energy(at)[1], grad_neg_log_dens=energy)
+        self._transition = MultinomialDynamicIntegrationTransition(
+            system, LeapfrogIntegrator(system), max_tree_depth=DEEPEST
+        )
+
+    def run(self, steps: int, on_step: Callable[[], None], tune: bool) -> Array:
+        """Mici's own loop would swallow Ctrl-C, and can't report progress."""
+        transition, rng, size = self._transition, self.rng, len(self.position)
+        state: Any = ChainState(pos=self.position, mom=rng.standard_normal(size), dir=1)
+        adapter = DualAveragingStepSizeAdapter(ACCEPTANCE, log_step_size_reg_target=0.0)
+        tuning = adapter.initialize(state, transition) if tune else {}
+        positions = np.empty((steps, size))
+        for step in range(steps):
+            on_step()
+            state.mom = rng.standard_normal(size)
+            state, figures = transition.sample(state, rng)
+            positions[step] = self.position = state.pos
+            if tune:
+                adapter.update(tuning, state, figures, transition)
+            else:
+                self.divergences += bool(figures["diverging"])
+        if tune:
+            adapter.finalize(tuning, state, transition, rng)
+        return positions
+
+
+def sample(solution: Solution, seed: int, on_step: Callable[[], None]) -> Chains:
+    """The chains start scattered about the peak. Each keeps its own step size."""
+    size = len(solution.problem.parameters.free)
+    if not size:
+        return Chains(np.tile(solution.theta, (CHAINS, DRAWS, 1)), 0)
+    energy, rngs = Energy(solution), np.random.default_rng(seed).spawn(CHAINS)
+    chains = [Chain(energy, rng.uniform(-2, 2, size), rng) for rng in rngs]
+    with np.errstate(all="ignore"):  # a diverging trajectory is counted, not announced
+        first, second = WARM_UP
+        seen = [chain.run(first, on_step, tune=True)[first // 4 :] for chain in chains]
+        to_new, positions = energy.rescale(np.vstack(seen)), []
+        for chain in chains:
+            chain.position = to_new @ chain.position
+            chain.run(second, on_step, tune=True)
+            positions.append(chain.run(DRAWS, on_step, tune=False))
+    theta = np.apply_along_axis(energy.theta, 2, np.array(positions))
+    return Chains(theta, sum(chain.divergences for chain in chains))
