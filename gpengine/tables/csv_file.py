@@ -28,6 +28,7 @@ Record = tuple[int, list[str]]
 
 DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and headers.
 CONTROL_CHARACTERS = [chr(code) for code in range(9)]
+NOT_TEXT = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
 LINE_END = re.compile(r"\r\n?|\n")
 PIECE = 2**18
 MOST_CELLS_IN_A_RECORD = 2**20
@@ -35,7 +36,9 @@ MOST_CELLS_IN_A_RECORD = 2**20
 
 def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     """The table in blocks that have the same columns. There is always at least one."""
-    text = _decode(content)
+    text = _decode(content).lstrip("\ufeff").rstrip("\x1a")
+    if any(character in text for character in CONTROL_CHARACTERS):
+        raise InputError.of("unsupported_format", NOT_TEXT)
     samples = {delimiter: _sample(text, delimiter) for delimiter in DELIMITERS}
     fits = {delimiter: _records_that_fit(sample) for delimiter, sample in samples.items()}
     delimiter = max(DELIMITERS, key=fits.__getitem__) if any(fits.values()) else ","
@@ -65,20 +68,18 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
 
 
 def _decode(content: bytes) -> str:
-    # Offered every code page, the detector reads a short Windows header with µ or ° as Chinese.
-    matches = charset_normalizer.from_bytes(
+    # Judged on more than a character, a short header with µ or ° can rank the wrong encoding first.
+    match = charset_normalizer.from_bytes(
         content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
         threshold=100,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
         preemptive_behaviour=False,
-    )
-    # Its ranking can put Windows-1252 first, which would turn a valid UTF-8 µ into Âµ.
-    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    text = str(match)
-    if match is None or any(character in text for character in CONTROL_CHARACTERS):
-        message = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
-        raise InputError.of("unsupported_format", message)
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    ).best()
+    if match is None:
+        raise InputError.of("unsupported_format", NOT_TEXT)
+    return str(match)
 
 
 def _pieces(text: str) -> Iterator[str]:

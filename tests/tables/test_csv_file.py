@@ -50,6 +50,13 @@ def test_a_short_header_keeps_its_symbols(header, encoding):
     assert list(read_table(f"{header},y\n1,2\n".encode(encoding), LIMITS).columns) == [header, "y"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("label", ["b×", "a µMé", "° ", "Zürich"])
+def test_a_symbol_far_down_the_file_is_kept(label, encoding):
+    content = ("x,y\n" + "a,1\n" * 2000 + f"{label},2\n").encode(encoding)
+    assert read_table(content, LIMITS).columns["x"][-1] == label
+
+
 def test_a_problem_gives_its_row_and_its_line():
     error = refusal(dataset, b'Title\n\nx,note,y\n1,"two\nlines",2\n\nwarm,,3\n4,,5\n')
     [problem] = error.errors
