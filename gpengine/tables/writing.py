@@ -1,10 +1,13 @@
 """Tables as CSV, TSV or XLSX files, in which users' text stays text."""
 
+import codecs
 import csv
 import datetime
 import io
 import math
 import re
+import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any, BinaryIO, Literal
@@ -19,6 +22,7 @@ from gpengine.tables.table import Cells, Table
 Format = Literal["csv", "tsv", "xlsx"]
 
 MOST_WORKBOOK_CELLS = 3_000_000
+MOST_BYTES_HELD = 32 * 2**20
 _FORMULA_START = re.compile(r"(?:\A|\0)\s*[=+\-@]")  # in cells joined by NUL
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{0,3}[1-9])?")
 
@@ -39,17 +43,39 @@ def write_table(
         _write_workbook(header, chain([first], blocks), out, numeric)
         return
     delimiter = "\t" if format == "tsv" else ";" if first.delimiter == ";" else ","
-    _write_rows([_guarded(header)], delimiter, out)
-    for block in chain([first], blocks):
+    pieces = _encoded(header, chain([first], blocks), delimiter)
+    if format == "csv":
+        _write_for_excel(pieces, out)
+    else:
+        for piece in pieces:
+            out.write(piece)
+
+
+def _encoded(header: list[str], blocks: Iterable[Table], delimiter: str) -> Iterator[bytes]:
+    yield _as_lines([_guarded(header)], delimiter)
+    for block in blocks:
         commas = block.decimal_comma and delimiter != ","
         columns = [_as_fields(cells, commas) for cells in block.columns.values()]
-        _write_rows(zip(*columns, strict=True), delimiter, out)
+        yield _as_lines(zip(*columns, strict=True), delimiter)
 
 
-def _write_rows(rows: Iterable[Iterable[str]], delimiter: str, out: BinaryIO) -> None:
+def _as_lines(rows: Iterable[Iterable[str]], delimiter: str) -> bytes:
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(rows)
-    out.write(encodable(text.getvalue()).encode())
+    return encodable(text.getvalue()).encode()
+
+
+def _write_for_excel(pieces: Iterable[bytes], out: BinaryIO) -> None:
+    """Without a byte-order mark Excel shows µ as Âµ. ASCII is safer without one."""
+    with tempfile.SpooledTemporaryFile(MOST_BYTES_HELD) as held:
+        is_ascii = True
+        for piece in pieces:
+            is_ascii &= piece.isascii()
+            held.write(piece)
+        if not is_ascii:
+            out.write(codecs.BOM_UTF8)
+        held.seek(0)
+        shutil.copyfileobj(held, out)
 
 
 def _as_fields(cells: Cells, decimal_comma: bool) -> list[str]:

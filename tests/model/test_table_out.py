@@ -160,3 +160,14 @@ def test_an_item_that_is_not_a_row_is_one_bad_row(model, monkeypatch):
     found = columns(answer(model, [row, row, None, row], on_error="report"))
     assert [text.partition(":")[0] for text in found["pred_errors"]] == ["", "", "not_a_row", ""]
     assert float(found["pred_mean"][3]) == pytest.approx(model.predict(row).mean[0])
+
+
+@pytest.mark.parametrize("old", ["id,", "007", "1E5"], ids=["header", "first block", "last block"])
+def test_a_csv_beyond_ascii_is_marked_for_excel(model, old, monkeypatch):
+    monkeypatch.setattr(table_out, "BLOCK_ROWS", 2)
+    plate = PLATE.replace(old, f"µ{old}")
+    marked = answer(model, plate)
+    assert marked == marked.decode("utf-8-sig").encode("utf-8-sig")
+    assert marked.decode("utf-8-sig").replace("µ", "").encode() == answer(model, PLATE)
+    assert "\ufeff" not in answer(model, plate, format="tsv").decode()
+    assert list(model.predict(marked).mean) == list(model.predict(PLATE.encode()).mean)
