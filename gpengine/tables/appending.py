@@ -60,6 +60,8 @@ def append(
         schema, table, units or {}, exclude_rows, options.missing == "drop"
     )
     problems, warnings = Problems(new.table, new.rows), list(new.warnings)
+    for notice in new.misshapen:
+        problems.add(notice)
 
     ids = None if schema.id_column is None else read_ids(new, schema.id_column, problems)
     order, replaces = _merged_order(dataset, ids, len(new.rows))

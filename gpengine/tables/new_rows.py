@@ -50,6 +50,8 @@ def select_new_rows(
             }
         )
     if not len(selection.rows):
+        if selection.misshapen:
+            raise InputError(selection.misshapen)
         causes = " ".join(warning.message for warning in selection.warnings)
         raise InputError.of("no_rows", f"No row is left to add. {causes}")
     return selection, {column: units[name] for name, column in matches.items()}

@@ -122,7 +122,8 @@ class Problems:
     def raise_any(self) -> None:
         if self._total:
             first = [notice for _, notice in self._located(MOST_PROBLEMS)]
-            raise InputError([*self._general, *first], self._total)
+            in_order = sorted([*self._general, *first], key=lambda notice: notice.row or 0)
+            raise InputError(in_order, self._total)
 
     def by_row(self) -> dict[int, list[Notice]]:
         """Every cell's problem, by row index. One that belongs to no row is still raised."""

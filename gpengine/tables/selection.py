@@ -1,7 +1,7 @@
 """Which rows of a table are used, and the warnings about those that aren't."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from gpengine.tables.numerals import Status
 from gpengine.tables.table import Table
 from gpengine.tables.targets import read_target, row_listing
 
+OR_EXCLUDE = " Or leave the row out, by giving its number in `exclude_rows`."
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -20,6 +22,8 @@ class Selection:
     rows: NDArray[np.int64]
     """Each remaining row's number in the source."""
     warnings: tuple[Notice, ...] = ()
+    misshapen: tuple[Notice, ...] = ()
+    """The problems of rows that are set aside, so that their cells sway no kind or role."""
 
     @classmethod
     def of(cls, table: Table) -> Self:
@@ -36,8 +40,17 @@ class Selection:
         return Notice(code, message, int(self.rows[index]), line, column)
 
     def excluding(self, numbers: Collection[int]) -> "Selection":
+        """Without these rows, and with the misshapen ones among the rest set aside."""
         excluded = np.isin(self.rows, list(numbers))
-        return self._without(excluded, "rows_excluded", "Left out by `exclude_rows`")
+        rest = self._without(excluded, "rows_excluded", "Left out by `exclude_rows`")
+        if not rest.table.misshapen:
+            return rest
+        misshapen = tuple(
+            replace(notice, row=int(rest.rows[index]), message=notice.message + OR_EXCLUDE)
+            for index, notice in rest.table.misshapen.items()
+        )
+        kept = np.delete(np.arange(len(rest.rows)), list(rest.table.misshapen))
+        return Selection(rest.table.take(kept), rest.rows[kept], rest.warnings, misshapen)
 
     def with_target(self, column: str) -> "Selection":
         blank = read_target(self.table, column).status == Status.BLANK
@@ -64,7 +77,8 @@ class Selection:
         message = f"{cause}: {row_listing(self.rows[unwanted])}."
         warning = self.notice(code, message, unwanted, column)
         kept = np.flatnonzero(~unwanted)
-        return Selection(self.table.take(kept), self.rows[kept], (*self.warnings, warning))
+        warnings = (*self.warnings, warning)
+        return Selection(self.table.take(kept), self.rows[kept], warnings, self.misshapen)
 
 
 def unknown_rows(numbers: Collection[int], table: Table) -> list[Notice]:

@@ -19,12 +19,13 @@ from gpengine.tables.workbook import SIGNATURES, read_workbook
 def read_table(source: Any, limits: Limits, sheet: str | None = None) -> Table:
     """Read a CSV, TSV or XLSX path or bytes, a frame, a dict of columns or a list of rows."""
     table = read_rows(source, limits, sheet)
-    Problems(table).raise_any()
+    if table.from_rows:  # A file's ragged lines wait, to be listed with its other problems.
+        Problems(table).raise_any()
     return table
 
 
 def read_rows(source: Any, limits: Limits, sheet: str | None = None) -> Table:
-    """As `read_table`, but a misshapen row keeps its place, so that the others can be answered."""
+    """As `read_table`, but an item that isn't a row keeps its place, so the rest are answered."""
     return next(read_blocks(source, limits, sheet, limits.max_rows + 1))
 
 

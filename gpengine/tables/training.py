@@ -41,9 +41,9 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
         error = InputError([_too_few_rows(Selection.of(table))])
         return Inspection(tuple(table.columns), 0, error=error)
     declared = read_declarations(table, options)
-    faults = [*declared.problems, *unknown_rows(options.exclude_rows, table)]
     found = survey(Selection.of(table).excluding(options.exclude_rows), options, declared)
     selection = found.selection
+    faults = [*declared.problems, *unknown_rows(options.exclude_rows, table), *selection.misshapen]
     report = Inspection(tuple(table.columns), len(selection.rows), found.target)
     report.warnings += [*selection.warnings, *found.doubts]
     if report.n_rows < FEWEST_ROWS:
@@ -52,7 +52,9 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
             for column, (role, reason) in found.verdicts.items()
             if role
         ]
-        report.error = InputError([*faults, _too_few_rows(selection)])
+        report.error = InputError(
+            faults if selection.misshapen else [*faults, _too_few_rows(selection)]
+        )
         return report
 
     problems = Problems(selection.table, selection.rows)

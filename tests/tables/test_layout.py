@@ -45,7 +45,7 @@ def test_blocks_add_up_to_the_table(rows_each, monkeypatch):
 def test_blocks_count_rows_through_the_whole_file():
     content = b"x,y\n1,2\n3,4\n5,6,7\n"
     assert [list(b.misshapen) for b in read_blocks(content, LIMITS, rows_each=2)] == [[], [0]]
-    error = refusal(read_table, content, LIMITS)
+    error = refusal(dataset, content)
     assert located(error) == [("too_many_cells", 3, None)]
     error = refusal(list, read_blocks(content, Limits(max_rows=2), rows_each=2))
     assert located(error) == [("too_many_rows", None, None)]
