@@ -33,6 +33,7 @@ class Server(uvicorn.Server):
                 log_config=None,
                 access_log=False,  # the gate writes it, without the query string
                 lifespan="on",
+                server_header=False,
                 ws="none",
                 timeout_graceful_shutdown=SHUTDOWN_GRACE_SECONDS,
             )

@@ -7,6 +7,7 @@ and gives a route only one media type.
 from anyio import to_thread
 from fastapi import Request
 from pydantic_core import from_json
+from starlette.requests import ClientDisconnect
 
 from service.api.field_errors import Shape, validate
 from service.api.parameters import backend_of
@@ -21,7 +22,11 @@ BRACKETS_PER_ROW = 10
 
 
 def media_type_of(request: Request) -> str:
-    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    # Not `request.headers`, which a one-row forecast would feel.
+    for name, value in request.scope["headers"]:
+        if name == b"content-type":
+            return value.partition(b";")[0].strip().lower().decode("latin-1")
+    return ""
 
 
 def require_media_type(request: Request, wanted: str) -> None:
@@ -32,13 +37,26 @@ def require_media_type(request: Request, wanted: str) -> None:
 
 
 async def read_json(request: Request, shape: type[Shape]) -> Shape:
+    """It uses the body up."""
     require_media_type(request, JSON)
     # Windows tools often start a file with a byte-order mark.
-    body = (await request.body()).removeprefix(b"\xef\xbb\xbf")
+    body = (await _receive_all(request)).removeprefix(b"\xef\xbb\xbf")
     if len(body) <= SMALL_BODY_BYTES:
         return _parse(body, shape)
     await to_thread.run_sync(_refuse_swarms, body, backend_of(request).limits.max_rows)
     return await to_thread.run_sync(_parse, body, shape)
+
+
+async def _receive_all(request: Request) -> bytes:
+    """As `request.body()`, without its async generator, and without keeping a copy."""
+    chunks, has_more = [], True
+    while has_more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise ClientDisconnect
+        chunks.append(message.get("body", b""))
+        has_more = message.get("more_body", False)
+    return b"".join(chunks)
 
 
 def _refuse_swarms(body: bytes, max_rows: int) -> None:
@@ -53,7 +71,8 @@ def _parse(body: bytes, shape: type[Shape]) -> Shape:
     try:
         fields = from_json(body)
     except ValueError as error:
-        raise RequestError("invalid_json", f"The body is not valid JSON: {error}.") from None
+        fault = f"is not valid JSON: {error}" if body else "is empty. Send a JSON object"
+        raise RequestError("invalid_json", f"The body {fault}.") from None
     if not isinstance(fields, dict):
         raise RequestError("invalid_body", "The body must be a JSON object.")
     return validate(fields, shape)

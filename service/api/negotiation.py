@@ -23,12 +23,13 @@ _QUALITY = re.compile(r";\s*q\s*=\s*([01](?:\.[0-9]*)?|\.[0-9]+)")
 
 
 def preferred_format(request: Request, default: Format) -> Format:
-    return _preferred(",".join(request.headers.getlist("accept")), default)
+    accept = [value for name, value in request.scope["headers"] if name == b"accept"]
+    return _preferred(b",".join(accept), default)
 
 
 @functools.lru_cache(maxsize=64)
-def _preferred(accept: str, default: Format) -> Format:
-    ranges = _ranges(accept) or {"*/*": (1.0, 0)}
+def _preferred(accept: bytes, default: Format) -> Format:
+    ranges = _ranges(accept.decode("latin-1")) or {"*/*": (1.0, 0)}
 
     def merit(format: Format) -> tuple[float, int, int, bool]:
         """The most specific range gives the quality. Ties go to it, then to the first listed."""

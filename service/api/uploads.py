@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from fastapi import Request
 
+from gpengine import InputError
 from service.api.bodies import FORM, JSON, media_type_of, read_json
 from service.api.field_errors import Shape, validate
 from service.api.forms import decode_fields, query_fields, read_form
@@ -21,6 +22,10 @@ _FILE_TYPE = re.compile(
 _VAGUE_TYPES = ("", "application/x-www-form-urlencoded", "application/octet-stream", "text/plain")
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*+\{\s*+["}]')
 _SIGN_OF_A_TABLE = re.compile(rb"\APK|[\r\n]")
+_EMPTY = (
+    "The request's body is empty. Send JSON, a form, or a table with a header and rows. With curl, "
+    "check that the file after the @ exists and holds something."
+)
 
 
 async def read_upload(
@@ -36,10 +41,12 @@ async def read_upload(
         return vars(fields)["rows"], fields
     if media_type == FORM:
         return await read_form(request, beside_file, query)
-    if _FILE_TYPE.fullmatch(media_type) or (
-        media_type in _VAGUE_TYPES and _may_be_a_table(await request.body())
-    ):
-        return await request.body(), decode_fields(query, beside_file)
+    if (is_file := _FILE_TYPE.fullmatch(media_type)) or media_type in _VAGUE_TYPES:
+        body = await request.body()
+        if not body or body.isspace():
+            raise InputError.of("empty_file", _EMPTY)
+        if is_file or _may_be_a_table(body):
+            return body, decode_fields(query, beside_file)
     raise MediaTypeError(
         "unsupported_media_type",
         f"Send the body as {JSON} (with curl, -H 'Content-Type: {JSON}'), as {FORM} (-F), or as "

@@ -10,6 +10,8 @@ from service.errors import ConflictError, NotFoundError, RequestError
 from service.operations.backend import Backend
 from service.store import Identity, Job, ModelRecord, ModelStore, Ref, Status
 
+MOST_ALIASES_LISTED = 20
+
 _quoting = reprlib.Repr()
 _quoting.maxstring = 120
 
@@ -17,7 +19,7 @@ _quoting.maxstring = 120
 def find(store: ModelStore, text: str) -> ModelRecord:
     if (ref := Ref.parse(text)) and (record := store.find(ref)):
         return record
-    raise unknown(text)
+    raise _missing(store, text)
 
 
 def require_ready(model: Identity) -> None:
@@ -42,7 +44,7 @@ async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Mo
     else:
         identity = backend.store.resolve(text)
     if identity is None:
-        raise unknown(text)
+        raise await to_thread.run_sync(_missing, backend.store, text)
     require_ready(identity)
     return identity, await backend.cache.get(identity.id)
 
@@ -63,6 +65,25 @@ async def delete(backend: Backend, text: str) -> None:
 
 def unknown(text: str) -> NotFoundError:
     message = f"There is no model {_quoting.repr(text)}. GET /models lists them."
+    return NotFoundError("unknown_model", message)
+
+
+def _missing(store: ModelStore, text: str) -> NotFoundError:
+    """If only the part after the @ is wrong, it says what the name does have."""
+    ref = Ref.parse(text)
+    if not (ref and ref.name and (newest := store.newest(1, before=None, name=ref.name))):
+        return unknown(text)
+    if ref.alias is None:
+        message = (
+            f"There is no model {text!r}. The newest version is {newest[0].version}, and "
+            f"GET /models?name={ref.name} lists them all."
+        )
+    elif aliases := store.aliases(ref.name):
+        more = ", …" if len(aliases) > MOST_ALIASES_LISTED else "."
+        listed = ", ".join(aliases[:MOST_ALIASES_LISTED])
+        message = f"{ref.name} has no alias {ref.alias!r}. Its aliases: {listed}{more}"
+    else:
+        message = f"{ref.name} has no aliases. PUT /models/{ref.name}/aliases/{ref.alias} makes one."
     return NotFoundError("unknown_model", message)
 
 

@@ -113,6 +113,11 @@ class ModelStore:
             row = connection.execute(_narrow(_IDENTITIES, ref)).first()
         return Identity(row.id, row.name, row.version, Status(row.status)) if row else None
 
+    def aliases(self, name: str) -> list[str]:
+        query = sa.select(aliases.c.alias).where(aliases.c.name == name)
+        with self._database.transaction() as connection:
+            return sorted(connection.scalars(query))
+
     def head(self, name: str) -> Head | None:
         with self._database.transaction() as connection:
             return _head(connection, name)

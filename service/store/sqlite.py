@@ -50,9 +50,7 @@ class SQLite:
 
     def change_mark(self) -> int:
         try:
-            cursor = self._watcher.cursor()
-            cursor.execute("PRAGMA data_version")
-            return cursor.fetchall()[0][0]
+            return self._watching.execute("PRAGMA data_version").fetchall()[0][0]
         except sqlite3.DatabaseError as error:
             raise self.explain(error) from error
 
@@ -60,6 +58,10 @@ class SQLite:
     def _watcher(self) -> PoolProxiedConnection:
         # data_version ignores a connection's own commits, so this one never writes.
         return self.engine.raw_connection()
+
+    @cached_property
+    def _watching(self) -> Any:
+        return self._watcher.cursor()
 
     def explain(self, cause: BaseException) -> UnavailableError:
         code = getattr(cause, "sqlite_errorcode", None)
@@ -70,6 +72,7 @@ class SQLite:
         return unusable(cause)
 
     def close(self) -> None:
+        vars(self).pop("_watching", None)
         if watcher := vars(self).pop("_watcher", None):
             watcher.close()
         self.engine.dispose()

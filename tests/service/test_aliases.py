@@ -27,6 +27,21 @@ def test_a_move_is_seen_at_once_by_another_process(server, twin):
     assert codes(errors_of(gone, 404)) == ["unknown_alias"]
 
 
+def test_a_wrong_alias_or_version_is_told_what_exists(server):
+    def messages(ref):
+        replies = server.get(f"/models/{ref}"), server.ask(ref, CURVE)
+        (message,) = {errors_of(reply, 404)[0]["message"] for reply in replies}
+        return message
+
+    versions(server, "mistyped", 2)
+    assert "mistyped has no aliases" in messages("mistyped@nope")
+    server.point("mistyped", "staging", 2).raise_for_status()
+    server.point("mistyped", "production", 1).raise_for_status()
+    assert messages("mistyped@nope").endswith("no alias 'nope'. Its aliases: production, staging.")
+    assert "The newest version is 2" in messages("mistyped@7")
+    assert messages("never-made@nope").startswith("There is no model")
+
+
 def test_an_alias_never_points_nowhere_during_moves(server, twin):
     versions(server, "flipping", 2)
     server.point("flipping", "live", 1)

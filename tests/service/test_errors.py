@@ -73,6 +73,23 @@ def test_a_malformed_body_is_a_422(server, route, body, code):
     assert codes(errors_of(server.post(route, content=body, headers=JSON), 422)) == [code]
 
 
+@pytest.mark.parametrize("route", ["/models", "/models/validate", "/predict", "/samples"])
+@pytest.mark.parametrize(
+    ("media_type", "code"),
+    [
+        ("", "empty_file"),
+        ("application/x-www-form-urlencoded", "empty_file"),
+        ("application/octet-stream", "empty_file"),
+        ("text/csv", "empty_file"),
+        ("application/json", "invalid_json"),
+    ],
+)
+def test_an_empty_body_is_called_that(server, route, media_type, code):
+    (error,) = errors_of(server.post(route, headers={"Content-Type": media_type}), 422)
+    assert error["code"] == code
+    assert "body is empty" in error["message"]
+
+
 def test_millions_of_rows_are_refused_unparsed(server):
     cut_short = b'{"rows": [' + b"{}," * 2_000_000
     reply = server.post("/predict", content=cut_short, headers=JSON)
