@@ -83,7 +83,9 @@ def _missing(store: ModelStore, text: str) -> NotFoundError:
         listed = ", ".join(aliases[:MOST_ALIASES_LISTED])
         message = f"{ref.name} has no alias {ref.alias!r}. Its aliases: {listed}{more}"
     else:
-        message = f"{ref.name} has no aliases. PUT /models/{ref.name}/aliases/{ref.alias} makes one."
+        message = (
+            f"{ref.name} has no aliases. PUT /models/{ref.name}/aliases/{ref.alias} makes one."
+        )
     return NotFoundError("unknown_model", message)
 
 

@@ -20,6 +20,8 @@ PROJECT = Path(__file__).resolve().parents[2]
 VIABILITY = PROJECT / "examples" / "viability.csv"
 GPENGINE = (sys.executable, "-m", "service")
 PATIENCE_SECONDS = 120
+# Without cached bytecode, each of the tests' many processes takes three times as long to start.
+NOT_INHERITED = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
 
 
 def until(condition):
@@ -44,7 +46,7 @@ def environment(**settings):
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith("GPENGINE_") and name != "PYTHONPATH"
+        if not name.startswith("GPENGINE_") and name not in NOT_INHERITED
     }
     own = {f"GPENGINE_{name.upper()}": str(value) for name, value in settings.items()}
     return kept | own | {"no_proxy": "*"}
