@@ -4,14 +4,12 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 
 import charset_normalizer
 
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import quote
 from gpengine.tables.layout import (
     ROWS_SHOWING_DECIMALS,
     SAMPLED_RECORDS,
@@ -21,6 +19,7 @@ from gpengine.tables.layout import (
     header_position,
 )
 from gpengine.tables.numerals import writes_decimal_commas
+from gpengine.tables.ragged import Shape, swallows_rows
 from gpengine.tables.table import Table, check_size
 
 Record = tuple[int, list[str]]
@@ -55,9 +54,10 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     decimal_comma = writes_decimal_commas(chain.from_iterable(first_rows), delimiter)
     facts = {"decimal_comma": decimal_comma, "delimiter": delimiter}
 
+    shape = Shape(header, samples[delimiter][above + 1 :], delimiter)
     records, done = body(), 0
     while True:
-        lines, cells, overlong = _block(islice(records, rows_each), len(header))
+        lines, cells, overlong = _block(islice(records, rows_each), len(header), shape)
         check_size(done + len(lines), 0, limits)
         if done and not lines:
             return
@@ -113,6 +113,8 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
     )
     try:
         for fields in reader:
+            if reader.line_num > line and swallows_rows(fields, delimiter):
+                raise csv.Error(f"a quoted cell takes in the rows down to line {reader.line_num}")
             if fields and (fields[0].strip() or "".join(fields).strip()):
                 yield line, fields
             line = reader.line_num + 1
@@ -125,10 +127,15 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
 
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:
-    sample = []
-    with suppress(InputError):
-        for _, fields in islice(_records(text[:200_000], delimiter), SAMPLED_RECORDS):
+    sample, start = [], text[:200_000]
+    try:
+        for _, fields in islice(_records(start, delimiter), SAMPLED_RECORDS):
             sample.append(fields)
+    except InputError as error:
+        # The lines past a stray quote still show the delimiter, under which it is then reported.
+        rest = LINE_END.split(start)[error.errors[0].line or 0 :]
+        split = (line.split(delimiter) for line in rest if '"' not in line)
+        sample += islice(filter(filled_width, split), SAMPLED_RECORDS - len(sample))
     return sample
 
 
@@ -149,24 +156,17 @@ def _used_columns(header: list[str], body: Iterator[Record]) -> list[int]:
     return [j for j in range(len(header)) if j not in unused]
 
 
-def _block(records: Iterator[Record], width: int) -> tuple[list[int], list[str], dict[int, Notice]]:
+def _block(
+    records: Iterator[Record], width: int, shape: Shape
+) -> tuple[list[int], list[str], dict[int, Notice]]:
     # A list kept for each row would double the time, through the garbage collector.
     cells: list[str] = []
     lines, overlong = list[int](), {}
     for line, fields in records:
-        if len(fields) != width:
-            if (filled := filled_width(fields)) > width:
-                overlong[len(lines)] = _too_many_cells(line, fields[:filled], width)
+        if len(fields) != shape.plain_length:
+            if fault := shape.fault(line, fields):
+                overlong[len(lines)] = fault
             fields = (fields + [""] * width)[:width]
         lines.append(line)
         cells += fields
     return lines, cells, overlong
-
-
-def _too_many_cells(line: int, fields: list[str], width: int) -> Notice:
-    message = (
-        f"Line {line} has {len(fields)} cells, but the header has {width}, which leaves over "
-        f"{quote(', '.join(fields[width:]))}. Name every column, and put quotes around a cell that "
-        "holds the separator, such as a decimal comma."
-    )
-    return Notice("too_many_cells", message, line=line)

@@ -128,7 +128,7 @@ def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[N
     if levels is not None:
         warnings += merged_warning(feature.column, column.labels.respelled)
         plain = set(map(fold, levels))
-        if stray := [each for each in levels if each[-1] in ".,;:" and fold(each[:-1]) in plain]:
+        if stray := [each for each in levels if each[-1] in '.,;:"' and fold(each[:-1]) in plain]:
             messages["similar_labels"] = (
                 f"{name} has {quote(stray[0])} and {quote(stray[0][:-1])}, which are read as two "
                 "labels. If they are the same thing, spell them alike."

@@ -44,3 +44,66 @@ def test_added_rows_are_treated_alike():
     assert [row for _, row, _ in located(refusal(added, RAGGED))] == [1, 2, 5]
     assert located(refusal(added, b"lab,x,y\nA,1,,5\n")) == [("too_many_cells", 1, None)]
     assert added(RAGGED, exclude_rows=[1, 2, 5]).y.tolist() == [0.5, 0.7, 0.3, 0.4, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("x,y,notes\n1,2,\n3,5,4,\n4,5,ok\n", [2]),
+        ("x,y,notes\n1,2\n3,5,4\n4,5,ok\n", [2]),
+        ("x,y,notes\n1,5,2,\n3,5,4,\n", [1, 2]),
+        ("x,y,z\n1,2,3\n3,4,87,5%\n3,5,4,\n4,5,6\n", [2, 3]),
+        ("x,y,z\n1,2,3,\n3,5,4,,\n4,5,6,\n", [2]),
+        ("x,y,\n1,2,\n3,5,4,\n4,5,\n", [2]),
+        ("x,y,\n1,5,2,\n3,5,4,\n", [1, 2]),
+        ("x,y,\n1,2\n3,5,4\n4,5\n", [2]),
+        ("x,y,a,b\n1,2,,\n-3,5E-3,4,,\n4,5,,\n", [2]),
+        ("x,y,a\n1,2,\n1,234.5,4,\n4,5,\n", [2]),
+    ],
+)
+def test_a_decimal_comma_is_noticed_though_it_only_pushes_out_a_blank(content, rows):
+    error = refusal(dataset, content.encode(), features=["x"])
+    assert located(error) == [("too_many_cells", row, None) for row in rows]
+    assert all("decimal comma" in problem.message for problem in error.errors)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,y,z\n1,2,3,\n3,4,5,\nEnd of report\n",
+        "x,y,z\n1,2,3\n3,4.0,5.5,\n",
+        "x;y;z\n1;2;3\n3;4;5;\n",
+        "x,y,notes\n1,2,7\n3,4,\n",
+        "x,y,Errors\n1,2,0,\n3,4,0,\n",
+        "x,y,z,,\n1,2,3\n3,4,5,,\n",
+        ",x,y\n0,1,2,\n1,3,4,\n",
+    ],
+)
+def test_a_harmless_trailing_field_is_no_error(content):
+    made = dataset(content.encode(), features=["x"], exclude_rows=[3] if "End" in content else [])
+    assert (made.x.tolist(), made.y.tolist()) == ([[1], [3]], [2, 4])
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('x|y|note\n1|2|"cloudy\n2|3|ok\n3|4|dish of 6"\n4|5|\n5|6|\n', 2),
+        ('x|y|note\n1|2|thawed\n2|3|"\n3|4|"\n4|5|\n', 3),
+        ('lab|x|y\n"A|1|2\nB|2|3"\nA|3|4\nB|4|5\n', 2),
+        ('x|"y\n1|2\n2|3\n', 1),
+        ('x|y\n"1,5|2,5\n2,5|3,5\n3,5|4,5\n', 2),
+    ],
+)
+def test_stray_quotes_never_swallow_rows(content, line, delimiter):
+    error = refusal(dataset, content.replace("|", delimiter).encode())
+    assert [(e.code, e.line) for e in error.errors] == [("malformed_csv", line)]
+
+
+def test_a_note_may_have_commas_on_several_lines():
+    assert dataset(b'x,note,y\n1,"a, b\nc, d",2\n3,5" dish,4\n').y.tolist() == [2, 4]
+
+
+def test_a_stray_quote_in_a_label_is_pointed_out():
+    made = dataset(b'lab,x,y\nA,1,2\nA",2,3\nB,3,4\nB,4,5\n')
+    assert warned(made) == [("similar_labels", "lab")]
