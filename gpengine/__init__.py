@@ -4,10 +4,24 @@ from gpengine import kernels
 from gpengine.diagnostics.study import Diagnostics
 from gpengine.errors import FitError, FormatError, GPEngineError, InputError, LimitError, Notice
 from gpengine.limits import Limits
-from gpengine.model import Draws, Forecast, Model, Prior, load
+from gpengine.model import (
+    Batch,
+    Check,
+    Comparison,
+    Draws,
+    Forecast,
+    Model,
+    Prior,
+    Solution,
+    Suggestion,
+    load,
+)
 from gpengine.training import fit, validate
 
 __all__ = [
+    "Batch",
+    "Check",
+    "Comparison",
     "Diagnostics",
     "Draws",
     "FitError",
@@ -20,6 +34,8 @@ __all__ = [
     "Model",
     "Notice",
     "Prior",
+    "Solution",
+    "Suggestion",
     "fit",
     "kernels",
     "load",

@@ -27,6 +27,8 @@ class Notice:
     value: str | float | bool | None = None
     min: float | None = None
     max: float | None = None
+    field: str | None = None
+    """The argument at fault, where several hold rows or columns."""
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

@@ -23,5 +23,13 @@ class Limits:
     """Draws in one request."""
     max_values: int = 2_000_000
     """Rows times draws, or rows times quantiles, in one reply."""
+    max_suggestions: int = 100
+    """Runs in one suggested batch."""
+    max_candidates: int = 20_000
+    """Rows to choose a batch from."""
+    max_pending: int = 500
+    """Runs that a batch has to allow for."""
+    max_solutions: int = 500
+    """Curves solved in one request."""
     max_model_bytes: int = 256 * 2**20
     """A saved model, once unzipped."""

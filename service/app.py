@@ -8,6 +8,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from service.api import (
+    decisions,
     diagnostics,
     forecasts,
     health,
@@ -58,7 +59,16 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.backend, app.state.access = backend, access
     # Routes are tried in order, so the busiest go first.
-    for part in (forecasts, models, versions, diagnostics, housekeeping, oversight, health):
+    for part in (
+        forecasts,
+        decisions,
+        models,
+        versions,
+        diagnostics,
+        housekeeping,
+        oversight,
+        health,
+    ):
         app.include_router(part.router)
     # A request meets the last of these first.
     app.add_middleware(Shortcut, path="/predict", endpoint=forecasts.predict)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
@@ -13,14 +14,23 @@ from gpengine.fitted import Fitted
 from gpengine.limits import Limits
 from gpengine.model import arguments
 from gpengine.model.asking import Answers
+from gpengine.model.checking import added_up, placed, with_results
+from gpengine.model.comparing import compare
+from gpengine.model.conditions import Conditions, refusal
+from gpengine.model.decisions import Batch, Comparison, Solution
 from gpengine.model.description import describe, summarise
-from gpengine.model.results import Draws, Forecast
+from gpengine.model.results import Check, Draws, Forecast
+from gpengine.model.scope import Scope
+from gpengine.model.solving import Solver
+from gpengine.model.suggesting import Suggester, check_request, listed_rows
 from gpengine.model.table_out import blocks_of, with_forecasts
 from gpengine.planning import extended_space
 from gpengine.selection.search import choose
 from gpengine.selection.space import Space
 from gpengine.storage.saved_model import read_model, write_model
-from gpengine.tables import Schema
+from gpengine.tables import Schema, Table
+from gpengine.tables.encoder import as_rows
+from gpengine.tables.sources import read_rows
 from gpengine.tables.writing import Format, write_table
 
 
@@ -65,6 +75,7 @@ class Model:
         units: Mapping[str, str] | None = None,
         sheet: str | None = None,
         on_error: Literal["error", "report"] = "error",
+        check: bool = False,
     ) -> Forecast:
         """Forecast a new measurement at each row or, without noise, the underlying response.
 
@@ -72,9 +83,9 @@ class Model:
         """
         if on_error not in ("error", "report"):
             raise arguments.invalid("on_error must be error or report.")
-        query = self._answers.encode(
-            rows,
-            include_noise,
+        encode = partial(
+            self._answers.encode,
+            include_noise=include_noise,
             allow_new_groups=allow_new_groups,
             average_over=average_over,
             keep=keep,
@@ -82,7 +93,16 @@ class Model:
             sheet=sheet,
             report=on_error == "report",
         )
-        return self._answers.forecast(query, include_noise, coverage, quantiles, threshold)
+        if not check:
+            return self._answers.forecast(
+                encode(rows), include_noise, coverage, quantiles, threshold
+            )
+        if not include_noise:
+            raise refusal("check", "check judges measurements, so include_noise must be true.")
+        table = read_rows(as_rows(rows), self._limits, sheet)
+        query, results = with_results(self._fitted, table, encode, on_error == "report")
+        forecast = self._answers.forecast(query, True, coverage, quantiles, threshold)
+        return placed(self._answers, query, results, forecast)
 
     def predict_file(
         self,
@@ -96,20 +116,27 @@ class Model:
         quantiles: Iterable[float] | None = None,
         sheet: str | None = None,
         **asked: Any,
-    ) -> None:
+    ) -> Check | None:
         """Write the table back with forecast columns added. `asked` is as for `predict`.
 
-        It works a block at a time, so an error can come after some rows are written.
+        It works a block at a time, so an error can come after some rows are written. With `check`,
+        it returns the counts for the whole table.
         """
         levels = list(dict.fromkeys(arguments.listed_quantiles(quantiles)))
         limits = replace(self._limits, max_rows=self._limits.max_file_rows)
         blocks = blocks_of(rows, limits, sheet, self._limits, len(levels), progress)
         asked |= {"quantiles": levels, "keep": ()}
-        answered = with_forecasts(
-            blocks, lambda b: self.predict(b, **asked), prefix, levels, model_name
-        )
+        checks: list[Check] = []
+
+        def predict(block: Table) -> Forecast:
+            forecast = self.predict(block, **asked)
+            checks.extend([forecast.check] if forecast.check else [])
+            return forecast
+
+        answered = with_forecasts(blocks, predict, prefix, levels, model_name)
         numeric = [self.schema.target.column, *self._fitted.data.numeric]
         write_table(answered, out, format, numeric)
+        return added_up(checks) if checks else None
 
     def sample(
         self,
@@ -134,6 +161,72 @@ class Model:
             sheet=sheet,
         )
         return self._answers.draws(query, include_noise, n_samples, seed, prior)
+
+    def suggest(
+        self,
+        n: int = 1,
+        *,
+        goal: Literal["maximize", "minimize", "explore"] | float = "maximize",
+        bounds: Mapping[str, Sequence[Any]] | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        candidates: Any = None,
+        pending: Any = None,
+        coverage: float = 0.95,
+        seed: int = 0,
+        allow_new_groups: bool | Sequence[str] = False,
+        average_over: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+    ) -> Batch:
+        """The next `n` experiments, as in POST /suggest. `candidates` and `pending` are tables."""
+        check_request(n, goal, coverage, self._limits)
+        offered = listed_rows("candidates", candidates, self._limits)
+        awaited = listed_rows("pending", pending, self._limits)
+        columns = offered.columns if offered else ()
+        conditions = Conditions(self._answers, allow_new_groups, average_over, units, columns)
+        scope = Scope(conditions, bounds, fixed, columns)
+        suggester = Suggester(conditions, scope, offered, awaited)
+        return suggester.batch(int(n), goal, coverage, arguments.checked_seed(seed))
+
+    def solve(
+        self,
+        column: str,
+        value: float,
+        *,
+        relative: bool = False,
+        by: Sequence[str] = (),
+        fixed: Mapping[str, Any] | None = None,
+        include_noise: bool = False,
+        coverage: float = 0.95,
+        seed: int = 0,
+        allow_new_groups: bool | Sequence[str] = False,
+        average_over: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+    ) -> list[Solution]:
+        """Where along `column` the response first crosses `value`, as in POST /solve."""
+        conditions = Conditions(self._answers, allow_new_groups, average_over, units)
+        (column,) = conditions.named("column", [column])
+        value = arguments.finite_number("value", value)
+        levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)
+        solver = Solver(conditions, column, value, relative, include_noise, levels, seed)
+        return solver.solve(by, fixed)
+
+    def compare(
+        self,
+        a: Mapping[str, Any],
+        b: Mapping[str, Any],
+        *,
+        fixed: Mapping[str, Any] | None = None,
+        include_noise: bool = False,
+        coverage: float = 0.95,
+        seed: int = 0,
+        allow_new_groups: bool | Sequence[str] = False,
+        average_over: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+    ) -> Comparison:
+        """The response at the row `a` minus that at `b`, as in POST /compare."""
+        conditions = Conditions(self._answers, allow_new_groups, average_over, units)
+        levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)
+        return compare(conditions, {"a": a, "b": b}, fixed, include_noise, levels, seed)
 
     def update(
         self,

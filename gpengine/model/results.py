@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpengine.errors import Notice
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Mask
 
 FIGURES = (
     "mean",
@@ -20,8 +20,27 @@ FIGURES = (
     "p_at_least",
     "p_zero",
     "p_one",
+    "percentile",
 )
 ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """How many results lay outside their intervals, and how many would by chance alone."""
+
+    checked: int
+    flagged: int
+    expected: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __str__(self) -> str:
+        return (
+            f"{self.flagged:,} of {self.checked:,} results flagged. "
+            f"Chance alone would flag about {self.expected:,.1f}."
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -47,6 +66,10 @@ class Forecast:
     errors: tuple[Notice, ...] | None
     """With `on_error="report"`. These rows have NaN in the arrays, and None in `to_rows`."""
     keep: Sequence[Mapping[str, Any]] | None
+    percentile: Array | None = None
+    """With `check`, from 0 to 100. A row with no result has NaN, and isn't outside its interval."""
+    outside_interval: Mask | None = None
+    check: Check | None = None
 
     @property
     def sd(self) -> Array:
@@ -61,6 +84,8 @@ class Forecast:
         for name in FIGURES:
             if (figure := getattr(self, name)) is not None:
                 columns[name] = figure.tolist()
+        if self.outside_interval is not None:
+            columns["outside_interval"] = self.outside_interval.tolist()
         rows: list[dict[str, Any]] = [
             dict(zip(columns, row, strict=True), warnings=[])
             for row in zip(*columns.values(), strict=True)
@@ -73,6 +98,8 @@ class Forecast:
                 rows[notice.row - 1][field].append(notice.to_dict())
         for index in np.flatnonzero(np.isnan(self.mean)) if self.errors else ():
             rows[index] |= dict.fromkeys(columns.keys() - {"keep"})
+        for index in () if self.percentile is None else np.flatnonzero(np.isnan(self.percentile)):
+            del rows[index]["percentile"], rows[index]["outside_interval"]
         return rows
 
     def __repr__(self) -> str:
@@ -82,6 +109,8 @@ class Forecast:
         lines += ["".join(f"{value:12.5g}" for value in row) for row in table]
         if len(self) > ROWS_SHOWN:
             lines.append(f"... {len(self):,} rows in all")
+        if self.check:
+            lines.append(str(self.check))
         return "\n".join([*lines, *map(str, ((self.errors or ()) + self.warnings)[:ROWS_SHOWN])])
 
 

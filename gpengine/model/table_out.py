@@ -92,6 +92,10 @@ def _columns(
             )
         elif (figure := getattr(forecast, name)) is not None:
             yield name, figure
+    if forecast.percentile is not None and forecast.outside_interval is not None:
+        flags = forecast.outside_interval.astype(object)
+        flags[np.isnan(forecast.percentile)] = None
+        yield "outside_interval", flags.tolist()
     yield "warnings", _messages(forecast.warnings, len(forecast))
     if forecast.errors is not None:
         yield "errors", _messages(forecast.errors, len(forecast))

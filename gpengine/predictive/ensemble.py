@@ -10,7 +10,7 @@ import numpy as np
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.threads import blas_threads
-from gpengine.predictive.mixture import mixed
+from gpengine.predictive.mixture import mixed, thinned
 
 BLOCK = 1_024
 FEW_ROWS = 8  # too few for BLAS to start its threads
@@ -65,7 +65,8 @@ class Ensemble:
                 ]
                 distribution = mixed(parts, self.weights)
                 figures.mean[rows], figures.variance[rows] = distribution.moments()
-                figures.quantiles[rows] = distribution.quantiles(levels)
+                if len(levels):
+                    figures.quantiles[rows] = distribution.quantiles(levels)
                 if at_least:
                     figures.at_least[rows] = 1 - distribution.below(
                         np.tile(at_least, (len(rows), 1))
@@ -73,6 +74,19 @@ class Ensemble:
                 if at_most:
                     figures.at_most[rows] = distribution.cdf(np.tile(at_most, (len(rows), 1)))
         return figures
+
+    def chances(self, x: Array, trials: Array | None, y: Array) -> tuple[Array, Array]:
+        """P(Y < y) and P(Y ≤ y) of a new measurement. Each row has its own values of y."""
+        below, at_most = np.empty(y.shape), np.empty(y.shape)
+        with blas_threads(self.size + len(x)):
+            for rows, counted in _blocks(len(x), trials):
+                parts = [member.marginals(x[rows], counted, True) for member in self.members]
+                distribution = mixed(parts, self.weights)
+                below[rows], at_most[rows] = distribution.below(y[rows]), distribution.cdf(y[rows])
+        return below, at_most
+
+    def thinned(self) -> "Ensemble":
+        return Ensemble(*thinned(self.members, self.weights), self.size)
 
     def draws(
         self,

@@ -25,6 +25,16 @@ SAMPLES: dict[str, Any] = {
     "seed": 1,
 }
 
+SUGGEST: dict[str, Any] = {"model": NAME, "n": 2, "goal": "maximize", "fixed": {"lab": "A"}}
+
+SOLVE: dict[str, Any] = {"model": NAME, "column": "temp_c", "value": 0.7, "by": ["lab"]}
+
+COMPARE: dict[str, Any] = {
+    "model": NAME,
+    "a": {"lab": "A", "temp_c": 37},
+    "b": {"lab": "B", "temp_c": 37},
+}
+
 OBSERVATIONS: dict[str, Any] = {
     "rows": [
         {"lab": "C", "temp_c": 33, "viability": 0.64},

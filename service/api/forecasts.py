@@ -48,11 +48,13 @@ async def predict(request: Request) -> Response:
     format = preferred_format(request, "json")
     rows, asked = await read_upload(request, PredictRequest, PredictForm)
     identity, model = await catalogue.open_ready(backend_of(request), asked.model)
-    record = _recorder(request, Action.PREDICT, identity, asked.model)
+    record = recorder(request, Action.PREDICT, identity, asked.model)
 
     def answer() -> Response:
         if format == "json":
-            return _reply(forecast.predict(identity, model, rows, asked.arguments()), record, VARY)
+            return recorded_reply(
+                forecast.predict(identity, model, rows, asked.arguments()), record, VARY
+            )
         fill = partial(
             model.predict_file,
             rows,
@@ -87,13 +89,13 @@ async def draw_samples(request: Request) -> Response:
     """Whole functions, each drawn jointly over all the rows."""
     rows, asked = await read_upload(request, SamplesRequest, SamplesForm)
     identity, model = await catalogue.open_ready(backend_of(request), asked.model)
-    record = _recorder(request, Action.SAMPLE, identity, asked.model)
+    record = recorder(request, Action.SAMPLE, identity, asked.model)
     return await to_thread.run_sync(
-        lambda: _reply(forecast.sample(identity, model, rows, asked.arguments()), record)
+        lambda: recorded_reply(forecast.sample(identity, model, rows, asked.arguments()), record)
     )
 
 
-def _recorder(request: Request, action: Action, model: Identity, ref: str) -> Recorder | None:
+def recorder(request: Request, action: Action, model: Identity, ref: str) -> Recorder | None:
     """It is called before the reply is sent, so no forecast leaves unrecorded."""
     access = access_of(request)
     if not access.audit_predictions:
@@ -101,7 +103,7 @@ def _recorder(request: Request, action: Action, model: Identity, ref: str) -> Re
     return lambda digest: access.trail.add(action, model, {"ref": ref, "reply_sha256": digest})
 
 
-def _reply(
+def recorded_reply(
     body: dict[str, Any], record: Recorder | None, headers: dict[str, str] | None = None
 ) -> Response:
     body["request_id"] = current_caller().request_id
@@ -111,7 +113,7 @@ def _reply(
     return reply
 
 
-def _write_file(fill: Callable[[BinaryIO], None], record: Recorder | None, out: BinaryIO) -> None:
+def _write_file(fill: Callable[[BinaryIO], object], record: Recorder | None, out: BinaryIO) -> None:
     fill(out)
     if record:
         out.seek(0)

@@ -158,21 +158,32 @@ class Prediction(OpenFields):
     p_at_least: float | None = None
     p_zero: float | None = Field(default=None, description="The chance of exactly 0.")
     p_one: float | None = Field(default=None, description="The chance of the upper bound.")
+    percentile: float | None = Field(
+        default=None, description="With `check`: the result's place in the forecast, 0 to 100."
+    )
+    outside_interval: bool | None = Field(default=None, description="With `check`.")
     warnings: list[Notice]
     errors: list[Notice] | None = Field(default=None, description="With `on_error=report`.")
 
 
-class _Forecast(BaseModel):
+class Answered(BaseModel):
     model: ModelIdentity = Field(description="The exact version that answered.")
     target: Target
     request_id: str = Field(description="As in the `X-Request-ID` header, the log and /audit.")
 
 
-class PredictReply(_Forecast):
+class Check(BaseModel):
+    checked: int = Field(description="The rows that carry a result.")
+    flagged: int = Field(description="Those outside their interval.")
+    expected: float = Field(description="How many chance alone would flag.")
+
+
+class PredictReply(Answered):
+    check: Check | None = Field(default=None, description="With `check`.")
     predictions: list[Prediction] = Field(description="In the order of the rows.")
 
 
-class SamplesReply(_Forecast):
+class SamplesReply(Answered):
     seed: int = Field(description="Send it back to repeat these draws.")
     samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
     warnings: list[Notice]

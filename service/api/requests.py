@@ -107,7 +107,7 @@ class PageQuery(_ClosedFields):
     cursor: int | None = Field(default=None, ge=0, lt=2**53, description="Set by `next`.")
 
 
-class _ForecastFields(_ClosedFields):
+class ModelFields(_ClosedFields):
     """Every field but `model` is the library's argument of the same name."""
 
     model_config = ConfigDict(strict=True)
@@ -121,7 +121,6 @@ class _ForecastFields(_ClosedFields):
         default_factory=list, description="Group columns that the rows may leave out."
     )
     units: Units = None
-    sheet: Sheet = None
 
     def arguments(self) -> dict[str, Any]:
         """Those that were given, for a reply in any format."""
@@ -129,7 +128,8 @@ class _ForecastFields(_ClosedFields):
         return {name: getattr(self, name) for name in given}
 
 
-class PredictForm(_ForecastFields):
+class PredictForm(ModelFields):
+    sheet: Sheet = None
     coverage: float = Field(default=0.95, description="The probability from `lower` to `upper`.")
     quantiles: Annotated[list[float], Field(fail_fast=True)] | None = Field(
         default=None, description="Levels between 0 and 1 at which to give quantiles."
@@ -144,6 +144,9 @@ class PredictForm(_ForecastFields):
     on_error: Literal["error", "report"] = Field(
         default="error", description="`report` answers the good rows, and a bad one has `errors`."
     )
+    check: bool = Field(
+        default=False, description="Place the result of each row that has one in its forecast."
+    )
     prefix: str = Field(
         default="pred_", max_length=100, description="Starts the columns added to a table reply."
     )
@@ -155,7 +158,8 @@ class PredictRequest(PredictForm):
     rows: Conditions
 
 
-class SamplesForm(_ForecastFields):
+class SamplesForm(ModelFields):
+    sheet: Sheet = None
     n_samples: int = Field(default=1, description="How many functions to draw.")
     seed: int | None = Field(default=None, description="Repeats a draw. Made up if absent.")
     prior: bool = Field(default=False, description="Draw from the prior, not the posterior.")

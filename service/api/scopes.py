@@ -14,6 +14,9 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
     KeyScope.PREDICT: (
         "POST /predict",
         "POST /samples",
+        "POST /suggest",
+        "POST /solve",
+        "POST /compare",
         "GET /models",
         "GET /models/{ref}",
         "GET /models/{ref}/schema",

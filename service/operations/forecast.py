@@ -10,21 +10,23 @@ from service.store import Identity
 def predict(
     identity: Identity, model: Model, rows: Table, arguments: dict[str, Any]
 ) -> dict[str, Any]:
-    return _heading(identity, model) | {"predictions": model.predict(rows, **arguments).to_rows()}
+    forecast = model.predict(rows, **arguments)
+    check = {"check": forecast.check.to_dict()} if forecast.check else {}
+    return heading(identity, model) | check | {"predictions": forecast.to_rows()}
 
 
 def sample(
     identity: Identity, model: Model, rows: Table, arguments: dict[str, Any]
 ) -> dict[str, Any]:
     draws = model.sample(rows, **arguments)
-    return _heading(identity, model) | {
+    return heading(identity, model) | {
         "seed": draws.seed,
         "samples": draws.samples.tolist(),
         "warnings": [warning.to_dict() for warning in draws.warnings],
     }
 
 
-def _heading(identity: Identity, model: Model) -> dict[str, Any]:
+def heading(identity: Identity, model: Model) -> dict[str, Any]:
     target = model.schema.target
     return {
         "model": identity.label,

@@ -24,6 +24,9 @@ class Action(StrEnum):
     DELETE = "delete"
     PREDICT = "predict"
     SAMPLE = "sample"
+    SUGGEST = "suggest"
+    SOLVE = "solve"
+    COMPARE = "compare"
     CREATE_KEY = "create_key"
     REVOKE_KEY = "revoke_key"
 

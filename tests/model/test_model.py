@@ -18,18 +18,9 @@ def model():
 
 
 def test_the_public_names():
-    assert gpengine.__all__ == [
-        *(
-            "Diagnostics",
-            "Draws",
-            "FitError",
-            "Forecast",
-            "FormatError",
-            "GPEngineError",
-            "InputError",
-        ),
-        *("LimitError", "Limits", "Model", "Notice", "Prior", "fit", "kernels", "load", "validate"),
-    ]
+    names = """Batch Check Comparison Diagnostics Draws FitError Forecast FormatError GPEngineError
+    InputError LimitError Limits Model Notice Prior Solution Suggestion fit kernels load validate"""
+    assert gpengine.__all__ == names.split()
 
 
 def test_every_form_of_a_table_gives_the_same_model(tmp_path):

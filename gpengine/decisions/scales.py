@@ -1,0 +1,40 @@
+"""A numeric column's range, on a scale along which the tested values lie evenly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gpengine.numerics import Array
+from gpengine.transforms.inputs import evening_offset, warp
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Positions run from 0 to 1: nearly a log for a dilution series, and a line for even steps."""
+
+    low: float
+    high: float
+    offset: float
+
+    @classmethod
+    def over(cls, low: float, high: float, tested: Array) -> "Scale":
+        inside = tested[(tested > low) & (tested < high)]
+        return cls(low, high, evening_offset(np.append(inside, [low, high])))
+
+    def position(self, values: Array) -> Array:
+        return warp((values - self.low) / (self.high - self.low), np.array(self.offset))[0]
+
+    def value(self, positions: Array) -> Array:
+        share = self.offset * np.expm1(positions * np.log1p(1 / self.offset))
+        inside = np.clip(self.low + (self.high - self.low) * share, self.low, self.high)
+        return np.where(positions >= 1, self.high, inside)
+
+    def setting(self, positions: Array) -> Array:
+        """As `value`, without digits that are too fine to matter or to pipette."""
+        values = self.value(positions)
+        size = values - self.low + self.offset * (self.high - self.low)
+        size = np.clip(size, 1e-290, max(self.high - self.low, 1e-290))
+        digits = 3 - np.floor(np.log10(size))
+        up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
+        rounded = np.clip(np.rint(values * up / down) * down / up, self.low, self.high)
+        return np.where((positions <= 0) | (positions >= 1), values, rounded) + 0.0

@@ -1,0 +1,150 @@
+"""The columns, values and rows that a question names, checked by the rules of `predict`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gpengine.errors import InputError, Notice
+from gpengine.model.asking import Answers
+from gpengine.numerics import Array
+from gpengine.tables import Query, Table
+from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
+from gpengine.tables.declarations import MOST_UNKNOWN
+from gpengine.tables.row_units import conversions
+from gpengine.tables.table import match_columns
+
+
+class Conditions:
+    """Serves one request. A new lab keeps one code through all of the request's fields."""
+
+    def __init__(
+        self,
+        answers: Answers,
+        allow_new_groups: bool | Sequence[str],
+        average_over: Sequence[str],
+        units: Mapping[str, str] | None,
+        other_columns: Iterable[str] = (),
+    ) -> None:
+        self.answers, self.schema = answers, answers.fitted.dataset.schema
+        self.features = self.schema.features
+        self.places = {feature.column: k for k, feature in enumerate(self.features)}
+        self.units = conversions(self.schema, units, other_columns) if units else {}
+        self.target_unit = self.units.get(self.schema.target.column)
+        self.averaged = self.named("average_over", average_over)
+        self._allow_new_groups = allow_new_groups
+        self._labels = [list(feature.levels or ()) for feature in self.features]
+        self.encode(Table(self._placeholders(1), 1))  # so that no other field is blamed for these
+
+    def named(self, field: str, names: Any, also: Sequence[str] = ()) -> list[str]:
+        """The model's own spelling of each."""
+        names = [names] if isinstance(names, str) else names or []
+        if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in names):
+            raise refusal(field, f"{field} must name columns.")
+        known = [*self.places, *also]
+        matches = match_columns(names, known)
+        if unknown := [name for name in names if name not in matches][:MOST_UNKNOWN]:
+            raise InputError(
+                Notice(
+                    "unknown_column",
+                    f"`{field}` names {quote(name)}, which the model doesn't take."
+                    f"{suggestion(name, known)} It takes: {listing(known)}.",
+                    column=shorten(as_text(name)),
+                    field=field,
+                )
+                for name in unknown
+            )
+        return [matches[name] for name in dict.fromkeys(names)]
+
+    def by_column(self, field: str, given: Any, also: Sequence[str] = ()) -> dict[str, Any]:
+        if not isinstance(given, Mapping | None):
+            raise refusal(field, f"{field} must pair column names with values.")
+        given = given or {}
+        return dict(zip(self.named(field, list(given), also), given.values(), strict=True))
+
+    def fixed(self, given: Any) -> tuple[dict[str, Any], Array]:
+        """The cells by column, and a row that holds them."""
+        cells = self.by_column("fixed", given, self.schema.row_columns[len(self.features) :])
+        return cells, self.values("fixed", {name: [cell] for name, cell in cells.items()}, 1)[0]
+
+    def values(self, field: str, cells: Mapping[str, Sequence[Any]], count: int) -> Array:
+        """Rows in which only these columns, and those averaged over, mean anything."""
+        with blamed(field, rows=False):
+            return self.encode(Table(self._placeholders(count) | dict(cells), count)).x
+
+    def encode(self, table: Table, include_noise: bool = False) -> Query:
+        query = self.answers.encode(
+            table,
+            include_noise,
+            allow_new_groups=self._allow_new_groups,
+            average_over=self.averaged,
+            units={column: unit.given for column, unit in self.units.items()},
+        )
+        for row, notices in query.warnings.items():
+            for notice in notices:
+                if notice.code == "new_group":
+                    k = self.places[notice.column or ""]
+                    query.x[row, k] = self._code(k, str(notice.value))
+        return query
+
+    def shown(self, column: str, value: float) -> float:
+        """A number in the request's unit."""
+        unit = self.units.get(column)
+        return float(f"{unit.back(np.array(value)):.13g}") if unit else float(value)
+
+    def row(self, x: Array, columns: Iterable[str]) -> dict[str, Any]:
+        """Without a group that is averaged over."""
+        row: dict[str, Any] = {}
+        for column in columns:
+            k = self.places[column]
+            if not self._labels[k]:
+                row[column] = self.shown(column, x[k])
+            elif x[k] >= 0:
+                row[column] = self._labels[k][int(x[k])]
+        return row
+
+    def _code(self, k: int, label: str) -> int:
+        labels = self._labels[k]
+        for code in range(len(self.features[k].levels or ()), len(labels)):
+            if fold(labels[code]) == fold(label):
+                return code
+        if len(labels) >= 2 * self.answers.limits.max_levels:
+            raise refusal(None, f"Too many new labels in {quote(self.features[k].column)}.")
+        labels.append(label)
+        return len(labels) - 1
+
+    def _placeholders(self, count: int) -> dict[str, Any]:
+        return {
+            f.column: [f.levels[0] if f.levels else self.shown(f.column, f.max or 0.0)] * count
+            for f in self.features
+            if f.column not in self.averaged
+        }
+
+
+def filled(table: Table, cells: Mapping[str, Any]) -> Table:
+    """With these values wherever a row has none of its own."""
+    columns, matches = dict(table.columns), match_columns(cells, table.columns)
+    for name, cell in cells.items():
+        own = columns.pop(matches[name]) if name in matches else [None] * len(table)
+        columns[name] = [cell if is_null(each) or each == "" else each for each in own]
+    return replace(table, columns=columns)
+
+
+def refusal(field: str | None, message: str, column: str | None = None) -> InputError:
+    return InputError.of("invalid_field", message, field=field, column=column)
+
+
+def in_field(notice: Notice, field: str | None, rows: bool = False) -> Notice:
+    return replace(notice, field=field, row=notice.row if rows else None)
+
+
+@contextmanager
+def blamed(field: str, rows: bool = True) -> Iterator[None]:
+    """Names the field in each problem raised. `rows` says whether the field has rows to count."""
+    try:
+        yield
+    except InputError as error:
+        named = (replace(e, message=f"In `{field}`: {e.message}") for e in error.errors)
+        raise type(error)((in_field(e, field, rows) for e in named), error.total) from None

@@ -1,0 +1,123 @@
+"""What a request for suggestions leaves open: its bounds, fixed values and groups."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gpengine.decisions.region import Region
+from gpengine.decisions.scales import Scale
+from gpengine.errors import Notice
+from gpengine.kernels.labels import AVERAGE
+from gpengine.model.conditions import Conditions, refusal
+from gpengine.numerics import Array, Mask
+from gpengine.tables.cells import quote
+from gpengine.tables.ranges import ROUNDING
+from gpengine.tables.sources import is_column
+from gpengine.tables.table import match_columns
+
+
+class Scope:
+    """A group that nothing names, not even the `listed` columns of candidates, is averaged over."""
+
+    def __init__(
+        self, conditions: Conditions, bounds: Any, fixed: Any, listed: Iterable[str]
+    ) -> None:
+        self._conditions = conditions
+        self._limits = {
+            name: self._read_bound(name, given)
+            for name, given in conditions.by_column("bounds", bounds).items()
+        }
+        self.cells, self._held = conditions.fixed(fixed)
+        for name in self._limits.keys() & self.cells:
+            raise refusal("bounds", f"{quote(name)} is in both `fixed` and `bounds`.", name)
+        named = {*self._limits, *self.cells, *match_columns(conditions.places, listed)}
+        self._assumed = [
+            f.column
+            for f in conditions.features
+            if f.role == "group"
+            and not f.constant
+            and f.column not in (*named, *conditions.averaged)
+        ]
+        conditions.averaged += self._assumed
+        self._averaged = [conditions.places[n] for n in conditions.averaged if n not in named]
+        self._held[self._averaged] = AVERAGE
+
+    def region(self) -> Region:
+        held, scales, choices = self._held.copy(), {}, {}
+        for k, feature in enumerate(self._conditions.features):
+            if feature.column in self.cells or k in self._averaged:
+                continue
+            tested = self._tested[:, k]
+            allowed = self._limits.get(feature.column, np.unique(tested))
+            if allowed[0] == allowed[-1]:
+                held[k] = allowed[0]
+            elif feature.levels:
+                choices[k] = allowed
+            else:
+                scales[k] = Scale.over(allowed[0], allowed[-1], tested)
+        return Region(held, scales, choices)
+
+    def allows(self, x: Array) -> Mask:
+        inside = np.ones(len(x), np.bool_)
+        for k, feature in enumerate(self._conditions.features):
+            own = self._held[[k]] if feature.column in self.cells else None
+            if (allowed := self._limits.get(feature.column, own)) is None:
+                continue
+            if feature.levels:
+                inside &= np.isin(x[:, k], allowed)
+            else:
+                slack = ROUNDING * np.abs(x[:, k])
+                inside &= (x[:, k] + slack >= allowed[0]) & (x[:, k] - slack <= allowed[-1])
+        return inside
+
+    def rivals(self, x: Array, offered: Array) -> Array:
+        """The rows that a suggestion has to beat: those in scope, and in a lab that is on offer."""
+        x = x.copy()
+        x[:, self._averaged] = AVERAGE
+        inside = self.allows(x)
+        for k in self._conditions.answers.fitted.data.groups.values():
+            if self._conditions.features[k].column not in self._limits:
+                inside &= np.isin(x[:, k], offered[:, k])
+        return np.unique(x[inside], axis=0)
+
+    def warnings(self, offered: Array) -> Iterator[Notice]:
+        """`offered` reaches as far in each column as the search does."""
+        for name in self._assumed:
+            message = (
+                f"No {quote(name)} was given, so these suggestions are for the average one. "
+                "Give it in `fixed` to suit one of them."
+            )
+            yield Notice("averaged_over", message, column=name)
+        recipes = [member.recipe for member in self._conditions.answers.fitted.members]
+        if not any(each.mean == "linear" or "linear" in each.kernel for each in recipes):
+            return
+        for feature, values in zip(self._conditions.features, offered.T, strict=True):
+            if feature.min is None or feature.max is None or not np.ptp(values):
+                continue
+            slack = 1e3 * ROUNDING * np.abs(values)
+            if ((values + slack < feature.min) | (values - slack > feature.max)).any():
+                message = (
+                    f"The search goes beyond the training range of {quote(feature.column)}, and "
+                    "the model has a straight-line trend, which always favours the far edge. "
+                    "Go beyond the range in small steps."
+                )
+                where = {"column": feature.column, "min": feature.min, "max": feature.max}
+                yield Notice("linear_extrapolation", message, **where)  # type: ignore[arg-type]
+
+    def _read_bound(self, name: str, given: Any) -> Array:
+        conditions = self._conditions
+        k = conditions.places[name]
+        labels = conditions.features[k].levels
+        sizes = range(1, conditions.answers.limits.max_levels + 1) if labels else [2]
+        if not is_column(given) or len(given) not in sizes or any(c is None for c in given):
+            shape = "a list of the labels to choose from" if labels else "[lowest, highest]"
+            raise refusal("bounds", f"The bounds of {quote(name)} must be {shape}.", name)
+        values = conditions.values("bounds", {name: list(given)}, len(given))[:, k]
+        if not labels and values[0] > values[1]:
+            raise refusal("bounds", f"The bounds of {quote(name)} must go from low to high.", name)
+        return np.unique(values)
+
+    @property
+    def _tested(self) -> Array:
+        return self._conditions.answers.fitted.data.replicates.conditions
