@@ -12,18 +12,17 @@ from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.layout import (
     ROWS_SHOWING_DECIMALS,
+    ROWS_SHOWING_HEADINGS,
     SAMPLED_RECORDS,
     as_table,
     check_header,
     filled_width,
     header_position,
+    heading_lines,
 )
 from gpengine.tables.numerals import writes_decimal_commas
 from gpengine.tables.ragged import Shape, swallows_rows
-from gpengine.tables.table import Table, check_size
-
-Record = tuple[int, list[str]]
-"""A line number, and the fields of the record that starts there."""
+from gpengine.tables.table import Record, Table, Top, check_size
 
 DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and headers.
 CONTROL_CHARACTERS = [chr(code) for code in range(9)]
@@ -54,6 +53,8 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     decimal_comma = writes_decimal_commas(chain.from_iterable(first_rows), delimiter)
     facts = {"decimal_comma": decimal_comma, "delimiter": delimiter}
 
+    titles = list(islice(_records(text, delimiter), above))
+    top = Top(header_line, titles, heading_lines(list(islice(body(), ROWS_SHOWING_HEADINGS))))
     shape = Shape(header, samples[delimiter][above + 1 :], delimiter)
     records, done = body(), 0
     while True:
@@ -61,7 +62,7 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
         check_size(done + len(lines), 0, limits)
         if done and not lines:
             return
-        yield as_table(header, header_line, used, cells, lines, misshapen=overlong, **facts)
+        yield as_table(header, top, used, cells, lines, misshapen=overlong, **facts)
         if len(lines) < rows_each:
             return
         done += rows_each

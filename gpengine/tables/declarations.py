@@ -102,7 +102,13 @@ def misplaced_header(name: str, table: Table) -> str:
         if any(fold(as_text(cells[index])) == wanted for cells in table.columns.values()):
             return (
                 f" That name is a cell on line {line}, so the file may be a report and not a "
-                "table, or have extra lines at its top. A table has one line of names, then a line "
-                "a measurement."
+                "table, or have a title or two rows of names at its top. A table has one line of "
+                "names, then a line a measurement."
+            )
+    for line, fields in table.top.above:
+        if wanted in map(fold, fields):
+            return (
+                f" That name is on line {line}, above the header on line {table.top.line}. If the "
+                "names take two rows, put them in one."
             )
     return ""

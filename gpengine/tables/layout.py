@@ -7,9 +7,10 @@ from typing import Any
 from gpengine.errors import InputError
 from gpengine.limits import Limits
 from gpengine.tables.numerals import Status, read_number
-from gpengine.tables.table import Cells, Table, check_size, column_names
+from gpengine.tables.table import Cells, Record, Table, Top, check_size, column_names
 
 SAMPLED_RECORDS = 50
+ROWS_SHOWING_HEADINGS = 8
 ROWS_SHOWING_DECIMALS = 200
 
 
@@ -32,6 +33,18 @@ def header_position(sample: Sequence[Sequence[str]]) -> int:
     return first
 
 
+def heading_lines(first: Sequence[Record]) -> list[int]:
+    """The lines of the rows just below a header that look like more of it."""
+    statuses = [[read_number(field).status for field in fields[:1000]] for _, fields in first]
+    numeric = {j for row in statuses for j, status in enumerate(row) if status is Status.NUMBER}
+    lines = []
+    for (line, _), row in zip(first, statuses, strict=True):
+        if Status.NUMBER in row or not any(row[j] is Status.WORD for j in numeric if j < len(row)):
+            break
+        lines.append(line)
+    return lines
+
+
 def check_header(header: Sequence[str], line: int, limits: Limits) -> None:
     if not header:
         raise InputError.of("empty_file", "The file is empty. It needs a header and rows of data.")
@@ -43,17 +56,17 @@ def check_header(header: Sequence[str], line: int, limits: Limits) -> None:
 
 def as_table(
     header: Sequence[str],
-    header_line: int,
+    top: Top,
     used: Iterable[int],
     cells: list[Any],
     lines: list[int],
     **facts: Any,
 ) -> Table:
     """The `used` columns, from the cells of all the rows in one list."""
-    names = column_names(header, header_line)
+    names = column_names(header, top.line, top.hint(min(top.heading_lines, default=None)))
     columns: dict[str, Cells] = {names[j]: cells[j :: len(header)] for j in used}
     typed = {name: title for name, title in zip(names, header, strict=True) if name in columns}
-    return Table(columns, len(lines), lines, headers=typed, **facts)
+    return Table(columns, len(lines), lines, headers=typed, top=top, **facts)
 
 
 def _first_wide_record(sample: Sequence[Sequence[str]]) -> int:

@@ -153,7 +153,5 @@ class Problems:
             cell = None if cells is None else cells[index]
             row = self._row(index)
             line = None if self._table.lines is None else self._table.lines[index]
-            yield (
-                index,
-                Notice(code, wording(cell), row, line, column, notice_value(cell), **bounds),
-            )
+            message = wording(cell) + self._table.top.hint(line)
+            yield index, Notice(code, message, row, line, column, notice_value(cell), **bounds)

@@ -23,7 +23,7 @@ class Shape:
         # Many programs end every line with a separator, so only a line longer than the rest is odd.
         self._usual = max(len(header), min((n for n in lengths if n >= named), default=0))
         self._ends_early = any(n < len(header) for n in lengths)
-        self._wordy = [j for j, title in enumerate(header) if j > 1 and _takes_no_numbers(title)]
+        self._wordy = [j for j in range(2, len(header)) if j >= named or _heads_notes(header[j])]
         self.plain_length = None if self._ends_early and self._wordy else len(header)
         """A record of this length needs no closer look."""
 
@@ -68,8 +68,8 @@ def swallows_rows(fields: list[str], delimiter: str) -> bool:
     return False
 
 
-def _takes_no_numbers(title: str) -> bool:
-    return not title.strip() or (headers.names_remarks(title) and not headers.quality_sense(title))
+def _heads_notes(title: str) -> bool:
+    return headers.names_remarks(title) and not headers.quality_sense(title)
 
 
 def _is_number(text: str) -> bool:

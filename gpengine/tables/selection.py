@@ -75,6 +75,8 @@ class Selection:
         if not unwanted.any():
             return self
         message = f"{cause}: {row_listing(self.rows[unwanted])}."
+        if self.table.lines is not None and code == "rows_dropped":
+            message += self.table.top.hint(self.table.lines[int(unwanted.argmax())])
         warning = self.notice(code, message, unwanted, column)
         kept = np.flatnonzero(~unwanted)
         warnings = (*self.warnings, warning)

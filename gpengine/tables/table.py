@@ -15,6 +15,28 @@ from gpengine.tables.cells import as_text, fold, quote, shorten, unguarded
 Cells = Sequence[Any] | NDArray[Any]
 
 
+Record = tuple[int, list[str]]
+"""A line number, and the fields of the record that starts there."""
+
+
+@dataclass(frozen=True)
+class Top:
+    """What surrounds a file's header, for messages that explain a failure."""
+
+    line: int = 0
+    above: Sequence[Record] = ()
+    heading_lines: Sequence[int] = ()
+    """The first rows' lines, for as long as they have words over numbers, and no number."""
+
+    def hint(self, line: int | None) -> str:
+        if line not in self.heading_lines:
+            return ""
+        return (
+            f" Line {line} holds no numbers, so it may be units, a second row of names, or the "
+            "header under a title. If so, leave one line of names at the top of the file."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Made by `read_table`. A column is a list of cells, or an array of plain numbers."""
@@ -33,6 +55,7 @@ class Table:
     """A file's headers as typed, by the trimmed names in `columns`."""
     misshapen: Mapping[int, Notice] = field(default_factory=dict)
     """By index, the rows that don't fit the columns, and why. Their cells can't be trusted."""
+    top: Top = Top()
 
     def __len__(self) -> int:
         return self.n_rows
@@ -68,14 +91,14 @@ def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, st
     return matches
 
 
-def column_names(headers: Iterable[object], line: int | None = None) -> list[str]:
+def column_names(headers: Iterable[object], line: int | None = None, hint: str = "") -> list[str]:
     """Trimmed, distinct names. A blank header gets the name that pandas gives it."""
     titles = (unguarded(as_text(header)).strip() for header in headers)
     names = [title or f"Unnamed: {i}" for i, title in enumerate(titles)]
     repeats = [
         Notice(
             "duplicate_column",
-            f"{count} columns are headed {quote(name)}. Give each its own name.",
+            f"{count} columns are headed {quote(name)}. Give each its own name.{hint}",
             line=line,
             column=shorten(name),
         )

@@ -11,14 +11,16 @@ from gpengine.limits import Limits
 from gpengine.tables.cells import fold, listing, quote, shorten, suggestion
 from gpengine.tables.layout import (
     ROWS_SHOWING_DECIMALS,
+    ROWS_SHOWING_HEADINGS,
     SAMPLED_RECORDS,
     as_table,
     check_header,
     header_position,
+    heading_lines,
 )
 from gpengine.tables.numerals import writes_decimal_commas
 from gpengine.tables.sheet_cells import SheetRow, sheet_rows
-from gpengine.tables.table import Table, check_size
+from gpengine.tables.table import Table, Top, check_size
 from gpengine.tables.workbook_parts import Parts, TooHeavyError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -150,7 +152,10 @@ def _table(rows: list[SheetRow], formulas: dict[int, list[int]], limits: Limits)
     cells = [row.cells.get(j) for row in body for j in used]
     commas = writes_decimal_commas(cells[: ROWS_SHOWING_DECIMALS * len(used)], None)
     lines = [row.line for row in body]
-    return as_table(header, top.line, range(len(used)), cells, lines, decimal_comma=commas)
+    above = [(row.line, row.texts) for row in sample if row.line < top.line]
+    first = [(row.line, row.texts) for row in body[:ROWS_SHOWING_HEADINGS]]
+    around = Top(top.line, above, heading_lines(first))
+    return as_table(header, around, range(len(used)), cells, lines, decimal_comma=commas)
 
 
 def _formula_problems(
