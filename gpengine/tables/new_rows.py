@@ -26,7 +26,11 @@ def select_new_rows(
         raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
     needed = model_columns(schema)
     names = {given: own for own, given in match_columns(needed, table.columns).items()}
-    table = replace(table, columns={names.get(n, n): cells for n, cells in table.columns.items()})
+    table = replace(
+        table,
+        columns={names.get(n, n): cells for n, cells in table.columns.items()},
+        merged={names.get(n, n): lines for n, lines in table.merged.items()},
+    )
     optional = {feature.column for feature in schema.features if feature.constant}
     unused = [name for name in table.columns if name not in needed]
     absent = [name for name in needed if name not in table.columns and name not in optional]

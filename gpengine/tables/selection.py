@@ -53,9 +53,14 @@ class Selection:
         return Selection(rest.table.take(kept), rest.rows[kept], rest.warnings, misshapen)
 
     def with_target(self, column: str) -> "Selection":
-        blank = read_target(self.table, column).status == Status.BLANK
+        rest = self
+        if merged := self.table.merged.get(column):
+            repeats = np.array([line in merged for line in self.table.lines or ()], np.bool_)
+            cause = f"Left out, since a merged cell of {quote(column)} is only one measurement"
+            rest = self._without(repeats, "rows_dropped", cause, column)
+        blank = read_target(rest.table, column).status == Status.BLANK
         cause = f"Left out for having no value for {quote(column)}"
-        return self._without(blank, "rows_dropped", cause, column)
+        return rest._without(blank, "rows_dropped", cause, column)
 
     def without_blanks(self, blanks: Mapping[str, NDArray[np.bool_]]) -> "Selection":
         columns = [column for column, blank in blanks.items() if blank.any()]

@@ -1,7 +1,7 @@
 """A table as it was given: named columns of cells that have no types yet."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -56,6 +56,8 @@ class Table:
     misshapen: Mapping[int, Notice] = field(default_factory=dict)
     """By index, the rows that don't fit the columns, and why. Their cells can't be trusted."""
     top: Top = Top()
+    merged: Mapping[str, Set[int]] = field(default_factory=dict)
+    """By column, the lines whose cell is merged with one in a row above, and repeats it."""
 
     def __len__(self) -> int:
         return self.n_rows

@@ -3,6 +3,7 @@
 import io
 import warnings
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -18,6 +19,7 @@ from gpengine.tables.layout import (
     header_position,
     heading_lines,
 )
+from gpengine.tables.merged_cells import Merge, fill, header_names, header_rows, read_merges
 from gpengine.tables.numerals import writes_decimal_commas
 from gpengine.tables.sheet_cells import SheetRow, sheet_rows
 from gpengine.tables.table import Table, Top, check_size
@@ -39,9 +41,11 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
         with warnings.catch_warnings():
             # They are about styles and extensions that would be lost on saving.
             warnings.filterwarnings("ignore", module="openpyxl")
-            with closing(_open(content, values=True)) as workbook:
+            parts = Parts(content)
+            with closing(_open(content, parts, values=True)) as workbook:
                 chosen = _only_table(workbook) if sheet is None else _named_sheet(workbook, sheet)
                 rows = _rows(chosen, limits)
+            merges = read_merges(parts.merged, rows)
             formulas = _uncomputed(content, chosen.title, rows)
     except InputError:
         raise
@@ -56,7 +60,8 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             "The workbook is damaged or incomplete. Open it, and save it again as XLSX or CSV."
         )
         raise InputError.of("damaged_workbook", message) from error
-    return _table([row for row in rows if row.cells or row.line in formulas], formulas, limits)
+    rows = [row for row in rows if row.cells or row.line in formulas]
+    return _table(rows, merges, formulas, limits)
 
 
 def _check_archive(content: bytes) -> None:
@@ -76,11 +81,11 @@ def _check_archive(content: bytes) -> None:
         raise LimitError.of("workbook_too_large", message, max=allowed)
 
 
-def _open(content: bytes, values: bool) -> Any:
+def _open(content: bytes, parts: Parts, values: bool) -> Any:
     from openpyxl.reader.excel import ExcelReader  # slow to import
 
     reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
-    reader.archive = Parts(content)
+    reader.archive = parts
     reader.read()
     return reader.wb
 
@@ -130,7 +135,7 @@ def _uncomputed(content: bytes, title: str, rows: list[SheetRow]) -> dict[int, l
     valueless = {row.line: row.valueless for row in rows if row.valueless}
     if not valueless:
         return {}
-    with closing(_open(content, values=False)) as workbook:
+    with closing(_open(content, Parts(content), values=False)) as workbook:
         return {
             row.line: found
             for row in sheet_rows(workbook[title])
@@ -138,28 +143,33 @@ def _uncomputed(content: bytes, title: str, rows: list[SheetRow]) -> dict[int, l
         }
 
 
-def _table(rows: list[SheetRow], formulas: dict[int, list[int]], limits: Limits) -> Table:
+def _table(
+    rows: list[SheetRow], merges: list[Merge], formulas: dict[int, list[int]], limits: Limits
+) -> Table:
     sample = [row for row in rows[:SAMPLED_RECORDS] if row.cells]
     top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {}, [])
-    body = [row for row in rows if row.line > top.line]
-    if any(line >= top.line for line in formulas):
-        raise InputError(_formula_problems(top, body, formulas))
-    used = sorted(set(top.cells).union(*(row.cells for row in body)))
+    head = header_rows(top, rows, merges) or [top]
+    body = [row for row in rows if row.line > head[-1].line]
+    if any(line >= head[0].line for line in formulas):
+        raise InputError(_formula_problems(top, head, body, formulas))
+    used = sorted(set[int]().union(*(row.cells for row in (*head, *body))))
     check_size(len(body), len(used), limits)
-    titles = dict(enumerate(top.texts))
-    header = [titles.get(j, "") for j in used] if top.cells else []
+    header = header_names(head, used, merges) if top.cells else []
     check_header(header, top.line, limits)
+    repeats = fill(body, used, merges)
     cells = [row.cells.get(j) for row in body for j in used]
     commas = writes_decimal_commas(cells[: ROWS_SHOWING_DECIMALS * len(used)], None)
     lines = [row.line for row in body]
-    above = [(row.line, row.texts) for row in sample if row.line < top.line]
+    above = [(row.line, row.texts) for row in sample if row.line < head[-1].line]
     first = [(row.line, row.texts) for row in body[:ROWS_SHOWING_HEADINGS]]
-    around = Top(top.line, above, heading_lines(first))
-    return as_table(header, around, range(len(used)), cells, lines, decimal_comma=commas)
+    around = Top(head[-1].line, above, heading_lines(first))
+    table = as_table(header, around, range(len(used)), cells, lines, decimal_comma=commas)
+    merged = {name: repeats[j] for name, j in zip(table.columns, used, strict=True) if j in repeats}
+    return replace(table, merged=merged)
 
 
 def _formula_problems(
-    top: SheetRow, body: list[SheetRow], formulas: dict[int, list[int]]
+    top: SheetRow, head: list[SheetRow], body: list[SheetRow], formulas: dict[int, list[int]]
 ) -> list[Notice]:
     from openpyxl.utils import get_column_letter
 
@@ -173,6 +183,6 @@ def _formula_problems(
             line=row.line,
             column=shorten(titles.get(j, "").strip()) or None,
         )
-        for number, row in enumerate([top, *body])
+        for number, row in [*((0, row) for row in head), *enumerate(body, 1)]
         for j in formulas.get(row.line, ())
     ]

@@ -15,6 +15,7 @@ from gpengine.tables.zips import Zip
 
 _MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 RECORDS = frozenset({f"{_MAIN} row", f"{_MAIN} si"})
+MERGE = f"{_MAIN} mergeCell"
 # An attribute weighs 1, and so does what is left of a record.
 TAG_WEIGHT = 10
 MOST_WEIGHT = 3_000_000
@@ -29,6 +30,11 @@ class TooHeavyError(Exception):
 class Parts(Zip):
     """openpyxl takes a part whole with `read`, and record by record with `open`."""
 
+    def __init__(self, content: bytes) -> None:
+        super().__init__(content)
+        self.merged: list[str] = []
+        """The merged ranges of the part last opened, which openpyxl skips when it streams."""
+
     def read(self, name: str | zipfile.ZipInfo, pwd: bytes | None = None) -> bytes:
         content = super().read(name)
         weighed = _Weighed(io.BytesIO(content), records=())
@@ -37,7 +43,9 @@ class Parts(Zip):
         return content
 
     def open(self, name: str | zipfile.ZipInfo, *_: Any, **__: Any) -> Any:
-        return _Weighed(super().open(name), RECORDS)
+        part = _Weighed(super().open(name), RECORDS)
+        self.merged = part.merged
+        return part
 
 
 class _Weighed(io.RawIOBase):
@@ -45,6 +53,7 @@ class _Weighed(io.RawIOBase):
         self._source, self._records = source, records
         self._weight = self._since_tag = 0
         self._before_records: list[int] = []
+        self.merged: list[str] = []
         self._parser = expat.ParserCreate(namespace_separator=" ")
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
@@ -62,6 +71,8 @@ class _Weighed(io.RawIOBase):
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         if name in self._records:
             self._before_records.append(self._weight)
+        elif name == MERGE and "ref" in attributes:
+            self.merged.append(attributes["ref"])
         self._weight += TAG_WEIGHT + len(attributes)
         self._since_tag = 0
 
