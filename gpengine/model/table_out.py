@@ -69,17 +69,19 @@ def with_forecasts(
             shifted = (replace(e, row=e.row + done) if e.row else e for e in error.errors)
             raise type(error)(shifted, error.total) from None
         added = {prefix + name: cells for name, cells in _columns(forecast, levels, model_name)}
-        taken = {fold(name) for name in block.columns}
-        if clashes := [name for name in added if fold(name) in taken]:
-            advice = "Remove the old forecast, or pass another `prefix`."
-            raise InputError(
-                Notice(
-                    "prefix_clash", f"The table already has {quote(name)}. {advice}", column=name
-                )
-                for name in clashes
-            )
+        taken = {fold(name): name for name in block.columns}
+        if clashes := [taken[fold(name)] for name in added if fold(name) in taken]:
+            raise InputError(map(_clash, clashes))
         done += len(block)
         yield replace(block, columns={**block.columns, **added})
+
+
+def _clash(column: str) -> Notice:
+    message = (
+        f"The table already has {quote(column)}, a name that the forecast would add. "
+        "Pass another `prefix`, or remove the column if it holds an old forecast."
+    )
+    return Notice("prefix_clash", message, column=column)
 
 
 def _columns(

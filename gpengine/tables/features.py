@@ -122,6 +122,16 @@ def _holds_serial_dates(feature: Feature) -> bool:
     return headers.names_a_date(feature.column) and 20_000 < (feature.min or 0) < 80_000
 
 
+def qc_warning(column: str) -> list[Notice]:
+    if not headers.suggests_qc(column):
+        return []
+    message = (
+        f"{quote(column)} is used as an input, so every forecast will need it. If it is a check or "
+        "an error that is known only after measuring, name it in `ignore`."
+    )
+    return [Notice("looks_like_qc", message, column=column)]
+
+
 def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[Notice]:
     name, levels, messages = quote(feature.column), feature.levels, {}
     warnings = constant_warning(feature)

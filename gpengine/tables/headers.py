@@ -1,6 +1,7 @@
 """What a column's header suggests about it."""
 
 import re
+from collections.abc import Container
 from functools import lru_cache
 from typing import Literal
 
@@ -32,7 +33,13 @@ _FAULTS = _vocabulary("error errors err warning warnings flag flags flagged fail
 _CHECKS = _vocabulary("qc qa pass passed valid")
 _QUALIFIERS = _vocabulary(
     "status result code message messages msg text note notes comment check control quality ok is "
-    "has instrument analysis measurement sample data"
+    "has instrument analysis measurement sample data type reason"
+)
+_VERDICTS = _vocabulary("status error errors err qc")
+_SPREADS = _vocabulary("sd se sem std stdev stddev stderr cv rsd uncertainty")
+_FORECAST = re.compile(
+    r"(.*?)(?:mean|variance|sd|median|lower|upper|q[01]\.\d+|q\de-\d+|p_at_least|p_zero|p_one"
+    r"|warnings|errors|model)"
 )
 
 
@@ -93,13 +100,30 @@ def names_a_total(header: str) -> bool:
 def quality_sense(header: str) -> Literal["fault", "code", "check", "status"] | None:
     """Whether a column reports faults, in words or codes, or checks, where yes is good."""
     words = set(_words(header))
-    if not words <= _FAULTS | _CHECKS | _QUALIFIERS:  # so not `treated_flag` or `std_error`
-        return None
+    if not words <= _FAULTS | _CHECKS | _QUALIFIERS:  # so not `treated_flag`
+        return "status" if _names_one_of(header, _VERDICTS) else None
     if words & _FAULTS and not {"pass", "fail"} <= words:
         return "code" if words & {"code", "flag", "flags"} else "fault"
     if words & _CHECKS:
         return "check"
     return "status" if words & {"status", "quality"} else None
+
+
+def suggests_qc(header: str) -> bool:
+    """Whether a column seems to judge a measurement, or to give its spread."""
+    words = _subject(header)
+    is_deviation = words[-1:] in (("dev",), ("deviation",)) and words[0] in ("std", "standard")
+    is_selenium = words == ("se",) and header.startswith("Se")
+    is_spread = _names_one_of(header, _SPREADS) and not is_selenium
+    return is_deviation or is_spread or quality_sense(header) is not None
+
+
+def names_a_forecast(header: str, beside: Container[str]) -> bool:
+    """Whether a column is one of those that a reply adds to a table, under any prefix."""
+    match = _FORECAST.fullmatch(header[:200])
+    return match is not None and all(
+        match[1] + name in beside for name in ("median", "lower", "upper", "variance")
+    )
 
 
 def suggests_a_percent(header: str) -> bool:

@@ -32,6 +32,7 @@ class Column:
 
     def __init__(self, table: Table, name: str) -> None:
         self.name, self.cells = name, table.columns[name]
+        self.beside = table.columns.keys()
         self._decimal_comma = table.decimal_comma
 
     @cached_property
@@ -57,6 +58,8 @@ def infer_role(column: Column, wanted: bool) -> Verdict:
     if not wanted:
         if blank.all() and not (lab_like and column.labels.levels):
             return Verdict(None, "it is empty")
+        if headers.names_a_forecast(name, column.beside):
+            return Verdict(None, "it belongs to an earlier forecast")
         if not lab_like and headers.names_an_id(name):
             return Verdict(None, "its header looks like an identifier's")
         if flags(name, column.cells) is not None:

@@ -21,9 +21,10 @@ MOST_FLAGGED_LISTED = 200
 _NO = re.compile(r"0|no?|false")
 _YES = re.compile(r"1|y(?:es)?|true")
 _FINE = re.compile(
-    r"ok(?:ay)?|pass(?:ed)?|good|valid|accept(?:ed)?|success(?:ful)?|complete[d]?|normal|none|"
+    r"ok(?:ay)?|pass(?:ed)?|good|valid|accept(?:ed)?|success(?:ful)?|complete[d]?|done|normal|none|"
     r"no (?:error|warning|flag)s?"
 )
+_PLAINLY_FINE = re.compile(r"ok(?:ay)?|pass(?:ed)?|no (?:error|warning|flag)s?")
 _FAULT = re.compile(r"fail|error|warn|flag|reject|invalid|\bbad\b|outlier|abort|\bnot? ?ok\b")
 
 
@@ -38,7 +39,7 @@ def flags(header: str, cells: Cells) -> NDArray[np.bool_] | None:
     numbers = [text for text in said if read_number(text).status is Status.NUMBER]
     if sense != "code" and set(numbers) - {"0", "1"}:
         return None  # a measurement, like a standard error
-    if sense == "status" and not all(_FINE.fullmatch(t) or _FAULT.search(t) for t in said):
+    if sense == "status" and not _are_verdicts(header, said):
         return None  # a factor, like alive or dead
 
     def is_fault(text: str) -> bool:
@@ -50,6 +51,13 @@ def flags(header: str, cells: Cells) -> NDArray[np.bool_] | None:
 
     # Two spare places at the end take the negative codes of blank and invalid cells.
     return np.array([*map(is_fault, texts), False, False])[labels.codes]
+
+
+def _are_verdicts(header: str, said: list[str]) -> bool:
+    if any(_PLAINLY_FINE.fullmatch(text) or _FAULT.search(text) for text in said):
+        return True
+    fine = [_FINE.fullmatch(text) for text in said]
+    return any(fine) if "err" in fold(header) else all(fine)
 
 
 def flagged_rows(selection: Selection, modelled: Collection[str]) -> list[Notice]:

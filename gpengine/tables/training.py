@@ -11,7 +11,13 @@ from gpengine.limits import Limits
 from gpengine.tables.column_units import unit_fields, unit_for_labels
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
 from gpengine.tables.declarations import Declarations, read_declarations
-from gpengine.tables.features import feature_warnings, imputed_warning, read_values, summarise
+from gpengine.tables.features import (
+    feature_warnings,
+    imputed_warning,
+    qc_warning,
+    read_values,
+    summarise,
+)
 from gpengine.tables.inspection import Inspection, as_error
 from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
@@ -138,6 +144,8 @@ def _read_features(
         columns.append(values.x)
         report.features.append(feature.model_dump(mode="json", exclude_none=True))
         report.warnings += feature_warnings(feature, column, inferred=name not in declared.roles)
+        if not (declared.claims(name) or feature.constant):
+            report.warnings += qc_warning(name)
         report.warnings += imputed_warning(feature, np.isnan(values.x), found.selection)
     return tuple(features), columns
 

@@ -171,3 +171,22 @@ def test_a_csv_beyond_ascii_is_marked_for_excel(model, old, monkeypatch):
     assert marked.decode("utf-8-sig").replace("µ", "").encode() == answer(model, PLATE)
     assert "\ufeff" not in answer(model, plate, format="tsv").decode()
     assert list(model.predict(marked).mean) == list(model.predict(PLATE.encode()).mean)
+
+
+QC_PLATE = "lab,drug,dose,temp,Status,Errors,Warnings,Model\nA,x,1,34,OK,clot,low,XR\n"
+
+
+def test_qc_columns_come_back_beside_the_forecasts_own(model):
+    found = columns(answer(model, QC_PLATE, on_error="report", model_name="m@1"))
+    assert [found[name] for name in ("Errors", "Warnings", "Model")] == [["clot"], ["low"], ["XR"]]
+    assert (found["pred_errors"], found["pred_model"]) == ([""], ["m@1"])
+    with pytest.raises(gpengine.InputError, match="another `prefix`") as caught:
+        answer(model, QC_PLATE, on_error="report", prefix="")
+    assert [e.column for e in caught.value.errors] == ["Warnings", "Errors"]
+
+
+@pytest.mark.parametrize("prefix", ["pred_", "", "GP "])
+def test_a_reply_that_is_fitted_does_not_learn_from_its_forecasts(model, prefix):
+    asked = {"quantiles": [0.1], "threshold": 0.5, "on_error": "report", "model_name": "m@1"}
+    report = gpengine.validate(answer(model, assay(), prefix=prefix, **asked), "y")
+    assert report["features"] == gpengine.validate(assay(), "y")["features"]

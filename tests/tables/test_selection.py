@@ -49,6 +49,11 @@ def test_excluded_rows_are_not_read_and_the_rest_keep_their_numbers():
         ("QC flag", [0, 1, 0]),
         ("Error code", [0, 17, None]),
         ("Status", ["OK", "Failed", "OK"]),
+        ("Status", ["OK", "Review", "OK"]),
+        ("Status", ["Done", "Aborted", "Done"]),
+        ("Well status", ["Pass", "Bubble", "Pass"]),
+        ("Pipetting error", ["none", "clot", "none"]),
+        ("Error type", ["", "clot", ""]),
     ],
 )
 def test_a_flagged_row_is_listed(header, cells):
@@ -58,12 +63,31 @@ def test_a_flagged_row_is_listed(header, cells):
 
 
 @pytest.mark.parametrize(
-    ("header", "cells"),
-    [("error", [0.1, 0.2, 0.3]), ("treated_flag", [0, 1, 0]), ("status", ["wet", "dry", "wet"])],
+    ("header", "cells"), [("treated_flag", [0, 1, 0]), ("quality_factor", [0.1, 0.2, 0.3])]
 )
 def test_a_measurement_is_not_a_flag(header, cells):
     made = dataset({header: cells, "y": [4, 5, 6]})
     assert (list(roles(made)), made.warnings) == ([header], ())
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Error", [0.1, 0.2, 0.3]),
+        ("Error (%)", [1, 2, 3]),
+        ("std_error", [0.1, 0.2, 0.3]),
+        ("Std Dev.", [0.1, 0.2, 0.3]),
+        ("viability SD", [0.1, 0.2, 0.3]),
+        ("Status", [0, 2, 0]),
+        ("status", ["wet", "dry", "wet"]),
+        ("Tissue status", ["normal", "tumour", "normal"]),
+    ],
+)
+def test_a_column_that_may_be_qc_is_an_input_only_with_a_warning(header, cells):
+    table = {header: cells, "y": [4, 5, 6]}
+    made = dataset(table)
+    assert (list(roles(made)), warned(made)) == ([header], [("looks_like_qc", header)])
+    assert dataset(table, features=[header]).warnings == ()
 
 
 def test_a_cell_counters_errors_are_listed(real_tables):
