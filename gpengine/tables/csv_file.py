@@ -4,30 +4,29 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 
 import charset_normalizer
 
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.cells import quote
 from gpengine.tables.layout import (
     ROWS_SHOWING_DECIMALS,
+    ROWS_SHOWING_HEADINGS,
     SAMPLED_RECORDS,
     as_table,
     check_header,
     filled_width,
     header_position,
+    heading_lines,
 )
 from gpengine.tables.numerals import writes_decimal_commas
-from gpengine.tables.table import Table, check_size
-
-Record = tuple[int, list[str]]
-"""A line number, and the fields of the record that starts there."""
+from gpengine.tables.ragged import Shape, swallows_rows
+from gpengine.tables.table import Record, Table, Top, check_size
 
 DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and headers.
 CONTROL_CHARACTERS = [chr(code) for code in range(9)]
+NOT_TEXT = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
 LINE_END = re.compile(r"\r\n?|\n")
 PIECE = 2**18
 MOST_CELLS_IN_A_RECORD = 2**20
@@ -35,7 +34,9 @@ MOST_CELLS_IN_A_RECORD = 2**20
 
 def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     """The table in blocks that have the same columns. There is always at least one."""
-    text = _decode(content)
+    text = _decode(content).lstrip("\ufeff").rstrip("\x1a")
+    if any(character in text for character in CONTROL_CHARACTERS):
+        raise InputError.of("unsupported_format", NOT_TEXT)
     samples = {delimiter: _sample(text, delimiter) for delimiter in DELIMITERS}
     fits = {delimiter: _records_that_fit(sample) for delimiter, sample in samples.items()}
     delimiter = max(DELIMITERS, key=fits.__getitem__) if any(fits.values()) else ","
@@ -52,33 +53,34 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     decimal_comma = writes_decimal_commas(chain.from_iterable(first_rows), delimiter)
     facts = {"decimal_comma": decimal_comma, "delimiter": delimiter}
 
+    titles = list(islice(_records(text, delimiter), above))
+    top = Top(header_line, titles, heading_lines(list(islice(body(), ROWS_SHOWING_HEADINGS))))
+    shape = Shape(header, samples[delimiter][above + 1 :], delimiter)
     records, done = body(), 0
     while True:
-        lines, cells, overlong = _block(islice(records, rows_each), len(header))
+        lines, cells, overlong = _block(islice(records, rows_each), len(header), shape)
         check_size(done + len(lines), 0, limits)
         if done and not lines:
             return
-        yield as_table(header, header_line, used, cells, lines, misshapen=overlong, **facts)
+        yield as_table(header, top, used, cells, lines, misshapen=overlong, **facts)
         if len(lines) < rows_each:
             return
         done += rows_each
 
 
 def _decode(content: bytes) -> str:
-    # Offered every code page, the detector reads a short Windows header with µ or ° as Chinese.
-    matches = charset_normalizer.from_bytes(
+    # Judged on more than a character, a short header with µ or ° can rank the wrong encoding first.
+    match = charset_normalizer.from_bytes(
         content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
         threshold=100,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
         preemptive_behaviour=False,
-    )
-    # Its ranking can put Windows-1252 first, which would turn a valid UTF-8 µ into Âµ.
-    match = min(matches, key=lambda each: "utf_8" not in each.could_be_from_charset, default=None)
-    text = str(match)
-    if match is None or any(character in text for character in CONTROL_CHARACTERS):
-        message = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
-        raise InputError.of("unsupported_format", message)
-    return text.lstrip("\ufeff").rstrip("\x1a")
+    ).best()
+    if match is None:
+        raise InputError.of("unsupported_format", NOT_TEXT)
+    return str(match)
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -112,6 +114,8 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
     )
     try:
         for fields in reader:
+            if reader.line_num > line and swallows_rows(fields, delimiter):
+                raise csv.Error(f"a quoted cell takes in the rows down to line {reader.line_num}")
             if fields and (fields[0].strip() or "".join(fields).strip()):
                 yield line, fields
             line = reader.line_num + 1
@@ -124,10 +128,15 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
 
 
 def _sample(text: str, delimiter: str) -> list[list[str]]:
-    sample = []
-    with suppress(InputError):
-        for _, fields in islice(_records(text[:200_000], delimiter), SAMPLED_RECORDS):
+    sample, start = [], text[:200_000]
+    try:
+        for _, fields in islice(_records(start, delimiter), SAMPLED_RECORDS):
             sample.append(fields)
+    except InputError as error:
+        # The lines past a stray quote still show the delimiter, under which it is then reported.
+        rest = LINE_END.split(start)[error.errors[0].line or 0 :]
+        split = (line.split(delimiter) for line in rest if '"' not in line)
+        sample += islice(filter(filled_width, split), SAMPLED_RECORDS - len(sample))
     return sample
 
 
@@ -148,24 +157,17 @@ def _used_columns(header: list[str], body: Iterator[Record]) -> list[int]:
     return [j for j in range(len(header)) if j not in unused]
 
 
-def _block(records: Iterator[Record], width: int) -> tuple[list[int], list[str], dict[int, Notice]]:
+def _block(
+    records: Iterator[Record], width: int, shape: Shape
+) -> tuple[list[int], list[str], dict[int, Notice]]:
     # A list kept for each row would double the time, through the garbage collector.
     cells: list[str] = []
     lines, overlong = list[int](), {}
     for line, fields in records:
-        if len(fields) != width:
-            if (filled := filled_width(fields)) > width:
-                overlong[len(lines)] = _too_many_cells(line, fields[:filled], width)
+        if len(fields) != shape.plain_length:
+            if fault := shape.fault(line, fields):
+                overlong[len(lines)] = fault
             fields = (fields + [""] * width)[:width]
         lines.append(line)
         cells += fields
     return lines, cells, overlong
-
-
-def _too_many_cells(line: int, fields: list[str], width: int) -> Notice:
-    message = (
-        f"Line {line} has {len(fields)} cells, but the header has {width}, which leaves over "
-        f"{quote(', '.join(fields[width:]))}. Name every column, and put quotes around a cell that "
-        "holds the separator, such as a decimal comma."
-    )
-    return Notice("too_many_cells", message, line=line)

@@ -122,13 +122,23 @@ def _holds_serial_dates(feature: Feature) -> bool:
     return headers.names_a_date(feature.column) and 20_000 < (feature.min or 0) < 80_000
 
 
+def qc_warning(column: str) -> list[Notice]:
+    if not headers.suggests_qc(column):
+        return []
+    message = (
+        f"{quote(column)} is used as an input, so every forecast will need it. If it is a check or "
+        "an error that is known only after measuring, name it in `ignore`."
+    )
+    return [Notice("looks_like_qc", message, column=column)]
+
+
 def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[Notice]:
     name, levels, messages = quote(feature.column), feature.levels, {}
     warnings = constant_warning(feature)
     if levels is not None:
         warnings += merged_warning(feature.column, column.labels.respelled)
         plain = set(map(fold, levels))
-        if stray := [each for each in levels if each[-1] in ".,;:" and fold(each[:-1]) in plain]:
+        if stray := [each for each in levels if each[-1] in '.,;:"' and fold(each[:-1]) in plain]:
             messages["similar_labels"] = (
                 f"{name} has {quote(stray[0])} and {quote(stray[0][:-1])}, which are read as two "
                 "labels. If they are the same thing, spell them alike."

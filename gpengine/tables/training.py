@@ -11,7 +11,13 @@ from gpengine.limits import Limits
 from gpengine.tables.column_units import unit_fields, unit_for_labels
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
 from gpengine.tables.declarations import Declarations, read_declarations
-from gpengine.tables.features import feature_warnings, imputed_warning, read_values, summarise
+from gpengine.tables.features import (
+    feature_warnings,
+    imputed_warning,
+    qc_warning,
+    read_values,
+    summarise,
+)
 from gpengine.tables.inspection import Inspection, as_error
 from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
@@ -41,9 +47,9 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
         error = InputError([_too_few_rows(Selection.of(table))])
         return Inspection(tuple(table.columns), 0, error=error)
     declared = read_declarations(table, options)
-    faults = [*declared.problems, *unknown_rows(options.exclude_rows, table)]
     found = survey(Selection.of(table).excluding(options.exclude_rows), options, declared)
     selection = found.selection
+    faults = [*declared.problems, *unknown_rows(options.exclude_rows, table), *selection.misshapen]
     report = Inspection(tuple(table.columns), len(selection.rows), found.target)
     report.warnings += [*selection.warnings, *found.doubts]
     if report.n_rows < FEWEST_ROWS:
@@ -52,7 +58,9 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
             for column, (role, reason) in found.verdicts.items()
             if role
         ]
-        report.error = InputError([*faults, _too_few_rows(selection)])
+        report.error = InputError(
+            faults if selection.misshapen else [*faults, _too_few_rows(selection)]
+        )
         return report
 
     problems = Problems(selection.table, selection.rows)
@@ -136,6 +144,8 @@ def _read_features(
         columns.append(values.x)
         report.features.append(feature.model_dump(mode="json", exclude_none=True))
         report.warnings += feature_warnings(feature, column, inferred=name not in declared.roles)
+        if not (declared.claims(name) or feature.constant):
+            report.warnings += qc_warning(name)
         report.warnings += imputed_warning(feature, np.isnan(values.x), found.selection)
     return tuple(features), columns
 
