@@ -25,7 +25,10 @@ def backup(
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(help="A file that `gpengine backup` made.")],
+    file: Annotated[
+        typer.FileBinaryRead,
+        typer.Argument(help="A file that `gpengine backup` made, or - for standard input."),
+    ],
     data_dir: DataDir = None,
 ) -> None:
     """Fill a new folder or an empty PostgreSQL database from a backup of either."""
@@ -33,7 +36,7 @@ def restore(
 
     with _explaining("Nothing was restored."):
         count = backups.restore(read_settings(data_dir=data_dir), file)
-    say(f"Restored from {file}. Model versions: {count:,}.")
+    say(f"Restored from {file.name}. Model versions: {count:,}.")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import sqlalchemy as sa
 
@@ -26,6 +27,8 @@ def back_up(settings: Settings, file: Path) -> int:
         raise SetupError(f"{file} exists. A backup never replaces a file, so give a new name.")
     if settings.database_url is None and not (settings.data_dir / FILE_NAME).is_file():
         raise SetupError(f"There is no store in {settings.data_dir}.")
+    if not file.parent.is_dir():
+        raise SetupError(f"There is no folder {file.parent}.")
     # Beside the file, so that it gets its name only once it is whole.
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=file.parent) as folder:
         with closing(Database(settings)) as store, closing(_in(folder, settings)) as backup:
@@ -44,13 +47,14 @@ def back_up(settings: Settings, file: Path) -> int:
     return count
 
 
-def restore(settings: Settings, file: Path) -> int:
+def restore(settings: Settings, file: BinaryIO) -> int:
     """Fill an empty store in one transaction, and count the models."""
     with tempfile.TemporaryDirectory() as folder:
         # A copy, since a backup from an earlier release is migrated first.
-        shutil.copyfile(file, Path(folder, FILE_NAME))
+        with Path(folder, FILE_NAME).open("wb") as copy:
+            shutil.copyfileobj(file, copy)
         with closing(_in(folder, settings)) as backup, closing(Database(settings)) as store:
-            _check_and_migrate(backup, file)
+            _check_and_migrate(backup, file.name)
             store.migrate()
             with backup.transaction() as source, store.transaction() as target:
                 target.execute(timings.delete())  # even a health check adds to them
@@ -105,15 +109,15 @@ def _leave_one_file(backup: Database) -> None:
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _check_and_migrate(backup: Database, file: Path) -> None:
+def _check_and_migrate(backup: Database, name: str) -> None:
     try:
         with backup.transaction() as connection:
             is_whole = connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
             if not is_whole or _revision_of(connection) is None:
-                raise SetupError(f"{file} is damaged, or is not a backup of gpengine.")
+                raise SetupError(f"{name} is damaged, or is not a backup of gpengine.")
         backup.migrate()
     except UnavailableError as error:
-        raise SetupError(f"{file} can't be restored. {error}") from error
+        raise SetupError(f"{name} can't be restored. {error}") from error
 
 
 def _advance_sequences(target: sa.Connection) -> None:

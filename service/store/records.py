@@ -23,6 +23,9 @@ class Job(NamedTuple):
     kind: Literal["fit", "diagnose"]
     model_id: str
 
+    def __str__(self) -> str:
+        return f"The {'fit' if self.kind == 'fit' else 'diagnosis'} of model {self.model_id}"
+
 
 @dataclass(frozen=True)
 class Identity:

@@ -33,7 +33,7 @@ class SQLite:
         sa.event.listen(self.engine, "connect", _configure)
 
     def prepare(self) -> None:
-        self._data_dir.mkdir(parents=True, exist_ok=True)
+        self._data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds users' tables
 
     def begin_migration(self, connection: sa.Connection) -> None:
         # sqlite3 opens no transaction for DDL, and a kill must not leave half a schema.

@@ -11,8 +11,9 @@ import pytest
 
 from service.errors import SetupError
 from service.settings import Settings
-from service.store import Database
+from service.store import Database, ModelStore
 from service.store.backup import back_up, restore
+from service.store.keys import KeyScope, KeyStore
 from tests.faults.workload import ASKED, all_items, all_models, submit, table
 from tests.service.harness import GPENGINE, PLAIN, Server, environment, errors_of
 
@@ -22,6 +23,11 @@ MOST_UPLOADS = 300
 def run(store, *arguments):
     command = [*GPENGINE, *arguments]
     return subprocess.check_output(command, env=environment(**store), text=True).strip()
+
+
+def restore_from(path, **store):
+    with path.open("rb") as file:
+        return restore(Settings(**store), file)
 
 
 @contextmanager
@@ -47,8 +53,11 @@ def uploads_arriving(server):
 def original(new_store, tmp_path_factory):
     """A backup, and what its service answered just before."""
     folder, store = tmp_path_factory.mktemp("original"), new_store()
-    key, revoked = (run(store, "keys", "create", n, "--scope", "admin") for n in ("kept", "gone"))
-    run(store, "keys", "revoke", "gone")
+    with closing(Database(Settings(**store))) as database:
+        database.migrate()
+        keys = KeyStore(database)
+        key, revoked = (keys.create(name, KeyScope.ADMIN) for name in ("kept", "gone"))
+        keys.revoke("gone")
     with Server(folder, with_worker=True, **store) as server:
         server.headers["X-API-Key"] = key
         for seed in range(3):
@@ -100,9 +109,17 @@ def test_the_restored_service_carries_on(original, empty, tmp_path):
 
 
 def test_a_store_in_use_is_never_overwritten(original, empty):
-    restore(Settings(**empty), original.file)
+    restore_from(original.file, **empty)
     with pytest.raises(SetupError, match="already holds"):
-        restore(Settings(**empty), original.file)
+        restore_from(original.file, **empty)
+
+
+def test_a_backup_can_be_piped_in(original, tmp_path):
+    command, store = [*GPENGINE, "restore", "-"], {"data_dir": tmp_path / "restored"}
+    subprocess.run(command, env=environment(**store), input=original.file.read_bytes(), check=True)
+    with closing(Database(Settings(**store))) as database:
+        assert ModelStore(database).resolve("assay@production").version == 1
+    assert store["data_dir"].stat().st_mode & 0o777 == 0o700
 
 
 def test_a_backup_is_one_private_file_without_the_keys(original):
@@ -123,7 +140,7 @@ def test_a_backup_is_one_private_file_without_the_keys(original):
 def test_a_damaged_backup_restores_nothing(original, tmp_path, damage):
     (file := tmp_path / "damaged.db").write_bytes(damage(original.file.read_bytes()))
     with pytest.raises(SetupError, match=r"damaged\.db"):
-        restore(Settings(data_dir=tmp_path / "restored"), file)
+        restore_from(file, data_dir=tmp_path / "restored")
     assert list(tmp_path.iterdir()) == [file]
 
 
@@ -133,6 +150,8 @@ def test_a_backup_needs_a_store_of_this_release_and_a_new_name(tmp_path):
         back_up(settings, file)
     with closing(Database(settings)) as database:
         database.migrate()
+        with pytest.raises(SetupError, match="no folder"):
+            back_up(settings, tmp_path / "absent" / "backup.db")
         assert back_up(settings, file) == 0
         with pytest.raises(SetupError, match="never replaces"):
             back_up(settings, file)
@@ -145,4 +164,4 @@ def test_a_backup_needs_a_store_of_this_release_and_a_new_name(tmp_path):
     with closing(sqlite3.connect(file)) as connection, connection:
         connection.execute("UPDATE alembic_version SET version_num = 'later'")
     with pytest.raises(SetupError, match="later release"):
-        restore(Settings(data_dir=tmp_path / "restored"), file)
+        restore_from(file, data_dir=tmp_path / "restored")
