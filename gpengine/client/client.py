@@ -11,12 +11,16 @@ import numpy as np
 from gpengine.client import files, frames
 from gpengine.client.errors import WaitTimeoutError
 from gpengine.client.files import MEDIA_TYPES, Destination, Format
-from gpengine.client.replies import ModelInfo, known_fields, model_info, notices
+from gpengine.client.replies import ModelInfo, answer, known_fields, model_info, notices
 from gpengine.client.requests import (
+    CompareFields,
     PredictFields,
     Ref,
     SampleFields,
+    SolveFields,
+    SuggestFields,
     model_path,
+    question_body,
     rows_body,
     table_body,
 )
@@ -24,7 +28,7 @@ from gpengine.client.transport import Transport
 from gpengine.client.waiting import Progress, polls, until_ready
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics
-from gpengine.model import Draws
+from gpengine.model import Batch, Comparison, Draws, Solution, Suggestion
 
 LARGEST_PAGE = 500
 
@@ -140,6 +144,29 @@ class Client:
         reply = self._transport.json("POST", "/samples", **body)
         return Draws(np.array(reply["samples"], float), reply["seed"], notices(reply["warnings"]))
 
+    def suggest(self, model: Ref, n: int = 1, **fields: Unpack[SuggestFields]) -> Batch:
+        """The next `n` experiments. `candidates` and `pending` are tables."""
+        reply = self._ask("/suggest", model, n=n, **fields)
+        found = tuple(answer(Suggestion, each) for each in reply["suggestions"])
+        return answer(Batch, reply, suggestions=found)
+
+    def solve(
+        self, model: Ref, column: str, value: float, **fields: Unpack[SolveFields]
+    ) -> list[Solution]:
+        """Where along `column` the response first crosses `value`, for each level of `by`."""
+        reply = self._ask("/solve", model, column=column, value=value, **fields)
+        return [answer(Solution, each) for each in reply["solutions"]]
+
+    def compare(
+        self,
+        model: Ref,
+        a: Mapping[str, Any],
+        b: Mapping[str, Any],
+        **fields: Unpack[CompareFields],
+    ) -> Comparison:
+        """The response at the row `a` minus that at `b`."""
+        return answer(Comparison, self._ask("/compare", model, a=a, b=b, **fields))
+
     def diagnostics(
         self, model: Ref, scale: Scale = "identity", *, timeout: float | None = None
     ) -> Diagnostics:
@@ -196,6 +223,9 @@ class Client:
         """Add a saved model, from its path or its bytes, as the next version of `name`."""
         body = table_body(files.read_file(source), fields | {"name": name})
         return self._create("/models/import", idempotency_key, **body)
+
+    def _ask(self, path: str, model: Ref, /, **fields: Any) -> dict[str, Any]:
+        return self._transport.json("POST", path, **question_body(model, fields))
 
     def _create(self, path: str, key: str | None, **parts: Any) -> ModelInfo:
         headers = {"Idempotency-Key": (key or uuid.uuid4().hex).encode()}

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from gpengine.errors import Notice
+
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,11 @@ def model_info(reply: dict[str, Any]) -> ModelInfo:
         "_reply": reply,
     }
     return ModelInfo(**known_fields(ModelInfo, reply) | converted)
+
+
+def answer(shape: type[Answer], reply: Mapping[str, Any], **parts: Any) -> Answer:
+    """One of the library's results, which all have warnings."""
+    return shape(**known_fields(shape, reply) | {"warnings": notices(reply["warnings"])} | parts)
 
 
 def notices(items: Iterable[Mapping[str, Any]]) -> tuple[Notice, ...]:

@@ -7,26 +7,34 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 from urllib.parse import quote
 
+import numpy as np
+
 from gpengine.client.files import read_file
 from gpengine.client.replies import ModelInfo
 from gpengine.errors import InputError
 from gpengine.limits import Limits
+from gpengine.model.conditions import blamed, refusal
 from gpengine.tables import Table
-from gpengine.tables.cells import json_value
-from gpengine.tables.sources import is_column, read_rows
+from gpengine.tables.cells import as_text, json_value
+from gpengine.tables.encoder import as_rows
+from gpengine.tables.sources import read_rows
 
 Ref = str | ModelInfo
 """An id, `name`, `name@3`, `name@alias`, or the very version that a ModelInfo describes."""
 
 UNLIMITED = Limits(max_rows=sys.maxsize, max_columns=sys.maxsize)
 """The service has its own limits, which may be above the library's defaults."""
+ONE_ROW = ("a", "b", "fixed")
 
 
-class RowFields(TypedDict, total=False):
-    include_noise: bool
+class ModelFields(TypedDict, total=False):
     allow_new_groups: bool | Sequence[str]
     average_over: Sequence[str]
     units: Mapping[str, str] | None
+
+
+class RowFields(ModelFields, total=False):
+    include_noise: bool
     sheet: str | None
 
 
@@ -36,6 +44,7 @@ class PredictFields(RowFields, total=False):
     threshold: float | None
     keep: Sequence[str]
     on_error: Literal["error", "report"]
+    check: bool
 
 
 class SampleFields(RowFields, total=False):
@@ -43,9 +52,31 @@ class SampleFields(RowFields, total=False):
     prior: bool
 
 
+class QuestionFields(ModelFields, total=False):
+    fixed: Mapping[str, Any] | None
+    coverage: float
+    seed: int
+
+
+class SuggestFields(QuestionFields, total=False):
+    goal: Literal["maximize", "minimize", "explore"] | float
+    bounds: Mapping[str, Sequence[Any]] | None
+    candidates: Any
+    pending: Any
+
+
+class CompareFields(QuestionFields, total=False):
+    include_noise: bool
+
+
+class SolveFields(CompareFields, total=False):
+    relative: bool
+    by: Sequence[str]
+
+
 def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A file goes as it is, so that errors name its lines. Any other table goes as JSON rows."""
-    given = {name: _plain(value) for name, value in fields.items() if value is not None}
+    given = _given(fields)
     if isinstance(table, str | os.PathLike | bytes | bytearray | memoryview):
         form = {name: _form_value(value) for name, value in given.items()}
         return {"data": form, "files": {"file": ("file", read_file(table))}}
@@ -63,9 +94,18 @@ def _json_rows(table: Table) -> list[dict[str, Any] | None]:
 
 def rows_body(model: Ref, rows: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
     """As `table_body`, where a dict of single values is one row."""
-    if isinstance(rows, Mapping) and not any(map(is_column, rows.values())):
-        rows = [rows]
-    return table_body(rows, {**fields, "model": _text(model)})
+    return table_body(as_rows(rows), {**fields, "model": _text(model)})
+
+
+def question_body(model: Ref, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For a route that takes only JSON, so a file of rows is read here."""
+    tables = {}
+    for name in ("candidates", "pending"):
+        if fields.get(name) is not None:
+            with blamed(name):
+                tables[name] = _json_rows(read_rows(as_rows(fields[name]), UNLIMITED))
+    others = {name: value for name, value in fields.items() if name not in tables}
+    return {"json": _given(others) | tables | {"model": _text(model)}}
 
 
 def model_path(model: Ref, *rest: str) -> str:
@@ -81,11 +121,18 @@ def _text(model: Ref) -> str:
     return model.id if isinstance(model, ModelInfo) else model
 
 
-def _plain(value: Any) -> Any:
+def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _plain(name, value) for name, value in fields.items() if value is not None}
+
+
+def _plain(field: str, value: Any) -> Any:
     if isinstance(value, Mapping):
-        return json_value(dict(value))
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return json_value(list(value))
+        return {as_text(key): _plain(field, each) for key, each in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return [_plain(field, each) for each in value]
+    # JSON would carry NaN as null, which means that the field wasn't given. In a row, it is a blank.
+    if field not in ONE_ROW and isinstance(value, float | np.floating) and not np.isfinite(value):
+        raise refusal(field, f"{field} must be finite, and {value} isn't.")
     return json_value(value)
 
 

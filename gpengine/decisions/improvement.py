@@ -16,7 +16,9 @@ from gpengine.numerics import Array, Indices
 
 DRAWS = 512
 SPREAD = 1_024
-SHORTLIST = 1_024
+BLOCK = 1_024
+RENEWED = 128
+MOST_RENEWED = 1_024
 MOST_RIVALS = 128
 STEPS = (0.2, 0.07, 0.02)  # as shares of a range, for each round of the local search
 TRIED_IN_A_ROUND = 96
@@ -47,14 +49,30 @@ class Improver:
 
     def among(self, pool: Array, count: int) -> Iterator[Choice]:
         """`pool` has distinct rows, and none that is pending."""
-        pool = self._shortlist(pool, max(SHORTLIST, count))
-        seen = self._paths.see(pool)
-        used: list[int] = []
+        ceilings = np.full(len(pool), np.inf)
         for _ in range(count):
-            scores = self._scores(seen)
-            scores[used] = -np.inf
-            used.append(best := int(scores.argmax()))
-            yield self._take(pool[best], scores[best])
+            best = self._leader(pool, ceilings)
+            had_rival = self._best is not None
+            yield self._take(pool[best], ceilings[best])
+            pool, ceilings = np.delete(pool, best, axis=0), np.delete(ceilings, best)
+            if not had_rival:
+                ceilings[:] = np.inf
+
+    def _leader(self, pool: Array, ceilings: Array) -> int:
+        """A row's gain only falls as the batch grows, so its last score is a ceiling.
+
+        Scores are renewed in place, from the top, until none that is old could win (Minoux 1978).
+        """
+        order = np.argsort(-ceilings, kind="stable")
+        is_first = np.isinf(ceilings[order[0]])
+        size, most = (BLOCK, len(pool)) if is_first else (RENEWED, MOST_RENEWED)
+        for done in range(size, most + size, size):
+            rows = order[done - size : done]
+            ceilings[rows] = self._scores(self._paths.see(pool[rows]))
+            best = int(order[ceilings[order[:done]].argmax()])
+            if done >= len(pool) or ceilings[best] >= ceilings[order[done]]:
+                break
+        return best
 
     def within(
         self, region: Region, tested: Array, count: int, rng: np.random.Generator
@@ -98,13 +116,12 @@ class Improver:
         return np.log(smoothed.mean(axis=0)) + np.log(self._softness)
 
     def _shortlist(self, pool: Array, most: int) -> Array:
-        """A row's gain only falls as the batch grows, so a poor first score rules it out."""
         if len(pool) <= most:
             return pool
         return pool[_highest(np.concatenate(list(map(self._scores, self._blocks(pool)))), most)]
 
     def _blocks(self, x: Array) -> Iterator[Seen]:
-        return (self._paths.see(x[at : at + SHORTLIST]) for at in range(0, len(x), SHORTLIST))
+        return (self._paths.see(x[at : at + BLOCK]) for at in range(0, len(x), BLOCK))
 
     def _peek(self, seen: Seen) -> Array:
         return self._utility(self._paths.peek(seen))

@@ -43,6 +43,11 @@ class Check:
         )
 
 
+def counts(check: Check | None) -> dict[str, Any]:
+    """What a reply gains from `check`."""
+    return {"check": check.to_dict()} if check else {}
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Forecast:
     """An array for each figure, in the rows' order and on the target's own scale.

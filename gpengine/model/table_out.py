@@ -68,18 +68,20 @@ def with_forecasts(
         except InputError as error:
             shifted = (replace(e, row=e.row + done) if e.row else e for e in error.errors)
             raise type(error)(shifted, error.total) from None
-        added = {prefix + name: cells for name, cells in _columns(forecast, levels, model_name)}
-        taken = {fold(name) for name in block.columns}
-        if clashes := [name for name in added if fold(name) in taken]:
-            advice = "Remove the old forecast, or pass another `prefix`."
-            raise InputError(
-                Notice(
-                    "prefix_clash", f"The table already has {quote(name)}. {advice}", column=name
-                )
-                for name in clashes
-            )
         done += len(block)
-        yield replace(block, columns={**block.columns, **added})
+        yield beside(block, _columns(forecast, levels, model_name), prefix)
+
+
+def beside(table: Table, columns: Iterable[tuple[str, Cells]], prefix: str) -> Table:
+    added = {prefix + name: cells for name, cells in columns}
+    taken = {fold(name) for name in table.columns}
+    if clashes := [name for name in added if fold(name) in taken]:
+        advice = "Remove the old forecast, or pass another `prefix`."
+        raise InputError(
+            Notice("prefix_clash", f"The table already has {quote(name)}. {advice}", column=name)
+            for name in clashes
+        )
+    return replace(table, columns={**table.columns, **added})
 
 
 def _columns(

@@ -6,7 +6,17 @@ new worker process, which imports this package before it has lowered its priorit
 
 import typer
 
-from service.cli import backups, forecasts, keys, models, serve, training, versions, worker
+from service.cli import (
+    backups,
+    decisions,
+    forecasts,
+    keys,
+    models,
+    serve,
+    training,
+    versions,
+    worker,
+)
 from service.cli.failures import ReportingGroup
 
 app = typer.Typer(
@@ -21,6 +31,9 @@ app.command()(worker.worker)
 app.command()(training.fit)
 app.command()(forecasts.predict)
 app.command()(forecasts.sample)
+app.command()(decisions.suggest)
+app.command()(decisions.solve)
+app.command()(decisions.compare)
 app.command()(backups.backup)
 app.command()(backups.restore)
 

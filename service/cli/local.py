@@ -9,6 +9,7 @@ import typer
 
 import gpengine
 from gpengine.client.files import Format, read_file, writing
+from gpengine.model.results import counts
 from gpengine.training import training_file
 
 SUFFIX = ".model.zip"
@@ -74,20 +75,33 @@ class Local:
 
     def predict(self, ref: str, rows: Any, **fields: Any) -> Reply:
         model = _load(ref)
-        return _heading(model, ref) | {"predictions": model.predict(rows, **fields).to_rows()}
+        forecast = model.predict(rows, **fields)
+        return _heading(model, ref) | counts(forecast.check) | {"predictions": forecast.to_rows()}
 
     def predict_file(
         self, ref: str, rows: Any, out: BinaryIO, format: Format, progress: Progress, **fields: Any
     ) -> Reply:
         model = _load(ref)
-        model.predict_file(
+        check = model.predict_file(
             rows, out, format=format, model_name=Path(ref).name, progress=progress, **fields
         )
-        return _heading(model, ref)
+        return _heading(model, ref) | counts(check)
 
     def sample(self, ref: str, rows: Any, **fields: Any) -> tuple[Reply, gpengine.Draws]:
         model = _load(ref)
         return _heading(model, ref), model.sample(rows, **fields)
+
+    def suggest(self, ref: str, **fields: Any) -> Reply:
+        model = _load(ref)
+        return _heading(model, ref) | model.suggest(**fields).to_dict()
+
+    def solve(self, ref: str, **fields: Any) -> Reply:
+        model = _load(ref)
+        return _heading(model, ref) | {"solutions": [s.to_dict() for s in model.solve(**fields)]}
+
+    def compare(self, ref: str, **fields: Any) -> Reply:
+        model = _load(ref)
+        return _heading(model, ref) | model.compare(**fields).to_dict()
 
 
 def _load(ref: str) -> gpengine.Model:
