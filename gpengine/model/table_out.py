@@ -68,12 +68,16 @@ def with_forecasts(
         except InputError as error:
             shifted = (replace(e, row=e.row + done) if e.row else e for e in error.errors)
             raise type(error)(shifted, error.total) from None
-        added = {prefix + name: cells for name, cells in _columns(forecast, levels, model_name)}
-        taken = {fold(name): name for name in block.columns}
-        if clashes := [taken[fold(name)] for name in added if fold(name) in taken]:
-            raise InputError(map(_clash, clashes))
         done += len(block)
-        yield replace(block, columns={**block.columns, **added})
+        yield beside(block, _columns(forecast, levels, model_name), prefix)
+
+
+def beside(table: Table, columns: Iterable[tuple[str, Cells]], prefix: str) -> Table:
+    added = {prefix + name: cells for name, cells in columns}
+    taken = {fold(name): name for name in table.columns}
+    if clashes := [taken[fold(name)] for name in added if fold(name) in taken]:
+        raise InputError(map(_clash, clashes))
+    return replace(table, columns={**table.columns, **added})
 
 
 def _clash(column: str) -> Notice:
