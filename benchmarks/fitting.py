@@ -55,11 +55,11 @@ def scikit_learn() -> Fitter:
     return fit
 
 
-def gpboost() -> Fitter:
+def gpboost(**settings: str) -> Fitter:
     from gpboost import GPModel
 
     def fit(x: np.ndarray, y: np.ndarray) -> Predictor:
-        model = GPModel(gp_coords=x, cov_function="matern_ard", cov_fct_shape=2.5)
+        model = GPModel(gp_coords=x, cov_function="matern_ard", cov_fct_shape=2.5, **settings)
         model.fit(y=y, X=np.ones((len(y), 1)))
 
         def predict(new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +77,13 @@ class Result(NamedTuple):
     seconds: float
     log_density: float | None = None
     """None if the fit was stopped at the cap."""
+    rmse: float | None = None
     megabytes: float | None = None
+
+    def __str__(self) -> str:
+        if self.log_density is None:
+            return f"stopped at {self.seconds:g} s"
+        return "{:8.3f} s  log density {:.4f}  RMSE {:.4f}  {:4.0f} MB".format(*self)
 
 
 def measure(library: Callable[[], Fitter], rows: int, replicates: int) -> Result:
@@ -93,7 +99,8 @@ def measure(library: Callable[[], Fitter], rows: int, replicates: int) -> Result
     new, observed = friedman(2_000, 1)
     mean, variance = predict(new)
     density = -0.5 * np.mean(np.log(2 * np.pi * variance) + (observed - mean) ** 2 / variance)
-    return Result(median(times), density, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Result(median(times), density, np.sqrt(np.mean((observed - mean) ** 2)), megabytes)
 
 
 def in_fresh_process(
@@ -135,11 +142,7 @@ def step_over_lapack(rows: int) -> float:
 def compare(rows: int, cap: float) -> Result:
     results = {f.__name__: in_fresh_process(f, rows, cap) for f in (ours, scikit_learn, gpboost)}
     for name, result in results.items():
-        if result.log_density is None:
-            print(f"{rows:5} rows  {name:13} stopped at {cap:g} s")
-        else:
-            figures = "{:8.3f} s  log density {:.4f}  {:4.0f} MB".format(*result)
-            print(f"{rows:5} rows  {name:13}{figures}")
+        print(f"{rows:5} rows  {name:13}{result}")
     mine = results.pop("ours")
     fastest = min(results.values(), key=lambda result: result.seconds)
     bound = "at least " if fastest.log_density is None else ""

@@ -103,11 +103,14 @@ class Paths:
 def _joined(first: Projection | None, more: Projection, which: Indices) -> Projection:
     points = more.points.rows(which)
     mean, removed, added = more.mean[which], more.removed[:, which], more.added[:, which]
+    cells = None if more.cells is None else more.cells[which]
     if first is not None:
+        if first.cells is not None and cells is not None:
+            cells = np.append(first.cells, cells)
         values = np.vstack([first.points.values, points.values])
         points = Points(
             values, np.vstack([first.points.tangents, points.tangents]), points.warp_slots
         )
         mean = np.append(first.mean, mean)
         removed, added = np.hstack([first.removed, removed]), np.hstack([first.added, added])
-    return more._replace(points=points, mean=mean, removed=removed, added=added)
+    return more._replace(points=points, mean=mean, removed=removed, added=added, cells=cells)

@@ -62,7 +62,7 @@ def summarise(description: dict[str, Any]) -> str:
         f"  kernel {fit['kernel']}, mean {fit['mean']}, noise {fit['noise']}",
         f"  {fit['likelihood']} likelihood on the {fit['output_transform']} scale",
         f"  log evidence {fit['log_evidence']:.1f}, in {fit['seconds']:.2g} s",
-        *_methods(fit),
+        *methods_used(fit),
         "Hyperparameters",
         *(f"  {name} = {_value(name, fit)}" for name in fit["hyperparameters"]),
     ]
@@ -71,7 +71,7 @@ def summarise(description: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _methods(fit: dict[str, Any]) -> Iterator[str]:
+def methods_used(fit: dict[str, Any]) -> Iterator[str]:
     if fit["inference"] == "sparse":
         cells = f" and {fit['neighbourhoods']:,} neighbourhoods" if fit["neighbourhoods"] else ""
         yield f"  sparse inference, on {fit['inducing_points']:,} inducing points{cells}"

@@ -107,7 +107,7 @@ class Suggester:
         if not isinstance(goal, str):
             goal = float(unit(np.array(float(goal))) if unit else goal)
         tested, values = fitted.data.replicates.conditions, fitted.data.observed.values
-        paths = Paths(*thinned(fitted.members, fitted.weights), improvement.DRAWS, rng)
+        paths = Paths(*thinned(*fitted.mixture), improvement.DRAWS, rng)
         spread = max(float(values.std()) or float(np.abs(values).max()), 1e-100)
         improver = Improver(paths, goal, spread, self._scope.rivals(tested, pool), pending)
         if region is None or region.is_listed:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gpengine.model.description import methods_used
 from service.cli.terminal import print_notices, print_table, say
 
 MOST_ROWS = 200
@@ -27,6 +28,7 @@ def show_model(model: Reply) -> None:
             f"The heaviest of {fit['candidates']} candidates, with weight {fit['weight']:.2g}:",
             f"  kernel {fit['kernel']}, mean {fit['mean']}, noise {fit['noise']}",
             f"  {fit['likelihood']} likelihood on the {fit['output_transform']} scale",
+            *methods_used(fit),
         )
     print_notices("Warning", model["warnings"])
     print_notices("Error", [model["error"]] if model.get("error") else [])

@@ -46,7 +46,13 @@ def test_a_large_body_is_a_413(small, media_type, chunked):
     ],
 )
 def test_a_large_table_is_a_413(small, rows):
-    assert errors_of(small.upload(rows), 413)
+    assert errors_of(small.upload(rows, inference="exact"), 413)
+
+
+def test_too_many_conditions_for_exact_inference_are_fitted_sparsely(small):
+    model = small.fit([{"x": x, "y": x * 1.5 + x % 2} for x in range(11)])
+    assert (model["fit"]["inference"], codes(model["warnings"])) == ("sparse", ["sparse_inference"])
+    assert small.predict(model, [{"x": 5}])[0]["mean"] == pytest.approx(8, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,55 @@
+"""Sparse fits: a real table at the defaults, Friedman's function beside GPBoost, and growth.
+
+    python -m benchmarks.large_tables [--data ../shared/data] [--cap SECONDS]
+
+Friedman's function is fitted with Matérn 5/2, as in `benchmarks.fitting`, and GPBoost uses its
+Vecchia approximation at its defaults. Every fit runs in a fresh process, on all cores.
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+import gpengine
+from benchmarks.fitting import Result, gpboost, in_fresh_process, ours
+
+
+def power_plant(file: Path) -> None:
+    table = pd.read_csv(file).sample(frac=1, random_state=0)
+    train, test = table.iloc[len(table) // 10 :], table.iloc[: len(table) // 10]
+    start = perf_counter()
+    model = gpengine.fit(train, "power_mw")
+    seconds, forecast = perf_counter() - start, model.predict(test, coverage=0.9)
+    error = np.sqrt(np.mean((forecast.mean - test.power_mw) ** 2))
+    covered = test.power_mw.between(forecast.lower, forecast.upper).mean()
+    print(f"uci_power_plant: RMSE {error:.2f}, 90% intervals cover {covered:.3f}, {seconds:.0f} s")
+
+
+def shown(name: str, rows: int, result: Result) -> Result:
+    print(f"{rows:7,} rows  {name:9}{result}", flush=True)
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--cap", type=float, default=900, help="seconds allowed to each fit")
+    asked = parser.parse_args()
+    power_plant(asked.data / "uci_power_plant.csv")
+    small, own, large = (
+        shown("gpengine", rows, in_fresh_process(ours, rows, asked.cap))
+        for rows in (10_000, 20_000, 100_000)
+    )
+    print(f"  ten times the rows take {large.seconds / small.seconds:.1f} times as long")
+    vecchia = partial(gpboost, gp_approx="vecchia")
+    peer = shown("GPBoost", 20_000, in_fresh_process(vecchia, 20_000, asked.cap))
+    bound = "at least " if peer.log_density is None else ""
+    print(f"  {bound}{peer.seconds / own.seconds:.1f} times as fast as GPBoost")
+
+
+if __name__ == "__main__":
+    main()
