@@ -18,6 +18,7 @@ from gpengine.selection.space import Space
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.tables import inspect, prepare, read_table, training_table
 from gpengine.tables.cells import json_value
+from gpengine.tables.inspection import previewed
 from gpengine.tables.writing import write_table
 
 
@@ -74,7 +75,7 @@ def training_rows(parent: bytes, limits: Limits) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def check(table: Any, options: FitOptions, limits: Limits) -> dict[str, Any]:
+def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> dict[str, Any]:
     """The roles, and every problem that would stop a fit."""
     found: dict[str, Any] = {
         "n_rows": 0,
@@ -83,8 +84,10 @@ def check(table: Any, options: FitOptions, limits: Limits) -> dict[str, Any]:
         "features": [],
         "warnings": [],
     }
+    cells = None
     try:
-        inspection = inspect(read_table(table, limits, options.sheet), options, limits)
+        cells = read_table(table, limits, options.sheet)
+        inspection = inspect(cells, options, limits)
         found = inspection.describe()
         if inspection.dataset is not None:
             warnings = checked_space(inspection.dataset, options, limits).dataset.warnings
@@ -97,6 +100,8 @@ def check(table: Any, options: FitOptions, limits: Limits) -> dict[str, Any]:
             "errors": [e.to_dict() for e in error.errors],
             "total": error.total,
         }
+    if preview:
+        found["preview"] = previewed(cells, preview, found["errors"]) if cells else []
     return found
 
 

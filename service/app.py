@@ -16,6 +16,8 @@ from service.api import (
     models,
     openapi,
     oversight,
+    page,
+    plots,
     versions,
 )
 from service.api.body_limit import BodyLimit
@@ -65,11 +67,13 @@ def create_app(settings: Settings) -> FastAPI:
         models,
         versions,
         diagnostics,
+        plots,
         housekeeping,
         oversight,
         health,
     ):
         app.include_router(part.router)
+    page.add_page(app)
     # A request meets the last of these first.
     app.add_middleware(Shortcut, path="/predict", endpoint=forecasts.predict)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)

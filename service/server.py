@@ -78,6 +78,7 @@ def _welcome(url: str, place: str, needs_key: bool) -> str:
     opening = "With your key in GPENGINE_API_KEY, fit" if needs_key else "Fit"
     return (
         f"\ngpengine is serving at {url}\n"
+        f"Open that in a browser to fit a spreadsheet.\n"
         f"The API page is {url}/docs, and models are kept in {place}\n\n"
         f"{opening} a small simulated table, then ask for a forecast:\n\n"
         f"{curl('/models', examples.FIT)}\n\n"

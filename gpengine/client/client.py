@@ -24,7 +24,7 @@ from gpengine.client.requests import (
     rows_body,
     table_body,
 )
-from gpengine.client.transport import Transport
+from gpengine.client.transport import Transport, content_of
 from gpengine.client.waiting import Progress, polls, until_ready
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics
@@ -171,14 +171,16 @@ class Client:
         self, model: Ref, scale: Scale = "identity", *, timeout: float | None = None
     ) -> Diagnostics:
         """Cross-validation, baselines, groups and outliers. The first call waits for them."""
-        found = self.get_model(model)  # a name or an alias may move during the wait
-        path = model_path(found, "diagnostics")
-        for _ in polls(timeout):
-            reply = self._transport.send("GET", path, params={"scale": scale})
-            if reply.status_code != 202:
-                return Diagnostics(**known_fields(Diagnostics, reply.json()))
-        message = f"The diagnostics aren't ready after {timeout:g} s. The work goes on."
-        raise WaitTimeoutError(message, found)
+        reply = self._once_diagnosed(model, "diagnostics", {"scale": scale}, timeout)
+        return Diagnostics(**known_fields(Diagnostics, reply.json()))
+
+    def download_report(
+        self, model: Ref, out: Destination, *, timeout: float | None = None
+    ) -> None:
+        """Write the HTML report. The first call waits for the diagnostics."""
+        with files.writing(out) as stream:
+            reply = self._once_diagnosed(model, "report", {"wait": 0}, timeout)
+            stream.write(content_of(reply, "text/html"))
 
     def list_models(self, name: str | None = None) -> list[ModelInfo]:
         """Every version, or every version of one name, newest first."""
@@ -230,6 +232,17 @@ class Client:
     def _create(self, path: str, key: str | None, **parts: Any) -> ModelInfo:
         headers = {"Idempotency-Key": (key or uuid.uuid4().hex).encode()}
         return model_info(self._transport.json("POST", path, headers=headers, **parts))
+
+    def _once_diagnosed(
+        self, model: Ref, route: str, query: dict[str, Any], timeout: float | None
+    ) -> httpx.Response:
+        found = self.get_model(model)  # a name or an alias may move during the wait
+        for _ in polls(timeout):
+            reply = self._transport.send("GET", model_path(found, route), params=query)
+            if reply.status_code != 202:
+                return reply
+        message = f"The diagnostics aren't ready after {timeout:g} s. The work goes on."
+        raise WaitTimeoutError(message, found)
 
     def _download(self, path: str, media_type: str, out: Destination) -> None:
         with files.writing(out) as stream:

@@ -44,11 +44,8 @@ class Transport:
             raise unexpected(reply) from None
 
     def content(self, method: str, path: str, media_type: str, **parts: Any) -> bytes:
-        """Checked, so that a proxy's sign-in page is never saved as the user's file."""
         reply = self.send(method, path, headers={"Accept": media_type}, **parts)
-        if not reply.headers.get("Content-Type", "").startswith(media_type):
-            raise unexpected(reply)
-        return reply.content
+        return content_of(reply, media_type)
 
     def send(self, method: str, path: str, **parts: Any) -> httpx.Response:
         request = self._http.build_request(method, path, **parts)
@@ -77,6 +74,13 @@ class Transport:
                 pause = pause if asked is None else asked
             sleep(pause)
         return reply
+
+
+def content_of(reply: httpx.Response, media_type: str) -> bytes:
+    """Checked, so that a proxy's sign-in page is never saved as the user's table or model."""
+    if not reply.headers.get("Content-Type", "").startswith(media_type):
+        raise unexpected(reply)
+    return reply.content
 
 
 def retry_after(reply: httpx.Response) -> float | None:

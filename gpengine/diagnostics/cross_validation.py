@@ -65,13 +65,28 @@ def scores(
     observed: Array, held_out: HeldOut, rescale: Callable[[Array], Array] | None
 ) -> dict[str, float]:
     mean, quantiles = held_out
-    slack = 1e-9 * np.abs(observed)
-    inside = (quantiles[:, LOWER] - slack <= observed) & (observed <= quantiles[:, UPPER] + slack)
+    coverage = _coverage(observed, quantiles, LOWER)
     if rescale:
         observed, quantiles = rescale(observed), rescale(quantiles)
         mean = quantiles.mean(axis=1)
     return {
         "crps": float(crps(observed, quantiles).mean()),
         "rmse": float(np.hypot.reduce(observed - mean) / np.sqrt(len(mean))),
-        "coverage": float(inside.mean()),
+        "coverage": coverage,
     }
+
+
+def calibration(observed: Array, held_out: HeldOut) -> list[dict[str, float]]:
+    """The share of results inside central intervals of 10% to 90%, and of 98%."""
+    return [
+        {
+            "stated": round(float(1 - 2 * LEVELS[k]), 2),
+            "coverage": _coverage(observed, held_out.quantiles, k),
+        }
+        for k in (22, 17, 12, 7, LOWER, 0)
+    ]
+
+
+def _coverage(observed: Array, quantiles: Array, lower: int) -> float:
+    slack, ends = 1e-9 * np.abs(observed), quantiles[:, [lower, -1 - lower]]
+    return float(np.mean((ends[:, 0] - slack <= observed) & (observed <= ends[:, 1] + slack)))

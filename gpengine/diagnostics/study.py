@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gpengine.diagnostics.cross_validation import LOWER, UPPER, Folds, rescaling, scores
+from gpengine.diagnostics.cross_validation import (
+    LOWER,
+    UPPER,
+    Folds,
+    calibration,
+    rescaling,
+    scores,
+)
 from gpengine.diagnostics.groups import describe_groups
 from gpengine.diagnostics.learners import HeldOut, Learner, Refit, baselines
 from gpengine.diagnostics.outliers import outliers
@@ -75,10 +82,16 @@ class Study:
             )
             warnings.append(Notice("studied_on_a_subset", message))
         scored = self._scored(rescale) if rescale else own
+        observed = self.data.observed.values[self._folds[None].scored]
         return Diagnostics(
             summary=summarise(self.fitted, own, [warning.message for warning in warnings]),
             candidates=[standing.describe() for standing in self.fitted.standings],
-            cross_validation={"scale": scale, **scored["cross_validation"], "rows": self._rows()},
+            cross_validation={
+                "scale": scale,
+                **scored["cross_validation"],
+                "calibration": calibration(observed, self._held_out["model"][None]),
+                "rows": self._rows(),
+            },
             baselines=scored["baselines"],
             warnings=[warning.to_dict() for warning in warnings],
             **deepcopy(self._findings),
@@ -120,12 +133,16 @@ class Study:
         }
 
     @cached_property
-    def _findings(self) -> dict[str, Any]:
+    def relevance(self) -> list[dict[str, Any]]:
         dataset = self.fitted.dataset
         leaks = {warning.column for warning in dataset.warnings if warning.code == "possible_leak"}
+        return relevance(self.ensemble, self.data, leaks)
+
+    @cached_property
+    def _findings(self) -> dict[str, Any]:
         return {
             "groups": describe_groups(self.ensemble, self.fitted.data),
-            "relevance": relevance(self.ensemble, self.data, leaks),
+            "relevance": self.relevance,
             "outliers": outliers(self._refit, self._folds[None].scored, self.row_numbers),
         }
 

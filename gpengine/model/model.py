@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics, Study
@@ -19,6 +19,8 @@ from gpengine.model.comparing import compare
 from gpengine.model.conditions import Conditions, refusal
 from gpengine.model.decisions import Batch, Comparison, Solution
 from gpengine.model.description import describe, summarise
+from gpengine.model.plotting import Kind as PlotKind
+from gpengine.model.plotting import Plotter
 from gpengine.model.results import Check, Draws, Forecast
 from gpengine.model.scope import Scope
 from gpengine.model.solving import Solver
@@ -32,6 +34,9 @@ from gpengine.tables import Schema, Table
 from gpengine.tables.encoder import as_rows
 from gpengine.tables.sources import read_rows
 from gpengine.tables.writing import Format, write_table
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 
 class Model:
@@ -59,7 +64,8 @@ class Model:
     @property
     def nbytes(self) -> int:
         """Roughly the memory that the model holds."""
-        return 3 * self._fitted.dataset.x.nbytes + sum(m.nbytes for m in self._fitted.members)
+        fitted = self._fitted
+        return 3 * fitted.dataset.x.nbytes + sum(m.nbytes for m in fitted.members + fitted.draws)
 
     def predict(
         self,
@@ -250,6 +256,28 @@ class Model:
         """
         return self._study.report(scale)
 
+    def plot(
+        self,
+        kind: PlotKind = "curves",
+        *,
+        column: str | None = None,
+        second: str | None = None,
+        by: str | None = None,
+        fixed: Mapping[str, Any] | None = None,
+        average_over: Sequence[str] = (),
+        draws: int = 0,
+        per_row: int = 3,
+    ) -> "Figure":
+        """A Plotly figure, as in POST /plot. Its `layout.meta` is the reply's `view`."""
+        from plotly.graph_objects import Figure  # slow to import
+
+        drawn = plotter_of(self).plot(kind, column, second, by, fixed, average_over, draws, per_row)
+        return Figure(drawn["figure"]).update_layout(template="none", meta=drawn["view"])
+
+    def save_report(self, path: str | PathLike[str]) -> None:
+        """Write one HTML file with the model's record, its diagnostics and its plots."""
+        Path(path).write_bytes(plotter_of(self).report({}).encode())
+
     def describe(self) -> dict[str, Any]:
         """What was chosen and learned, as GET /models/{ref} gives it."""
         return describe(self._fitted)
@@ -276,6 +304,10 @@ def load(source: str | PathLike[str] | bytes, *, limits: Limits | None = None) -
     limits = limits or Limits()
     content = source if isinstance(source, bytes) else Path(source).read_bytes()
     return Model(read_model(content, limits), limits)
+
+
+def plotter_of(model: Model) -> Plotter:
+    return Plotter(model._answers, model._study)
 
 
 def _unpickled(content: bytes, limits: Limits) -> Model:

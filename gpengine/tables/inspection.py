@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gpengine.errors import InputError, LimitError, Notice
+from gpengine.tables.cells import as_text, is_null, shorten
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Target
+from gpengine.tables.table import Table
 
 
 @dataclass(eq=False)
@@ -35,6 +37,17 @@ class Inspection:
             "errors": [problem.to_dict() for problem in error.errors],
             "total": error.total,
         }
+
+
+def previewed(table: Table, first: int, problems: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The first rows and those with a problem, as text in the order of the columns."""
+    rows = {*range(1, first + 1), *(problem.get("row", 1) for problem in problems)}
+
+    def cells(row: int) -> list[str]:
+        own = (column[row - 1] for column in table.columns.values())
+        return ["" if is_null(cell) else shorten(as_text(cell)) for cell in own]
+
+    return [{"row": row, "cells": cells(row)} for row in sorted(rows) if row <= len(table)]
 
 
 def as_error(problems: Problems) -> InputError | None:

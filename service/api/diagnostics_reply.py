@@ -27,6 +27,7 @@ class Scores(OpenFields):
 
 class CrossValidation(Scores):
     scale: str
+    calibration: list[dict[str, float]] = Field(description="Coverage at each stated share.")
     rows: list[dict[str, float]] = Field(description="Each row's held-out forecast.")
 
 

@@ -35,6 +35,8 @@ COMPARE: dict[str, Any] = {
     "b": {"lab": "B", "temp_c": 37},
 }
 
+PLOT: dict[str, Any] = {"model": NAME, "kind": "curves", "column": "temp_c", "by": "lab"}
+
 OBSERVATIONS: dict[str, Any] = {
     "rows": [
         {"lab": "C", "temp_c": 33, "viability": 0.64},

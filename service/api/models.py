@@ -19,6 +19,10 @@ from service.operations import catalogue, train
 
 router = APIRouter(tags=["Models"])
 
+Preview = Annotated[
+    int, Query(ge=0, le=100, description="Show this many rows as read, and those with problems.")
+]
+
 
 @router.post(
     "/models",
@@ -45,13 +49,13 @@ async def fit_a_model(
     responses=problems(413, 415, 422),
     openapi_extra=table_body(FitRequest, FitForm, examples.FIT),
 )
-async def validate_a_table(request: Request) -> Response:
+async def validate_a_table(request: Request, preview: Preview = 0) -> Response:
     """The roles that /models would infer, and every problem. Nothing is fitted or stored."""
     # `wait` is let through, so that any request to /models can be tried here as it is.
-    table, fields = await read_upload(request, FitRequest, FitForm, ["wait"])
+    table, fields = await read_upload(request, FitRequest, FitForm, ["wait", "preview"])
     naming, backend = train.Naming(fields.name, fields.allow_schema_change), backend_of(request)
-    report = await to_thread.run_sync(train.check, backend, naming, table, fields.options())
-    return JSONReply(report)
+    check = partial(train.check, backend, naming, table, fields.options(), preview)
+    return JSONReply(await to_thread.run_sync(check))
 
 
 @router.get("/models", response_model_exclude_unset=True, responses=problems(422))

@@ -20,6 +20,7 @@ TAGS = [
     {"name": "Models", "description": "Fit a model to a table, and look it up."},
     {"name": "Forecasts", "description": "Ask a ready model about new conditions."},
     {"name": "Decisions", "description": "What next, at what dose, and is it different?"},
+    {"name": "Plots", "description": "Figures, and a report to keep."},
     {"name": "Versions", "description": "Add rows, and promote or roll back with aliases."},
     {"name": "Saved models", "description": "Move a model to or from Python or another service."},
     {"name": "Deletion", "description": "Remove a version, or stop its fit."},

@@ -36,7 +36,7 @@ Wait = Annotated[
         ge=0,
         le=LONGEST_WAIT_SECONDS,
         allow_inf_nan=False,
-        description="The most seconds to wait for the fit. The reply comes as soon as it ends.",
+        description="The most seconds to wait for the work. The reply comes as soon as it ends.",
     ),
 ]
 IdempotencyKey = Annotated[

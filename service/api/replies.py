@@ -133,6 +133,9 @@ class ValidationReply(OpenFields):
     warnings: list[Notice]
     errors: list[Notice] = Field(description="The first 100 problems.")
     total: int = Field(description="How many problems were found.")
+    preview: list[dict[str, Any]] | None = Field(
+        default=None, description="If asked for: each `row`'s number, and its `cells` as text."
+    )
 
 
 class DataReply(BaseModel):

@@ -4,6 +4,9 @@ from service.store.keys import KeyScope
 
 _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
     None: (
+        "GET /",
+        "GET /web",
+        "GET /plotly",
         "GET /health",
         "GET /ready",
         "GET /docs",
@@ -27,10 +30,12 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
         "POST /models/validate",
         "POST /models/import",
         "POST /models/{ref}/observations",
-        # These three give out training rows.
+        # These give out training rows.
         "GET /models/{ref}/data",
         "GET /models/{ref}/artifact",
         "GET /models/{ref}/diagnostics",
+        "GET /models/{ref}/report",
+        "POST /plot",
     ),
     KeyScope.ADMIN: (
         "PUT /models/{name}/aliases/{alias}",

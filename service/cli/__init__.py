@@ -41,6 +41,7 @@ _models = typer.Typer(help="Read, extend, promote and delete models.", no_args_i
 _models.command("list")(models.list_models)
 _models.command()(models.show)
 _models.command()(models.diagnostics)
+_models.command()(models.report)
 _models.command()(models.data)
 _models.command()(training.add_observations)
 _models.command()(versions.promote)

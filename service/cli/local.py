@@ -10,6 +10,7 @@ import typer
 import gpengine
 from gpengine.client.files import Format, read_file, writing
 from gpengine.model.results import counts
+from gpengine.model.model import plotter_of
 from gpengine.training import training_file
 
 SUFFIX = ".model.zip"
@@ -69,6 +70,10 @@ class Local:
     def diagnostics(self, ref: str, **fields: Any) -> Reply:
         _refuse_service_fields(fields)
         return _load(ref).diagnostics(**fields).to_dict()
+
+    def write_report(self, ref: str, out: BinaryIO, **fields: Any) -> None:
+        _refuse_service_fields(fields)
+        out.write(plotter_of(_load(ref)).report({}).encode())
 
     def write_data(self, ref: str, out: BinaryIO, format: Format) -> None:
         out.write(training_file(_load(ref).to_bytes(), gpengine.Limits(), format))

@@ -1,6 +1,7 @@
 """The `gpengine models` commands that only read."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -49,8 +50,25 @@ def diagnostics(
 ) -> None:
     """Show how well a model forecasts unseen rows, which columns matter, and outliers."""
     with place(url) as here, progress_bar("Cross-validating"):
-        report = here.diagnostics(model, **given(scale=scale.value, timeout=timeout))
-    (print_json if as_json else views.show_diagnostics)(report)
+        found = here.diagnostics(model, **given(scale=scale.value, timeout=timeout))
+    (print_json if as_json else views.show_diagnostics)(found)
+
+
+def report(
+    model: options.Model,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
+        "report.html"
+    ),
+    url: options.Url = None,
+    timeout: options.Timeout = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write one HTML file with a model's record, checks and plots, to keep or print."""
+    from gpengine.client.files import writing
+
+    with writing(output, model) as stream, place(url) as here, progress_bar("Cross-validating"):
+        here.write_report(model, stream, **given(timeout=timeout))
+    report_written({}, output, as_json)
 
 
 def data(

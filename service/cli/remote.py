@@ -44,6 +44,9 @@ class Remote:
     def diagnostics(self, ref: str, **fields: Any) -> Reply:
         return self._client.diagnostics(ref, **fields).to_dict()
 
+    def write_report(self, ref: str, out: BinaryIO, **fields: Any) -> None:
+        self._client.download_report(ref, out, **fields)
+
     def write_data(self, ref: str, out: BinaryIO, format: Format) -> None:
         self._client.download_data(ref, out, format=format)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gpengine.model.description import methods_used
 from service.cli.terminal import print_notices, print_table, say
 
 MOST_ROWS = 200
@@ -23,6 +22,8 @@ def show_model(model: Reply) -> None:
     say(f"{label(model)}{aliases}: {model['status']}{share}")
     _show_roles(model)
     if fit := model.get("fit"):
+        from gpengine.model.description import methods_used
+
         say(
             "",
             f"The heaviest of {fit['candidates']} candidates, with weight {fit['weight']:.2g}:",

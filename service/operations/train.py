@@ -43,9 +43,11 @@ def add_saved(backend: Backend, naming: Naming, saved: bytes, claim: Claim | Non
     return record
 
 
-def check(backend: Backend, naming: Naming, table: Table, options: FitOptions) -> dict[str, Any]:
+def check(
+    backend: Backend, naming: Naming, table: Table, options: FitOptions, preview: int
+) -> dict[str, Any]:
     """What `add_table` would make of the table, and every reason it would have to refuse."""
-    report = training.check(table, options, backend.limits)
+    report = training.check(table, options, backend.limits, preview)
     if not report["valid"] or not naming.name or naming.allow_schema_change:
         return report
     if change := continuity.schema_change(backend.store.head(naming.name), report):

@@ -19,7 +19,10 @@ def test_a_service_fits_each_way_and_its_download_agrees(service, field, method,
     assert fitted["fit"][field] == method
     assert ("mcmc" in fitted["fit"]) == (method == "mcmc")
     assert words in gpengine(f"models show {fitted['id']} {url}").stdout
-    for line, part in [("predict {} plate.csv", "predictions"), ("sample {} plate.csv --seed 1", "samples")]:
+    for line, part in [
+        ("predict {} plate.csv", "predictions"),
+        ("sample {} plate.csv --seed 1", "samples"),
+    ]:
         there, here = (as_json(line.format(m))[part] for m in (f"{fitted['id']} {url}", "copy.zip"))
         figures = ("mean", "lower", "upper") if part == "predictions" else (0, 1)
         assert [there[0][k] for k in figures] == pytest.approx([here[0][k] for k in figures])

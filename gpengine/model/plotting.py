@@ -1,0 +1,112 @@
+"""Which plot a request means, where it leaves the columns unsaid, and the report's plots."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+from gpengine.diagnostics.study import Study
+from gpengine.model.asking import Answers
+from gpengine.model.conditions import Conditions, refusal
+from gpengine.model.description import describe
+from gpengine.model.views import View
+from gpengine.plots.checks import CHECKS
+from gpengine.plots.columns import target_title
+from gpengine.report import Slice, write_report
+from gpengine.tables import Feature
+from gpengine.tables.cells import quote
+
+Kind = Literal["curves", "surface", "held_out", "calibration", "groups", "relevance"]
+MOST_DRAWS, MOST_PER_ROW = 20, 8
+REPORTED_COLUMNS, PANELS_ON_A_PAGE = 4, 12
+
+Found = Mapping[str, Any]
+"""The diagnostics, which a service has stored already."""
+
+
+@dataclass(frozen=True)
+class Plotter:
+    answers: Answers
+    study: Study
+
+    def plot(
+        self,
+        kind: Kind = "curves",
+        column: str | None = None,
+        second: str | None = None,
+        by: str | None = None,
+        fixed: Any = None,
+        average_over: Sequence[str] = (),
+        draws: int = 0,
+        per_row: int = 3,
+        found: Found | None = None,
+    ) -> dict[str, Any]:
+        """The `figure` and, for the response, the `view` that it shows."""
+        if kind not in get_args(Kind):
+            raise refusal("kind", f"kind must be one of {', '.join(get_args(Kind))}.")
+        if kind in CHECKS:
+            found = found or self.study.report("identity").to_dict()
+            target = target_title(self.answers.fitted.dataset.schema.target)
+            return {"figure": CHECKS[kind](found, target), "view": None}
+        _check_count("draws", draws, 0, MOST_DRAWS)
+        _check_count("per_row", per_row, 1, MOST_PER_ROW)
+        other = {"second": second} if kind == "surface" else {"by": by}
+        view, parts = self._view({"column": column, **other}, fixed, average_over)
+        figure = view.surface() if kind == "surface" else view.curves(draws, per_row)[0]
+        return {"figure": figure, "view": parts}
+
+    def report(self, identity: Mapping[str, Any], found: Found | None = None) -> str:
+        found = found or self.study.report("identity").to_dict()
+        checks = {kind: self.plot(kind, found=found)["figure"] for kind in CHECKS}  # type: ignore[arg-type]
+        return write_report(
+            describe(self.answers.fitted) | dict(identity), found, list(self._slices()), checks
+        )
+
+    def _slices(self) -> Iterator[Slice]:
+        """Only the column that matters most gets a panel for each level."""
+        numeric = [f.column for f in self._ranked if not f.levels]
+        view, parts = self._view({"column": None, "by": None}, None, ())
+        yield Slice(parts, view.curves(0, 3, PANELS_ON_A_PAGE))
+        for column in numeric[1:REPORTED_COLUMNS]:
+            view, parts = self._view({"column": column}, None, ())
+            yield Slice(parts, view.curves(0, 1))
+        if len(numeric) > 1:
+            view, parts = self._view({"column": None, "second": None}, None, ())
+            yield Slice(parts, [view.surface()])
+
+    def _view(
+        self, asked: dict[str, str | None], fixed: Any, average_over: Sequence[str]
+    ) -> tuple[View, dict[str, Any]]:
+        conditions = Conditions(self.answers, False, average_over, None)
+        parts = {f: conditions.named(f, [name])[0] for f, name in asked.items() if name is not None}
+        taken = {*parts.values(), *conditions.fixed(fixed)[0], *conditions.averaged}
+        for field in asked:
+            if field not in parts and (name := self._default(field, taken)):
+                parts[field] = name
+                taken.add(name)
+            elif field not in parts and field != "by":
+                raise refusal(field, f"No column is left for `{field}`: all are constant or held.")
+        if (by := parts.get("by")) and not conditions.features[conditions.places[by]].levels:
+            raise refusal("by", f"`by` needs a column of labels, and {quote(by)} is numeric.", by)
+        view = View(conditions, [parts[field] for field in asked if field in parts], fixed)
+        return view, parts | view.describe()
+
+    def _default(self, field: str, taken: set[str]) -> str | None:
+        """Axes go to numbers first. Panels go to a factor, or else to labs before their plates."""
+        free = [f for f in self._ranked if f.column not in taken]
+        groups = sorted((f for f in free if f.role == "group"), key=lambda f: len(f.levels or ()))
+        labels = [f for f in free if f.role == "categorical"] + groups
+        offered = labels if field == "by" else [f for f in free if not f.levels] + labels
+        return offered[0].column if offered else None
+
+    @property
+    def _ranked(self) -> list[Feature]:
+        """Those that vary, by how much they matter. If none varies, they all stand."""
+        features = {f.column: f for f in self.answers.fitted.dataset.schema.features}
+        ranked = [features[entry["column"]] for entry in self.study.relevance]
+        return [f for f in ranked if not f.constant] or ranked
+
+
+def _check_count(field: str, count: Any, least: int, most: int) -> None:
+    if not isinstance(count, Integral) or not least <= int(count) <= most:
+        raise refusal(field, f"{field} must be a whole number from {least} to {most}.")

@@ -1,0 +1,138 @@
+"""A slice through a model's response: the columns along which it runs, and where the rest are."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from gpengine.kernels.labels import AVERAGE
+from gpengine.model.conditions import Conditions, refusal
+from gpengine.numerics import Array, Indices, Mask
+from gpengine.plots import response
+from gpengine.plots.columns import Column, target_title
+from gpengine.plots.response import Measured, Panel
+from gpengine.plots.style import Figure
+from gpengine.tables.cells import quote
+
+MOST_PANELS = 60
+MOST_POINTS = 4_000  # measured, in all panels
+CURVE_STEPS, FEWEST_STEPS, STEPS_IN_ALL = 80, 25, 800
+SURFACE_STEPS = 40
+NEAR = 0.05  # of a column's axis
+LEVELS = np.array([0.5, 0.025, 0.975])
+
+
+class View:
+    """Other columns are held at a condition that was run, and groups at their average."""
+
+    def __init__(self, conditions: Conditions, varied: Sequence[str], fixed: Any) -> None:
+        self._conditions, self._varied = conditions, [conditions.places[name] for name in varied]
+        fitted = conditions.answers.fitted
+        self._data, self._rows = fitted.data, fitted.dataset.rows
+        self._ensemble = conditions.answers.ensemble.thinned()
+        self._target = target_title(conditions.schema.target)
+        cells, self._held = conditions.fixed(fixed)
+        for name in varied:
+            if name in cells or name in conditions.averaged or varied.count(name) > 1:
+                raise refusal(
+                    None, f"{quote(name)} is given two parts in the plot. Choose one.", name
+                )
+        unsaid = [k for name, k in conditions.places.items() if name not in (*cells, *varied)]
+        self._averaged = [k for k in unsaid if conditions.features[k].role == "group"]
+        typical = [k for k in unsaid if k not in self._averaged]
+        self._held[typical] = _typical(self._data.x[:, typical])
+        self._held[self._averaged] = AVERAGE
+        self._others = [k for k in range(len(self._held)) if k not in self._varied + self._averaged]
+
+    def describe(self) -> dict[str, Any]:
+        names = list(self._conditions.places)
+        return {
+            "fixed": self._conditions.row(self._held, [names[k] for k in self._others]),
+            "average_over": [names[k] for k in self._averaged],
+        }
+
+    def curves(self, draws: int, per_row: int, per_figure: int = MOST_PANELS) -> list[Figure]:
+        panels, column = list(self._panels(draws)), self._column(self._varied[0])
+        shown = np.concatenate([self._data.observed.values, *(p.response[0] for p in panels)])
+        margin = 0.08 * float(np.ptp(shown)) or 1.0
+        span = [float(shown.min()) - margin, float(shown.max()) + margin]
+        return [
+            response.curves(panels[at : at + per_figure], column, self._target, span, per_row)
+            for at in range(0, len(panels), per_figure)
+        ]
+
+    def surface(self) -> Figure:
+        columns, tested = [self._column(k) for k in self._varied], self._data.x[:, self._varied]
+        grids = [c.grid(values, SURFACE_STEPS) for c, values in zip(columns, tested.T, strict=True)]
+        pairs = np.stack(np.meshgrid(*grids), axis=2)
+        x = np.tile(self._held, (pairs.size // 2, 1))
+        x[:, self._varied] = pairs.reshape(-1, 2)
+        z = self._ensemble.figures(x, None, False, LEVELS[:1]).quantiles.reshape(pairs.shape[:2])
+        marks = _thinned(np.unique(tested, axis=0), MOST_POINTS // 4)
+        return response.surface(columns, grids, z, marks, self._target)
+
+    def _panels(self, draws: int) -> Iterator[Panel]:
+        x, (along, *by) = self._data.x, self._varied
+        codes = x[:, by[0]] if by else np.zeros(len(x))
+        levels, counts = np.unique(codes, return_counts=True)
+        levels = np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_PANELS]])
+        steps = int(np.clip(STEPS_IN_ALL / len(levels), FEWEST_STEPS, CURVE_STEPS))
+        column, is_near = self._column(along), self._is_near()
+        for code in levels:
+            own = np.flatnonzero(codes == code)
+            grid = column.grid(x[own, along], steps)
+            at = np.tile(self._held, (len(grid), 1))
+            at[:, along], at[:, by] = grid, code
+            drawn = np.empty((0, len(grid)))
+            if draws:
+                drawn = self._ensemble.draws(at, None, draws, 0, include_noise=False, prior=False)
+            some = _thinned(own, MOST_POINTS // len(levels))
+            values = self._data.observed.values[some]
+            yield Panel(
+                title=(self._conditions.features[by[0]].levels or ())[int(code)] if by else "",
+                x=grid,
+                response=self._ensemble.figures(at, None, False, LEVELS).quantiles.T,
+                measurement=self._measurement(at, own),
+                draws=drawn,
+                measured=Measured(x[some, along], values, self._rows[some], is_near[some]),
+            )
+
+    def _measurement(self, at: Array, own: Indices) -> Array | None:
+        """From a new level of each group that is averaged, and of the usual number of trials."""
+        if self._data.kind == "binary":
+            return None
+        at, totals = at.copy(), self._data.observed.trials
+        at[:, self._averaged] = [
+            len(self._conditions.features[k].levels or ()) for k in self._averaged
+        ]
+        trials = None if totals is None else np.full(len(at), np.ceil(np.median(totals[own])))
+        return self._ensemble.figures(at, trials, True, LEVELS).quantiles.T
+
+    def _is_near(self) -> Mask:
+        near = np.ones(len(self._data.x), np.bool_)
+        for k in self._others:
+            column, values = self._column(k), np.append(self._data.x[:, k], self._held[k])
+            places = values if column.zero_at is None else np.log(column.place(values))
+            reach = 0.0 if column.feature.levels else NEAR * np.ptp(places[:-1])
+            near &= np.abs(places[:-1] - places[-1]) <= reach
+        return near
+
+    def _column(self, k: int) -> Column:
+        feature, heaviest = self._conditions.features[k], self._conditions.answers.fitted.members[0]
+        transform = heaviest.recipe.input_transforms.get(feature.column, "identity")
+        return Column.of(feature, self._data.x[:, k], transform != "identity")
+
+
+def _typical(x: Array) -> Array:
+    """The commonest row, and among equals the one nearest the middle."""
+    if not x.size:
+        return np.empty(0)
+    rows, counts = np.unique(x, axis=0, return_counts=True)
+    distances = (np.abs(rows - np.median(x, axis=0)) / (np.ptp(x, axis=0) + 1e-300)).sum(axis=1)
+    return rows[np.lexsort([distances, -counts])[0]]
+
+
+def _thinned(items: Any, most: int) -> Any:
+    if len(items) <= most:
+        return items
+    return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]

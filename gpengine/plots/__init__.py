@@ -1,0 +1,1 @@
+"""Plotly figures as plain JSON. The web page, the report and Python all draw these."""

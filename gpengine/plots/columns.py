@@ -1,0 +1,87 @@
+"""A feature as an axis: even, logarithmic with a place for the zero dose, or labels."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from gpengine.numerics import Array
+from gpengine.plots.style import axis, plain
+from gpengine.tables import Feature, Target
+
+WIDE_RATIO = 20  # of the largest value to the smallest above zero
+CROWDED = 0.25  # of the range: where half the values lie below this, an even axis hides them
+MOST_DECADES = 5
+
+
+def titled(column: Feature | Target) -> str:
+    unit = f" ({column.unit})" if column.unit else ""
+    return plain(column.column, 40) + plain(unit)
+
+
+def target_title(target: Target) -> str:
+    if target.trials:
+        return f"{plain(target.column)} / {plain(target.trials)}"
+    return ("Chance of " if target.kind == "binary" else "") + titled(target)
+
+
+@dataclass(frozen=True)
+class Column:
+    feature: Feature
+    zero_at: float | None = None
+    """On a log axis, the value at which a zero is drawn."""
+
+    @classmethod
+    def of(cls, feature: Feature, tested: Array, is_logged: bool) -> Self:
+        distinct = np.unique(tested)
+        above = distinct[distinct > 0]
+        if feature.levels or distinct[0] < 0 or not len(above):
+            return cls(feature)
+        ratio, is_crowded = above[-1] / above[0], np.median(above) < CROWDED * above[-1]
+        if ratio < WIDE_RATIO or not (is_crowded or (is_logged and distinct[0] > 0)):
+            return cls(feature)
+        return cls(feature, float(above[0] / max(ratio**0.15, 2)))
+
+    def place(self, values: Array) -> Array:
+        return values if self.zero_at is None else np.maximum(values, self.zero_at)
+
+    def grid(self, tested: Array, count: int) -> Array:
+        """Over what was tested, and no further."""
+        low, high = tested.min(), tested.max()
+        if self.feature.levels or low == high:
+            return np.unique(tested)
+        if self.zero_at is None:
+            return np.linspace(low, high, count)
+        return np.unique([low, *np.geomspace(tested[tested > 0].min(), high, count)])
+
+    def notes(self, values: Array) -> list[str]:
+        levels, name = self.feature.levels, plain(self.feature.column)
+        return [f"{name} {plain(levels[int(v)]) if levels else f'{v:.4g}'}" for v in values]
+
+    def axis(self, has_title: bool = True) -> dict[str, Any]:
+        feature = self.feature
+        title = titled(feature) + ("" if self.zero_at is None else ", log scale")
+        title = title if has_title else ""
+        if levels := feature.levels:
+            names, places = [plain(level, 14) for level in levels], list(range(len(levels)))
+            return axis(title, tickvals=places, ticktext=names, range=[-0.6, len(levels) - 0.4])
+        low, high = feature.min or 0.0, feature.max or 0.0
+        if self.zero_at is None:
+            return axis(title, range=_padded(low, high))
+        ends = np.log10([low or self.zero_at, high])
+        first = np.log10(low) if low else ends[0] + 0.12 * (ends[1] - ends[0])  # clear of the 0
+        powers = np.arange(np.ceil(first), ends[1] + 1e-9)
+        ticks = 10 ** powers[:: -(-len(powers) // MOST_DECADES) or 1]
+        if len(ticks) < 3:
+            thirds = np.outer(10 ** np.arange(np.floor(first), ends[1] + 1), [1, 3]).ravel()
+            ticks = thirds[(thirds >= 10**first) & (thirds <= high)]
+        marks = ({} if low else {self.zero_at: "0"}) | {
+            tick: f"{tick:g}" for tick in ticks.tolist()
+        }
+        shown = {"tickvals": list(marks), "ticktext": list(marks.values()), "tickangle": 0}
+        return axis(title, type="log", range=_padded(*ends), **shown)
+
+
+def _padded(low: float, high: float) -> list[float]:
+    margin = 0.04 * (high - low) or 1.0
+    return [float(low - margin), float(high + margin)]

@@ -1,0 +1,131 @@
+"""The response along one column, in a panel for each lab or drug, and over two columns."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpengine.numerics import Array, Indices, Mask
+from gpengine.plots import style
+from gpengine.plots.columns import Column
+from gpengine.plots.style import BLUE, GREY, INK, VERMILION, Figure, Trace, numbers, plain
+
+PANEL_HEIGHTS = (340, 230, 150)  # pixels: for one row of panels, for two, and for more
+GAP, TOP, BOTTOM = 52, 64, 52
+MOST_COMPARED = 8  # panels that each show the others' curves
+
+
+class Measured(NamedTuple):
+    x: Array
+    y: Array
+    rows: Indices
+    is_near: Mask
+    """Whether the row's other columns are about where the plot holds them."""
+
+
+class Panel(NamedTuple):
+    title: str
+    x: Array
+    response: Array
+    """Its rows are the median, the lower end and the upper end."""
+    measurement: Array | None
+    draws: Array
+    measured: Measured
+
+
+def curves(
+    panels: Sequence[Panel], column: Column, target: str, span: Sequence[float], per_row: int
+) -> Figure:
+    """All panels share their axes, so that they can be compared by eye."""
+    per_row = min(per_row, len(panels))
+    rows = -(-len(panels) // per_row)
+    each = PANEL_HEIGHTS[min(rows, len(PANEL_HEIGHTS)) - 1]
+    height = rows * (each + GAP) - GAP
+    traces: list[Trace] = []
+    layout: dict[str, Any] = {"annotations": []}
+    for k, panel in enumerate(panels):
+        (down, across), n = divmod(k, per_row), k + 1 if k else ""
+        top = 1 - down * (each + GAP) / height
+        wide = [across / (per_row - 0.08), min((across + 0.92) / (per_row - 0.08), 1)]
+        tall = [max(top - each / height, 0), top]
+        is_last = k + per_row >= len(panels)
+        layout[f"xaxis{n}"] = column.axis(is_last) | {"domain": wide, "anchor": f"y{n}"}
+        layout[f"yaxis{n}"] = style.axis(
+            "" if across else target, range=list(span), showticklabels=not across
+        ) | {"domain": tall, "anchor": f"x{n}"}
+        title = {"text": f"<b>{plain(panel.title)}</b>", "x": wide[0], "y": top, "showarrow": False}
+        placed = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        layout["annotations"].append(title | placed)
+        others = [p for p in panels if p is not panel] if len(panels) <= MOST_COMPARED else []
+        axes = {"xaxis": f"x{n}", "yaxis": f"y{n}"}
+        traces += (trace | axes for trace in _traces(panel, others, column) if trace["x"])
+    named = set()
+    for trace in traces:
+        trace |= {"legendgroup": trace["name"], "showlegend": trace["name"] not in named}
+        named.add(trace["name"])
+    legend = {"orientation": "h", "x": 0, "y": 1 + 24 / height, "yanchor": "bottom"}
+    margin = {"l": 56, "r": 12, "t": TOP, "b": BOTTOM}
+    return style.figure(traces, height + TOP + BOTTOM, legend=legend, margin=margin, **layout)
+
+
+def surface(
+    columns: Sequence[Column], grids: Sequence[Array], z: Array, tested: Array, target: str
+) -> Figure:
+    """`z` has a row for each value of the second column, and `tested` a row for each condition."""
+    x, y = (column.place(grid) for column, grid in zip(columns, grids, strict=True))
+    bar = {"title": {"text": target, "side": "right"}, "thickness": 14, "outlinewidth": 0}
+    heat = {"type": "heatmap", "x": numbers(x), "y": numbers(y), "z": numbers(z), "colorbar": bar}
+    heat |= {"colorscale": "Viridis", "hovertemplate": "%{z:.3g}<extra></extra>"}
+    each = list(zip(columns, tested.T, strict=True))
+    notes = list(map(", ".join, zip(*(column.notes(at) for column, at in each), strict=True)))
+    across, up = (column.place(at) for column, at in each)
+    ring = {"color": INK, "width": 1}
+    marks = style.points("Tested", across, up, notes, color="white", size=6, line=ring)
+    axes = {
+        name: c.axis() | {"showgrid": False}
+        for name, c in zip(("xaxis", "yaxis"), columns, strict=True)
+    }
+    return style.figure([heat, marks], 420, showlegend=True, **axes)
+
+
+def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[Trace]:
+    x, median = column.place(panel.x), panel.response[0]
+    is_curve = len(x) > 1 and not column.feature.levels
+    bands = [("New result, 95%", panel.measurement, 0.12), ("Response, 95%", panel.response, 0.28)]
+    for name, band, opacity in bands:
+        if band is not None:
+            yield _band(name, x, band, f"rgba(0,114,178,{opacity})", is_curve)
+    for other in others if is_curve else ():
+        yield style.line(
+            "Other panels", column.place(other.x), other.response[0], color=GREY, width=0.6
+        )
+    for draw in panel.draws:
+        yield style.line("Plausible curves", x, draw, color=VERMILION, width=0.8)
+    at, values, rows, is_near = panel.measured
+    notes = np.array(
+        [f"Row {r}: {v:.4g} at {n}" for r, v, n in zip(rows, values, column.notes(at), strict=True)]
+    )
+    kinds: list[tuple[str, Mask, dict[str, Any]]] = [
+        (
+            "Measured at other settings",
+            ~is_near,
+            {"color": GREY, "symbol": "circle-open", "opacity": 0.6},
+        ),
+        ("Measured", is_near, {"color": INK, "opacity": 0.75}),
+    ]
+    for name, own, look in kinds:
+        yield style.points(
+            name, column.place(at[own]), values[own], notes[own].tolist(), size=5, **look
+        )
+    figures = zip(*panel.response, column.notes(panel.x), strict=True)
+    told = [f"{m:.3g} ({low:.3g} to {high:.3g}) at {note}" for m, low, high, note in figures]
+    forecast = style.points("Forecast", x, median, told, color=BLUE, size=9, symbol="diamond")
+    yield forecast | ({"mode": "lines", "line": {"color": BLUE, "width": 2}} if is_curve else {})
+
+
+def _band(name: str, x: Array, band: Array, colour: str, is_curve: bool) -> Trace:
+    if not is_curve:
+        bars = style.error_bars(*band, color=colour, thickness=12, width=0)
+        return style.line(name, x, band[0], width=0) | {"error_y": bars}
+    outline = style.line(name, np.append(x, x[::-1]), np.append(band[1], band[2][::-1]), width=0)
+    return outline | {"fill": "toself", "fillcolor": colour}

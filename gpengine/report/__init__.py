@@ -1,0 +1,57 @@
+"""One HTML file that holds a model's record and its plots, and needs nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from gpengine.plots.style import Figure
+
+PLOTLY_SCRIPT = "package_data/plotly.min.js"
+CANDIDATES_SHOWN = 10
+
+
+class Slice(NamedTuple):
+    view: Mapping[str, Any]
+    figures: Sequence[Figure]
+
+
+def write_report(
+    model: Mapping[str, Any],
+    found: Mapping[str, Any],
+    slices: Sequence[Slice],
+    checks: Mapping[str, Figure],
+) -> str:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    loader = PackageLoader("gpengine", "report")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.filters["figure"] = _figure
+    return pages.get_template("report.html").render(
+        model=model,
+        found=found,
+        slices=slices,
+        checks=checks,
+        candidates=found["candidates"][:CANDIDATES_SHOWN],
+        scripts=_scripts(),
+        policy=security_policy(),
+    )
+
+
+@cache
+def security_policy() -> str:
+    """Only the report's own two scripts may run, and nothing may be fetched."""
+    digests = (hashlib.sha256(script.encode()).digest() for script in _scripts())
+    hashes = " ".join(f"'sha256-{base64.b64encode(digest).decode()}'" for digest in digests)
+    return f"default-src 'none'; script-src {hashes}; style-src 'unsafe-inline'; img-src data:"
+
+
+def _scripts() -> list[str]:
+    sources = files("plotly") / PLOTLY_SCRIPT, files(__name__) / "draw.js"
+    return [source.read_text("utf-8") for source in sources]
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e9 else f"{value:.3g}"

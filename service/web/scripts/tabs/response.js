@@ -1,0 +1,125 @@
+// What the model found: the summary, the curves and the heat map, and what matters.
+
+import { card, el, field, fill, folded, hint, select, tick } from "../dom.js";
+import { AVERAGE, held, labelChoices, titled, varies } from "../conditions.js";
+import { figure } from "../format.js";
+import { drawn, fetchPlot } from "../plot.js";
+import { loaded, notices, outlet } from "../states.js";
+import { diagnosticPlot } from "./checks.js";
+
+const DRAWS = 6;
+const PANEL_PIXELS = { few: 300, many: 170 };
+const SLIDER_STEPS = 200;
+const SLIDERS_SHOWN = 6;
+
+export function responseTab(open) {
+  const { model, features, diagnostics } = open;
+  const hasGroups = features.some((feature) => feature.role === "group" && varies(feature));
+  const summary = async () => el("p", {}, (await diagnostics()).summary);
+  return [
+    card(
+      "Summary",
+      loaded("Testing the model on rows that it hasn't seen…", summary),
+      model.warnings.length > 0 && folded(`Notes on the table (${model.warnings.length})`, notices("warning", model.warnings)),
+    ),
+    card(`How ${model.target.column} responds`, loaded("Drawing…", () => explorer(open))),
+    el(
+      ".pair",
+      {},
+      diagnosticPlot(open, "relevance", "What matters", "How far the forecast moves when each column changes."),
+      hasGroups && diagnosticPlot(open, "groups", "The groups compared", "A bar that crosses 0 may be no real difference."),
+    ),
+  ];
+}
+
+function perRow(by) {
+  const pixels = by?.levels.length > 9 ? PANEL_PIXELS.many : PANEL_PIXELS.few;
+  const fitting = Math.floor((document.querySelector("main").clientWidth - 130) / pixels);
+  return by?.levels.length === 4 ? Math.min(Math.max(fitting, 1), 2) : Math.max(fitting, 1);
+}
+
+async function explorer({ model, features }) {
+  const named = (column) => features.find((feature) => feature.column === column);
+  const { view } = await fetchPlot(model, {});
+  for (const [column, value] of Object.entries(view.fixed)) named(column).value = value;
+
+  const names = features.filter((f) => varies(f) || f.column === view.column).map((f) => f.column);
+  const along = select(names, { value: view.column });
+  const [by, second] = [select([]), select([])];
+  const draws = el("input", { type: "checkbox" });
+  const [sliders, plot] = [el(".stack"), outlet("Drawing…")];
+  const varied = () => [along.value, second.value || by.value];
+  const others = () => features.filter(({ column }) => !varied().includes(column));
+
+  const redraw = () =>
+    plot.load(async () => {
+      const kind = second.value
+        ? { kind: "surface", second: second.value }
+        : { by: by.value || null, draws: draws.checked ? DRAWS : 0, per_row: perRow(named(by.value)) };
+      const reply = await fetchPlot(model, { column: along.value, ...kind, ...held(others()) });
+      return drawn(reply.figure, `${model.target.column} against ${varied().filter(Boolean).join(" and ")}`);
+    });
+
+  const offer = (control, none, columns, wanted) => {
+    fill(control, [...select([["", none], ...columns]).options]);
+    control.value = columns.includes(wanted) ? wanted : "";
+    control.parentNode.hidden = !columns.length;
+  };
+  const rearrange = (wantedBy) => {
+    const free = names.filter((name) => name !== along.value);
+    offer(by, "One panel", free.filter((name) => named(name).levels), wantedBy);
+    offer(second, "No heat map", free, second.value);
+    by.disabled = draws.disabled = Boolean(second.value);
+    const all = others().filter(varies).map((feature) => slider(feature, redraw));
+    const [first, rest] = [all.slice(0, SLIDERS_SHOWN), all.slice(SLIDERS_SHOWN)];
+    fill(
+      sliders,
+      first.length > 0 && [hint("The other columns are held here:"), el(".fields", {}, first)],
+      rest.length > 0 && folded(`${rest.length} more`, el(".fields", {}, rest)),
+    );
+    redraw();
+  };
+  along.onchange = by.onchange = second.onchange = () => rearrange(by.value);
+  draws.onchange = redraw;
+
+  const choices = el(
+    ".fields",
+    {},
+    field("Along", along),
+    field("A panel for each", by),
+    field("Heat map with", second),
+    tick("Show plausible curves", draws),
+  );
+  rearrange(view.by);
+  return [choices, sliders, plot];
+}
+
+function slider(feature, onChange) {
+  if (feature.levels) {
+    const onchange = () => {
+      feature.value = control.value;
+      onChange();
+    };
+    const control = select(labelChoices(feature), { value: feature.value ?? AVERAGE, onchange });
+    return field(feature.column, control);
+  }
+  const { min, max } = feature;
+  const isLog = min > 0 && max / min >= 100;
+  const [to, back] = isLog ? [Math.log, Math.exp] : [Number, Number];
+  const shown = el("output", {}, figure(feature.value, 5));
+  const control = el("input", {
+    type: "range",
+    max: SLIDER_STEPS,
+    value: (SLIDER_STEPS * (to(feature.value) - to(min))) / (to(max) - to(min)),
+    ariaLabel: titled(feature),
+    ariaValueText: shown.value,
+    oninput: () => {
+      const exact = back(to(min) + ((to(max) - to(min)) * control.value) / SLIDER_STEPS);
+      const digits = isLog ? 3 : 3 + Math.max(0, Math.ceil(Math.log10(Math.abs(exact) / (max - min))));
+      feature.value = Math.min(Math.max(Number(exact.toPrecision(Math.min(digits, 15))), min), max);
+      control.ariaValueText = shown.value = String(feature.value);
+    },
+    onchange: onChange,
+  });
+  return el("label", {}, el("span", {}, `${titled(feature)} `, shown), control);
+}

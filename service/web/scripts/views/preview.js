@@ -1,0 +1,56 @@
+// The table's first rows, with each column's role above it and each problem on its cell.
+
+import { el, hint, select, table } from "../dom.js";
+
+// Each value is the field of /models that gives a column that role.
+const ROLES = [
+  ["numeric", "Number"],
+  ["groups", "Group"],
+  ["categorical", "Factor"],
+  ["trials", "Total"],
+  ["ignore", "Not used"],
+];
+
+function inferredRole(report, column) {
+  if (column === report.target?.trials) return "trials";
+  const role = report.features.find((feature) => feature.column === column)?.role ?? "ignore";
+  return role === "group" ? "groups" : role;
+}
+
+export function preview(report, target, roles, onChange) {
+  const roleOf = (column) => roles.get(column) ?? inferredRole(report, column);
+
+  const header = (column) => {
+    if (column === target) return [column, el("div", {}, el("small", {}, "To forecast"))];
+    const role = select(ROLES, {
+      value: roleOf(column),
+      ariaLabel: `Role of ${column}`,
+      title: report.features.find((feature) => feature.column === column)?.reason ?? "",
+      onchange: () => {
+        roles.set(column, role.value);
+        onChange();
+      },
+    });
+    return [el("div", {}, column), role];
+  };
+
+  const cell = (row, column, content) => {
+    const isHere = (notice) => notice.row === row && notice.column === column;
+    const [error, warning] = [report.errors.find(isHere), report.warnings.find(isHere)];
+    const isUnused = column !== undefined && column !== target && roleOf(column) === "ignore";
+    const className = error ? "error" : warning ? "warning" : isUnused ? "unused" : "";
+    return el("td", { className, title: (error ?? warning)?.message ?? "" }, content);
+  };
+
+  const rows = (report.preview ?? []).map(({ row, cells }) => [
+    cell(row, undefined, row),
+    ...cells.map((content, k) => cell(row, report.columns[k], content)),
+  ]);
+  return [
+    table("Preview", ["Row", ...report.columns.map(header)], rows),
+    hint(
+      "These are the first rows, and any with a problem. A group is a lab, plate or batch: new " +
+        "ones may come. A factor is a choice that you made, such as a drug.",
+    ),
+  ];
+}
