@@ -9,6 +9,8 @@ import sys
 import pytest
 
 from tests.service.harness import PROJECT, VIABILITY, Server, environment
+from tests.web.browsing import chromium, visiting
+from tests.web.journey import whole_journey
 
 pytestmark = pytest.mark.skipif(
     os.name != "posix" or not shutil.which("curl"), reason="needs a POSIX shell and curl"
@@ -51,13 +53,24 @@ def from_a_git_url(_venv, _folder):
     return f"git+{PROJECT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
-def test_an_installed_service_does_the_main_job(venv, source, tmp_path):
+def install(venv, source, folder):
     pip(venv, "uninstall", "--yes", "gpengine")
-    pip(venv, "install", "--no-compile", source(venv, tmp_path))
-    where = run(venv / "bin" / "python", "-c", "import service; print(service)", cwd=tmp_path)
+    pip(venv, "install", "--no-compile", source(venv, folder))
+    where = run(venv / "bin" / "python", "-c", "import service; print(service)", cwd=folder)
     assert "site-packages" in where
 
+
+def test_the_page_works_from_the_wheel(venv, tmp_path):
+    with chromium() as browser:
+        install(venv, from_a_wheel, tmp_path)
+        server = Server(tmp_path, command=[venv / "bin" / "gpengine"])
+        with server, visiting(browser, server.url) as page:
+            whole_journey(page, server)
+
+
+@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
+def test_an_installed_service_does_the_main_job(venv, source, tmp_path):
+    install(venv, source, tmp_path)
     with Server(tmp_path, command=[venv / "bin" / "gpengine"]) as server:
         printed = [line for line in server.log.splitlines() if line.startswith("curl ")]
         model, forecast = (json.loads(run("sh", "-c", line, cwd=tmp_path)) for line in printed)

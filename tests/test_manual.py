@@ -15,7 +15,7 @@ EXAMPLES = [
     for number, code in enumerate(
         re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
     )
-    if page.stem == "python"
+    if page.stem in ("python", "decisions")
 ]
 
 

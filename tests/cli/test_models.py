@@ -53,3 +53,10 @@ def test_a_name_is_promoted_rolled_back_and_deleted(service, monkeypatch):
     gpengine("models promote cycle@3 staging")
     rows = [line.split()[:2] for line in gpengine("models list cycle").stdout.splitlines()[2:]]
     assert rows == [["cycle@3", "staging"], ["cycle@2", "ready"]]
+
+
+def test_the_report_holds_the_hash_and_the_summary(model):
+    assert as_json(f"models report {model} -o kept.html") == {"file": "kept.html"}
+    report = Path("kept.html").read_text("utf-8")
+    assert as_json(f"models show {model}")["data_sha256"] in report
+    assert as_json(f"models diagnostics {model}")["summary"] in report

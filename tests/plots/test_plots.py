@@ -1,0 +1,104 @@
+"""A plot shows what `predict` says. Plotly itself checks each figure as `plot` builds it."""
+
+import numpy as np
+import pytest
+
+import gpengine
+from tests.client.assay import ASSAY, QUICK
+from tests.simulated import assay, counted_assay
+
+KINDS = ("curves", "surface", "held_out", "calibration", "groups", "relevance")
+PLAIN = {"kernel": "matern52", "mean": "constant", "noise": "constant"}
+
+
+@pytest.fixture(scope="module")
+def model():
+    return gpengine.fit(assay(60), "y", **PLAIN)
+
+
+def named(figure, name):
+    return [trace for trace in figure.data if trace.name == name]
+
+
+def test_curves_and_bands_are_the_forecasts(model):
+    fixed = {"temp": 35, "drug": "x"}
+    figure = model.plot(column="dose", by="lab", fixed=fixed, draws=2)
+    labs = [note.text for note in figure.layout.annotations]
+    assert labs == ["<b>A</b>", "<b>B</b>", "<b>C</b>"]
+    assert len(named(figure, "Plausible curves")) == 2 * 3
+    curve = named(figure, "Forecast")[1]
+    rows = [fixed | {"lab": "B", "dose": dose} for dose in curve.x[1:]]
+    np.testing.assert_allclose(curve.y[1:], model.predict(rows, include_noise=False).median)
+    for name, noisy in (("Response, 95%", False), ("New result, 95%", True)):
+        lower, upper = np.split(np.array(named(figure, name)[1].y), 2)
+        wanted = model.predict(rows, include_noise=noisy)
+        np.testing.assert_allclose([lower[1:], upper[::-1][1:]], [wanted.lower, wanted.upper])
+
+
+def test_a_heat_map_is_the_forecast_for_the_average_lab(model):
+    figure = model.plot("surface", column="dose", second="temp")
+    heat, view = figure.data[0], figure.layout.meta
+    assert list(view["average_over"]) == ["lab"]
+    row = view["fixed"] | {"dose": heat.x[5], "temp": heat.y[20]}
+    wanted = model.predict(row, include_noise=False, average_over=["lab"])
+    assert heat.z[20][5] == pytest.approx(wanted.median[0])
+
+
+def test_a_dilution_series_gets_a_log_axis_with_its_control_and_only_its_own_range():
+    doses = [0, 0.01, 0.1, 1, 10, 100, 0, 0.01, 0.1, 1]
+    table = {"drug": list("aaaaaabbbb"), "dose": doses, "y": [9, 9, 8, 5, 2, 1, 9, 8, 7, 6]}
+    figure = gpengine.fit(table, "y", **QUICK).plot()
+    axis = figure.layout.xaxis
+    assert (axis.type, axis.ticktext) == ("log", ("0", "0.01", "0.1", "1", "10", "100"))
+    assert named(figure, "Measured")[0].x[0] == axis.tickvals[0] < 0.01
+    assert [curve.x[-1] for curve in named(figure, "Forecast")] == [100, 1]
+    assert gpengine.fit(ASSAY, "signal", **QUICK).plot().layout.xaxis.type is None
+
+
+def test_rows_at_other_settings_are_set_apart():
+    table = {"a": [1, 2, 3, 4] * 2, "b": [0] * 4 + [9] * 4, "y": [1, 2, 3, 4, 6, 7, 8, 9.5]}
+    figure = gpengine.fit(table, "y", **QUICK).plot(column="a", fixed={"b": 9})
+    assert named(figure, "Measured")[0].y == (6, 7, 8, 9.5)
+    assert named(figure, "Measured at other settings")[0].y == (1, 2, 3, 4)
+
+
+def test_calibration_ends_at_the_reported_coverage(model):
+    points = dict(zip(*(model.plot("calibration").data[1][axis] for axis in "xy"), strict=True))
+    assert points[0.9] == model.diagnostics().cross_validation["coverage"]
+    assert list(points) == [0.1, 0.3, 0.5, 0.7, 0.9, 0.98]
+    assert list(points.values()) == sorted(points.values())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        counted_assay(30),
+        assay(30) | {"y": (assay(30)["y"] > 0.6) * 1},
+        assay(30) | {"y": np.ones(30) * 3},
+        {"drug": list("aabbccdd"), "medium": list("xyxyxyxy"), "y": [1, 2, 3, 4, 5, 6, 7, 9.5]},
+    ],
+    ids=["successes", "binary", "constant", "labels alone"],
+)
+def test_every_kind_of_table_has_every_plot_and_a_report(table, tmp_path):
+    model = gpengine.fit(table, "y", **PLAIN)
+    for kind in KINDS:
+        assert "null" not in model.plot(kind).update_layout(meta=0).to_json()
+    model.save_report(tmp_path / "report.html")
+    assert model.describe()["data_sha256"] in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"kind": "pie"}, "kind must be one of"),
+        ({"column": "dse"}, "Did you mean 'dose'"),
+        ({"by": "temp"}, "needs a column of labels"),
+        ({"column": "dose", "fixed": {"dose": 1}}, "two parts"),
+        ({"fixed": {"lab": "Z"}}, "Unknown lab"),
+        ({"draws": 21}, "from 0 to 20"),
+        ({"fixed": {"dose": 1, "temp": 35, "drug": "x", "lab": "A"}}, "No column is left"),
+    ],
+)
+def test_a_plot_that_cant_be_drawn_says_why(model, fields, words):
+    with pytest.raises(gpengine.InputError, match=words):
+        model.plot(**fields)
