@@ -17,6 +17,7 @@ import arviz
 import numpy as np
 import pymc as pm
 
+from benchmarks.friedman import FIELDS
 from gpengine import Limits
 from gpengine.fitting import mcmc
 from gpengine.fitting.evidence import most_probable
@@ -24,8 +25,6 @@ from gpengine.numerics.threads import limit_threads
 from gpengine.options import FitOptions
 from gpengine.recipe.problem import Problem
 from gpengine.training import plan
-
-from benchmarks.friedman import FIELDS
 
 TABLES = {"olympic_100m_men": ("year", "time_s"), "mcycle": ("time_ms", "accel_g")}
 CONSTANT_VARIANCE = 4.0  # of the mean's prior, on the standardised scale

@@ -51,7 +51,7 @@ def calibration(found: Found, target: str) -> Figure:
 def groups(found: Found, target: str) -> Figure:
     """The coarsest columns first. One with too many levels keeps those furthest from average."""
     names: list[str] = []
-    traces = []
+    traces: list[style.Trace] = []
     for group in sorted(found["groups"]["columns"], key=lambda group: len(group["levels"])):
         room = MOST_BARS - len(names)
         levels = sorted(group["levels"], key=lambda level: -abs(level["offset"]))[:room]
@@ -65,7 +65,7 @@ def groups(found: Found, target: str) -> Figure:
         ]
         shown = "" if len(levels) == len(group["levels"]) else f", the {len(levels)} furthest"
         look = {"color": (BLUE, VERMILION, GREY)[len(traces) % 3], "symbol": len(traces), "size": 8}
-        places = np.arange(len(levels)) + len(names)
+        places = np.arange(len(levels), dtype=float) + len(names)
         trace = style.points(plain(group["column"]) + shown, offset, places, notes, **look)
         traces.append(trace | {"error_x": style.error_bars(offset, lower, upper, width=0)})
         names += (plain(level["level"], 20) for level in levels)

@@ -65,7 +65,7 @@ async def plot(request: Request) -> Response:
             return computing()
 
     def reply() -> Response:
-        fields = dict(asked) | {"found": json.loads(found) if found else None}
+        fields: dict[str, Any] = dict(asked) | {"found": json.loads(found) if found else None}
         del fields["model"]
         return JSONReply({"model": identity.label} | plotter_of(model).plot(**fields))
 

@@ -9,8 +9,8 @@ import typer
 
 import gpengine
 from gpengine.client.files import Format, read_file, writing
-from gpengine.model.results import counts
 from gpengine.model.model import plotter_of
+from gpengine.model.results import counts
 from gpengine.training import training_file
 
 SUFFIX = ".model.zip"

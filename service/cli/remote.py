@@ -61,12 +61,25 @@ class Remote:
         self, ref: str, rows: Any, out: BinaryIO, format: Format, progress: Progress, **fields: Any
     ) -> Reply:
         model = self._client.get_model(ref)
-        self._client.predict_file(model, rows, out, format=format, **fields)
-        return _heading(model)
+        check = self._client.predict_file(model, rows, out, format=format, **fields)
+        return _heading(model) | counts(check)
 
     def sample(self, ref: str, rows: Any, **fields: Any) -> tuple[Reply, Draws]:
         model = self._client.get_model(ref)
         return _heading(model), self._client.sample(model, rows, **fields)
+
+    def suggest(self, ref: str, **fields: Any) -> Reply:
+        model = self._client.get_model(ref)
+        return _heading(model) | self._client.suggest(model, **fields).to_dict()
+
+    def solve(self, ref: str, **fields: Any) -> Reply:
+        model = self._client.get_model(ref)
+        solutions = self._client.solve(model, **fields)
+        return _heading(model) | {"solutions": [each.to_dict() for each in solutions]}
+
+    def compare(self, ref: str, **fields: Any) -> Reply:
+        model = self._client.get_model(ref)
+        return _heading(model) | self._client.compare(model, **fields).to_dict()
 
     def _made(
         self, make: Callable[..., ModelInfo], table: str | bytes, output: Path | None, **fields: Any

@@ -115,7 +115,10 @@ def make_a_version(page, server):
     assert cells(page, "Two versions")[0] == ["Rows", "240", "242"]
 
     open_tab(page, "Models")
-    assert [row[:2] for row in cells(page, "Models")[:2]] == [["example@2", "production"], ["example@1", ""]]
+    assert [row[:2] for row in cells(page, "Models")[:2]] == [
+        ["example@2", "production"],
+        ["example@1", ""],
+    ]
 
 
 def output(*command):

@@ -6,7 +6,16 @@ from playwright.sync_api import expect
 
 from tests.client.assay import ASSAY, QUICK, as_csv
 from tests.service.harness import Server, rows_of
-from tests.web.browsing import as_file, cells, chromium, downloaded, open_tab, press, settle, visiting
+from tests.web.browsing import (
+    as_file,
+    cells,
+    chromium,
+    downloaded,
+    open_tab,
+    press,
+    settle,
+    visiting,
+)
 from tests.web.journey import whole_journey
 
 TABS = ("Response", "Checks", "Forecast", "Find a dose", "Compare", "What next", "Versions")
@@ -59,7 +68,11 @@ def test_a_dropped_workbook_asks_which_sheet(page):
         for row in (ASSAY[0], *(row.values() for row in ASSAY)):
             sheet.append(list(row))
     book.save(content)
-    carry = "b => { const t = new DataTransfer(); t.items.add(new File([new Uint8Array(b)], 'a.xlsx')); return t }"
+    carry = """bytes => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], "week.xlsx"));
+        return transfer;
+    }"""
     transfer = page.evaluate_handle(carry, list(content.getvalue()))
     page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
     expect(page.get_by_role("alert")).to_contain_text("Tuesday")
@@ -93,7 +106,9 @@ def test_names_and_labels_stay_text_in_the_page_and_the_report(browser, server, 
     with visiting(browser, server.url) as page:
         page.goto(f"{server.url}/#/models/{model['id']}")
         assert_plain_plots(page)
-        for tab, button in zip(TABS[2:6], ("Forecast", "Find the dose", "Compare", "Suggest experiments"), strict=True):
+        for tab, button in zip(
+            TABS[2:6], ("Forecast", "Find the dose", "Compare", "Suggest experiments"), strict=True
+        ):
             open_tab(page, tab)
             press(page, button)
             expect(page.get_by_text("Ask this from curl or Python")).to_be_visible()
