@@ -8,7 +8,7 @@ from tests.client.assay import ASSAY, QUICK
 from tests.simulated import assay, counted_assay
 
 KINDS = ("curves", "surface", "held_out", "calibration", "groups", "relevance")
-PLAIN = {"kernel": "matern52", "mean": "constant", "noise": "constant"}
+PLAIN = {"kernel": "matern52", "mean": "constant"}
 
 
 @pytest.fixture(scope="module")
