@@ -27,7 +27,7 @@ WORTH_NAMING = 0.1  # share of relevance
 def summarise(fitted: Fitted, found: dict[str, Any], warnings: Sequence[str]) -> str:
     """`found` holds the other diagnostics, on the target's own scale."""
     return " ".join(
-        [*warnings, *_choices(fitted), *_accuracy(found), *_drivers(found), *_groups(found)]
+        [*warnings, *_drivers(found), *_accuracy(found), *_groups(found), *_choices(fitted)]
     )
 
 
@@ -70,7 +70,7 @@ def _shape(recipe: Recipe) -> str:
 def _accuracy(found: dict[str, Any]) -> Iterator[str]:
     ours, average = found["cross_validation"], found["baselines"]["average"]
     yield (
-        f"On conditions that it had not seen, it typically missed by {ours['rmse']:.2g}, where "
+        f"On conditions that it had not seen, the model typically missed by {ours['rmse']:.2g}, where "
         f"guessing the average missed by {average['rmse']:.2g}, and its 90% intervals held "
         f"{ours['coverage']:.0%} of the results."
     )

@@ -18,6 +18,7 @@ from gpengine.tables.cells import quote
 
 Kind = Literal["curves", "surface", "held_out", "calibration", "groups", "relevance"]
 MOST_DRAWS, MOST_PER_ROW = 20, 8
+MOST_GROUP_PANELS = 12  # unasked; more are plates or batches, with little data in each
 REPORTED_COLUMNS, PANELS_ON_A_PAGE = 4, 12
 
 Found = Mapping[str, Any]
@@ -89,14 +90,16 @@ class Plotter:
         if (by := parts.get("by")) and not conditions.features[conditions.places[by]].levels:
             raise refusal("by", f"`by` needs a column of labels, and {quote(by)} is numeric.", by)
         view = View(conditions, [parts[field] for field in asked if field in parts], fixed)
-        return view, parts | view.describe()
+        return view, parts | view.describe([entry["column"] for entry in self.study.relevance])
 
     def _default(self, field: str, taken: set[str]) -> str | None:
         """Axes go to numbers first. Panels go to a factor, or else to labs before their plates."""
         free = [f for f in self._ranked if f.column not in taken]
         groups = sorted((f for f in free if f.role == "group"), key=lambda f: len(f.levels or ()))
-        labels = [f for f in free if f.role == "categorical"] + groups
-        offered = labels if field == "by" else [f for f in free if not f.levels] + labels
+        factors = [f for f in free if f.role == "categorical"]
+        offered = [f for f in free if not f.levels] + factors + groups
+        if field == "by":
+            offered = factors + [f for f in groups if len(f.levels or ()) <= MOST_GROUP_PANELS]
         return offered[0].column if offered else None
 
     @property

@@ -44,11 +44,12 @@ class View:
         self._held[self._averaged] = AVERAGE
         self._others = [k for k in range(len(self._held)) if k not in self._varied + self._averaged]
 
-    def describe(self) -> dict[str, Any]:
-        names = list(self._conditions.places)
+    def describe(self, order: Sequence[str]) -> dict[str, Any]:
+        places = self._conditions.places
+        held = [name for name in order if places[name] in self._others]
         return {
-            "fixed": self._conditions.row(self._held, [names[k] for k in self._others]),
-            "average_over": [names[k] for k in self._averaged],
+            "fixed": self._conditions.row(self._held, held),
+            "average_over": [name for name in order if places[name] in self._averaged],
         }
 
     def curves(self, draws: int, per_row: int, per_figure: int = MOST_PANELS) -> list[Figure]:

@@ -87,6 +87,7 @@ def relevance(found: Found, target: str) -> Figure:
         "y": list(range(len(entries))),
         "text": notes,
         "textposition": "auto",
+        "textangle": 0,
         "hoverinfo": "skip",
     }
     xaxis = style.axis("Share of the forecast's variation", tickformat=".0%", rangemode="tozero")

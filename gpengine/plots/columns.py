@@ -30,6 +30,8 @@ class Column:
     feature: Feature
     zero_at: float | None = None
     """On a log axis, the value at which a zero is drawn."""
+    smallest: float = 0.0
+    """On a log axis, the smallest value above zero."""
 
     @classmethod
     def of(cls, feature: Feature, tested: Array, is_logged: bool) -> Self:
@@ -40,7 +42,7 @@ class Column:
         ratio, is_crowded = above[-1] / above[0], np.median(above) < CROWDED * above[-1]
         if ratio < WIDE_RATIO or not (is_crowded or (is_logged and distinct[0] > 0)):
             return cls(feature)
-        return cls(feature, float(above[0] / max(ratio**0.15, 2)))
+        return cls(feature, float(above[0] / max(ratio**0.15, 2)), float(above[0]))
 
     def place(self, values: Array) -> Array:
         return values if self.zero_at is None else np.maximum(values, self.zero_at)
@@ -52,7 +54,11 @@ class Column:
             return np.unique(tested)
         if self.zero_at is None:
             return np.linspace(low, high, count)
-        return np.unique([low, *np.geomspace(tested[tested > 0].min(), high, count)])
+        # Half are even, and half follow the doses, since the curve may bend among those.
+        logs = np.log(np.unique(tested[tested > 0]))
+        among = np.interp(np.linspace(0, len(logs) - 1, count // 2), np.arange(len(logs)), logs)
+        inside = np.append(np.exp(among), np.geomspace(low or self.smallest, high, count // 2))
+        return np.unique(np.clip([low, high, *inside], low, high))
 
     def notes(self, values: Array) -> list[str]:
         levels, name = self.feature.levels, plain(self.feature.column)

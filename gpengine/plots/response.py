@@ -109,7 +109,7 @@ def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[T
         (
             "Measured at other settings",
             ~is_near,
-            {"color": GREY, "symbol": "circle-open", "opacity": 0.6},
+            {"color": INK, "symbol": "circle-open", "opacity": 0.4},
         ),
         ("Measured", is_near, {"color": INK, "opacity": 0.75}),
     ]

@@ -78,7 +78,7 @@ def test_a_dropped_workbook_asks_which_sheet(page):
     expect(page.get_by_role("alert")).to_contain_text("Tuesday")
     page.get_by_label("Sheet", exact=True).fill("Tuesday")
     press(page, "Read this sheet")
-    assert cells(page, "Preview")[0] == ["1", "001", "A", "30", "2.1"]
+    assert cells(page, "Preview")[0] == ["1", "2.1", "001", "A", "30"]
 
 
 def test_a_fit_can_be_cancelled(page, server):

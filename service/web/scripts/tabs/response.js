@@ -1,7 +1,7 @@
 // What the model found: the summary, the curves and the heat map, and what matters.
 
 import { card, el, field, fill, folded, hint, select, tick } from "../dom.js";
-import { AVERAGE, held, labelChoices, titled, varies } from "../conditions.js";
+import { held, labelChoices, titled, varies } from "../conditions.js";
 import { figure } from "../format.js";
 import { drawn, fetchPlot } from "../plot.js";
 import { loaded, notices, outlet } from "../states.js";
@@ -10,7 +10,7 @@ import { diagnosticPlot } from "./checks.js";
 const DRAWS = 6;
 const PANEL_PIXELS = { few: 300, many: 170 };
 const SLIDER_STEPS = 200;
-const SLIDERS_SHOWN = 6;
+const SLIDERS_SHOWN = 5;
 
 export function responseTab(open) {
   const { model, features, diagnostics } = open;
@@ -49,7 +49,8 @@ async function explorer({ model, features }) {
   const draws = el("input", { type: "checkbox" });
   const [sliders, plot] = [el(".stack"), outlet("Drawing…")];
   const varied = () => [along.value, second.value || by.value];
-  const others = () => features.filter(({ column }) => !varied().includes(column));
+  const order = [view.column, view.by, ...Object.keys(view.fixed), ...view.average_over]; // by effect
+  const others = () => order.filter((name) => name && !varied().includes(name)).map(named);
 
   const redraw = () =>
     plot.load(async () => {
@@ -100,7 +101,7 @@ function slider(feature, onChange) {
       feature.value = control.value;
       onChange();
     };
-    const control = select(labelChoices(feature), { value: feature.value ?? AVERAGE, onchange });
+    const control = select(labelChoices(feature), { value: feature.value, onchange });
     return field(feature.column, control);
   }
   const { min, max } = feature;

@@ -42,12 +42,14 @@ export function preview(report, target, roles, onChange) {
     return el("td", { className, title: (error ?? warning)?.message ?? "" }, content);
   };
 
+  // The target comes first, since a wide table would hide it.
+  const shown = report.columns.toSorted((a, b) => (b === target) - (a === target));
   const rows = (report.preview ?? []).map(({ row, cells }) => [
     cell(row, undefined, row),
-    ...cells.map((content, k) => cell(row, report.columns[k], content)),
+    ...shown.map((column) => cell(row, column, cells[report.columns.indexOf(column)])),
   ]);
   return [
-    table("Preview", ["Row", ...report.columns.map(header)], rows),
+    table("Preview", ["Row", ...shown.map(header)], rows),
     hint(
       "These are the first rows, and any with a problem. A group is a lab, plate or batch: new " +
         "ones may come. A factor is a choice that you made, such as a drug.",
