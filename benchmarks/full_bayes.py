@@ -73,7 +73,7 @@ def pymc(problem: Problem, seed: int) -> tuple[np.ndarray, float]:
 def measured(draws: np.ndarray, seconds: float) -> tuple[np.ndarray, np.ndarray, float]:
     """The means, their Monte Carlo errors, and the effective draws a second."""
     each = np.moveaxis(draws, 2, 0)
-    errors = np.array([float(arviz.mcse(chains)) for chains in each])
+    errors = np.array([np.squeeze(arviz.mcse(chains)) for chains in each])
     least = min(float(arviz.ess(chains)) for chains in each)
     return each.mean(axis=(1, 2)), errors, least / seconds
 
