@@ -1,5 +1,6 @@
 """One method for each thing that the service does."""
 
+import json
 import os
 import uuid
 from collections.abc import Iterable, Mapping
@@ -28,7 +29,7 @@ from gpengine.client.transport import Transport, content_of
 from gpengine.client.waiting import Progress, polls, until_ready
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics
-from gpengine.model import Batch, Comparison, Draws, Solution, Suggestion
+from gpengine.model import Batch, Check, Comparison, Draws, Solution, Suggestion
 
 LARGEST_PAGE = 500
 
@@ -110,15 +111,14 @@ class Client:
         self, model: Ref, rows: Any, *, prefix: str = "pred_", **fields: Unpack[PredictFields]
     ) -> Any:
         """For a frame, a copy with a column for each figure. Otherwise a dict for each row."""
-        levels = fields.get("quantiles")
-        if isinstance(levels, Iterable):  # it is read twice
-            fields["quantiles"] = levels = list(levels)
-        reply = self._transport.json("POST", "/predict", **rows_body(model, rows, fields))
-        answered_by = "{name}@{version}".format_map(reply["model"])
-        predictions = [row | {"model": answered_by} for row in reply["predictions"]]
-        if not frames.is_frame(rows):
-            return predictions
-        return frames.with_columns(rows, frames.flat_columns(predictions, levels or []), prefix)
+        return self._forecast(model, rows, prefix, fields)[0]
+
+    def check(
+        self, model: Ref, rows: Any, *, prefix: str = "pred_", **fields: Unpack[PredictFields]
+    ) -> tuple[Any, Check]:
+        """What `predict` gives, with each row's result placed in its forecast, and the counts."""
+        forecasts, reply = self._forecast(model, rows, prefix, {**fields, "check": True})
+        return forecasts, Check(**known_fields(Check, reply["check"]))
 
     def predict_file(
         self,
@@ -129,12 +129,15 @@ class Client:
         format: Format | None = None,
         prefix: str = "pred_",
         **fields: Unpack[PredictFields],
-    ) -> None:
-        """Write the same table with the figures added, to a path or a binary stream."""
+    ) -> Check | None:
+        """Write the same table with the figures added. With `check`, it returns the counts."""
         media_type = MEDIA_TYPES[files.format_of(out, format)]
         body = rows_body(model, rows, {**fields, "prefix": prefix})
         with files.writing(out, rows) as stream:
-            stream.write(self._transport.content("POST", "/predict", media_type, **body))
+            reply = self._transport.send("POST", "/predict", headers={"Accept": media_type}, **body)
+            stream.write(content_of(reply, media_type))
+        counts = reply.headers.get("X-Check")
+        return Check(**known_fields(Check, json.loads(counts))) if counts else None
 
     def sample(
         self, model: Ref, rows: Any, n_samples: int = 1, **fields: Unpack[SampleFields]
@@ -226,6 +229,20 @@ class Client:
         body = table_body(files.read_file(source), fields | {"name": name})
         return self._create("/models/import", idempotency_key, **body)
 
+    def _forecast(
+        self, model: Ref, rows: Any, prefix: str, fields: PredictFields
+    ) -> tuple[Any, dict[str, Any]]:
+        levels = fields.get("quantiles")
+        if isinstance(levels, Iterable):  # it is read twice
+            fields["quantiles"] = levels = list(levels)
+        reply = self._transport.json("POST", "/predict", **rows_body(model, rows, fields))
+        answered_by = "{name}@{version}".format_map(reply["model"])
+        predictions = [row | {"model": answered_by} for row in reply["predictions"]]
+        if not frames.is_frame(rows):
+            return predictions, reply
+        columns = frames.flat_columns(predictions, levels or [], "check" in reply)
+        return frames.with_columns(rows, columns, prefix), reply
+
     def _ask(self, path: str, model: Ref, /, **fields: Any) -> dict[str, Any]:
         return self._transport.json("POST", path, **question_body(model, fields))
 
@@ -246,4 +263,5 @@ class Client:
 
     def _download(self, path: str, media_type: str, out: Destination) -> None:
         with files.writing(out) as stream:
-            stream.write(self._transport.content("GET", path, media_type))
+            reply = self._transport.send("GET", path, headers={"Accept": media_type})
+            stream.write(content_of(reply, media_type))

@@ -13,7 +13,9 @@ def is_frame(table: Any) -> bool:
     return hasattr(table, "get_columns") or hasattr(table, "iloc")
 
 
-def flat_columns(predictions: list[dict[str, Any]], levels: Sequence[float]) -> dict[str, Any]:
+def flat_columns(
+    predictions: list[dict[str, Any]], levels: Sequence[float], checked: bool
+) -> dict[str, Any]:
     """The columns that a file gets, without their prefix. A bad row's figures are NaN."""
     present = {name for row in predictions for name in row}
     columns: dict[str, Any] = {}
@@ -22,8 +24,10 @@ def flat_columns(predictions: list[dict[str, Any]], levels: Sequence[float]) -> 
             for k, level in enumerate(levels):
                 values = [row[name][k] if row.get(name) else None for row in predictions]
                 columns[f"q{float(level)!r}"] = np.array(values, dtype=float)
-        elif name in present:
+        elif name in present or (checked and name == "percentile"):
             columns[name] = np.array([row.get(name) for row in predictions], dtype=float)
+    if checked:
+        columns["outside_interval"] = [row.get("outside_interval") for row in predictions]
     for name in ("warnings", "errors"):
         if name in present:
             columns[name] = [_one_cell(row.get(name, ())) for row in predictions]

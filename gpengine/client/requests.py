@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 from urllib.parse import quote
@@ -22,7 +21,7 @@ from gpengine.tables.sources import read_rows
 Ref = str | ModelInfo
 """An id, `name`, `name@3`, `name@alias`, or the very version that a ModelInfo describes."""
 
-UNLIMITED = Limits(max_rows=sys.maxsize, max_columns=sys.maxsize)
+UNLIMITED = Limits(max_rows=10**9, max_columns=10**9)
 """The service has its own limits, which may be above the library's defaults."""
 ONE_ROW = ("a", "b", "fixed")
 

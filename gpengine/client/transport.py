@@ -43,10 +43,6 @@ class Transport:
         except ValueError:
             raise unexpected(reply) from None
 
-    def content(self, method: str, path: str, media_type: str, **parts: Any) -> bytes:
-        reply = self.send(method, path, headers={"Accept": media_type}, **parts)
-        return content_of(reply, media_type)
-
     def send(self, method: str, path: str, **parts: Any) -> httpx.Response:
         request = self._http.build_request(method, path, **parts)
         request.read()  # so that every attempt sends the same bytes

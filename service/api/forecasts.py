@@ -1,6 +1,7 @@
 """/predict and /samples."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from functools import partial
 from io import BufferedIOBase
@@ -9,7 +10,7 @@ from typing import Any, BinaryIO, cast
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
-from gpengine import Model
+from gpengine import Check, Model
 from service.api import examples
 from service.api.downloads import attachment, spooled_reply
 from service.api.negotiation import MEDIA_TYPES, VARY, preferred_format
@@ -63,9 +64,8 @@ async def predict(request: Request) -> Response:
             model_name=f"{identity.name}@{identity.version}",
             **asked.arguments(),
         )
-        write = partial(_write_file, fill, record)
         headers = VARY | attachment(identity, f"-predictions.{format}")
-        return spooled_reply(write, MEDIA_TYPES[format], headers)
+        return _file_reply(fill, record, MEDIA_TYPES[format], headers)
 
     if format == "json" and not record and _is_quick(rows, asked, model):
         return answer()
@@ -113,8 +113,21 @@ def recorded_reply(
     return reply
 
 
-def _write_file(fill: Callable[[BinaryIO], object], record: Recorder | None, out: BinaryIO) -> None:
-    fill(out)
-    if record:
-        out.seek(0)
-        record(hashlib.file_digest(cast(BufferedIOBase, out), "sha256").hexdigest())
+def _file_reply(
+    fill: Callable[[BinaryIO], Check | None],
+    record: Recorder | None,
+    media_type: str,
+    headers: dict[str, str],
+) -> Response:
+    counts: dict[str, str] = {}
+
+    def write(out: BinaryIO) -> None:
+        if check := fill(out):
+            counts["X-Check"] = json.dumps(check.to_dict())
+        if record:
+            out.seek(0)
+            record(hashlib.file_digest(cast(BufferedIOBase, out), "sha256").hexdigest())
+
+    reply = spooled_reply(write, media_type, headers)
+    reply.headers.update(counts)
+    return reply

@@ -45,6 +45,9 @@ def predict(
     coverage: Annotated[float | None, option(help="Of the interval: 0.95 unless given.")] = None,
     quantiles: Annotated[Texts, option(help="Levels, as in 0.1,0.9.", metavar="LEVELS")] = None,
     threshold: Annotated[float | None, option(help="Add the chance of this or more.")] = None,
+    check: Annotated[
+        bool, option("--check", help="Place each row's own result in its forecast.")
+    ] = False,
     keep: Annotated[
         Texts, option(help="Show this column too. Repeatable.", metavar="COLUMN")
     ] = None,
@@ -66,6 +69,7 @@ def predict(
         coverage=coverage,
         quantiles=levels,
         threshold=threshold,
+        check=check,
         on_error=on_error,
         include_noise=include_noise,
         allow_new_groups=allow_new_groups or allow_new_groups_in,
@@ -83,13 +87,17 @@ def predict(
                 model, rows, stream, chosen, progress, prefix=prefix, **fields
             )
         report_written(reply, output, as_json)
-        return
-    with place(url) as here, progress_bar("Forecasting"):
-        reply = here.predict(model, rows, **fields | given(keep=keep))
-    if as_json:
-        print_json(reply)
     else:
-        views.show_predictions(reply["predictions"], levels or [])
+        with place(url) as here, progress_bar("Forecasting"):
+            reply = here.predict(model, rows, **fields | given(keep=keep))
+        if as_json:
+            print_json(reply)
+        else:
+            views.show_predictions(reply["predictions"], levels or [])
+    if "check" in reply and not as_json:
+        from gpengine import Check
+
+        say(str(Check(**reply["check"])), err=True)
 
 
 def sample(

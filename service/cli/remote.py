@@ -10,6 +10,7 @@ import typer
 from gpengine import Draws
 from gpengine.client import Client, ModelInfo
 from gpengine.client.files import Format, writing
+from gpengine.model.results import counts
 
 Progress = Callable[[float], None]
 Reply = dict[str, Any]
@@ -52,10 +53,13 @@ class Remote:
 
     def predict(self, ref: str, rows: Any, **fields: Any) -> Reply:
         model = self._client.get_model(ref)
-        predictions = self._client.predict(model, rows, **fields)
+        if fields.get("check"):
+            predictions, check = self._client.check(model, rows, **fields)
+        else:
+            predictions, check = self._client.predict(model, rows, **fields), None
         for row in predictions:
             del row["model"]
-        return _heading(model) | {"predictions": predictions}
+        return _heading(model) | counts(check) | {"predictions": predictions}
 
     def predict_file(
         self, ref: str, rows: Any, out: BinaryIO, format: Format, progress: Progress, **fields: Any

@@ -62,7 +62,8 @@ def show_models(models: Sequence[Reply]) -> None:
 
 def show_predictions(predictions: Sequence[Reply], levels: Sequence[float]) -> None:
     shown = predictions[:MOST_ROWS]
-    wanted = ("mean", "sd", "lower", "upper", "p_at_least", "p_zero", "p_one")
+    wanted: tuple[str, ...] = ("mean", "sd", "lower", "upper", "p_at_least", "p_zero", "p_one")
+    wanted += ("percentile", "outside_interval")
     figures = [name for name in wanted if any(name in row for row in shown)]
     kept = list(dict.fromkeys(name for row in shown for name in row.get("keep") or ()))
 

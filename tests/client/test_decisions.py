@@ -41,6 +41,13 @@ def test_check_gives_columns_and_counts(client, assay, frame):
     assert client.predict_file(assay, frame(RESULTS), io.BytesIO(), check=True) == counts
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_checked_frame_has_the_same_columns_with_no_results(client, assay, frame):
+    blank, counts = client.check(assay, frame(RESULTS | {"signal": [None] * 3}))
+    assert list(blank.columns) == list(client.check(assay, frame(RESULTS))[0].columns)
+    assert counts.checked == 0
+
+
 @pytest.mark.parametrize("value", [float("nan"), np.float32("nan"), -np.inf])
 def test_a_field_that_is_not_finite_is_refused_and_never_taken_as_absent(client, assay, value):
     row = {"lab": "A", "temp": 36}

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import gpengine
@@ -66,6 +68,7 @@ def test_check_adds_columns_to_a_table(server, viability):
     assert float(odd["pred_percentile"]) < 0.1 < float(usual["pred_percentile"])
     assert [row["pred_outside_interval"].lower() for row in (odd, usual)] == ["true", "false"]
     assert blank["pred_percentile"] == blank["pred_outside_interval"] == ""
+    assert json.loads(reply.headers["X-Check"])["flagged"] == 1
 
 
 @pytest.mark.parametrize(
