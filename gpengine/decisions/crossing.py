@@ -17,6 +17,8 @@ class Crossing(NamedTuple):
     quantiles: Array
     """Infinite where one lies beyond that end of the grid, if anywhere."""
     p_reached: float
+    side: float
+    """1 if most of the curves that never cross stay above the value, and −1 if below."""
 
 
 def grid_over(tested: Array) -> Array:
@@ -27,14 +29,27 @@ def grid_over(tested: Array) -> Array:
     return np.unique(np.concatenate([even, np.linspace(low, high, LINEAR_STEPS + 1), knots]))
 
 
-def first_crossing(grid: Array, gaps: Array, levels: Array) -> Crossing:
+def first_dose(tested: Array) -> float:
+    """The lowest value, or the next one where a dilution series has a control at 0."""
+    values = np.unique(tested)
+    steps = np.diff(values[1:])
+    is_series = len(steps) > 1 and steps[-1] > 2 * steps[0]
+    return float(values[1 if is_series and values[0] == 0 else 0])
+
+
+def first_crossing(grid: Array, gaps: Array, levels: Array, dosed_from: float) -> Crossing:
     """`gaps` has a row for each curve: its height above the value, along the grid.
 
     A curve that never crosses still counts in the quantiles, as beyond the grid. Leaving it out
     would give a narrow interval just where the answer is least known.
+
+    On a log scale a control lies far below `dosed_from`, and draws wander in between. So a crossing
+    there counts only if it lasts until that dose.
     """
     sides = np.sign(gaps[:, 0])
     past = gaps * sides[:, None] <= 0
+    dosed = int(np.searchsorted(grid, dosed_from))
+    past[:, 1:dosed] &= past[:, [dosed]]
     reached, after = past.any(axis=1), past.argmax(axis=1)
     before, curves = np.maximum(after - 1, 0), np.arange(len(gaps))
     left, right = gaps[curves, before], gaps[curves, after]
@@ -43,4 +58,7 @@ def first_crossing(grid: Array, gaps: Array, levels: Array) -> Crossing:
     # One that starts on the side where the others end has crossed before the grid begins.
     is_early = sides * sides[reached].sum() < 0
     where = np.where(reached, where, np.where(is_early, -np.inf, np.inf))
-    return Crossing(np.quantile(where, levels, method="inverted_cdf"), float(reached.mean()))
+    quantiles = np.quantile(where, levels, method="inverted_cdf")
+    if reached.mean() < 0.5:  # misses on both sides would leave the few crossings in the middle
+        quantiles[levels == 0.5] = np.inf
+    return Crossing(quantiles, float(reached.mean()), float(np.sign(sides[~reached].sum())))

@@ -33,6 +33,6 @@ def difference(
     draws = ensemble.draws(x[order], counted, DRAWS, seed, include_noise, prior=False)
     gaps = (draws[:, 0] - draws[:, -1]) * (1 if order[0] == 0 else -1)
     means = ensemble.figures(x, trials, include_noise, np.empty(0)).mean
-    quantiles = np.quantile(gaps, levels, method="averaged_inverted_cdf") + 0.0
+    quantiles = np.quantile(gaps, levels) + 0.0
     chance = (1 + np.sign(gaps).mean()) / 2
     return Difference(float(means[0] - means[1]), float(gaps.std()), quantiles, float(chance))

@@ -24,6 +24,7 @@ STEPS = (0.2, 0.07, 0.02)  # as shares of a range, for each round of the local s
 TRIED_IN_A_ROUND = 96
 CENTRES = 4
 WIDEST_GAP = 0.02
+SLIGHT_LOSS = 0.05  # of log gain, for a recipe with fewer ingredients
 SOFTNESS = 1e-6  # of the target's spread
 
 Goal = Literal["maximize", "minimize"] | float
@@ -93,11 +94,19 @@ class Improver:
                 tried = region.near(x[leaders], TRIED_IN_A_ROUND, step, rng)
                 x = np.vstack([x[leaders], tried])
                 scores = np.append(scores[leaders], scored(tried, self._paths.see(tried)))
-            if scores.max() > -np.inf:
-                yield self._take(x[scores.argmax()], scores.max())
+            row, score = x[scores.argmax()], scores.max()
+            if score == -np.inf:
+                return
+            if self._best is not None and len(simpler := region.without_traces(row)):
+                scores = scored(simpler, self._paths.see(simpler))
+                if len(as_good := np.flatnonzero(scores > score - SLIGHT_LOSS)):
+                    row, score = simpler[as_good[-1]], scores[as_good[-1]]
+            yield self._take(row, score)
 
     def _take(self, row: Array, score: float) -> Choice:
         gain = np.nan if self._best is None else float(np.exp(score))
+        if gain < self._softness:  # only the tail that ranks near misses
+            gain = 0.0
         values = self._utility(self._paths.pin(row[None]))
         self._best = values if self._best is None else np.maximum(self._best, values)
         self._taken = np.vstack([self._taken, row])

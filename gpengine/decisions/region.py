@@ -13,6 +13,7 @@ from gpengine.numerics import Array, Mask
 
 MOST_LISTED = 4_096  # combinations of labels; more are sampled
 MARGIN = 0.04  # of a range; the sample overshoots by this much, so that some points lie on an edge
+TRACE = 0.02  # of a range that starts at 0
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,14 @@ class Region:
         for k, codes in self.choices.items():
             moved[:, k] = np.where(np.isin(x[:, k], codes), x[:, k], codes[0])
         return moved
+
+    def without_traces(self, row: Array) -> Array:
+        """The row with its faintest ingredient left out, then its two faintest, and so on."""
+        shares = {k: row[k] / scale.high for k, scale in self.scales.items() if scale.low == 0}
+        traces = [k for k in sorted(shares, key=shares.__getitem__) if 0 < shares[k] < TRACE]
+        x = np.tile(row, (len(traces), 1))
+        x[:, traces] *= 1 - np.tri(len(traces))
+        return x
 
     def apart(self, x: Array, others: Array, gap: float) -> Mask:
         """Whether each row differs from all the others: in a label, or by `gap` of some range."""

@@ -94,6 +94,18 @@ class Conditions:
         unit = self.units.get(column)
         return float(f"{unit.back(np.array(value)):.13g}") if unit else float(value)
 
+    def own(self, response: float) -> float:
+        """A value of the target, from the request's unit to the model's."""
+        return float(self.target_unit(np.array(response)) if self.target_unit else response)
+
+    def why_impossible(self, response: float) -> str | None:
+        seen, column = self.answers.fitted.data.observed, self.schema.target.column
+        if seen.low <= self.own(response) <= seen.high:
+            return None
+        if seen.high == np.inf:
+            return f"Forecasts of {quote(column)} are never negative."
+        return f"Forecasts of {quote(column)} run from 0 to {self.shown(column, seen.high):g}."
+
     def row(self, x: Array, columns: Iterable[str]) -> dict[str, Any]:
         """Without a group that is averaged over."""
         row: dict[str, Any] = {}

@@ -37,6 +37,8 @@ class Check:
         return dict(vars(self))
 
     def __str__(self) -> str:
+        if not self.checked:
+            return "Nothing was checked: no row has a result in the target's column."
         return (
             f"{self.flagged:,} of {self.checked:,} results flagged. "
             f"Chance alone would flag about {self.expected:,.1f}."

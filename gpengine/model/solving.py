@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpengine.decisions.crossing import DRAWS, Crossing, first_crossing, grid_over
+from gpengine.decisions.crossing import DRAWS, Crossing, first_crossing, first_dose, grid_over
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.model.conditions import Conditions, in_field, refusal
 from gpengine.model.decisions import Solution
@@ -80,9 +80,9 @@ class Solver:
         row = conditions.row(x, named)
         table = read_rows([cells | row | {column: high}], conditions.answers.limits)
         query = conditions.encode(table, self.include_noise)
-        found = Crossing(np.full(3, np.inf), 0.0)
+        found = Crossing(np.full(3, np.inf), 0.0, 0.0)
         if low < high:
-            found = self._crossing(query.x, query.trials, grid_over(tested))
+            found = self._crossing(query.x, query.trials, tested)
         median, lower, upper = (
             conditions.shown(column, each) if np.isfinite(each) else None
             for each in found.quantiles
@@ -99,7 +99,8 @@ class Solver:
             warnings=(*warnings, *self._shortfalls(found, low, high)),
         )
 
-    def _crossing(self, row: Array, trials: Array | None, grid: Array) -> Crossing:
+    def _crossing(self, row: Array, trials: Array | None, tested: Array) -> Crossing:
+        grid = grid_over(tested)
         x = np.repeat(row, len(grid), axis=0)
         x[:, self.conditions.places[self.column]] = grid
         trials = None if trials is None else np.repeat(trials, len(grid))
@@ -107,8 +108,8 @@ class Solver:
         curves = ensemble.draws(x, trials, DRAWS, self.seed, self.include_noise, prior=False)
         if self.include_noise:  # one reading errs one way, wherever it is from: so quantile curves
             curves.sort(axis=0)
-        value = self.value * curves[:, :1] if self.relative else self._own_value
-        return first_crossing(grid, curves - value, self.levels)
+        value = self.value * curves[:, :1] if self.relative else self.conditions.own(self.value)
+        return first_crossing(grid, curves - value, self.levels, first_dose(tested))
 
     def _tested(self, x: Array, named: list[str], by: list[str]) -> Array:
         """The column's values at this level. If it was never run, those that its parts share."""
@@ -124,16 +125,19 @@ class Solver:
     def _shortfalls(self, found: Crossing, low: float, high: float) -> Iterator[Notice]:
         if np.isfinite(found.quantiles).all():
             return
-        target, seen = self.conditions.schema.target, self.conditions.answers.fitted.data.observed
         message = (
             f"The chance that the response crosses the value while {quote(self.column)} is from "
             f"{low:.6g} to {high:.6g}, the range tested, is {found.p_reached:.0%}. "
             "No figure is given beyond that range."
         )
+        if found.side and found.p_reached < 0.5:
+            message += f" It probably stays {'above' if found.side > 0 else 'below'} the value."
         if low == high:
             message = f"Too little of {quote(self.column)} was tested here to give a curve."
-        elif not self.relative and not seen.low <= self._own_value <= seen.high:
-            message += f" Forecasts of {quote(target.column)} run from 0 to {seen.high:g}."
+        elif self.relative and self.value > 1:
+            message += " With `relative`, the value is a share: 0.5 for 50%."
+        elif not self.relative and (reason := self.conditions.why_impossible(self.value)):
+            message += f" {reason}"
         yield Notice("not_reached", message, column=self.column, min=low, max=high)
 
     def _known_labels(self, x: Array, names: list[str]) -> list[int]:
@@ -143,11 +147,6 @@ class Solver:
 
     def _sharing(self, x: Array, columns: list[int]) -> Mask:
         return (self._training[:, columns] == x[columns]).all(axis=1)
-
-    @property
-    def _own_value(self) -> float:
-        unit = self.conditions.target_unit
-        return float(unit(np.array(self.value))) if unit else self.value
 
     @property
     def _training(self) -> Array:

@@ -103,9 +103,11 @@ class Suggester:
         goal: Any,
         rng: np.random.Generator,
     ) -> list[Choice]:
-        fitted, unit = self._fitted, self._conditions.target_unit
+        fitted = self._fitted
         if not isinstance(goal, str):
-            goal = float(unit(np.array(float(goal))) if unit else goal)
+            if reason := self._conditions.why_impossible(float(goal)):
+                raise refusal("goal", f"A goal of {float(goal):g} can't be hit. {reason}")
+            goal = self._conditions.own(float(goal))
         tested, values = fitted.data.replicates.conditions, fitted.data.observed.values
         paths = Paths(*thinned(*fitted.mixture), improvement.DRAWS, rng)
         spread = max(float(values.std()) or float(np.abs(values).max()), 1e-100)
