@@ -5,19 +5,19 @@ pending or already in the batch. So a lucky reading sets no record, and a run th
 another of the batch gains nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gpengine.decisions.paths import Paths, Seen
+from gpengine.decisions.paths import ROUGH, Paths, Seen, rows_of
 from gpengine.decisions.region import Region
 from gpengine.numerics import Array, Indices
 
 DRAWS = 512
 SPREAD = 1_024
-BLOCK = 1_024
-RENEWED = 128
+BLOCK = 2_048
+RENEWED = 64
 MOST_RENEWED = 1_024
 MOST_RIVALS = 128
 STEPS = (0.2, 0.07, 0.02)  # as shares of a range, for each round of the local search
@@ -46,32 +46,35 @@ class Improver:
             hopes = [np.quantile(self._peek(seen), 0.98, axis=0) for seen in self._blocks(run)]
             run = run[_highest(np.concatenate(hopes), MOST_RIVALS)]
         if len(rivals := np.vstack([run, pending])):
-            self._best = self._utility(paths.pin(rivals)).max(axis=1, keepdims=True)
+            self._best = self._utility(paths.pin(paths.see(rivals))).max(axis=1, keepdims=True)
 
     def among(self, pool: Array, count: int) -> Iterator[Choice]:
         """`pool` has distinct rows, and none that is pending."""
-        ceilings = np.full(len(pool), np.inf)
-        for _ in range(count):
-            best = self._leader(pool, ceilings)
-            had_rival = self._best is not None
-            yield self._take(pool[best], ceilings[best])
-            pool, ceilings = np.delete(pool, best, axis=0), np.delete(ceilings, best)
-            if not had_rival:
-                ceilings[:] = np.inf
+        whole = self._paths.see(pool) if len(pool) <= BLOCK else None
 
-    def _leader(self, pool: Array, ceilings: Array) -> int:
+        def see(rows: Indices) -> Seen:
+            return [rows_of(at, rows) for at in whole] if whole else self._paths.see(pool[rows])
+
+        ceilings, left = None, np.arange(len(pool))
+        for _ in range(count):
+            if ceilings is None:
+                blocks = [whole] if whole else self._blocks(pool)
+                ceilings = np.concatenate([self._scores(seen, ROUGH) for seen in blocks])
+            best, had_rival = self._leader(left, ceilings, see), self._best is not None
+            yield self._take(pool[best], see(np.array([best])), ceilings[best])
+            left, ceilings = left[left != best], ceilings if had_rival else None
+
+    def _leader(self, left: Indices, ceilings: Array, see: Callable[[Indices], Seen]) -> int:
         """A row's gain only falls as the batch grows, so its last score is a ceiling.
 
         Scores are renewed in place, from the top, until none that is old could win (Minoux 1978).
         """
-        order = np.argsort(-ceilings, kind="stable")
-        is_first = np.isinf(ceilings[order[0]])
-        size, most = (BLOCK, len(pool)) if is_first else (RENEWED, MOST_RENEWED)
-        for done in range(size, most + size, size):
-            rows = order[done - size : done]
-            ceilings[rows] = self._scores(self._paths.see(pool[rows]))
+        order = left[np.argsort(-ceilings[left], kind="stable")]
+        for done in range(RENEWED, MOST_RENEWED + 1, RENEWED):
+            rows = order[done - RENEWED : done]
+            ceilings[rows] = self._scores(see(rows))
             best = int(order[ceilings[order[:done]].argmax()])
-            if done >= len(pool) or ceilings[best] >= ceilings[order[done]]:
+            if done >= len(order) or ceilings[best] >= ceilings[order[done]]:
                 break
         return best
 
@@ -101,26 +104,26 @@ class Improver:
                 scores = scored(simpler, self._paths.see(simpler))
                 if len(as_good := np.flatnonzero(scores > score - SLIGHT_LOSS)):
                     row, score = simpler[as_good[-1]], scores[as_good[-1]]
-            yield self._take(row, score)
+            yield self._take(row, self._paths.see(row[None]), score)
 
-    def _take(self, row: Array, score: float) -> Choice:
+    def _take(self, row: Array, seen: Seen, score: float) -> Choice:
         gain = np.nan if self._best is None else float(np.exp(score))
         if gain < self._softness:  # only the tail that ranks near misses
             gain = 0.0
-        values = self._utility(self._paths.pin(row[None]))
+        values = self._utility(self._paths.pin(seen))
         self._best = values if self._best is None else np.maximum(self._best, values)
         self._taken = np.vstack([self._taken, row])
         return Choice(row, gain)
 
-    def _scores(self, seen: Seen) -> Array:
+    def _scores(self, seen: Seen, every: int = 1) -> Array:
         """With nothing to beat, the expected value. Otherwise the log of the expected improvement.
 
         A fat tail below zero ranks rows by their near misses, where no draw improves.
         """
-        values = self._peek(seen)
+        values = self._peek(seen, every)
         if self._best is None:
             return values.mean(axis=0)
-        lead = np.clip((values - self._best) / self._softness, -1e100, 1e100)
+        lead = np.clip((values - self._best[::every]) / self._softness, -1e100, 1e100)
         smoothed = np.maximum(lead, 0) + 0.1 / (1 + lead * lead)
         return np.log(smoothed.mean(axis=0)) + np.log(self._softness)
 
@@ -132,8 +135,8 @@ class Improver:
     def _blocks(self, x: Array) -> Iterator[Seen]:
         return (self._paths.see(x[at : at + BLOCK]) for at in range(0, len(x), BLOCK))
 
-    def _peek(self, seen: Seen) -> Array:
-        return self._utility(self._paths.peek(seen))
+    def _peek(self, seen: Seen, every: int = 1) -> Array:
+        return self._utility(self._paths.peek(seen, every))
 
     def _utility(self, response: Array) -> Array:
         if isinstance(self._goal, str):

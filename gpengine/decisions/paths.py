@@ -5,7 +5,7 @@ Any other row is then normal given z, so thousands can be tried against the same
 cost of its covariance with the pinned rows alone.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import ndtri
@@ -19,6 +19,7 @@ from gpengine.recipe.candidate import Candidate
 from gpengine.recipe.component import Component
 
 NEGLIGIBLE = 1e-10  # of the prior variance; a row that is this well known adds nothing when pinned
+ROUGH = 4  # a rough look takes one draw in this many
 
 Seen = list[Projection]
 """Some rows, as each latent function sees them."""
@@ -31,11 +32,11 @@ class _Latent:
         self._root, self._normals = np.empty((0, 0)), np.empty((0, count))
         self._own = self._fresh(1)
 
-    def peek(self, at: Projection) -> Array:
+    def peek(self, at: Projection, every: int) -> Array:
         carried, variance = self._carried(at), at.variance
         left = np.sqrt(np.maximum(variance - column_norms(carried), 0))
-        steps = inner(np.vstack([self._normals, self._own]), np.vstack([carried, left]))
-        return self._response(at, steps)
+        normals = np.vstack([self._normals[:, ::every], self._own[:, ::every]])
+        return self._response(at.mean, variance, inner(normals, np.vstack([carried, left])))
 
     def pin(self, at: Projection) -> Array:
         carried = self._carried(at)
@@ -46,8 +47,8 @@ class _Latent:
         if len(pivots):
             widened = np.pad(self._root, ((0, 0), (0, len(pivots))))
             self._root = np.asfortranarray(np.vstack([widened, loadings[pivots]]))
-            self._pinned = _joined(self._pinned, at, pivots)
-        return self._response(at, inner(self._normals, loadings.T))
+            self._pinned = _joined(self._pinned, rows_of(at, pivots))
+        return self._response(at.mean, at.variance, inner(self._normals, loadings.T))
 
     def _carried(self, at: Projection) -> Array:
         if self._pinned is None:
@@ -60,9 +61,9 @@ class _Latent:
         slices = self._rng.permuted(np.tile(np.arange(count), (rows, 1)), axis=1)
         return ndtri((slices + self._rng.uniform(0.01, 0.99, slices.shape)) / count)
 
-    def _response(self, at: Projection, steps: Array) -> Array:
+    def _response(self, mean: Array, variance: Array, steps: Array) -> Array:
         inflation, link = self.component.estimate.inflation, self.component.problem.likelihood.link
-        return link.response(at.mean + np.sqrt(inflation) * steps, at.mean, inflation * at.variance)
+        return link.response(mean + np.sqrt(inflation) * steps, mean, inflation * variance)
 
 
 class Paths:
@@ -71,26 +72,27 @@ class Paths:
     def __init__(
         self, members: Sequence[Candidate], weights: Array, count: int, rng: np.random.Generator
     ) -> None:
+        counts = ROUGH * shares(weights, count // ROUGH)
         self._members = [
             (member, {name: _Latent(part, own, rng) for name, part in member.components.items()})
-            for member, own in zip(members, shares(weights, count).tolist(), strict=True)
+            for member, own in zip(members, counts.tolist(), strict=True)
             if own
         ]
 
     def see(self, x: Array) -> Seen:
         return [part.component.project(x) for _, parts in self._members for part in parts.values()]
 
-    def peek(self, seen: Seen) -> Array:
+    def peek(self, seen: Seen, every: int = 1) -> Array:
         """Each column is drawn jointly with the pinned rows, but not with the other columns."""
-        return self._combined(seen, pin=False)
+        return self._combined(seen, lambda part, at: part.peek(at, every))
 
-    def pin(self, x: Array) -> Array:
-        return self._combined(self.see(x), pin=True)
+    def pin(self, seen: Seen) -> Array:
+        return self._combined(seen, _Latent.pin)
 
-    def _combined(self, seen: Seen, pin: bool) -> Array:
+    def _combined(self, seen: Seen, draw: Callable[[_Latent, Projection], Array]) -> Array:
         views, draws = iter(seen), []
         for member, parts in self._members:
-            each = {name: (p.pin if pin else p.peek)(next(views)) for name, p in parts.items()}
+            each = {name: draw(part, next(views)) for name, part in parts.items()}
             response = each["response"]
             if "at_top" in each:
                 response[each["at_top"] > 0.5] = member.response.problem.data.whole.high
@@ -100,17 +102,26 @@ class Paths:
         return np.vstack(draws)
 
 
-def _joined(first: Projection | None, more: Projection, which: Indices) -> Projection:
-    points = more.points.rows(which)
-    mean, removed, added = more.mean[which], more.removed[:, which], more.added[:, which]
-    cells = None if more.cells is None else more.cells[which]
-    if first is not None:
-        if first.cells is not None and cells is not None:
-            cells = np.append(first.cells, cells)
-        values = np.vstack([first.points.values, points.values])
-        points = Points(
-            values, np.vstack([first.points.tangents, points.tangents]), points.warp_slots
-        )
-        mean = np.append(first.mean, mean)
-        removed, added = np.hstack([first.removed, removed]), np.hstack([first.added, added])
-    return more._replace(points=points, mean=mean, removed=removed, added=added, cells=cells)
+def rows_of(at: Projection, which: Indices) -> Projection:
+    return at._replace(
+        points=at.points.rows(which),
+        mean=at.mean[which],
+        removed=at.removed[:, which],
+        added=at.added[:, which],
+        cells=None if at.cells is None else at.cells[which],
+    )
+
+
+def _joined(first: Projection | None, more: Projection) -> Projection:
+    if first is None:
+        return more
+    a, b = first.points, more.points
+    values, tangents = np.vstack([a.values, b.values]), np.vstack([a.tangents, b.tangents])
+    cells = [at.cells for at in (first, more) if at.cells is not None]
+    return more._replace(
+        points=Points(values, tangents, b.warp_slots),
+        mean=np.append(first.mean, more.mean),
+        removed=np.hstack([first.removed, more.removed]),
+        added=np.hstack([first.added, more.added]),
+        cells=np.concatenate(cells) if cells else None,
+    )

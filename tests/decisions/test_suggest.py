@@ -38,6 +38,14 @@ def test_without_noise_the_gain_is_the_closed_form(goal, sign):
     assert model.suggest(goal=goal)[0].expected_improvement > 0.98 * gains.max()
 
 
+@pytest.mark.parametrize("count", [500, 5000])
+def test_a_long_list_of_candidates_loses_nothing_to_the_free_search(count):
+    model = textbook(0.01)[0]
+    listed = model.suggest(3, candidates={"x": np.linspace(0, 10, count)})
+    for ours, free in zip(listed, model.suggest(3), strict=True):
+        assert ours.expected_improvement == pytest.approx(free.expected_improvement, rel=0.25)
+
+
 def test_exploring_takes_the_runs_that_remove_the_most_variance():
     model, _, covariance = textbook(0.1)
     for each in model.suggest(3, goal="explore", candidates={"x": OFFERED}):
