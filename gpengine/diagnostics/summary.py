@@ -70,9 +70,9 @@ def _shape(recipe: Recipe) -> str:
 def _accuracy(found: dict[str, Any]) -> Iterator[str]:
     ours, average = found["cross_validation"], found["baselines"]["average"]
     yield (
-        f"On conditions that it had not seen, the model typically missed by {ours['rmse']:.2g}, where "
-        f"guessing the average missed by {average['rmse']:.2g}, and its 90% intervals held "
-        f"{ours['coverage']:.0%} of the results."
+        f"On conditions that it had not seen, the model typically missed by {ours['rmse']:.2g}, "
+        f"where guessing the average missed by {average['rmse']:.2g}, and its 90% intervals "
+        f"held {ours['coverage']:.0%} of the results."
     )
     if odd := found["outliers"]:
         rows = _listed([str(outlier["row"]) for outlier in odd])

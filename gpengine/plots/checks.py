@@ -80,12 +80,9 @@ def relevance(found: Found, target: str) -> Figure:
         "type": "bar",
         "orientation": "h",
         "x": style.numbers(shares),
-        "marker": {"color": BLUE},
-    }
-    notes = [f"{share:.0%}" for share in shares]
-    bars |= {
         "y": list(range(len(entries))),
-        "text": notes,
+        "marker": {"color": BLUE},
+        "text": [f"{share:.0%}" for share in shares],
         "textposition": "auto",
         "textangle": 0,
         "hoverinfo": "skip",
