@@ -12,14 +12,16 @@ from mici.transitions import MultinomialDynamicIntegrationTransition
 from scipy.special import expit, logit
 
 from gpengine.errors import FitError
+from gpengine.fitting.chart import Chart
 from gpengine.fitting.solution import Solution
 from gpengine.numerics import Array
 from gpengine.numerics.linalg import small_cholesky
 
-CHAINS, DRAWS = 4, 400
-WARM_UP = (60, 40)  # each chain's steps before and after the scales are learned again
+CHAINS, DRAWS = 4, 600
+WARM_UP = (60, 60)  # each chain's steps before and after the chart is learned
+SETTLING = 8  # first steps, which the chart doesn't learn from
 ITERATIONS = CHAINS * (sum(WARM_UP) + DRAWS)
-ACCEPTANCE = 0.8
+ACCEPTANCE = 0.65  # the most efficient rate near a normal (Beskos and others, 2013)
 DEEPEST = 7  # doublings of a trajectory
 INSIDE = 0.005  # of the span between bounds, where a chain starts if the peak lies on one
 
@@ -31,7 +33,7 @@ class Chains(NamedTuple):
 
 
 class Energy:
-    """Minus the log posterior, of a position that maps linearly, then logistically, onto θ."""
+    """Minus the log posterior, of a position that a chart maps onto θ's logits between bounds."""
 
     def __init__(self, solution: Solution) -> None:
         self.problem, self._theta = solution.problem, solution.theta
@@ -41,35 +43,40 @@ class Energy:
         share = np.clip((solution.peak.point - self._lower) / self._span, INSIDE, 1 - INSIDE)
         stretch = self._span * share * (1 - share)
         curvature = solution.peak.local.curvature * np.outer(stretch, stretch)
-        self.centre = logit(share)
-        self.root = np.linalg.inv(np.tril(small_cholesky(curvature + np.eye(len(share)) / 2))).T
+        root = np.linalg.inv(np.tril(small_cholesky(curvature + np.eye(len(share)) / 2))).T
+        self.chart = Chart.linear(logit(share), root)
 
     def theta(self, position: Array) -> Array:
-        return self._at(expit(self.centre + self.root @ position))
+        return self._at(expit(self.chart(position).point))
 
-    def rescale(self, seen: Array) -> Array:
-        """Makes these positions roughly standard normal, and gives the map from old to new."""
-        count, size = seen.shape
-        trust = count / (count + 5 * size)
-        spread = np.atleast_2d(np.cov(seen.T))
-        spread = trust * spread + (1 - trust) * np.diag(spread.diagonal()) + 1e-6 * np.eye(size)
-        root = np.linalg.cholesky(spread)
-        self.root = self.root @ root
-        return np.linalg.inv(root)
+    def rechart(self, seen: Array, chains: list["Chain"]) -> None:
+        """Makes the positions seen roughly standard normal, and leaves each chain at its θ."""
+        old = self.chart
+        points = np.array([old(position).point for position in seen])
+        self.chart = Chart.learn(points, np.array([self._of_logits(u)[0] for u in points]))
+        for chain in chains:
+            chain.position = self.chart.position(old(chain.position).point)
 
     def __call__(self, position: Array) -> tuple[Array, float]:
         """The gradient and the value."""
-        problem, share = self.problem, expit(self.centre + self.root @ position)
+        point, stretch, log_stretch_slope = self.chart(position)
+        slope, value = self._of_logits(point)
+        gradient = (slope * stretch + log_stretch_slope) @ self.chart.root
+        return -gradient, -value - np.log(stretch).sum()
+
+    def _of_logits(self, point: Array) -> tuple[Array, float]:
+        """The log density's gradient and value."""
+        problem, share = self.problem, expit(point)
         theta, stretch = self._at(share), share * (1 - share)
         try:
             conditioned = problem.condition(theta, sites=self._sites)
         except FitError:
-            return np.zeros(len(position)), np.inf
+            return np.zeros(len(point)), -np.inf
         precision, slopes = problem.invert(conditioned)
         density, pull, _ = problem.parameters.log_prior(theta)
         pull += precision.gradient(slopes, conditioned.mode)[problem.parameters.free]
         value = conditioned.log_evidence + density + np.log(stretch).sum()
-        return -(pull * self._span * stretch + 1 - 2 * share) @ self.root, -value
+        return pull * self._span * stretch + 1 - 2 * share, value
 
     def _at(self, share: Array) -> Array:
         theta = self._theta.copy()
@@ -115,11 +122,10 @@ def sample(solution: Solution, seed: int, on_step: Callable[[], None]) -> Chains
     chains = [Chain(energy, rng.uniform(-2, 2, size), rng) for rng in rngs]
     with np.errstate(all="ignore"):  # a diverging trajectory is counted, not announced
         first, second = WARM_UP
-        seen = [chain.run(first, on_step, tune=True)[first // 4 :] for chain in chains]
-        to_new, positions = energy.rescale(np.vstack(seen)), []
+        seen = [chain.run(first, on_step, tune=True)[SETTLING:] for chain in chains]
+        energy.rechart(np.vstack(seen), chains)
         for chain in chains:
-            chain.position = to_new @ chain.position
             chain.run(second, on_step, tune=True)
-            positions.append(chain.run(DRAWS, on_step, tune=False))
+        positions = [chain.run(DRAWS, on_step, tune=False) for chain in chains]
     theta = np.apply_along_axis(energy.theta, 2, np.array(positions))
     return Chains(theta, sum(chain.divergences for chain in chains))

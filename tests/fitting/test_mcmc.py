@@ -71,7 +71,8 @@ def test_draws_and_forecasts_match_quadrature():
 )
 def test_the_energy_has_the_gradient_it_reports(table, fields):
     energy = mcmc.Energy(most_probable(problem_of(table, fields), seed=0))
-    position = np.random.default_rng(0).normal(0, 0.5, len(energy.centre))
+    *seen, position = np.random.default_rng(0).normal(0, 0.5, (30, len(energy.chart.centre)))
+    energy.rechart(np.array(seen), [])
     numeric = central_differences(lambda at: energy(at)[1], position, 1e-3)
     np.testing.assert_allclose(energy(position)[0], numeric, atol=0.02)
 
