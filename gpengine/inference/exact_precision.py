@@ -21,9 +21,10 @@ class ExactPrecision(Precision):
         removed = np.einsum("ij,ij->i", self.low_rank, self.low_rank)
         super().__init__(posterior, np.maximum(diagonal - removed, 1e-14 * diagonal))
 
-    def times(self, columns: Array) -> Array:
+    def products(self, columns: Array) -> tuple[Array, Array]:
         removed = self.low_rank @ (self.low_rank.T @ columns)
-        return symmetric_product(self.inverse, columns) - removed
+        solved = symmetric_product(self.inverse, columns) - removed
+        return solved, columns.T @ solved
 
     def _through_the_prior(self) -> tuple[Array, Array]:
         posterior = self.posterior

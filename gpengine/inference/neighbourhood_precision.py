@@ -6,7 +6,7 @@ from gpengine.inference.neighbourhoods import Cell, NeighbourhoodPosterior
 from gpengine.inference.precision import Precision
 from gpengine.inference.sparse import SLACK
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import backward_solve, forward_solve, inner, whole_inverse
+from gpengine.numerics.linalg import backward_solve, forward_solve, inner, solve, whole_inverse
 
 
 class NeighbourhoodPrecision(Precision):
@@ -36,16 +36,19 @@ class NeighbourhoodPrecision(Precision):
         self._take_inducing_points()
         super().__init__(posterior, diagonal)
 
-    def times(self, columns: Array) -> Array:
+    def products(self, columns: Array) -> tuple[Array, Array]:
         cells, found = self.posterior.cells.values(), np.empty(columns.shape)
         pull = np.zeros((len(self.covariance), columns.shape[1]))
         for rows, factor, whitened in cells:
             found[rows] = forward_solve(factor, columns[rows])
             pull += inner(whitened, found[rows])
-        v = self.covariance @ pull
+        v = solve(self.posterior.factor, pull)
+        quadratic = v.T @ v
         for rows, factor, whitened in cells:
-            found[rows] = backward_solve(factor, found[rows] - whitened @ v)
-        return found
+            residuals = found[rows] - whitened @ v
+            quadratic += residuals.T @ residuals
+            found[rows] = backward_solve(factor, residuals)
+        return found, quadratic
 
     def _through_the_prior(self) -> tuple[Array, Array]:
         prior = self.posterior.prior

@@ -26,6 +26,7 @@ from gpengine.numerics.linalg import (
     inner,
     log_determinant,
     small_cholesky,
+    solve,
 )
 from gpengine.numerics.points import Points
 
@@ -98,7 +99,7 @@ class NeighbourhoodPosterior(Posterior):
             pull += values[rows] @ whitened
             self.cells[leaf] = Cell(rows, factor, whitened)
         self.factor = np.asfortranarray(np.tril(small_cholesky(precision)))
-        self.v = backward_solve(self.factor, forward_solve(self.factor, pull[:, None]))[:, 0]
+        self.v = solve(self.factor, pull[:, None])[:, 0]
         self.weights = backward_solve(prior.factor, self.v[:, None])[: prior.size, 0]
         self.coefficients = self.v[prior.size :]
 

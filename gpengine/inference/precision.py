@@ -44,6 +44,10 @@ class Precision:
         """The diagonal of P, before replicates are collapsed."""
 
     def times(self, columns: Array) -> Array:
+        return self.products(columns)[0]
+
+    def products(self, columns: Array) -> tuple[Array, Array]:
+        """P C, and Cᵀ P C."""
         raise NotImplementedError
 
     def without_each_condition(self) -> Normal:
@@ -83,8 +87,8 @@ class Precision:
 
     def slope(self, noise: NoiseSlopes, mode: Mode | None = None) -> Slope:
         moves, between, within = self._all_moves(noise)
-        solved, block = self.times(moves), np.ix_(noise.slots, noise.slots)
-        information = 0.5 * moves.T @ solved
+        solved, quadratic = self.products(moves)
+        information, block = 0.5 * quadratic, np.ix_(noise.slots, noise.slots)
         information[block] += 0.5 * (within.T / self.posterior.data.row_noise) @ within
         if noise.of_density is not None:
             information[block] = noise.of_density.T @ noise.of_density + 0.25 * information[block]

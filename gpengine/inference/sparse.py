@@ -21,6 +21,7 @@ from gpengine.numerics.linalg import (
     forward_solve,
     log_determinant,
     small_cholesky,
+    solve,
 )
 from gpengine.numerics.points import Points
 
@@ -111,7 +112,7 @@ class SparsePosterior(Posterior):
             pull += scaled @ (values * scale)[rows]
         np.maximum(self.remainder, 0, out=self.remainder)
         self.factor = np.asfortranarray(np.tril(small_cholesky(precision)))
-        self.v = backward_solve(self.factor, forward_solve(self.factor, pull[:, None]))[:, 0]
+        self.v = solve(self.factor, pull[:, None])[:, 0]
         self.weights, self.coefficients = (
             self._unwhitened(self.v[:, None]).T[0],
             self.v[prior.size :],

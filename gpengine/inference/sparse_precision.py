@@ -7,7 +7,7 @@ from gpengine.inference.precision import Precision
 from gpengine.inference.sparse import SLACK, SparsePosterior
 from gpengine.kernels.covariance import tiles
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import backward_solve, forward_solve, inner, whole_inverse
+from gpengine.numerics.linalg import backward_solve, forward_solve, inner, solve, whole_inverse
 from gpengine.numerics.points import Points
 
 DIAGONAL_TILE = 100
@@ -32,10 +32,13 @@ class SparsePrecision(Precision):
             posterior, np.maximum(1 - explained / noise, 1e-14) / noise, posterior.remainder
         )
 
-    def times(self, columns: Array) -> Array:
+    def products(self, columns: Array) -> tuple[Array, Array]:
+        """Cᵀ P C is a ridge fit's sum of squares, which rounding can't make negative."""
         noise = self.posterior.data.noise[:, None]
-        v = self.covariance @ self._transposed_times(columns / noise)
-        return (columns - self.posterior.prior.times(v)) / noise
+        v = solve(self.posterior.factor, self._transposed_times(columns / noise))
+        residuals = columns - self.posterior.prior.times(v)
+        solved = residuals / noise
+        return solved, residuals.T @ solved + v.T @ v
 
     def _through_the_prior(self) -> tuple[Array, Array]:
         return self._gradient, self._moves + self.posterior.prior.times(self._pushes)

@@ -52,6 +52,11 @@ def backward_solve(factor: Array, right: Array, overwrite: bool = False) -> Arra
     return blas.dtrsm(1.0, factor, right, lower=1, trans_a=1, overwrite_b=overwrite)
 
 
+def solve(factor: Array, right: Array) -> Array:
+    """(L Lᵀ)⁻¹ right. A product with the inverse loses far more to rounding."""
+    return backward_solve(factor, forward_solve(factor, right))
+
+
 def invert_in_place(factor: Array) -> Array:
     """The lower triangle of (L Lᵀ)⁻¹, written over L."""
     return lapack.dpotri(factor, lower=1, overwrite_c=1)[0]

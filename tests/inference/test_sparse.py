@@ -113,3 +113,14 @@ def test_chosen_points_beat_random_ones_and_stop_when_they_suffice(monkeypatch):
     few = exact.sparse(theta, seed=0).condition(theta).log_evidence
     orders = (np.random.default_rng(seed).permutation(600)[:12] for seed in range(9))
     assert few > np.median([on_points(exact, o).condition(theta).log_evidence for o in orders])
+
+
+def test_the_information_survives_a_signal_that_dwarfs_the_noise():
+    """The smooth limit that a large table's evidence leads to."""
+    exact = problem_of(curve(300, noise=0.01), {"kernel": "rbf"}, mean="constant")
+    theta = most_probable(exact, seed=0).theta
+    theta[[entry.role == "signal" for entry in exact.parameters.entries]] = 11
+    problem = on_points(exact, slice(None, None, 2))
+    information = problem.examine(problem.condition(theta)).slope.information
+    np.testing.assert_allclose(information, information.T, rtol=1e-6, atol=1e-6)
+    assert np.linalg.eigvalsh(information)[0] > -1e-9
