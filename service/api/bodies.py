@@ -19,6 +19,8 @@ FORM = "multipart/form-data"
 SMALL_BODY_BYTES = 16 * 2**10
 # A row needs one. The rest is room for brackets in cells.
 BRACKETS_PER_ROW = 10
+# Likewise for commas that follow no named value.
+ITEMS_PER_ROW = 50
 
 
 def media_type_of(request: Request) -> str:
@@ -60,9 +62,11 @@ async def _receive_all(request: Request) -> bytes:
 
 
 def _refuse_swarms(body: bytes, max_rows: int) -> None:
-    """Millions of tiny rows fit under the body limit, and would take a gigabyte to parse."""
-    if body.count(b"{") + body.count(b"[") > BRACKETS_PER_ROW * max_rows + SMALL_BODY_BYTES:
-        message = f"The body holds more objects and lists than {max_rows:,} rows do (max_rows)."
+    """Millions of tiny items fit under the body limit, and would take a gigabyte to parse."""
+    brackets, items = body.count(b"{") + body.count(b"["), body.count(b",") - body.count(b":")
+    excess = max(brackets - BRACKETS_PER_ROW * max_rows, items - ITEMS_PER_ROW * max_rows)
+    if excess > SMALL_BODY_BYTES:
+        message = f"The body holds more objects and items than {max_rows:,} rows do (max_rows)."
         raise TooLargeError("too_many_rows", message, max=max_rows)
 
 

@@ -17,11 +17,8 @@ from tests.service.harness import PLAIN, Server, errors_of
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
 
 MOST_GROWTH_MIB = 512
-# Parsed JSON takes up to 13 times its text, and these are nearly 64 MiB of it.
-MOST_GROWTH_MIB_OF = {
-    hostile.millions_of_numbers_for_rows: 1024,
-    hostile.a_row_of_millions_of_keys: 1024,
-}
+# Parsed JSON takes up to 13 times its text, and this is nearly 64 MiB of it.
+MOST_GROWTH_MIB_OF = {hostile.a_row_of_millions_of_keys: 1024}
 
 
 @pytest.fixture(scope="module")
