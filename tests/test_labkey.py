@@ -117,7 +117,7 @@ def test_a_passing_fault_is_retried_with_the_key(run, proxy):
         ([HANG_UP] * 3, {}, "No reply from gpengine"),
         ([Page(200)], {}, "not a table"),
         ([Page(500)], {}, "status 500"),
-        ([], {"MODEL": "assay@absent"}, "assay@absent"),
+        ([], {"MODEL": "assay@absent"}, "assay has no alias 'absent'"),
         ([], {"RUN_FIELDS": ["plate"]}, "no field plate"),
     ],
 )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gpengine
-from gpengine.selection import contest, search
+from gpengine.selection import choosing, contest
 from gpengine.selection.stacking import stack
 from tests.simulated import assay, counted_assay, curve
 
@@ -62,8 +62,8 @@ def test_finds_additive_structure():
 
 
 def test_a_large_table_is_searched_on_a_subset_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(search, "MOST_SEARCHED", 50)
-    monkeypatch.setattr(search, "SEARCH_SUBSET", 30)
+    monkeypatch.setattr(choosing, "MOST_SEARCHED", 50)
+    monkeypatch.setattr(choosing, "SEARCH_SUBSET", 30)
     model, new = gpengine.fit(curve(300), "y"), curve(50, seed=1, noise=0)
     assert model.describe()["fit"]["searched_rows"] == 30
     assert np.std(model.predict(new).mean - new["y"]) < 0.04

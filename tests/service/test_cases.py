@@ -169,7 +169,8 @@ def test_unseeded_draws_differ_and_their_seeds_repeat_them(server):
     first, second = (server.sample(model, rows, n_samples=2) for _ in range(2))
     assert first["samples"] != second["samples"]
     for draws in (first, second):
-        assert server.sample(model, rows, n_samples=2, seed=draws["seed"]) == draws
+        again = server.sample(model, rows, n_samples=2, seed=draws["seed"])
+        assert again == draws | {"request_id": again["request_id"]}
 
 
 def test_a_forecast_does_not_depend_on_its_batch(server):

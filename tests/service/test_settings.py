@@ -70,9 +70,9 @@ def test_a_large_forecast_is_a_413(small, route, count, fields):
 
 
 def test_a_client_cannot_write_a_line_of_the_log(small):
-    small.get("/models/a%0Aforged")
-    assert "a%0Aforged" in small.log
-    assert "\nforged" not in small.log
+    request_id = small.get("/models/a%0Aforged").headers["X-Request-ID"]
+    assert request_id in small.log
+    assert "forged" not in small.log
 
 
 def test_the_probes_answer(small):
