@@ -15,7 +15,7 @@ from gpengine.errors import FitError
 from gpengine.fitting.chart import Chart
 from gpengine.fitting.solution import Solution
 from gpengine.numerics import Array
-from gpengine.numerics.linalg import small_cholesky
+from gpengine.numerics.linalg import forward_solve, small_cholesky
 
 CHAINS, DRAWS = 4, 600
 WARM_UP = (60, 60)  # each chain's steps before and after the chart is learned
@@ -43,7 +43,8 @@ class Energy:
         share = np.clip((solution.peak.point - self._lower) / self._span, INSIDE, 1 - INSIDE)
         stretch = self._span * share * (1 - share)
         curvature = solution.peak.local.curvature * np.outer(stretch, stretch)
-        root = np.linalg.inv(np.tril(small_cholesky(curvature + np.eye(len(share)) / 2))).T
+        unit = np.eye(len(share))
+        root = forward_solve(small_cholesky(curvature + unit / 2), unit).T
         self.chart = Chart.linear(logit(share), root)
 
     def theta(self, position: Array) -> Array:
