@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 
 import gpengine
 
@@ -34,10 +34,10 @@ def simulated(kind: str, rows: int, rng: np.random.Generator) -> dict[str, Any]:
     level, noise = 2 - np.log1p(dose), 0.3 * rng.standard_normal(rows)
     if kind == "successes":
         total = rng.integers(20, 60, rows)
-        return table | {"total": total, "y": rng.binomial(total, expit(level + noise))}
+        return table | {"total": total, "y": rng.binomial(total, special.expit(level + noise))}
     if kind == "count":
         return table | {"y": rng.poisson(np.exp(2 + level / 2))}
-    return table | {"y": level + noise if kind == "real" else expit(level + noise)}
+    return table | {"y": level + noise if kind == "real" else special.expit(level + noise)}
 
 
 def trial(number: int, seed: int) -> list[float]:

@@ -17,16 +17,20 @@ import pandas as pd
 import gpengine
 from benchmarks.fitting import Result, gpboost, in_fresh_process, ours
 
+POWER_PLANT = "uci_power_plant, {}: RMSE {:.2f}, 90% intervals cover {:.3f}, {:.0f} s"
+
 
 def power_plant(file: Path) -> None:
-    table = pd.read_csv(file).sample(frac=1, random_state=0)
-    train, test = table.iloc[len(table) // 10 :], table.iloc[: len(table) // 10]
-    start = perf_counter()
-    model = gpengine.fit(train, "power_mw")
-    seconds, forecast = perf_counter() - start, model.predict(test, coverage=0.9)
-    error = np.sqrt(np.mean((forecast.mean - test.power_mw) ** 2))
-    covered = test.power_mw.between(forecast.lower, forecast.upper).mean()
-    print(f"uci_power_plant: RMSE {error:.2f}, 90% intervals cover {covered:.3f}, {seconds:.0f} s")
+    """Five disjoint tenths are held out in turn, since one gives coverage only to about 0.02."""
+    table, found = pd.read_csv(file).sample(frac=1, random_state=0), []
+    for held_out in np.array_split(table.index, 10)[:5]:
+        test, start = table.loc[held_out], perf_counter()
+        model = gpengine.fit(table.drop(held_out), "power_mw")
+        seconds, forecast = perf_counter() - start, model.predict(test, coverage=0.9)
+        error = np.sqrt(np.mean((forecast.mean - test.power_mw) ** 2))
+        found.append((error, test.power_mw.between(forecast.lower, forecast.upper).mean(), seconds))
+        print(POWER_PLANT.format("one split", *found[-1]), flush=True)
+    print(POWER_PLANT.format("on average", *np.mean(found, axis=0)))
 
 
 def shown(name: str, rows: int, result: Result) -> Result:
