@@ -22,14 +22,17 @@ def _not_a_flag(value: object) -> object:
 
 
 def _not_a_swarm(value: object) -> object:
-    """pydantic would make an error of each wrong entry, at hundreds of bytes apiece."""
-    if isinstance(value, dict) and len(value) > MOST_ENTRIES:
+    """pydantic would make an error of each wrong entry, at hundreds of bytes apiece.
+
+    Matching a name to a column costs nearly as much.
+    """
+    if isinstance(value, dict | list | tuple) and len(value) > MOST_ENTRIES:
         raise ValueError(f"may have at most {MOST_ENTRIES:,} entries")
     return value
 
 
 FEW_ENTRIES = BeforeValidator(_not_a_swarm)
-Columns = Annotated[tuple[str, ...], FailFast(), BeforeValidator(_as_tuple)]
+Columns = Annotated[tuple[str, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
 RowNumber = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_flag)]
 RowNumbers = Annotated[tuple[RowNumber, ...], FailFast(), BeforeValidator(_as_tuple)]
 Units = Annotated[

@@ -30,7 +30,7 @@ Rows = Annotated[list[Any], WithJsonSchema({"type": "array", "items": {"type": "
 Conditions = Annotated[
     Rows, Field(description="Conditions. Columns that the model doesn't use are ignored.")
 ]
-Columns = Annotated[list[str], Field(fail_fast=True)]
+Columns = Annotated[list[str], Field(fail_fast=True), FEW_ENTRIES]
 AllowSchemaChange = Annotated[
     bool, Field(description="Let this version have another target, kind or unit than the last.")
 ]

@@ -36,6 +36,10 @@ def keyed(count):
     return b"{%s}" % b",".join(b'"%x":1' % k for k in range(count))
 
 
+def named(count):
+    return b"[%s]" % b",".join(b'"%x"' % k for k in range(count))
+
+
 def understated(members, name):
     """A zip whose directory gives one member's old size, though 400 MiB of spaces follow it."""
     stated = len(members[name])
@@ -89,6 +93,19 @@ def millions_of_wrong_items():
 def a_few_million_wrong_items():
     start = b'{"target": "y", "rows": [], "groups": ['
     return as_json("/models", filled(start, b"1,", b"1]}", 8 * MIB))
+
+
+def millions_of_columns_to_fit():
+    start = b'{"target": "y", "rows": [{"x": 1, "y": 2}, {"x": 2, "y": 3}], "groups": '
+    return as_json("/models", start + named(4_000_000) + b"}")
+
+
+def millions_of_columns_to_plot():
+    return as_json("/plot", b'{"model": "a", "average_over": %s}' % named(4_000_000))
+
+
+def millions_of_columns_with_new_groups():
+    return as_json("/suggest", b'{"model": "a", "allow_new_groups": %s}' % named(4_000_000))
 
 
 def a_row_of_millions_of_keys():
@@ -198,6 +215,9 @@ REQUESTS = [
     millions_of_numbers_for_rows,
     millions_of_wrong_items,
     a_few_million_wrong_items,
+    millions_of_columns_to_fit,
+    millions_of_columns_to_plot,
+    millions_of_columns_with_new_groups,
     a_row_of_millions_of_keys,
     a_million_wrong_units,
     a_million_wrong_units_and_transforms,
