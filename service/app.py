@@ -24,6 +24,7 @@ from service.api.body_limit import BodyLimit
 from service.api.gate import Gate
 from service.api.problems import answer_errors_as_problems
 from service.api.shortcut import Shortcut
+from service.api.turns import Turns
 from service.assembly import open_backend
 from service.operations.access import open_access
 from service.settings import Settings
@@ -75,6 +76,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(part.router)
     page.add_page(app)
     # A request meets the last of these first.
+    app.add_middleware(Turns, paths=("/samples", "/suggest", "/solve", "/compare"))
     app.add_middleware(Shortcut, path="/predict", endpoint=forecasts.predict)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
     app.add_middleware(Gate, routes=app.routes, access=access, settings=settings)

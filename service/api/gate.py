@@ -4,6 +4,7 @@ It is plain ASGI, so it refuses a request before any of the body is read, and ad
 microseconds to a one-row forecast.
 """
 
+import asyncio
 import logging
 import random
 import re
@@ -18,7 +19,7 @@ from service.api.origins import OriginGuard
 from service.api.problems import EXPECTED, problem_for
 from service.api.route_map import Destination, RouteMap
 from service.caller import CALLER, Caller
-from service.errors import ForbiddenError
+from service.errors import ForbiddenError, UnavailableError
 from service.operations.access import Access
 from service.settings import Settings
 from service.store.keys import KEY_PREFIX, KeyScope
@@ -73,6 +74,12 @@ class Gate:
                     raise _lacking(needed)
             destination.require_route()
             await self._app(scope, receive, send_marked)
+        except asyncio.CancelledError:
+            # Only a shutdown cancels a request. The server would send a 500, which nobody retries.
+            if has_replied:
+                raise
+            stopping = UnavailableError("shutting_down", "The server is stopping. Try again.")
+            await problem_for(stopping, Request(scope))(scope, receive, send_marked)
         except Exception as error:
             if not isinstance(error, EXPECTED):
                 logger.exception("%s failed", destination.label)
