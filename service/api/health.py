@@ -9,12 +9,15 @@ from service.api.replies import Health
 router = APIRouter(tags=["Health"])
 
 
+# Uptime monitors ask with HEAD.
+@router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health() -> Health:
     """The process is alive."""
     return Health(status="ok")
 
 
+@router.head("/ready", include_in_schema=False)
 @router.get("/ready", responses=problems(503))
 def ready(request: Request) -> Health:
     """The database answers."""

@@ -84,10 +84,15 @@ def test_a_route_added_without_a_scope_is_for_admins_only(app):
 
 
 def test_probes_and_static_pages_need_no_key(keyed):
-    links = re.findall(r'(?:src|href)="(.*?)"', keyed.get("/docs").text)
-    assert links
-    for path in ("/health", "/ready", "/openapi.json", *links):
+    for page in ("/", "/docs"):
+        links = re.findall(r'(?:src|href)="([^#].*?)"', keyed.get(page).text)
+        assert links
+        for path in (page, *links):
+            assert keyed.get(path).status_code == 200, path
+    for path in ("/health", "/ready", "/openapi.json", "/plotly/plotly.min.js"):
         assert keyed.get(path).status_code == 200
+    for path in ("/health", "/ready"):
+        assert keyed.head(path).status_code == 200
 
 
 @pytest.mark.parametrize(
