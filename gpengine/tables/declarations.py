@@ -99,7 +99,9 @@ def misplaced_header(name: str, table: Table) -> str:
     """A sentence for a column whose name lies among the first rows, or else nothing."""
     wanted = fold(name)
     for index, line in enumerate((table.lines or ())[:SEARCHED_ROWS]):
-        if any(fold(as_text(cells[index])) == wanted for cells in table.columns.values()):
+        texts = (as_text(cells[index]) for cells in table.columns.values())
+        # With or without a unit in brackets.
+        if any(wanted in (fold(text), fold(text.partition("(")[0])) for text in texts):
             return (
                 f" That name is a cell on line {line}, so the file may be a report and not a "
                 "table, or have a title or two rows of names at its top. A table has one line of "

@@ -51,6 +51,11 @@ def test_blocks_count_rows_through_the_whole_file():
     assert located(error) == [("too_many_rows", None, None)]
 
 
+def test_a_report_is_named_as_one_when_the_target_lacks_its_unit():
+    report = b"Image;cells-1\nOperator;Ada\nViability (%);68.2\nLive (cells/ml);2.45E6\n"
+    assert "on line 3, so the file may be a report" in str(refusal(dataset, report, "viability"))
+
+
 def test_a_real_report_is_not_taken_for_a_table(real_tables):
     path = real_tables / "instrument_exports" / "chemometec_nucleoview_example01.csv"
     assert "may be a report" in str(refusal(dataset, path, "Viability (%)"))
