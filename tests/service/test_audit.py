@@ -100,10 +100,14 @@ def test_predictions_are_recorded_if_asked_and_nothing_goes_unrecorded(store_set
             server.ask("curve", [{"x": 2}]),
             server.post("/predict?model=curve", content="x\n2\n", headers={"Accept": "text/csv"}),
             server.ask("curve", [{"x": 2}], "/samples"),
+            server.post("/suggest", json={"model": "curve"}),
+            server.post("/solve", json={"model": "curve", "column": "x", "value": 4}),
+            server.post("/compare", json={"model": "curve", "a": {"x": 2}, "b": {"x": 3}}),
         ]
         assert server.ask("curve", [{"x": "two"}]).status_code == 422
         _, *entries = trail(server)
-        assert [entry["action"] for entry in entries] == ["predict", "predict", "sample"]
+        actions = ["predict", "predict", "sample", "suggest", "solve", "compare"]
+        assert [entry["action"] for entry in entries] == actions
         for entry, reply in zip(entries, replies, strict=True):
             digest = hashlib.sha256(reply.content).hexdigest()
             assert entry["details"] == {"ref": "curve", "reply_sha256": digest}
@@ -114,9 +118,10 @@ def test_predictions_are_recorded_if_asked_and_nothing_goes_unrecorded(store_set
             hide_the_trail(database)
         refused = [
             server.ask("curve", [{"x": 2}]),
+            server.post("/suggest", json={"model": "curve"}),
             server.upload(CURVE, name="curve"),
             server.point("curve", "live", 1),
             server.delete("/models/curve@1"),
         ]
-        assert [reply.status_code for reply in refused] == [503] * 4
+        assert [reply.status_code for reply in refused] == [503] * 5
         assert server.get("/models").json()["items"] == [model]

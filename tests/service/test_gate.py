@@ -1,7 +1,10 @@
 """What holds for every request, on a service with no key."""
 
+import re
+
 import pytest
 
+from service.api.scopes import SCOPES
 from tests.service.harness import CURVE, PLAIN, Server, codes, errors_of
 from tests.service.keyed import trail
 
@@ -46,6 +49,16 @@ def test_a_web_page_cannot_drive_it(keyless, host, origin, code):
             assert codes(errors_of(reply, 403)) == [code]
         else:
             assert reply.status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("headers", "code"),
+    [({"Host": "rebound.example"}, "foreign_host"), ({"Origin": "null"}, "foreign_origin")],
+)
+def test_no_route_is_left_out_of_those_checks(keyless, headers, code):
+    for method, path in map(str.split, SCOPES):
+        reply = keyless.request(method, re.sub(r"\{\w+\}", "curve", path), headers=headers)
+        assert codes(errors_of(reply, 403)) == [code], path
 
 
 @pytest.mark.parametrize("route", ["/predict", "/samples"])
