@@ -11,7 +11,8 @@ from gpengine.numerics import Array, Indices, Mask
 from gpengine.plots import response
 from gpengine.plots.columns import Column, target_title
 from gpengine.plots.response import Measured, Panel
-from gpengine.plots.style import Figure
+from gpengine.plots.style import Figure, thinned
+from gpengine.tables import Feature
 from gpengine.tables.cells import quote
 
 MOST_PANELS = 60
@@ -69,8 +70,7 @@ class View:
         x = np.tile(self._held, (pairs.size // 2, 1))
         x[:, self._varied] = pairs.reshape(-1, 2)
         z = self._ensemble.figures(x, None, False, LEVELS[:1]).quantiles.reshape(pairs.shape[:2])
-        marks = _thinned(np.unique(tested, axis=0), MOST_POINTS // 4)
-        return response.surface(columns, grids, z, marks, self._target)
+        return response.surface(columns, grids, z, np.unique(tested, axis=0), self._target)
 
     def _panels(self, draws: int) -> Iterator[Panel]:
         x, (along, *by) = self._data.x, self._varied
@@ -87,10 +87,10 @@ class View:
             drawn = np.empty((0, len(grid)))
             if draws:
                 drawn = self._ensemble.draws(at, None, draws, 0, include_noise=False, prior=False)
-            some = _thinned(own, MOST_POINTS // len(levels))
+            some = thinned(own, MOST_POINTS // len(levels))
             values = self._data.observed.values[some]
             yield Panel(
-                title=(self._conditions.features[by[0]].levels or ())[int(code)] if by else "",
+                title=_panel_title(self._conditions.features[by[0]], int(code)) if by else "",
                 x=grid,
                 response=self._ensemble.figures(at, None, False, LEVELS).quantiles.T,
                 measurement=self._measurement(at, own),
@@ -124,6 +124,12 @@ class View:
         return Column.of(feature, self._data.x[:, k], transform != "identity")
 
 
+def _panel_title(feature: Feature, code: int) -> str:
+    """A bare "A" or "12" doesn't say what it names."""
+    level = (feature.levels or ())[code]
+    return f"{feature.column[:20]} {level}" if len(level) <= 3 else level
+
+
 def _typical(x: Array) -> Array:
     """The commonest row, and among equals the one nearest the middle."""
     if not x.size:
@@ -131,9 +137,3 @@ def _typical(x: Array) -> Array:
     rows, counts = np.unique(x, axis=0, return_counts=True)
     distances = (np.abs(rows - np.median(x, axis=0)) / (np.ptp(x, axis=0) + 1e-300)).sum(axis=1)
     return rows[np.lexsort([distances, -counts])[0]]
-
-
-def _thinned(items: Any, most: int) -> Any:
-    if len(items) <= most:
-        return items
-    return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]

@@ -12,6 +12,7 @@ from gpengine.tables import Feature, Target
 WIDE_RATIO = 20  # of the largest value to the smallest above zero
 CROWDED = 0.25  # of the range: where half the values lie below this, an even axis hides them
 MOST_DECADES = 5
+LONG_AXIS = 7  # decades; its labels are long too, so it gets fewer
 
 
 def titled(column: Feature | Target) -> str:
@@ -64,20 +65,21 @@ class Column:
         levels, name = self.feature.levels, plain(self.feature.column)
         return [f"{name} {plain(levels[int(v)]) if levels else f'{v:.4g}'}" for v in values]
 
-    def axis(self, has_title: bool = True) -> dict[str, Any]:
+    def axis(self, has_title: bool = True, longest: int = 14) -> dict[str, Any]:
         feature = self.feature
         title = titled(feature) + ("" if self.zero_at is None else ", log scale")
         title = title if has_title else ""
         if levels := feature.levels:
-            names, places = [plain(level, 14) for level in levels], list(range(len(levels)))
+            names, places = [plain(level, longest) for level in levels], list(range(len(levels)))
             return axis(title, tickvals=places, ticktext=names, range=[-0.6, len(levels) - 0.4])
         low, high = feature.min or 0.0, feature.max or 0.0
         if self.zero_at is None:
             return axis(title, range=_padded(low, high))
         ends = np.log10([low or self.zero_at, high])
-        first = np.log10(low) if low else ends[0] + 0.12 * (ends[1] - ends[0])  # clear of the 0
+        clear, most = (0.2, 3) if np.ptp(ends) > LONG_AXIS else (0.12, MOST_DECADES)
+        first = np.log10(low) if low else ends[0] + clear * np.ptp(ends)  # clear of the 0
         powers = np.arange(np.ceil(first), ends[1] + 1e-9)
-        ticks = 10 ** powers[:: -(-len(powers) // MOST_DECADES) or 1]
+        ticks = 10 ** powers[:: -(-len(powers) // most) or 1]
         if len(ticks) < 3:
             thirds = np.outer(10 ** np.arange(np.floor(first), ends[1] + 1), [1, 3]).ravel()
             ticks = thirds[(thirds >= 10**first) & (thirds <= high)]

@@ -12,6 +12,8 @@ from gpengine.plots.style import BLUE, GREY, INK, VERMILION, Figure, Trace, numb
 
 PANEL_HEIGHTS = (340, 230, 150)  # pixels: for one row of panels, for two, and for more
 GAP, TOP, BOTTOM = 52, 64, 52
+LABEL_HEIGHT = 17
+MOST_MARKS = 1_000
 MOST_COMPARED = 8  # panels that each show the others' curves
 
 
@@ -72,20 +74,38 @@ def surface(
     columns: Sequence[Column], grids: Sequence[Array], z: Array, tested: Array, target: str
 ) -> Figure:
     """`z` has a row for each value of the second column, and `tested` a row for each condition."""
+    cells = np.where(_is_tested(columns, grids, tested), z.astype(object), np.array(None)).tolist()
     x, y = (column.place(grid) for column, grid in zip(columns, grids, strict=True))
     bar = {"title": {"text": target, "side": "right"}, "thickness": 14, "outlinewidth": 0}
-    heat = {"type": "heatmap", "x": numbers(x), "y": numbers(y), "z": numbers(z), "colorbar": bar}
-    heat |= {"colorscale": "Viridis", "hovertemplate": "%{z:.3g}<extra></extra>"}
-    each = list(zip(columns, tested.T, strict=True))
+    heat = {"type": "heatmap", "x": numbers(x), "y": numbers(y), "z": cells, "colorbar": bar}
+    heat |= {
+        "colorscale": "Viridis",
+        "hovertemplate": "%{z:.3g}<extra></extra>",
+        "hoverongaps": False,
+    }
+    each = list(zip(columns, style.thinned(tested, MOST_MARKS).T, strict=True))
     notes = list(map(", ".join, zip(*(column.notes(at) for column, at in each), strict=True)))
     across, up = (column.place(at) for column, at in each)
     ring = {"color": INK, "width": 1}
     marks = style.points("Tested", across, up, notes, color="white", size=6, line=ring)
-    axes = {
-        name: c.axis() | {"showgrid": False}
-        for name, c in zip(("xaxis", "yaxis"), columns, strict=True)
-    }
-    return style.figure([heat, marks], 420, showlegend=True, **axes)
+    xaxis, yaxis = (c.axis(longest=22) | {"showgrid": False} for c in columns)
+    if levels := columns[1].feature.levels or ():
+        yaxis["range"] = [len(levels) - 0.4, -0.6]  # to read from the top
+    height = max(420, 100 + LABEL_HEIGHT * len(levels))
+    return style.figure([heat, marks], height, showlegend=True, xaxis=xaxis, yaxis=yaxis)
+
+
+def _is_tested(columns: Sequence[Column], grids: Sequence[Array], tested: Array) -> Mask:
+    """Like its curve, each lab's or drug's strip of a heat map ends where its own doses do."""
+    if columns[0].feature.levels and not columns[1].feature.levels:
+        return _is_tested(columns[::-1], grids[::-1], tested[:, ::-1]).T
+    inside = np.ones((len(grids[1]), len(grids[0])), np.bool_)
+    if columns[1].feature.levels and not columns[0].feature.levels:
+        for strip, code in zip(inside, grids[1], strict=True):
+            doses = tested[tested[:, 1] == code, 0]
+            first, last = (np.abs(grids[0] - end).argmin() for end in (doses.min(), doses.max()))
+            strip[:first] = strip[last + 1 :] = False
+    return inside
 
 
 def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[Trace]:
@@ -126,6 +146,7 @@ def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[T
 def _band(name: str, x: Array, band: Array, colour: str, is_curve: bool) -> Trace:
     if not is_curve:
         bars = style.error_bars(*band, color=colour, thickness=12, width=0)
-        return style.line(name, x, band[0], width=0) | {"error_y": bars}
+        swatch = {"mode": "markers", "marker": {"color": colour, "symbol": "square", "size": 12}}
+        return style.line(name, x, band[0]) | swatch | {"error_y": bars}
     outline = style.line(name, np.append(x, x[::-1]), np.append(band[1], band[2][::-1]), width=0)
     return outline | {"fill": "toself", "fillcolor": colour}

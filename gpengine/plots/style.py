@@ -3,6 +3,8 @@
 import html
 from typing import Any
 
+import numpy as np
+
 from gpengine.numerics import Array
 
 Figure = dict[str, Any]
@@ -22,6 +24,12 @@ def plain(text: str, longest: int = LONGEST_LABEL) -> str:
 
 def numbers(values: Array) -> list[Any]:
     return values.astype(float).tolist()
+
+
+def thinned(items: Any, most: int) -> Any:
+    if len(items) <= most:
+        return items
+    return items[np.sort(np.random.default_rng(0).choice(len(items), most, replace=False))]
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:

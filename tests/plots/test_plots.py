@@ -24,7 +24,7 @@ def test_curves_and_bands_are_the_forecasts(model):
     fixed = {"temp": 35, "drug": "x"}
     figure = model.plot(column="dose", by="lab", fixed=fixed, draws=2)
     labs = [note.text for note in figure.layout.annotations]
-    assert labs == ["<b>A</b>", "<b>B</b>", "<b>C</b>"]
+    assert labs == ["<b>lab A</b>", "<b>lab B</b>", "<b>lab C</b>"]
     assert len(named(figure, "Plausible curves")) == 2 * 3
     curve = named(figure, "Forecast")[1]
     rows = [fixed | {"lab": "B", "dose": dose} for dose in curve.x[1:]]
@@ -53,6 +53,23 @@ def test_a_dilution_series_gets_a_log_axis_with_its_control_and_only_its_own_ran
     assert named(figure, "Measured")[0].x[0] == axis.tickvals[0] < 0.01
     assert [curve.x[-1] for curve in named(figure, "Forecast")] == [100, 1]
     assert gpengine.fit(ASSAY, "signal", **QUICK).plot().layout.xaxis.type is None
+
+
+def test_a_heat_map_leaves_blank_the_doses_that_a_drug_was_not_given():
+    table = {"drug": list("aaaabbb"), "dose": [0, 1, 2, 3, 1, 2, 2], "y": [9, 8, 5, 2, 9, 8, 7]}
+    model = gpengine.fit(table, "y", **QUICK)
+    heat = model.plot("surface", column="dose", second="drug").data[0]
+    z = np.array(heat.z, dtype=float)
+    shown = [np.array(heat.x)[np.isfinite(strip)][[0, -1]] for strip in z]
+    np.testing.assert_allclose(shown, [[0, 3], [1, 2]])
+    turned = model.plot("surface", column="drug", second="dose").data[0]
+    np.testing.assert_allclose(np.array(turned.z, dtype=float).T, z)
+
+
+def test_a_heat_map_has_room_for_each_label():
+    table = {"drug": [f"d{k // 2}" for k in range(80)], "dose": [1, 2] * 40, "y": np.arange(80.0)}
+    figure = gpengine.fit(table, "y", **QUICK).plot("surface", column="dose", second="drug")
+    assert figure.layout.height > 40 * 1.4 * figure.layout.font.size
 
 
 def test_rows_at_other_settings_are_set_apart():
