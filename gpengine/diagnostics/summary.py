@@ -93,9 +93,18 @@ def _groups(found: dict[str, Any]) -> Iterator[str]:
         if len(group["levels"]) > 1:
             verdict = next(words for least, words in AGREEMENT if group["similarity"] >= least)
             yield (
-                f"The levels of {group['column']} {verdict}: each departs from the average by "
-                f"about {group['between_sd']:.2g}, and a replicate scatters by {within:.2g}."
+                f"The levels of {group['column']} {verdict}: a typical one departs from the "
+                f"average by about {group['between_sd']:.2g}, and a replicate scatters by "
+                f"{within:.2g}."
             )
+            if apart := [v["level"] for v in group["levels"] if _is_apart(v, group["between_sd"])]:
+                verb = "stands" if len(apart) == 1 else "stand"
+                yield f"Of these, {_listed(apart)} {verb} apart."
+
+
+def _is_apart(level: dict[str, Any], between_sd: float) -> bool:
+    is_clear = level["lower"] > 0 or level["upper"] < 0
+    return bool(is_clear and abs(level["offset"]) > 2 * between_sd)
 
 
 def _listed(names: Sequence[str], most: int = 5) -> str:
