@@ -47,7 +47,7 @@ def visiting(browser, url, refusals=(), **options):
         yield page
     finally:
         context.close()
-    assert faults == []
+    assert faults == [], faults
 
 
 def press(page, name):

@@ -45,11 +45,19 @@ def explore(page, _server):
     page.get_by_label("Heat map with").select_option("dmso_pct")
     expect(page.locator(".heatmaplayer image")).to_be_visible()
 
+    page.get_by_label("Heat map with").select_option("")
+    page.get_by_label("Along").select_option("dmso_pct")
+    page.get_by_role("slider", name="temp_c").press("Home")
+    open_tab(page, "Compare")
+    open_tab(page, "Response")
+    expect(page.get_by_role("slider", name="temp_c")).to_have_attribute("aria-valuetext", "30")
+
 
 def check(page, _server):
     open_tab(page, "Checks")
     scores = {name: crps for name, crps, *_ in cells(page, "Scores")}
     assert float(scores["This model"]) < float(scores["Guessing the average"]) / 2
+    page.get_by_text("more, with no weight").click()
     assert len(cells(page, "Candidates")) > 5
     expect(page.locator("model-plot .scatterlayer")).to_have_count(2)
     assert b"Model of viability (example@1)" in downloaded(page, "Download the report")
@@ -79,7 +87,7 @@ def forecast(page, server):
 
 def decide(page, _server):
     open_tab(page, "Find a dose")
-    page.get_by_label("Dose column").select_option("dmso_pct")
+    expect(page.get_by_label("Dose column")).to_have_value("dmso_pct")
     page.get_by_label("temp_c", exact=True).fill("37")
     page.get_by_label("Response to reach").fill("0.8")
     press(page, "Find the dose")
@@ -88,10 +96,12 @@ def decide(page, _server):
     assert all(0 < float(row[1]) < 10 for row in doses)
 
     open_tab(page, "Compare")
+    press(page, "Compare")
+    expect(page.get_by_text("The two conditions are the same.")).to_be_visible()
     for side, dmso in (("A", "0"), ("B", "10")):
         page.get_by_role("group", name=f"Condition {side}").get_by_label("dmso_pct").fill(dmso)
     press(page, "Compare")
-    expect(page.get_by_text("A is higher.", exact=True)).to_be_visible()
+    expect(page.get_by_text("Condition A is higher.", exact=True)).to_be_visible()
 
     open_tab(page, "What next")
     page.get_by_label("Lowest dmso_pct").fill("3")

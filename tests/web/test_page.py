@@ -110,6 +110,8 @@ def test_names_and_labels_stay_text_in_the_page_and_the_report(browser, server, 
             TABS[2:6], ("Forecast", "Find the dose", "Compare", "Suggest experiments"), strict=True
         ):
             open_tab(page, tab)
+            if tab == "Compare":
+                page.get_by_label("__proto__").first.select_option(LINK)
             press(page, button)
             expect(page.get_by_text("Ask this from curl or Python")).to_be_visible()
             expect(page.locator(made_by_markup)).to_have_count(0)
@@ -118,6 +120,14 @@ def test_names_and_labels_stay_text_in_the_page_and_the_report(browser, server, 
         with visiting(browser, address) as page:
             assert_plain_plots(page)
             expect(page.get_by_text(model["data_sha256"])).to_be_visible()
+
+
+def test_a_drug_tested_at_one_dose_is_not_called_inactive(page, server):
+    table = rows_of(drug=list("aaaaabb"), dose=[0, 1, 2, 3, 4, 4, 4], y=[9, 7, 5, 3, 1, 0.1, 0.2])
+    model = server.fit(table, "y", **QUICK)
+    page.goto(f"{server.url}/#/models/{model['id']}/solve")
+    press(page, "Find the dose")
+    assert cells(page, "Doses")[1] == ["b", "Only one dose tested", "", "", "4"]
 
 
 def test_no_inline_script_may_run(server):

@@ -29,11 +29,11 @@ class Plot extends HTMLElement {
   connectedCallback() {
     const { data, layout } = this.figure;
     Object.assign(this.style, { display: "block", height: `${layout.height}px` });
-    Plotly.newPlot(this.appendChild(el("div")), data, layout, CONFIG);
+    this.drawing = Plotly.newPlot(this.appendChild(el("div")), data, layout, CONFIG);
   }
 
   disconnectedCallback() {
-    Plotly.purge(this.firstChild);
+    this.drawing.then(Plotly.purge); // it throws if it is purged while it draws
     this.replaceChildren();
   }
 }

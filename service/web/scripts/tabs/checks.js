@@ -1,6 +1,6 @@
 // How far the model can be trusted, and what else was tried.
 
-import { card, el, hint, table, text } from "../dom.js";
+import { card, el, folded, hint, table, text } from "../dom.js";
 import { range } from "../conditions.js";
 import { figure, interval, percent } from "../format.js";
 import { drawn, fetchPlot } from "../plot.js";
@@ -61,13 +61,21 @@ function outliers(found) {
   );
 }
 
-function candidates(found) {
+function candidates({ candidates: all }) {
+  const [used, rest] = [all.filter((each) => each.weight > 0), all.filter((each) => !each.weight)];
+  return [
+    candidateTable("Candidates", used),
+    rest.length > 0 && folded(`${rest.length} more, with no weight`, candidateTable("Other candidates", rest)),
+  ];
+}
+
+function candidateTable(name, listed) {
   const logged = (each) =>
-    Object.entries(each.input_transforms).flatMap(([name, kind]) => (kind === "identity" ? [] : name));
+    Object.entries(each.input_transforms).flatMap(([column, kind]) => (kind === "identity" ? [] : column));
   return table(
-    "Candidates",
+    name,
     ["Weight", "Kernel", "Mean", "Likelihood", "Scale", "Noise", "Sample space", "Log evidence", "Log-like inputs"],
-    found.candidates.map((each) => [
+    listed.map((each) => [
       percent(each.weight),
       each.kernel,
       each.mean,

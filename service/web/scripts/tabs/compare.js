@@ -10,10 +10,11 @@ export function compareTab({ model, features }) {
   const fields = sides.map((side, k) => el("fieldset", {}, el("legend", {}, `Condition ${"AB"[k]}`), side));
   const answer = async () => {
     const [a, b] = sides.map((side) => side.read());
+    if (JSON.stringify(a) === JSON.stringify(b)) return text("The two conditions are the same. Change one of them.");
     const average_over = [...new Set([...a.average_over, ...b.average_over])];
     const [found, calls] = await put("compare", model, { a: a.fixed, b: b.fixed, average_over });
     const verdict =
-      found.lower > 0 ? "A is higher." : found.upper < 0 ? "B is higher." : "The data don't show a clear difference.";
+      found.lower > 0 ? "Condition A is higher." : found.upper < 0 ? "Condition B is higher." : "The data don't show a clear difference.";
     return [
       el("p.lead", {}, el("b", {}, verdict)),
       text(

@@ -2,13 +2,13 @@
 
 import { card, el, field, fill, folded, hint, select, tick } from "../dom.js";
 import { held, labelChoices, titled, varies } from "../conditions.js";
-import { figure } from "../format.js";
+import { figure, targetName } from "../format.js";
 import { drawn, fetchPlot } from "../plot.js";
 import { loaded, notices, outlet } from "../states.js";
 import { diagnosticPlot } from "./checks.js";
 
 const DRAWS = 6;
-const PANEL_PIXELS = { few: 300, many: 170 };
+const PANEL_PIXELS = { few: 300, many: 190 };
 const SLIDER_STEPS = 200;
 const SLIDERS_SHOWN = 5;
 
@@ -22,12 +22,12 @@ export function responseTab(open) {
       loaded("Testing the model on rows that it hasn't seen…", summary),
       model.warnings.length > 0 && folded(`Notes on the table (${model.warnings.length})`, notices("warning", model.warnings)),
     ),
-    card(`How ${model.target.column} responds`, loaded("Drawing…", () => explorer(open))),
+    card(`How ${targetName(model.target)} responds`, loaded("Drawing…", () => explorer(open))),
     el(
       ".pair",
       {},
       diagnosticPlot(open, "relevance", "What matters", "How far the forecast moves when each column changes."),
-      hasGroups && diagnosticPlot(open, "groups", "The groups compared", "A bar that crosses 0 may be no real difference."),
+      hasGroups && diagnosticPlot(open, "groups", "The groups compared", "Bars include the doubt about the average. To tell whether two differ, use Compare."),
     ),
   ];
 }
@@ -38,10 +38,9 @@ function perRow(by) {
   return by?.levels.length === 4 ? Math.min(Math.max(fitting, 1), 2) : Math.max(fitting, 1);
 }
 
-async function explorer({ model, features }) {
+async function explorer({ model, features, firstView }) {
   const named = (column) => features.find((feature) => feature.column === column);
-  const { view } = await fetchPlot(model, {});
-  for (const [column, value] of Object.entries(view.fixed)) named(column).value = value;
+  const view = await firstView();
 
   const names = features.filter((f) => varies(f) || f.column === view.column).map((f) => f.column);
   const along = select(names, { value: view.column });
@@ -58,7 +57,12 @@ async function explorer({ model, features }) {
         ? { kind: "surface", second: second.value }
         : { by: by.value || null, draws: draws.checked ? DRAWS : 0, per_row: perRow(named(by.value)) };
       const reply = await fetchPlot(model, { column: along.value, ...kind, ...held(others()) });
-      return drawn(reply.figure, `${model.target.column} against ${varied().filter(Boolean).join(" and ")}`);
+      const hasGaps = reply.figure.data[0].z?.flat().includes(null);
+      const shown = drawn(reply.figure, `${model.target.column} against ${varied().filter(Boolean).join(" and ")}`);
+      return [
+        named(kind.second)?.levels ? el(".scroll", { tabIndex: 0 }, shown) : shown,
+        hasGaps && hint("Blank parts lie beyond the range tested."),
+      ];
     });
 
   const offer = (control, none, columns, wanted) => {

@@ -79,12 +79,22 @@ function ended(model) {
   );
 }
 
+/** What /plot shows unasked. The conditions that it holds are where the sliders start. */
+async function startAtFirstView(model, features) {
+  const { view } = await ask("plot", { body: { model: model.id } });
+  const values = new Map(Object.entries(view.fixed));
+  for (const feature of features) feature.value = values.get(feature.column) ?? feature.value;
+  return view;
+}
+
 async function ready(model, tab) {
   if (open?.id !== model.id) {
     const features = columnsOf(model, await ask(modelPath(model.id, "schema")));
     let found = null;
     const diagnostics = async () => (found ??= await diagnosticsOf(model));
-    open = { id: model.id, features, diagnostics };
+    let view = null;
+    const firstView = async () => (view ??= await startAtFirstView(model, features));
+    open = { id: model.id, features, diagnostics, firstView };
   }
   const reporting = outlet("Writing the report…");
   const download = async () => {

@@ -127,10 +127,14 @@ function choices(file, sheet, first) {
   );
 }
 
+function reading({ column, kind, reason }) {
+  return `${column} is read as ${new Map(KINDS).get(kind).toLowerCase()}. ${reason}`;
+}
+
 function verdict(report, leaveOut) {
   const rows = [...new Set(report.errors.map(({ row }) => row).filter(Boolean))];
   return [
-    report.valid && success(`${count(report.n_rows)} rows are ready to fit. ${report.target.reason}`),
+    report.valid && success(`${count(report.n_rows)} rows are ready to fit. ${reading(report.target)}`),
     notices("error", report.errors, report.total),
     rows.length > 0 && el(".buttons", {}, button("Leave out the marked rows", () => leaveOut(rows))),
     notices("warning", report.warnings),
