@@ -1,0 +1,29 @@
+"""What each release stored opens whole, on both kinds of store."""
+
+import gzip
+import json
+
+import pytest
+
+from service.settings import Settings
+from service.store.backup import restore
+from tests.service.harness import Server
+from tests.service.make_fixture import FOLDER, forecasts
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
+def test_it_answers_as_it_did(path, store_settings, tmp_path):
+    expected = json.loads(path.read_text())
+    with gzip.open(path.with_suffix(".db.gz")) as backup:
+        restore(Settings(**store_settings), backup)
+    with Server(tmp_path, **store_settings) as server:
+        for route, reply in expected["replies"].items():
+            found = server.get(route).json()
+            if route == "/audit":  # the restore is recorded too
+                assert all(entry in found["items"] for entry in reply["items"])
+            else:
+                assert {name: found[name] for name in reply} == reply
+        assert server.table("curve") == expected["table"]
+        for ref, found in forecasts(server).items():
+            for name in ("mean", "variance", "lower", "upper"):
+                assert found[name] == pytest.approx(expected["forecasts"][ref][name])
