@@ -46,7 +46,7 @@ def _choices(fitted: Fitted) -> Iterator[str]:
     yield f"{lead} treats {target} {how}."
     yield _shape(recipe)
     if logged := [name for name, kind in recipe.input_transforms.items() if kind != "identity"]:
-        yield f"Changes in {_listed(logged)} count for more at the low end, as on a log axis."
+        yield f"Changes in {_listed(logged)} count for more at the low end than at the high."
     if recipe.noise_follows:
         yield f"The scatter changes with {_listed([CAUSES[c] for c in recipe.noise_follows])}."
 

@@ -91,6 +91,7 @@ def test_probes_and_static_pages_need_no_key(keyed):
             assert keyed.get(path).status_code == 200, path
     for path in ("/health", "/ready", "/openapi.json", "/plotly/plotly.min.js"):
         assert keyed.get(path).status_code == 200
+    assert keyed.get("/plotly/templates/ggplot2.json").status_code == 404
     for path in ("/health", "/ready"):
         assert keyed.head(path).status_code == 200
 
