@@ -21,10 +21,17 @@ class ExactPrecision(Precision):
         removed = np.einsum("ij,ij->i", self.low_rank, self.low_rank)
         super().__init__(posterior, np.maximum(diagonal - removed, 1e-14 * diagonal))
 
-    def products(self, columns: Array) -> tuple[Array, Array]:
+    def times(self, columns: Array) -> Array:
         removed = self.low_rank @ (self.low_rank.T @ columns)
-        solved = symmetric_product(self.inverse, columns) - removed
-        return solved, columns.T @ solved
+        return symmetric_product(self.inverse, columns) - removed
+
+    def products(self, columns: Array) -> tuple[Array, Array]:
+        """With little noise, the inverse's rounding can make Cᵀ P C indefinite. That part goes."""
+        solved = self.times(columns)
+        quadratic = columns.T @ solved
+        quadratic = (quadratic + quadratic.T) / 2
+        sizes, directions = np.linalg.eigh(quadratic)
+        return solved, quadratic - (directions * np.minimum(sizes, 0)) @ directions.T
 
     def _through_the_prior(self) -> tuple[Array, Array]:
         posterior = self.posterior

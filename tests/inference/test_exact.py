@@ -108,3 +108,18 @@ def test_without_noise_it_interpolates():
     forecast = gpengine.fit(table, "y", noise="none").predict(table)
     np.testing.assert_allclose(forecast.mean, table["y"], atol=1e-5)
     assert np.all((forecast.variance >= 0) & (forecast.variance < 1e-7))
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_a_noiseless_table_fits_although_rounding_blurs_its_information(seed):
+    a, b = np.random.default_rng(seed).uniform(0, 1, (2, 200))
+    model = gpengine.fit(
+        {"a": a, "b": b, "y": np.sin(4 * a) + b * b},
+        "y",
+        kernel="matern52(a) + matern52(b)",
+        noise="varying",
+        mean="constant",
+        output_transform="identity",
+        input_transforms={"a": "identity", "b": "identity"},
+    )
+    assert model.predict({"a": 0.3, "b": 0.6}).mean == pytest.approx(np.sin(1.2) + 0.36, abs=1e-4)
