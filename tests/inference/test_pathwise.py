@@ -24,3 +24,16 @@ def test_draws_match_the_posterior(kernel, slack, monkeypatch):
     misses = np.abs(np.corrcoef(draws.T) - covariance / np.outer(sd, sd))
     assert np.quantile(misses, 0.99) < slack
     np.testing.assert_array_equal(draws[:, :20], draws[:, 400:])
+
+
+@pytest.mark.parametrize("rows", [1_500, 3_000])
+@pytest.mark.parametrize("kernel", ["rbf", "matern52"])
+def test_draws_keep_their_spread_when_the_prior_dwarfs_the_posterior(kernel, rows):
+    problem = problem_of(curve(200), {"kernel": kernel})
+    theta = problem.parameters.start({"variance": 3.0, "noise_variance": -16.0})
+    theta[[entry.role == "length" for entry in problem.parameters.entries]] = 4.0
+    component = Component(problem, Estimate(theta))
+    rng = np.random.default_rng(0)
+    x = rng.uniform([0, -300], [10, 200], (rows, 2))
+    draws, mean, variance = pathwise.latent_draws(component.project, x, 1_000, rng)
+    np.testing.assert_allclose(((draws - mean) ** 2).mean(axis=0), variance, rtol=0.25)
