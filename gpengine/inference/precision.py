@@ -94,7 +94,7 @@ class Precision:
             information[block] = noise.of_density.T @ noise.of_density + 0.25 * information[block]
         held_out_moves = solved / self.diagonal[:, None]
         held_out_moves[:, noise.slots] -= between  # a condition's own noise leaves with it
-        kept = self._kept_moves(moves, solved)
+        kept = self._kept_moves(moves)
         return Slope(self.gradient(noise, mode), information, kept, held_out_moves)
 
     def _all_moves(self, noise: NoiseSlopes) -> tuple[Array, Array, Array]:
@@ -113,7 +113,7 @@ class Precision:
         """The gradient and U, with the readings held."""
         raise NotImplementedError
 
-    def _kept_moves(self, moves: Array, solved: Array) -> Array:
+    def _kept_moves(self, moves: Array) -> Array:
         return moves
 
 

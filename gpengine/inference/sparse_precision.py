@@ -43,9 +43,14 @@ class SparsePrecision(Precision):
     def _through_the_prior(self) -> tuple[Array, Array]:
         return self._gradient, self._moves + self.posterior.prior.times(self._pushes)
 
-    def _kept_moves(self, moves: Array, solved: Array) -> Array:
-        """How θ moves v, if the whitening is held."""
-        return self._pushes - self._transposed_times(solved)
+    def _kept_moves(self, moves: Array) -> Array:
+        """How θ moves v, if the whitening is held: by pushes − ΦᵀP U.
+
+        Those two all but cancel if there is little noise, so this takes A⁻¹ out of both.
+        """
+        direct = self._moves + (moves - self._of_the_prior[1])  # U, less Φ times the pushes
+        pull = self._transposed_times(direct / self.posterior.data.noise[:, None])
+        return solve(self.posterior.factor, self._pushes - pull)
 
     def _transposed_times(self, columns: Array) -> Array:
         return np.sum([block @ columns[rows] for rows, block in self.posterior.prior.blocks()], 0)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+import gpengine
 from gpengine import kernels
 from gpengine.fitting.evidence import most_probable
 from gpengine.inference import inducing, laplace, sparse
@@ -124,3 +125,13 @@ def test_the_information_survives_a_signal_that_dwarfs_the_noise():
     information = problem.examine(problem.condition(theta)).slope.information
     np.testing.assert_allclose(information, information.T, rtol=1e-6, atol=1e-6)
     assert np.linalg.eigvalsh(information)[0] > -1e-9
+
+
+@pytest.mark.parametrize("fit_method", ["map", "cv"])
+def test_doubt_about_the_hyperparameters_stays_small_on_a_noiseless_table(fit_method):
+    x, new = np.random.default_rng(0).uniform(0, 1, 40), np.linspace(0.05, 0.95, 50)
+    table = {"x": x, "y": np.sin(4 * x)}
+    model = gpengine.fit(table, "y", inference="sparse", fit_method=fit_method)
+    forecast = model.predict({"x": new}, include_noise=False)
+    for end in (forecast.lower, forecast.upper):
+        np.testing.assert_allclose(end, np.sin(4 * new), atol=1e-4)
