@@ -76,7 +76,7 @@ def choose_inducing(
         features[:, len(chosen) : len(chosen) + len(kept)] = new.T
         remainder -= column_norms(new)
         chosen = np.append(chosen, drawn[kept])
-    shares = np.where(remainder > least, remainder / noise, 0)
+    shares = np.maximum(remainder, 0) / noise  # too little for a point can still top the noise
     return conditions[some[chosen if len(chosen) else [0]]], float(shares.mean())
 
 

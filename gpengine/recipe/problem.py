@@ -9,7 +9,7 @@ from gpengine.inference.exact_precision import ExactPrecision
 from gpengine.inference.inducing import Support, choose_support
 from gpengine.inference.laplace import Laplace, Mode
 from gpengine.inference.neighbourhood_precision import NeighbourhoodPrecision
-from gpengine.inference.neighbourhoods import NeighbourhoodPosterior, NeighbourhoodPrior
+from gpengine.inference.neighbourhoods import NUGGET, NeighbourhoodPosterior, NeighbourhoodPrior
 from gpengine.inference.posterior import Posterior, Readings, TrainingPrior
 from gpengine.inference.precision import Normal, Precision, Slope
 from gpengine.inference.sparse import SparsePosterior, SparsePrior
@@ -153,7 +153,12 @@ class Problem:
         return self.likelihood.marginals(theta, *latent, noise, trials)
 
     def noise_at(self, theta: Array, x: Array, level: Array, trials: Array | None) -> Array:
-        return self.noise.evaluate(theta, self.noise.features(x, level), trials)[0]
+        """Neighbourhoods are fitted with a nugget, which passes for noise, so it counts here."""
+        noise = self.noise.evaluate(theta, self.noise.features(x, level), trials)[0]
+        if self.support is None or self.support.tree is None:
+            return noise
+        process = self.process
+        return noise + NUGGET * process.covariance.diagonal(theta, process.inputs(theta, x))
 
     def _prior(self, theta: Array, keep: bool) -> TrainingPrior:
         process, replicates = self.process, self.data.replicates

@@ -11,7 +11,7 @@ from gpengine.kernels.covariance import cross_matrix
 from gpengine.recipe.component import Component, Estimate
 from gpengine.recipe.problem import Problem
 from tests.inference.test_sparse import NEW, SET_UPS, some_theta
-from tests.simulated import assay, central_differences, problem_of
+from tests.simulated import assay, central_differences, curve, problem_of
 
 
 @pytest.fixture(params=SET_UPS)
@@ -73,3 +73,13 @@ def test_evidence_and_forecasts_match_the_dense_formula(small_cells):
     mean, covariance = component.project(rows[n:]).joint
     np.testing.assert_allclose(mean, gain @ data.values, atol=1e-6)
     np.testing.assert_allclose(covariance, prior[n:, n:] - gain @ prior[:n, n:], atol=1e-6)
+
+
+def test_a_measurement_has_the_nugget_that_the_fit_took_for_noise():
+    exact = problem_of(curve(), {"kernel": "rbf"})
+    theta = exact.parameters.start({"variance": np.log(1e5), "noise_variance": np.log(1e-8)})
+    x = exact.data.replicates.conditions
+    support = Support(x[:5], Tree.grown(exact.process, theta, x, 0))
+    problem = Problem(exact.recipe, exact.data, None, support)
+    noise = problem.noise_at(theta, x, np.zeros(len(x)), None)
+    np.testing.assert_allclose(noise, 1e-8 + 1e-6)

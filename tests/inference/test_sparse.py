@@ -135,3 +135,17 @@ def test_doubt_about_the_hyperparameters_stays_small_on_a_noiseless_table(fit_me
     forecast = model.predict({"x": new}, include_noise=False)
     for end in (forecast.lower, forecast.upper):
         np.testing.assert_allclose(end, np.sin(4 * new), atol=1e-4)
+
+
+def test_a_remainder_too_small_for_more_points_still_counts_against_no_noise(monkeypatch):
+    monkeypatch.setattr(inducing, "MOST_POINTS", 200)
+    monkeypatch.setattr(sparse, "BLOCK", 2_000)
+    monkeypatch.setattr(kernels.covariance, "TILE", 200)
+    a, b = np.random.default_rng(0).uniform(0, 1, (2, 900))
+    table = {"a": a, "b": b, "y": np.sin(4 * a) + b * b}
+    known, new = ({k: v[rows] for k, v in table.items()} for rows in (slice(600), slice(600, None)))
+    fields = {"mean": "constant", "output_transform": "identity", "noise": "none"}
+    fields |= {"input_transforms": {"a": "identity", "b": "identity"}, "kernel": "matern52"}
+    forecast = gpengine.fit(known, "y", inference="sparse", **fields).predict(new, check=True)
+    assert forecast.check.flagged <= 2 * forecast.check.expected
+    assert np.std(forecast.mean - new["y"]) < 1e-4
