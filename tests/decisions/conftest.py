@@ -55,7 +55,7 @@ class Case(NamedTuple):
 def case(request):
     table, fields = KINDS[request.param]
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (8, 6), "DEEPEST": 3}.items():
+        for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (24, 6), "DEEPEST": 3}.items():
             patch.setattr(mcmc, name, value)
         model = gpengine.fit(table, "y", **fields)
     if request.param == "neighbourhoods":

@@ -27,7 +27,7 @@ TARGETS = {
     ("field", "method"), [("inference", "sparse"), ("fit_method", "cv"), ("fit_method", "mcmc")]
 )
 def test_each_way_forecasts_reports_progress_and_is_saved(target, field, method, monkeypatch):
-    for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (8, 6), "DEEPEST": 3}.items():
+    for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (24, 6), "DEEPEST": 3}.items():
         monkeypatch.setattr(mcmc, name, value)
     (table, fields), shares = TARGETS[target], []
     model = gpengine.fit(table, "y", progress=shares.append, **fields, **PLAIN, **{field: method})
