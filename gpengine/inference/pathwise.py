@@ -14,7 +14,7 @@ from gpengine.inference.process import Projection
 from gpengine.inference.replicates import Replicates
 from gpengine.likelihoods.base import Drawn
 from gpengine.numerics import Array, Indices
-from gpengine.numerics.linalg import forward_solve, inner, pivoted_cholesky
+from gpengine.numerics.linalg import forward_solve, inner, normal_draws, sound_root
 
 MOST_JOINT = 2_000  # rows; up to this many are drawn from their whole covariance
 MOST_ANCHORS = 1_000
@@ -27,7 +27,7 @@ def latent_draws(
 ) -> Drawn:
     if len(x) <= MOST_JOINT:
         at = project(x)
-        return Drawn(_normal_draws(*at.joint, count, rng), at.mean, at.variance)
+        return Drawn(normal_draws(*at.joint, count, rng), at.mean, at.variance)
     replicates = Replicates.find(x)
     distinct = replicates.conditions
     draw = latent_draws if len(distinct) <= MOST_JOINT else _pathwise
@@ -41,7 +41,7 @@ def _pathwise(
     candidates = project(some)
     rounding = 1e-13 * candidates.covariance.diagonal(candidates.theta, candidates.points).max()
     least = max(NEGLIGIBLE * float(np.median(candidates.variance)), rounding)
-    root, pivots = _sound_root(candidates.covariance_with(candidates), least)
+    root, pivots = sound_root(candidates.covariance_with(candidates), least)
     pivots = pivots[:MOST_ANCHORS]
     root = np.asfortranarray(root[pivots, : len(pivots)])
     anchors = project(some[pivots]) if len(pivots) else None
@@ -55,29 +55,11 @@ def _pathwise(
         if anchors is not None:
             carried = forward_solve(root, anchors.covariance_with(at))
         remainder = at.covariance_with(at) - inner(carried, carried)
-        drawn.values[:, rows] = _normal_draws(at.mean, remainder, count, rng) + inner(
+        drawn.values[:, rows] = normal_draws(at.mean, remainder, count, rng) + inner(
             weights, carried
         )
         drawn.mean[rows], drawn.variance[rows] = at.mean, at.variance
     return drawn
-
-
-def _normal_draws(mean: Array, covariance: Array, count: int, rng: np.random.Generator) -> Array:
-    root, pivots = _sound_root(covariance)
-    return mean + rng.standard_normal((count, len(mean)))[:, : len(pivots)] @ root.T
-
-
-def _sound_root(covariance: Array, least: float = -1.0) -> tuple[Array, Indices]:
-    """A pivoted Cholesky that ends where its pivots are only rounding.
-
-    A posterior carries the rounding of a far larger prior, and a pivot below that inflates other
-    rows. The sign is a row that gets more than its variance, by more than the pivot's own.
-    """
-    root, pivots = pivoted_cholesky(covariance, least)
-    excess = (np.cumsum(root**2, axis=1) - covariance.diagonal()[:, None]).max(axis=0)
-    is_sound = excess <= root[pivots].diagonal() ** 2
-    rank = int(np.logical_and.accumulate(is_sound).sum())
-    return root[:, :rank], pivots[:rank]
 
 
 def _neighbourhoods(x: Array, rows: Indices) -> Iterator[Indices]:

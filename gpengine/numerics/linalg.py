@@ -103,7 +103,20 @@ def pivoted_cholesky(matrix: Array, least: float = -1.0) -> tuple[Array, Indices
     return root, order[:rank].astype(np.intp) - 1
 
 
+def sound_root(covariance: Array, least: float = -1.0) -> tuple[Array, Indices]:
+    """A pivoted Cholesky that ends where its pivots are only rounding.
+
+    A posterior carries the rounding of a far larger prior, and a pivot below that inflates other
+    rows. The sign is a row that gets more than its variance, by more than the pivot's own.
+    """
+    root, pivots = pivoted_cholesky(covariance, least)
+    excess = (np.cumsum(root**2, axis=1) - covariance.diagonal()[:, None]).max(axis=0)
+    is_sound = excess <= root[pivots].diagonal() ** 2
+    rank = int(np.logical_and.accumulate(is_sound).sum())
+    return root[:, :rank], pivots[:rank]
+
+
 def normal_draws(mean: Array, covariance: Array, count: int, rng: np.random.Generator) -> Array:
     """Draws as rows. Pivoting takes a singular covariance as it is, so no jitter blurs them."""
-    root, pivots = pivoted_cholesky(covariance)
+    root, pivots = sound_root(covariance)
     return mean + rng.standard_normal((count, len(mean)))[:, : len(pivots)] @ root.T
