@@ -8,6 +8,7 @@ from gpengine import Model
 
 # `Model.nbytes` counts arrays. This stands for the objects around them, which rule a tiny model.
 ENTRY_OVERHEAD_BYTES = 64 * 2**10
+SLACK = 1.1  # for the gaps that evictions leave in the heap
 
 
 class ModelCache:
@@ -34,7 +35,7 @@ class ModelCache:
 
     def put(self, model_id: str, model: Model) -> None:
         self.discard(model_id)
-        size = model.nbytes + ENTRY_OVERHEAD_BYTES
+        size = int(SLACK * model.nbytes) + ENTRY_OVERHEAD_BYTES
         self._entries[model_id] = model, size
         self.nbytes += size
         # The newest stays even if it alone is too big, or every request would factorise it.
