@@ -43,7 +43,6 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--cap", type=float, default=900, help="seconds allowed to each fit")
     asked = parser.parse_args()
-    power_plant(asked.data / "uci_power_plant.csv")
     small, own, large = (
         shown("gpengine", rows, in_fresh_process(ours, rows, asked.cap))
         for rows in (10_000, 20_000, 100_000)
@@ -53,6 +52,8 @@ def main() -> None:
     peer = shown("GPBoost", 20_000, in_fresh_process(vecchia, 20_000, asked.cap))
     bound = "at least " if peer.log_density is None else ""
     print(f"  {bound}{peer.seconds / own.seconds:.1f} times as fast as GPBoost")
+    # Last, because a child's peak memory starts from its parent's.
+    power_plant(asked.data / "uci_power_plant.csv")
 
 
 if __name__ == "__main__":
