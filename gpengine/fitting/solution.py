@@ -66,9 +66,7 @@ class Solution:
         return np.minimum(added * self.examined.held_out_precision, MOST_LEVERAGE)
 
     def estimate(self) -> Estimate:
-        support = self.problem.support
-        has_cells = support is not None and support.tree is not None
-        matters = self.leverage.mean() > NEGLIGIBLE_DOUBT and not has_cells
+        matters = self.leverage.mean() > NEGLIGIBLE_DOUBT and not self.problem.has_neighbourhoods
         doubt = Doubt(self.root, self.examined.slope.moves @ self.root) if matters else None
         return Estimate(self.theta, self.examined.sites, doubt, self.inflation)
 

@@ -82,6 +82,10 @@ class Problem:
         self.noise = self._build_noise(unit)
         self._noise_features = self.noise.features(data.x, pilot)
 
+    @property
+    def has_neighbourhoods(self) -> bool:
+        return self.support is not None and self.support.tree is not None
+
     def some_sets(self, count: int, seed: int) -> "Problem":
         """The exact problem on part of the table."""
         rows = self.data.some_sets(count, np.random.default_rng(seed))
@@ -155,7 +159,7 @@ class Problem:
     def noise_at(self, theta: Array, x: Array, level: Array, trials: Array | None) -> Array:
         """Neighbourhoods are fitted with a nugget, which passes for noise, so it counts here."""
         noise = self.noise.evaluate(theta, self.noise.features(x, level), trials)[0]
-        if self.support is None or self.support.tree is None:
+        if not self.has_neighbourhoods:
             return noise
         process = self.process
         return noise + NUGGET * process.covariance.diagonal(theta, process.inputs(theta, x))
