@@ -2,7 +2,15 @@
 
 from gpengine import kernels
 from gpengine.diagnostics.study import Diagnostics
-from gpengine.errors import FitError, FormatError, GPEngineError, InputError, LimitError, Notice
+from gpengine.errors import (
+    Choice,
+    FitError,
+    FormatError,
+    GPEngineError,
+    InputError,
+    LimitError,
+    Notice,
+)
 from gpengine.limits import Limits
 from gpengine.model import (
     Batch,
@@ -21,6 +29,7 @@ from gpengine.training import fit, validate
 __all__ = [
     "Batch",
     "Check",
+    "Choice",
     "Comparison",
     "Diagnostics",
     "Draws",

@@ -7,12 +7,32 @@ GPEngineError
 └── FitError         the input was valid, but no model could be fitted to it
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 MOST_PROBLEMS = 100
 MOST_IN_MESSAGE = 10
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One way to read a table. Adding `fields` to the request takes it."""
+
+    label: str
+    fields: dict[str, Any] = field(hash=False)
+
+    def added_to(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """The request's fields with these added: lists are joined, and objects merged."""
+        return _merged(request, self.fields)
+
+
+def _merged(old: Any, new: Any) -> Any:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return {**old, **{name: _merged(old.get(name), value) for name, value in new.items()}}
+    if isinstance(new, list | tuple) and old is not None:
+        return list(dict.fromkeys([*([old] if isinstance(old, str | int) else old), *new]))
+    return new
 
 
 @dataclass(frozen=True)
@@ -29,9 +49,14 @@ class Notice:
     max: float | None = None
     field: str | None = None
     """The argument at fault, where several hold rows or columns."""
+    id: str | None = None
+    """The row's entry in the id column."""
+    choices: tuple[Choice, ...] = ()
+    """The readings of an ambiguous table, or the ways to bring back what was left out."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        given = vars(self) | {"choices": [asdict(choice) for choice in self.choices] or None}
+        return {name: value for name, value in given.items() if value is not None}
 
     def __str__(self) -> str:
         return self.message if self.row is None else f"Row {self.row}: {self.message}"
@@ -55,9 +80,14 @@ class InputError(GPEngineError, ValueError):
         return cls([Notice(code, message, **where)])
 
     def __str__(self) -> str:
-        lines = [str(problem) for problem in self.errors[:MOST_IN_MESSAGE]]
-        if self.total > len(lines):
-            lines.append(f"... and {self.total - len(lines)} more.")
+        shown, lines = self.errors[:MOST_IN_MESSAGE], []
+        for problem in shown:
+            lines.append(str(problem))
+            for choice in problem.choices:
+                arguments = ", ".join(f"{name}={value!r}" for name, value in choice.fields.items())
+                lines.append(f"  {choice.label}: {arguments}")
+        if self.total > len(shown):
+            lines.append(f"... and {self.total - len(shown)} more.")
         return "\n".join(lines)
 
 

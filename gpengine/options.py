@@ -1,10 +1,9 @@
 """The fields of a fit, as `gpengine.fit` and POST /models take them."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field
 
-from gpengine.errors import InputError, Notice
 from gpengine.tables import TableOptions
 from gpengine.tables.options import FEW_ENTRIES
 
@@ -71,14 +70,3 @@ class FitOptions(TableOptions):
     seed: int = Field(
         0, ge=0, le=LARGEST_SEED, description="The same table, fields and seed give the same model."
     )
-
-    @classmethod
-    def checked(cls, fields: dict[str, Any]) -> Self:
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            problems = ((".".join(map(str, e["loc"])), e["msg"]) for e in error.errors())
-            raise InputError(
-                Notice("invalid_field", f"{field}: {message.removeprefix('Value error, ')}.")
-                for field, message in problems
-            ) from None

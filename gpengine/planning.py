@@ -1,6 +1,5 @@
 """Everything about a fit that can be checked quickly, for a new table or for added rows."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from gpengine.limits import Limits
 from gpengine.options import FitOptions
 from gpengine.selection.conflicts import refuse_conflicts
 from gpengine.selection.space import Space
-from gpengine.tables import Dataset, append, read_table
+from gpengine.tables import Dataset, ReadingOptions, append, read_table
 
 
 def checked_space(
@@ -26,16 +25,7 @@ def checked_space(
     return space
 
 
-def extended_space(
-    parent: Space,
-    table: Any,
-    limits: Limits,
-    units: Mapping[str, str] | None,
-    sheet: str | None,
-    exclude_rows: Sequence[int],
-) -> Space:
-    own = {"units": units or {}, "sheet": sheet, "exclude_rows": exclude_rows}
-    given = FitOptions.checked({"target": parent.options.target, **own})
+def extended_space(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Space:
     # These described the parent's file, not its data.
     options = parent.options.model_copy(update={"sheet": None, "exclude_rows": ()})
     added = read_table(table, limits, given.sheet)

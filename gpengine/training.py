@@ -1,7 +1,7 @@
 """From a table to a model: first everything that can be checked quickly, then the fit."""
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,9 +16,9 @@ from gpengine.planning import checked_space, extended_space
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.storage.saved_plan import read_plan, write_plan
-from gpengine.tables import inspect, prepare, read_table, training_table
+from gpengine.tables import ReadingOptions, inspect, prepare, read_table, training_table
 from gpengine.tables.cells import json_value
-from gpengine.tables.inspection import previewed
+from gpengine.tables.inspection import Inspection, previewed
 from gpengine.tables.writing import write_table
 
 
@@ -49,18 +49,10 @@ def plan(table: Any, options: FitOptions, limits: Limits) -> Plan:
     return Plan(checked_space(dataset, options, limits), limits)
 
 
-def plan_update(
-    parent: bytes,
-    table: Any,
-    limits: Limits,
-    *,
-    units: Mapping[str, str] | None = None,
-    sheet: str | None = None,
-    exclude_rows: Sequence[int] = (),
-) -> Plan:
+def plan_update(parent: bytes, table: Any, reading: ReadingOptions, limits: Limits) -> Plan:
     """`parent` is a saved model or a stored plan."""
     space = Plan.from_bytes(parent, limits).space
-    return Plan(extended_space(space, table, limits, units, sheet, exclude_rows), limits)
+    return Plan(extended_space(space, table, reading, limits), limits)
 
 
 def training_file(parent: bytes, limits: Limits, format: str) -> bytes:
@@ -100,6 +92,33 @@ def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> 
             "errors": [e.to_dict() for e in error.errors],
             "total": error.total,
         }
+    if preview:
+        found["preview"] = previewed(cells, preview, found["errors"]) if cells else []
+    return found
+
+
+def check_update(
+    parent: bytes, table: Any, reading: ReadingOptions, limits: Limits, preview: int = 0
+) -> dict[str, Any]:
+    """As `check`, for the table that the added rows would make."""
+    space, cells = Plan.from_bytes(parent, limits).space, None
+    dataset, error = space.dataset, None
+    try:
+        cells = read_table(table, limits, reading.sheet)
+        dataset = extended_space(space, cells, reading, limits).dataset
+    except LimitError:
+        raise
+    except InputError as refusal:
+        error = refusal
+    found = Inspection(
+        tuple(cells.columns) if cells else (),
+        len(dataset.y),
+        dataset.schema.target,
+        [feature.model_dump(mode="json", exclude_none=True) for feature in dataset.schema.features],
+        [] if error else list(dataset.warnings),
+        error,
+        None if error else dataset,
+    ).describe()
     if preview:
         found["preview"] = previewed(cells, preview, found["errors"]) if cells else []
     return found

@@ -30,7 +30,7 @@ from gpengine.planning import extended_space
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.storage.saved_model import read_model, write_model
-from gpengine.tables import Schema, Table
+from gpengine.tables import ReadingOptions, Schema, Table
 from gpengine.tables.encoder import as_rows
 from gpengine.tables.sources import read_rows
 from gpengine.tables.writing import Format, write_table
@@ -238,15 +238,16 @@ class Model:
         self,
         table: Any,
         *,
-        units: Mapping[str, str] | None = None,
-        sheet: str | None = None,
-        exclude_rows: Sequence[int] = (),
         progress: Callable[[float], None] | None = None,
+        **fields: Any,
     ) -> "Model":
-        """The next model: of this one's rows and the table's, searched for from this one."""
+        """The next model: of this one's rows and the table's, searched for from this one.
+
+        `fields` are those of POST /models/{ref}/observations, such as `units` or `exclude_rows`.
+        """
         fitted = self._fitted
         parent = Space(fitted.dataset, fitted.options, fitted.warm_start)
-        space = extended_space(parent, table, self._limits, units, sheet, exclude_rows)
+        space = extended_space(parent, table, ReadingOptions.checked(fields), self._limits)
         return Model(choose(space, self._limits, progress), self._limits)
 
     def diagnostics(self, scale: Scale = "identity") -> Diagnostics:

@@ -13,6 +13,7 @@ from gpengine.tables import Dataset, Feature
 
 BOUNDS = {
     "real": (-inf, inf),
+    "amount": (0.0, inf),
     "count": (0.0, inf),
     "percent": (0.0, 100.0),
     "fraction": (0.0, 1.0),

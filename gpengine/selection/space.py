@@ -29,6 +29,7 @@ HURDLE_SHARE, HURDLE_ROWS = 0.05, 6
 _BOUNDED = (("gaussian", "arcsine"), ("gaussian", "logit"), ("gaussian", "identity"))
 WORTH_TRYING = {
     "real": (("gaussian", "identity"), ("gaussian", "log")),
+    "amount": (("gaussian", "identity"), ("gaussian", "log")),
     "fraction": (*_BOUNDED, ("hurdle", "logit")),
     "percent": (*_BOUNDED, ("hurdle", "logit")),
     "successes": (*_BOUNDED, ("binomial", "logit")),

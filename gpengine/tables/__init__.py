@@ -5,7 +5,7 @@ from gpengine.tables.dataset import Dataset
 from gpengine.tables.encoder import Query, RowEncoder
 from gpengine.tables.export import training_table
 from gpengine.tables.inspection import Inspection
-from gpengine.tables.options import TableOptions
+from gpengine.tables.options import ReadingOptions, TableOptions
 from gpengine.tables.row_schema import row_model
 from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.sources import read_blocks, read_table
@@ -18,6 +18,7 @@ __all__ = [
     "Feature",
     "Inspection",
     "Query",
+    "ReadingOptions",
     "RowEncoder",
     "Schema",
     "Table",

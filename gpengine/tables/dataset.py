@@ -31,6 +31,8 @@ class Dataset:
     """Each row's entry in the schema's id column."""
     blanks: NDArray[np.bool_] | None = None
     """The shape of `x`: the cells that were imputed. None if there are none."""
+    lines: NDArray[np.int64] | None = None
+    """Each row's line, if all the rows come from one file."""
 
     @cached_property
     def sha256(self) -> str:

@@ -1,9 +1,18 @@
 """What a request says about its table. Whatever it leaves unsaid is inferred."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, FailFast, Field
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    Field,
+    FiniteFloat,
+    ValidationError,
+)
 
+from gpengine.errors import InputError, Notice
 from gpengine.tables.schema import Kind
 
 MOST_ENTRIES = 10_000
@@ -35,21 +44,97 @@ FEW_ENTRIES = BeforeValidator(_not_a_swarm)
 Columns = Annotated[tuple[str, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
 RowNumber = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_flag)]
 RowNumbers = Annotated[tuple[RowNumber, ...], FailFast(), BeforeValidator(_as_tuple)]
-Units = Annotated[
-    dict[str, str], FEW_ENTRIES, BeforeValidator(lambda value: {} if value is None else value)
-]
+OR_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
+Units = Annotated[dict[str, str], FEW_ENTRIES, OR_EMPTY]
+Marks = Annotated[dict[str, Literal[".", ","]], FEW_ENTRIES, OR_EMPTY]
+Meanings = Annotated[dict[str, str | int | FiniteFloat | None], FEW_ENTRIES]
+
+ONE_FILE = ("sheet", "exclude_rows", "exclude_lines", "include_rows")
+"""The fields that describe one file, so that added rows don't inherit them."""
 
 
-class TableOptions(BaseModel):
-    """Which column to forecast, and what the other columns mean."""
+class ReadingOptions(BaseModel):
+    """How to read a table's rows and cells. Added rows take these too."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    sheet: str | None = Field(
+        default=None,
+        coerce_numbers_to_str=True,
+        description="The name of a workbook's sheet, if several hold a table.",
+    )
+    units: Units = Field(
+        default_factory=dict,
+        description='The units of numeric columns, like {"temp": "degC"}. '
+        "Later rows may come in other units than the first table's.",
+    )
+    ignore: Columns = Field(default=(), description="Leave these columns out.")
+    rename: Annotated[dict[str, str], FEW_ENTRIES, OR_EMPTY] = Field(
+        default_factory=dict,
+        description='Other names for columns, like {"Temp (C)": "temp"}. '
+        "Every other field uses the new name.",
+    )
+    exclude_rows: RowNumbers = Field(
+        default=(), description="Rows to leave out, counted from 1 as errors and warnings do."
+    )
+    exclude_lines: RowNumbers = Field(
+        default=(), description="Rows to leave out, by the numbers that a spreadsheet shows."
+    )
+    include_rows: RowNumbers = Field(
+        default=(),
+        description="Rows to use as they are, though they look like totals, repeats or slips.",
+    )
+    hidden_rows: Literal["auto", "use", "exclude"] = Field(
+        default="auto",
+        description="What to do with a workbook's hidden, filtered and struck-out rows. "
+        "`auto` asks.",
+    )
+    flagged_rows: Literal["auto", "use", "exclude"] = Field(
+        default="auto",
+        description="What to do with rows that failed QC. `auto` leaves them out where the flags "
+        "are plain, and asks otherwise.",
+    )
+    read_as: Annotated[dict[str, Meanings], FEW_ENTRIES, OR_EMPTY] = Field(
+        default_factory=dict,
+        description='What cells stand for, by column, like {"yield": {"ND": 0, "-999": null}}. '
+        "null is a blank.",
+    )
+    fill_down: Columns = Field(
+        default=(), description="Columns in which a blank cell repeats the one above it."
+    )
+    thousands_mark: Marks = Field(
+        default_factory=dict,
+        description='By column, the mark between thousands: with {"cells": ","}, 3,199 is 3199.',
+    )
+    decimal_mark: Marks = Field(
+        default_factory=dict,
+        description='By column, the decimal mark: with {"od": ","}, 3,199 is 3.199.',
+    )
+    case_sensitive: Columns = Field(
+        default=(), description="Columns whose labels differ by case, as Aa and aa do."
+    )
+
+    @classmethod
+    def checked(cls, fields: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            problems = ((".".join(map(str, e["loc"])), e["msg"]) for e in error.errors())
+            raise InputError(
+                Notice("invalid_field", f"{field}: {message.removeprefix('Value error, ')}.")
+                for field, message in problems
+            ) from None
+
+
+class TableOptions(ReadingOptions):
+    """Which column to forecast, and what the other columns mean."""
 
     target: str = Field(min_length=1, description="The column to forecast.")
     kind: Literal["auto", Kind] = Field(
         default="auto",
-        description="What the target is: a `fraction` (0 to 1), a `percent` (0 to 100), any "
-        "`real` number, `successes` out of `trials`, `binary` (0 or 1) or a `count`.",
+        description="What the target is: a `fraction` (0 to 1), a `percent` (0 to 100), an "
+        "`amount` (0 or more), any `real` number, `successes` out of `trials`, `binary` (0 or 1) "
+        "or a `count`.",
     )
     trials: str | None = Field(
         default=None,
@@ -68,7 +153,6 @@ class TableOptions(BaseModel):
     features: Columns = Field(
         default=(), description="Use only these columns. Empty means every usable column."
     )
-    ignore: Columns = Field(default=(), description="Leave these columns out.")
     out_of_range: Literal["error", "clip"] = Field(
         default="error",
         description="What to do with a fraction or percent outside its range: refuse the table, "
@@ -78,19 +162,6 @@ class TableOptions(BaseModel):
         default="error",
         description="What to do with a blank feature: refuse the table, leave the row out, or "
         "fill in the column's median or its commonest label.",
-    )
-    units: Units = Field(
-        default_factory=dict,
-        description='The units of numeric columns, like {"temp": "degC"}. '
-        "Later rows may then come in other units.",
-    )
-    sheet: str | None = Field(
-        default=None,
-        coerce_numbers_to_str=True,
-        description="The name of a workbook's sheet, if several hold a table.",
-    )
-    exclude_rows: RowNumbers = Field(
-        default=(), description="Rows to leave out, counted from 1 as errors and warnings do."
     )
     id_column: str | None = Field(
         default=None,

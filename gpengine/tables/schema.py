@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gpengine.tables.cells import LARGEST, fold
 
-Kind = Literal["fraction", "percent", "real", "successes", "binary", "count"]
+Kind = Literal["fraction", "percent", "amount", "real", "successes", "binary", "count"]
 Role = Literal["numeric", "group", "categorical"]
 
 

@@ -58,6 +58,10 @@ class Table:
     top: Top = Top()
     merged: Mapping[str, Set[int]] = field(default_factory=dict)
     """By column, the lines whose cell is merged with one in a row above, and repeats it."""
+    hidden: Set[int] = frozenset()
+    """The lines that a workbook hides or filters out."""
+    struck: Mapping[str, Set[int]] = field(default_factory=dict)
+    """By column, the lines whose cell is struck through."""
 
     def __len__(self) -> int:
         return self.n_rows

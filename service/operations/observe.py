@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from gpengine import training
+from gpengine.tables import ReadingOptions
 from service.errors import ConflictError, UnavailableError
 from service.operations import catalogue
 from service.operations.backend import Backend
@@ -32,7 +33,9 @@ def add_rows(
         backend.store.check_room()
         if (stored := backend.store.artifact_or_plan(parent.id)) is None:
             continue
-        planned = training.plan_update(stored, table, backend.limits, **reading)
+        planned = training.plan_update(
+            stored, table, ReadingOptions.checked(reading), backend.limits
+        )
         with suppress(_OvertakenError):
             return backend.store.add(
                 parent.name,
