@@ -63,11 +63,11 @@ def unguarded(text: str) -> str:
     return text[1:] if _GUARDED.match(text) else text
 
 
-def fold(text: str) -> str:
+def fold(text: str, keep_case: bool = False) -> str:
     """What is left of a name or label once case, spacing and Unicode spelling are set aside."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(FULL_WIDTH)
-    return " ".join(text.casefold().split())
+    return " ".join((text if keep_case else text.casefold()).split())
 
 
 def json_value(cell: object, depth: int = 0) -> Any:

@@ -57,7 +57,7 @@ class Labels:
     """Each rarer spelling, and the level that it was read as."""
 
 
-def read_labels(cells: Cells, decimal_comma: bool = False) -> Labels:
+def read_labels(cells: Cells, decimal_comma: bool = False, case_sensitive: bool = False) -> Labels:
     if isinstance(cells, np.ndarray):
         distinct, positions = np.unique(cells, return_inverse=True)
         labels = [read_label(cell) for cell in distinct]
@@ -76,7 +76,7 @@ def read_labels(cells: Cells, decimal_comma: bool = False) -> Labels:
     # The commonest spelling names the level. Ties go by the alphabet, never by row order.
     names: dict[str, str] = {}
     by_count = sorted(sorted(counts), key=counts.__getitem__, reverse=True)
-    level_of = {label: names.setdefault(fold(label), label) for label in by_count}
+    level_of = {label: names.setdefault(fold(label, case_sensitive), label) for label in by_count}
     levels = tuple(sorted(names.values()))
     code_of = {level: code for code, level in enumerate(levels)}
     codes = [
@@ -88,15 +88,18 @@ def read_labels(cells: Cells, decimal_comma: bool = False) -> Labels:
 
 
 class LevelIndex:
-    """Finds a label among a model's levels."""
+    """Finds a label among a model's levels. Case counts if it tells two of them apart."""
 
-    def __init__(self, levels: Sequence[str]) -> None:
+    def __init__(self, levels: Sequence[str], case_sensitive: bool = False) -> None:
         self.exact = {level: code for code, level in enumerate(levels)}
-        self._folded = {fold(level): code for code, level in enumerate(levels)}
+        self.case_sensitive = case_sensitive or len(set(map(fold, levels))) < len(levels)
+        self._folded = {
+            fold(level, self.case_sensitive): code for level, code in self.exact.items()
+        }
         # A file's 0.50 comes back from JSON as 0.5.
         for code, level in enumerate(levels):
             if _DECIMAL.fullmatch(level):
                 self._folded.setdefault(str(float(level)), code)
 
     def find(self, label: str) -> int | None:
-        return self._folded.get(fold(label))
+        return self._folded.get(fold(label, self.case_sensitive))

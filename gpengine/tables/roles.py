@@ -33,6 +33,7 @@ class Column:
     def __init__(self, table: Table, name: str) -> None:
         self.name, self.cells = name, table.columns[name]
         self.beside = table.columns.keys()
+        self.case_sensitive = name in table.case_sensitive
         self._decimal_comma = table.decimal_comma
 
     @cached_property
@@ -41,7 +42,7 @@ class Column:
 
     @cached_property
     def labels(self) -> Labels:
-        return read_labels(self.cells, self._decimal_comma)
+        return read_labels(self.cells, self._decimal_comma, self.case_sensitive)
 
 
 class Verdict(NamedTuple):

@@ -62,6 +62,8 @@ class Table:
     """The lines that a workbook hides or filters out."""
     struck: Mapping[str, Set[int]] = field(default_factory=dict)
     """By column, the lines whose cell is struck through."""
+    case_sensitive: Set[str] = frozenset()
+    """The columns whose labels differ by case."""
 
     def __len__(self) -> int:
         return self.n_rows
@@ -77,6 +79,19 @@ class Table:
         return replace(
             self, columns=columns, n_rows=len(positions), lines=lines, misshapen=misshapen
         )
+
+    def renamed(self, names: Mapping[str, str]) -> "Table":
+        """With new names for some columns. Two that would share one are an error."""
+        if all(old == new for old, new in names.items()):
+            return self
+        now = dict(
+            zip(self.columns, column_names(names.get(n, n) for n in self.columns), strict=True)
+        )
+        parts: dict[str, Any] = {
+            part: {now[name]: each for name, each in getattr(self, part).items() if name in now}
+            for part in ("columns", "headers", "merged", "struck")
+        }
+        return replace(self, **parts)
 
 
 def match_columns(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:

@@ -1,0 +1,70 @@
+"""Replaces the cells of a table by what the request says that they stand for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from gpengine.tables.cells import fold
+from gpengine.tables.labels import read_label
+from gpengine.tables.numerals import read_number
+from gpengine.tables.options import ReadingOptions
+from gpengine.tables.table import Cells, Table, match_columns
+
+
+def as_meant(table: Table, options: ReadingOptions) -> Table:
+    """Columns that the table lacks are passed over, since a model's answers outlive one file."""
+    names = match_columns(options.rename, table.columns)
+    # A table that has the new name already needs no renaming.
+    table = table.renamed(
+        {
+            column: options.rename[name]
+            for name, column in names.items()
+            if options.rename[name] not in table.columns
+        }
+    )
+    columns = dict(table.columns)
+    exact = frozenset(match_columns(options.case_sensitive, columns).values())
+    for column in match_columns(options.fill_down, columns).values():
+        columns[column] = repeating(columns[column], lambda cell: read_label(cell) == "")
+    for marks, thousands in ((options.thousands_mark, True), (options.decimal_mark, False)):
+        for name, column in match_columns(marks, columns).items():
+            columns[column] = [_marked(cell, marks[name], thousands) for cell in columns[column]]
+    for name, column in match_columns(options.read_as, columns).items():
+        meanings = options.read_as[name]
+        columns[column] = _replaced(columns[column], meanings, table.decimal_comma, column in exact)
+    return replace(table, columns=columns, case_sensitive=exact)
+
+
+def meanings_of(column: str, options: ReadingOptions) -> dict[str, Any]:
+    """What `read_as` says about a column."""
+    names = match_columns(options.read_as, [column])
+    return {cell: meaning for name in names for cell, meaning in options.read_as[name].items()}
+
+
+def repeating(cells: Cells, repeats: Callable[[Any], bool]) -> list[Any]:
+    """With each cell that `repeats` replaced by the one above it."""
+    filled = list(cells)
+    for index in range(1, len(filled)):
+        if repeats(filled[index]):
+            filled[index] = filled[index - 1]
+    return filled
+
+
+def _marked(cell: Any, mark: str, thousands: bool) -> Any:
+    """Only a cell that could be read both ways, like 3,199, is changed."""
+    reading = read_number(cell)
+    if reading.if_thousands is None or reading.mark != mark:
+        return cell
+    value = reading.if_thousands if thousands else reading.value
+    return f"{value:.4f}%" if reading.percent else value
+
+
+def _replaced(
+    cells: Cells, meanings: Mapping[str, Any], decimal_comma: bool, keep_case: bool
+) -> list[Any]:
+    def key(cell: Any) -> str | None:
+        label = read_label(cell, decimal_comma)
+        return label and fold(label, keep_case)
+
+    known = {key(cell): meaning for cell, meaning in meanings.items()}
+    return [known.get(key(cell), cell) for cell in cells]
