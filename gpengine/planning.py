@@ -12,6 +12,7 @@ from gpengine.options import FitOptions
 from gpengine.selection.conflicts import refuse_conflicts
 from gpengine.selection.space import Space
 from gpengine.tables import Dataset, ReadingOptions, append, read_table
+from gpengine.tables.options import with_answers
 
 
 def checked_space(
@@ -26,12 +27,9 @@ def checked_space(
 
 
 def extended_space(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Space:
-    # These described the parent's file, not its data.
-    options = parent.options.model_copy(update={"sheet": None, "exclude_rows": ()})
     added = read_table(table, limits, given.sheet)
-    dataset = append(
-        parent.dataset, added, options, limits, units=given.units, exclude_rows=given.exclude_rows
-    )
+    dataset = append(parent.dataset, added, parent.options, given, limits)
+    options = with_answers(parent.options, given)
     try:
         return checked_space(dataset, options, limits, parent.start)
     except InputError as error:  # these count the merged table's rows, which the user hasn't seen

@@ -120,7 +120,14 @@ def _conflict(message: str) -> Notice:
 def _at_rows(
     space: Space, wrong: Mask, code: str, column: str, values: Array, advice: str
 ) -> Iterator[Notice]:
-    for row, value in zip(space.dataset.rows[wrong].tolist(), values[wrong].tolist(), strict=True):
+    dataset = space.dataset
+    for k in np.flatnonzero(wrong).tolist():
         yield Notice(
-            code, f"{column!r} is {value:g}, which {advice}", row, column=column, value=value
+            code,
+            f"{column!r} is {values[k]:g}, which {advice}",
+            int(dataset.rows[k]),
+            None if dataset.lines is None else int(dataset.lines[k]),
+            column,
+            float(values[k]),
+            id=None if dataset.ids is None else dataset.ids[k],
         )

@@ -1,16 +1,19 @@
 """Adds observations to a dataset, which keeps its kind, roles and units."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.errors import Notice
+from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
+from gpengine.tables.ambiguities import Addition, Settled
 from gpengine.tables.cells import listing, quote
+from gpengine.tables.column import Column
 from gpengine.tables.column_units import in_own_unit
-from gpengine.tables.dataset import Dataset
+from gpengine.tables.dataset import FEWEST_ROWS, Dataset
 from gpengine.tables.features import (
     Values,
     constant_warning,
@@ -20,19 +23,18 @@ from gpengine.tables.features import (
     summarise,
 )
 from gpengine.tables.inspection import as_error
-from gpengine.tables.kinds import looks_like_fraction
+from gpengine.tables.kinds import PERCENT_WORD, kind_of
 from gpengine.tables.labels import LevelIndex
-from gpengine.tables.new_rows import model_columns, select_new_rows, unused_column_warnings
-from gpengine.tables.options import TableOptions
+from gpengine.tables.new_rows import read_new_rows, unused_column_warnings
+from gpengine.tables.options import ReadingOptions, TableOptions
 from gpengine.tables.problems import Problems
-from gpengine.tables.resent_rows import similar_id_warnings, unreplaced_warnings
-from gpengine.tables.roles import Column
-from gpengine.tables.row_ids import read_ids
-from gpengine.tables.schema import Feature, Schema
+from gpengine.tables.resent_rows import resent_rows
+from gpengine.tables.row_ids import read_ids, with_ids
+from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.selection import Selection
-from gpengine.tables.suspect_rows import flagged_rows, summary_rows
-from gpengine.tables.table import Table, check_size, match_columns
+from gpengine.tables.table import Table, check_size
 from gpengine.tables.targets import (
+    UPPER_BOUNDS,
     constant_target,
     read_target,
     row_listing,
@@ -45,47 +47,50 @@ INHERITED = {"column", "role", "reason", "unit", "zero"}
 
 
 def append(
-    dataset: Dataset,
-    table: Table,
-    options: TableOptions,
-    limits: Limits,
-    *,
-    units: Mapping[str, str] | None = None,
-    exclude_rows: Collection[int] = (),
+    dataset: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
 ) -> Dataset:
-    """Of `options`, only `missing` and `out_of_range` count. Notices count the rows of `table`."""
+    """`options` are the model's, and `given` came with the table. Notices count its rows."""
     check_size(table.n_rows, len(table.columns), limits)
-    schema, target, impute = dataset.schema, dataset.schema.target, options.missing == "impute"
-    new, units = select_new_rows(
-        schema, table, units or {}, exclude_rows, options.missing == "drop"
-    )
-    problems, warnings = Problems(new.table, new.rows), list(new.warnings)
-    for notice in new.misshapen:
+    settled = read_new_rows(dataset, table, options, given, limits)
+    located = partial(with_ids, table=settled.draft.table, column=dataset.schema.id_column)
+    try:
+        grown = _grown(dataset, settled, limits)
+    except InputError as error:
+        raise type(error)(located(error.errors), error.total) from None
+    return replace(grown, warnings=tuple(located(grown.warnings)))
+
+
+def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Dataset:
+    draft, schema = settled.draft, dataset.schema
+    new, units, options = draft.used, draft.declared.units, draft.options
+    impute = options.missing == "impute"
+    problems, warnings = Problems(new.table, new.rows), [*new.warnings, *settled.warnings]
+    for notice in (*new.misshapen, *settled.questions):
         problems.add(notice)
 
     ids = None if schema.id_column is None else read_ids(new, schema.id_column, problems)
-    order, replaces = _merged_order(dataset, ids, len(new.rows))
+    withdrawn, about_ids = resent_rows(dataset, settled)
+    order, replaces = _merged_order(dataset, ids, len(new.rows), withdrawn)
     check_size(len(order), 0, limits)
+    if not (len(new.rows) or withdrawn or any(w.code == "duplicate_rows" for w in warnings)):
+        raise as_error(problems) or _no_rows(warnings)
+    if len(order) < FEWEST_ROWS:
+        message = f"This would leave the model fewer than {FEWEST_ROWS} rows."
+        raise InputError.of("too_few_rows", message, min=FEWEST_ROWS)
     if replaces.any():
         message = f"These replace earlier rows with the same id: {row_listing(new.rows[replaces])}."
         warnings.append(new.notice("rows_replaced", message, replaces, schema.id_column))
-    if schema.id_column is not None and dataset.ids and ids:
-        as_typed = match_columns(model_columns(schema), table.columns)[schema.id_column]
-        handled = [*new.rows.tolist(), *exclude_rows]
-        warnings += unreplaced_warnings(dataset.ids, table, as_typed, handled)
-        warnings += similar_id_warnings(dataset.ids, ids, new, schema.id_column)
+    warnings += about_ids
 
-    numbers = read_target(new.table, target.column)
-    converted = in_own_unit(target, units.get(target.column), numbers.values, problems)
+    numbers = read_target(new.table, schema.target.column)
+    y = in_own_unit(schema.target, units.get(schema.target.column), numbers.values, problems)
+    target = _widened(schema.target, options, np.concatenate([dataset.y, y]))
+    if target.kind != schema.target.kind:
+        message = f"{quote(target.column)} is now of the kind {target.kind}. {target.reason}"
+        warnings.append(Notice("kind_changed", message, column=target.column))
     clip = options.out_of_range == "clip"
-    y, clipped = target_values(target, replace(numbers, values=converted), new.rows, clip, problems)
+    y, clipped = target_values(target, replace(numbers, values=y), new.rows, clip, problems)
     trials = trial_values(new.table, target, y, problems)
-    if (
-        target.kind == "percent"
-        and not numbers.percent.any()
-        and 0 < y.max() <= 1 < dataset.y.min()
-    ):
-        warnings.append(looks_like_fraction(target.column, "send percents instead"))
     y = np.concatenate([dataset.y, y])[order]
     if dataset.trials is not None and trials is not None:
         trials = np.concatenate([dataset.trials, trials])[order]
@@ -108,8 +113,7 @@ def append(
     if (error := as_error(problems)) is not None:
         raise error
 
-    warnings += unused_column_warnings(schema, new.table)
-    warnings += [*flagged_rows(new, model_columns(schema)), *summary_rows(new)]
+    warnings += unused_column_warnings(draft)
     if dataset.ids is not None and ids is not None:
         both = dataset.ids + ids
         ids = tuple(both[i] for i in order.tolist())
@@ -119,16 +123,34 @@ def append(
     return Dataset(grown, x, y, trials, rows, tuple(warnings), ids, blanks)
 
 
+def _no_rows(warnings: Sequence[Notice]) -> InputError:
+    message = " ".join(["No row is left to add.", *(warning.message for warning in warnings)])
+    choices = tuple(choice for warning in warnings for choice in warning.choices)
+    return InputError.of("no_rows", message, choices=choices)
+
+
+def _widened(target: Target, options: TableOptions, y: NDArray[np.float64]) -> Target:
+    """A bound that was only a guess from the header or the signs gives way to a result past it."""
+    y = y[~np.isnan(y)]
+    guessed = options.kind == "auto" and (target.kind == "amount" or target.reason == PERCENT_WORD)
+    outside = y.min() < 0 or y.max() > UPPER_BOUNDS.get(target.kind, np.inf)
+    if not (guessed and outside):
+        return target
+    kind, reason = kind_of(target.column, y, target.unit)
+    return target.model_copy(update={"kind": kind, "reason": reason})
+
+
 def _merged_order(
-    dataset: Dataset, ids: tuple[str, ...] | None, n_new: int
+    dataset: Dataset, ids: tuple[str, ...] | None, n_new: int, withdrawn: Collection[str]
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Indices into the old rows followed by the new, and which new rows take an old one's place."""
     n_old = len(dataset.y)
     position = {each: i for i, each in enumerate(dataset.ids or ())}
-    places = np.array([position.get(each, -1) for each in ids] if ids else [-1] * n_new)
+    places = np.array([position.get(each, -1) for each in ids] if ids else [-1] * n_new, np.intp)
     replaces, new = places >= 0, np.arange(n_old, n_old + n_new)
     order = np.arange(n_old)
     order[places[replaces]] = new[replaces]
+    order = np.delete(order, np.array([position[each] for each in withdrawn], np.intp))
     return np.concatenate([order, new[~replaces]]), replaces
 
 
@@ -147,7 +169,7 @@ def _new_values(
     x = in_own_unit(old, unit, values.x, problems)
     if old.levels is None or values.levels is None:
         return Values(x), []
-    index = LevelIndex(old.levels)
+    index = LevelIndex(old.levels, column.case_sensitive)
     known = {
         label: old.levels[code]
         for label in values.levels

@@ -12,6 +12,9 @@ from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Target
 from gpengine.tables.units import absolute_zero, convert
 
+SHARE_UNITS = {"fraction": "fraction", "percent": "%"}
+"""By kind: the unit that a target has without being given one."""
+
 
 def unit_fields(
     column: str, unit: str | None, values: NDArray[np.float64], problems: Problems
@@ -28,21 +31,35 @@ def unit_fields(
     return {"unit": unit.strip(), "zero": zero}
 
 
+def is_signed(unit: str) -> bool:
+    """Whether its scale goes below 0, as °C does. A bad unit is reported elsewhere."""
+    try:
+        return absolute_zero(unit) is not None
+    except InputError:
+        return False
+
+
+def is_a_share(unit: str) -> bool:
+    return unit.strip() in SHARE_UNITS.values()
+
+
 def in_own_unit(
     own: Feature | Target, given: str | None, values: NDArray[np.float64], problems: Problems
 ) -> NDArray[np.float64]:
     """New values of a model's column, converted from the unit that they are `given` in."""
-    column = own.column
-    if given is not None and own.unit is None:
+    column, unit = own.column, own.unit
+    if unit is None and isinstance(own, Target) and given is not None and is_a_share(given):
+        unit = SHARE_UNITS.get(own.kind)
+    if given is not None and unit is None:
         message = (
             f"The model was fitted with no unit for {quote(column)}, so nothing can be converted. "
             "Send it as it was in the training table, or fit again with `units`."
         )
         problems.add(Notice("no_unit", message, column=column))
-    elif given is not None and own.unit is not None:
+    elif given is not None and unit is not None:
         try:
             with np.errstate(over="ignore"):
-                values = convert(values, given, own.unit)
+                values = convert(values, given, unit)
         except InputError as error:
             problems.add(replace(error.errors[0], column=column))
             return np.full(len(values), np.nan)
@@ -51,7 +68,7 @@ def in_own_unit(
             huge,
             "number_too_large",
             column,
-            lambda cell: f"{quote(cell)} is beyond ±{LARGEST:g} in {own.unit}. Correct the cell.",
+            lambda cell: f"{quote(cell)} is beyond ±{LARGEST:g} in {unit}. Correct the cell.",
         )
         values = np.where(huge, np.nan, values)
     flag_too_cold(column, values, own.zero, problems)

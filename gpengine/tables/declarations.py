@@ -1,10 +1,11 @@
 """Matches the columns that a request names to those of its table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gpengine.errors import Notice
 from gpengine.tables.cells import as_text, fold, listing, quote, shorten, suggestion
-from gpengine.tables.options import TableOptions
+from gpengine.tables.options import ReadingOptions, TableOptions
 from gpengine.tables.schema import Role
 from gpengine.tables.table import Table, match_columns
 
@@ -15,6 +16,15 @@ ROLE_FIELDS: dict[str, Role] = {
     "categorical": "categorical",
     "numeric": "numeric",
 }
+READING_FIELDS = (
+    "units",
+    "rename",
+    "read_as",
+    "fill_down",
+    "thousands_mark",
+    "decimal_mark",
+    "case_sensitive",
+)
 COMPATIBLE = {("id_column", "ignore"), *((field, "features") for field in ROLE_FIELDS)}
 
 
@@ -67,8 +77,7 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         message = f"`trials` is for kind=successes, not kind={options.kind}. Leave one of them out."
         problems.append(Notice("conflicting_options", message))
     with_units = match_columns(options.units, table.columns)
-    unknown = [name for name in options.units if name not in with_units]
-    problems += [unknown_column("units", name, table) for name in unknown[:MOST_UNKNOWN]]
+    problems += unknown_in_reading(options, table, READING_FIELDS)
     return Declarations(
         target=next(iter(found["target"]), None),
         id_column=next(iter(found["id_column"]), None),
@@ -79,6 +88,21 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         features=frozenset(found["features"]),
         ignore=frozenset(found["ignore"]),
     )
+
+
+def unknown_in_reading(
+    options: ReadingOptions, table: Table, fields: Iterable[str]
+) -> list[Notice]:
+    """The columns that these fields name and that the table, once renamed, lacks."""
+    problems = []
+    for field in fields:
+        names = list(getattr(options, field))
+        matches = match_columns(names, table.columns)
+        unknown = [name for name in names if name not in matches]
+        if field == "rename":
+            unknown = [name for name in unknown if options.rename[name] not in table.columns]
+        problems += [unknown_column(field, name, table) for name in unknown[:MOST_UNKNOWN]]
+    return problems
 
 
 def unknown_column(field: str, name: str, table: Table) -> Notice:

@@ -6,20 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.errors import Notice
+from gpengine.errors import Choice, Notice
 from gpengine.limits import Limits
 from gpengine.tables import headers
-from gpengine.tables.cells import fold, listing, quote, shorten
+from gpengine.tables.cells import listing, quote, shorten
+from gpengine.tables.column import Column
 from gpengine.tables.labels import BLANK
 from gpengine.tables.numerals import Status
 from gpengine.tables.problems import Problems
-from gpengine.tables.roles import Column
 from gpengine.tables.schema import Feature, Role
 from gpengine.tables.selection import Selection
 from gpengine.tables.targets import row_listing
 
 WAYS_ON = "Fill it in, or pass missing=drop to leave the row out or missing=impute to assume one."
-FEWEST_ROWS_TO_EXPECT_REPEATS = 6
 
 _QUANTITY = re.compile(r"[-+]?\d+(?:[.,]\d+)? ?(?:[°º]?[CFK]|[munpµμ]?(?:M|[glLs](?:/\w+)?)|h|min)")
 
@@ -113,23 +112,14 @@ def merged_warning(column: str, respelled: dict[str, str]) -> list[Notice]:
     pairs = [f"{shorten(rare)} as {shorten(usual)}" for rare, usual in sorted(respelled.items())]
     message = (
         f"Labels of {quote(column)} that differ only in case or spacing are read as one: "
-        f"{listing(pairs)}. If they are different things, rename them."
+        f"{listing(pairs)}."
     )
-    return [Notice("labels_merged", message, column=column)]
+    apart = Choice("They are different", {"case_sensitive": [column]})
+    return [Notice("labels_merged", message, column=column, choices=(apart,))]
 
 
 def _holds_serial_dates(feature: Feature) -> bool:
     return headers.names_a_date(feature.column) and 20_000 < (feature.min or 0) < 80_000
-
-
-def qc_warning(column: str) -> list[Notice]:
-    if not headers.suggests_qc(column):
-        return []
-    message = (
-        f"{quote(column)} is used as an input, so every forecast will need it. If it is a check or "
-        "an error that is known only after measuring, name it in `ignore`."
-    )
-    return [Notice("looks_like_qc", message, column=column)]
 
 
 def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[Notice]:
@@ -137,26 +127,15 @@ def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[N
     warnings = constant_warning(feature)
     if levels is not None:
         warnings += merged_warning(feature.column, column.labels.respelled)
-        plain = set(map(fold, levels))
-        if stray := [each for each in levels if each[-1] in '.,;:"' and fold(each[:-1]) in plain]:
-            messages["similar_labels"] = (
-                f"{name} has {quote(stray[0])} and {quote(stray[0][:-1])}, which are read as two "
-                "labels. If they are the same thing, spell them alike."
-            )
     elif inferred and not feature.constant and _holds_serial_dates(feature):
         messages["looks_like_date"] = (
             f"{name} holds numbers, so forecasts depend on it. If they are only dates, as a "
             "spreadsheet counts them, name it in `ignore`."
         )
-    if levels is not None and inferred and not feature.constant:
-        if len(levels) == len(column.cells) >= FEWEST_ROWS_TO_EXPECT_REPEATS:
-            messages["unrepeated_labels"] = (
-                f"Every row has its own {name}, so its effect can't be told from noise. "
-                "If it only identifies rows, name it in `ignore`."
-            )
-        if sum(bool(_QUANTITY.fullmatch(level)) for level in levels) > len(levels) / 2:
-            messages["numbers_as_labels"] = (
-                f"{name} holds text like {quote(levels[0])}, so it is read as labels. To forecast "
-                "between its values, write them as plain numbers in one unit."
-            )
+    quantities = sum(bool(_QUANTITY.fullmatch(level)) for level in levels or ())
+    if levels and inferred and not feature.constant and quantities > len(levels) / 2:
+        messages["numbers_as_labels"] = (
+            f"{name} holds text like {quote(levels[0])}, so it is read as labels. To forecast "
+            "between its values, write them as plain numbers in one unit."
+        )
     return warnings + [Notice(code, text, column=feature.column) for code, text in messages.items()]

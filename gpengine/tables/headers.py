@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Literal
 
@@ -14,29 +15,77 @@ _LABS = _vocabulary(
     "lab labs laboratory site sites batch batches plate plates run runs experiment experiments "
     "exp expt operator operators donor donors lot lots"
 )
-_IDS = _vocabulary("id ids identifier uuid guid barcode well wells replicate replicates rep")
-_COUNTERS = _vocabulary("index idx row sample specimen obs observation record serial entry")
+_IDS = _vocabulary("id ids identifier uuid guid barcode")
+_POSITIONS = _vocabulary("well wells replicate replicates rep repeat")
+_COUNTERS = _vocabulary(
+    "index idx row sample specimen obs observation record serial entry "
+    "mouse rat animal subject patient participant litter cage tank"
+)
+_ORDERS = _vocabulary("order sequence seq no nr counter std trial test")
+_TREATMENTS = _vocabulary(
+    "compound cpd cmpd drug treatment condition strain ligand catalyst solvent medium media "
+    "genotype variant construct formulation recipe chemical molecule antibody protein gene guide "
+    "sirna peptide enzyme species variety cultivar line material method group arm"
+)
 _NAMING = _vocabulary("id identifier no nr num number name code label barcode position")
 _RATES = _vocabulary("per of")
 _REMARKS = _vocabulary("note notes comment comments remark remarks description errors")
 _TOTALS = _vocabulary("total totals trials tested ntotal ntrials")
-_MEASURES = _vocabulary(
-    "per conc concentration dose volume vol time duration mass weight size area length mean avg "
-    "protein rna dna pressure flow cost energy pct percent "
-    "ml ul µl l mg ug µg ng g kg mm um µm nm s sec min minutes h hr hours days"
+_COUNTED = _vocabulary(
+    "n no num number of count counts cell cells seed seeds animals insects larvae eggs embryos "
+    "fish flies worms mice rats plants individuals organisms subjects patients events colonies "
+    "wells sperm exposed treated sown"
 )
+_UNITS = _vocabulary(
+    "ml ul µl μl l mg ug µg μg ng g kg t ha mm um µm μm nm cm mol mmol umol µmol μmol nmol ppm ppb "
+    "s sec min minutes h hr hours days ev v mv kpa mpa bar au"
+)
+_MEASURES = _UNITS | _vocabulary(
+    "per conc concentration dose volume vol time duration mass weight size area length mean avg "
+    "protein rna dna pressure flow cost energy pct percent"
+)
+_QUANTITIES = _UNITS | _vocabulary(
+    "absorbance abs absorption extinction od density fluorescence luminescence intensity rfu rlu "
+    "conc concentration titer titre dose volume time duration mass weight wt biomass size area "
+    "length width height depth diameter radius thickness pressure flow cost energy rate speed "
+    "velocity viscosity conductivity turbidity voltage current potential overpotential amount"
+)
+_SETTINGS = _vocabulary("t x day week month year age hour minute cycle passage generation step ph")
+_SHARES = _vocabulary("fraction frac share proportion prop probability")
+_SIGNED = _vocabulary(
+    "temp temperature delta change diff difference shift log ln logit logp logd lfc z zeta "
+    "potential voltage charge energy enthalpy bias error residual offset deviation angle "
+    "acceleration slope gain net correlation latitude longitude"
+)
+_READOUTS = _vocabulary(
+    "yield conversion purity impurity selectivity viability survival mortality inhibition titer "
+    "titre absorbance od fluorescence luminescence rlu rfu signal response readout turnover ton "
+    "tof ee recovery efficiency pdi zeta live dead alive viable survivors deaths"
+)
+_BEFOREHAND = _vocabulary(
+    "initial init start starting baseline base pre before seed seeding inoculum target set "
+    "setpoint nominal feed input"
+)
+_GENERIC = _vocabulary("col column var variable feature feat field unnamed value input param")
+_AVERAGES = _vocabulary("mean average avg median")
 _PERCENTS = _vocabulary(
     "pct percent percentage perc viability survival mortality yield purity recovery efficiency "
-    "inhibition conversion germination confluence confluency"
+    "inhibition conversion germination confluence confluency selectivity"
 )
-_FAULTS = _vocabulary("error errors err warning warnings flag flags flagged fail failed outlier")
-_CHECKS = _vocabulary("qc qa pass passed valid")
+_FAULTS = _vocabulary(
+    "error errors err warning warnings flag flags flagged fail failed outlier exclude excluded "
+    "omit omitted reject rejected invalid discard discarded contaminated masked"
+)
+_CHECKS = _vocabulary("qc qa pass passed valid ok include included use keep accept accepted")
 _QUALIFIERS = _vocabulary(
-    "status result code message messages msg text note notes comment check control quality ok is "
-    "has instrument analysis measurement sample data type reason"
+    "status result code message messages msg text note notes comment check control quality is "
+    "has instrument analysis measurement sample data type reason run well plate assay test row"
 )
 _VERDICTS = _vocabulary("status error errors err qc")
-_SPREADS = _vocabulary("sd se sem std stdev stddev stderr cv rsd uncertainty")
+_SPREADS = _vocabulary(
+    "sd se sem std stdev stddev stderr dev deviation variance error err cv rsd uncertainty ci "
+    "stabw standardabweichung"
+)
 _FORECAST = re.compile(
     r"(.*?)(?:mean|variance|sd|median|lower|upper|q[01]\.\d+|q\de-\d+|p_at_least|p_zero|p_one"
     r"|warnings|errors|model)"
@@ -75,6 +124,20 @@ def names_an_id(header: str) -> bool:
     return ends_in_id or _names_one_of(header, _IDS) or _words(header) == ("index",)
 
 
+def names_a_position(header: str) -> bool:
+    """A well or a replicate, whose numbers start again on each plate or at each condition."""
+    is_one_replicate = re.search(r"\d", header[:200]) is not None  # like `signal rep 1`
+    return _names_one_of(header, _POSITIONS) and not is_one_replicate
+
+
+def names_a_treatment(header: str) -> bool:
+    return header.startswith("Unnamed: ") or _names_one_of(header, _TREATMENTS)
+
+
+def names_an_order(header: str) -> bool:
+    return not _ORDERS.isdisjoint(_words(header)[-1:])
+
+
 def names_a_counter(header: str) -> bool:
     """Like `sample` or `row`: an id if it holds numbers, but perhaps a factor if it holds names."""
     words = _subject(header)
@@ -97,11 +160,28 @@ def names_a_total(header: str) -> bool:
     return header.lower() == "n" or not _TOTALS.isdisjoint(words)
 
 
-def quality_sense(header: str) -> Literal["fault", "code", "check", "status"] | None:
-    """Whether a column reports faults, in words or codes, or checks, where yes is good."""
+def may_count(header: str, target: str) -> bool:
+    """Whether nothing in the header speaks against a number of trials."""
+    words = _words(header)
+    is_other = names_a_quantity(header) or suggests_a_sign(header) or names_a_readout(header)
+    return not (is_other or are_siblings(header, target)) and _MEASURES.isdisjoint(words)
+
+
+def names_only_a_total(header: str, target: str) -> bool:
+    """Like `Total count`, or `total_cysts` beside `open_cysts`, but not `total_lipid`."""
+    return set(_words(header)) <= _TOTALS | _COUNTED | set(_words(target))
+
+
+def quality_sense(header: str) -> Literal["fault", "code", "check", "status", "subject"] | None:
+    """Whether a column reports faults, in words or codes, or checks, where yes is good.
+
+    `subject` is the status of something that the study may be about, like a heart.
+    """
     words = set(_words(header))
     if not words <= _FAULTS | _CHECKS | _QUALIFIERS:  # so not `treated_flag`
-        return "status" if _names_one_of(header, _VERDICTS) else None
+        if _names_one_of(header, _VERDICTS):
+            return "subject" if _subject(header)[-1] == "status" else "status"
+        return None
     if words & _FAULTS and not {"pass", "fail"} <= words:
         return "code" if words & {"code", "flag", "flags"} else "fault"
     if words & _CHECKS:
@@ -109,13 +189,61 @@ def quality_sense(header: str) -> Literal["fault", "code", "check", "status"] | 
     return "status" if words & {"status", "quality"} else None
 
 
-def suggests_qc(header: str) -> bool:
-    """Whether a column seems to judge a measurement, or to give its spread."""
-    words = _subject(header)
-    is_deviation = words[-1:] in (("dev",), ("deviation",)) and words[0] in ("std", "standard")
-    is_selenium = words == ("se",) and header.startswith("Se")
-    is_spread = _names_one_of(header, _SPREADS) and not is_selenium
-    return is_deviation or is_spread or quality_sense(header) is not None
+def names_a_temperature(header: str) -> bool:
+    return "°" in header or any(word.startswith("temp") for word in _words(header))
+
+
+def names_a_setting(header: str) -> bool:
+    return names_a_temperature(header) or not _SETTINGS.isdisjoint(_words(header))
+
+
+def are_alike(one: str, other: str) -> bool:
+    """Whether two headers may name one column, as `Temp (C)` and `temperature` do."""
+    a, b = (
+        [w for w in _subject(each) if w not in _UNITS | {"c", "f", "k"}] for each in (one, other)
+    )
+    if not a or not b or (_numbers_in(one) - _numbers_in(other) and _numbers_in(other)):
+        return False
+    pairs = zip(a, b, strict=False)
+    shortened = all(x.startswith(y) or y.startswith(x) for x, y in pairs)
+    return shortened or SequenceMatcher(None, "".join(a), "".join(b)).ratio() > 0.8
+
+
+def _numbers_in(header: str) -> set[str]:
+    return set(re.findall(r"\d+", header[:200]))
+
+
+def names_a_statistic(header: str, target: str) -> bool:
+    """A spread of anything, or a mean of the target."""
+    words = [word for word in _subject(header) if word not in _UNITS | {"pct", "percent"}]
+    if not words or re.match(r"Se\b|Se_", header):  # selenium
+        return "±" in header
+    if set(words) & _AVERAGES and set(words) - _AVERAGES <= set(_words(target)):
+        return True
+    return words[-1] in _SPREADS or words[0] in _SPREADS - {"std", "dev", "error", "err"}
+
+
+def names_a_readout(header: str) -> bool:
+    words = _words(header)
+    return not _READOUTS.isdisjoint(words) and not names_a_baseline(header)
+
+
+def names_a_baseline(header: str) -> bool:
+    """Something that is known before the run, like `initial_od` or `weight_day0`."""
+    at_zero = re.search(r"(?<![\d.])0(?![\d.])", header[:200]) is not None
+    return at_zero or not _BEFOREHAND.isdisjoint(_words(header))
+
+
+def are_siblings(one: str, other: str) -> bool:
+    """Whether two headers differ only in a number, as 24 h and 48 h do, or as replicates do."""
+
+    def stem(header: str) -> list[str]:
+        return [word for word in _words(header) if word not in _POSITIONS | _AVERAGES]
+
+    words = stem(one)
+    telling = len("".join(words)) > 1 and not set(words) <= _GENERIC
+    only_replicates = not words and _names_one_of(one, _POSITIONS)
+    return (only_replicates or (telling and words == stem(other))) and bool(re.search(r"\d", one))
 
 
 def names_a_forecast(header: str, beside: Container[str]) -> bool:
@@ -127,4 +255,25 @@ def names_a_forecast(header: str, beside: Container[str]) -> bool:
 
 
 def suggests_a_percent(header: str) -> bool:
-    return not _PERCENTS.isdisjoint(_words(header))
+    """`yield`, but not `yield_mg` or `yield strength (MPa)`."""
+    words = _words(header)
+    if not {"pct", "percent", "percentage", "perc"}.isdisjoint(words):
+        return True
+    return not _PERCENTS.isdisjoint(_subject(header)[-1:]) and not names_a_quantity(header)
+
+
+def names_a_quantity(header: str) -> bool:
+    """Something with a size of its own, like an absorbance or a weight, and not a share."""
+    # In `viability_48h` the unit is that of the time.
+    words = _words(re.sub(r"\d+ ?(?:h|hr|hours|d|days|min|s)(?![a-z])", "", header[:200]))
+    if not _SHARES.isdisjoint(words):
+        return False
+    if not _PERCENTS.isdisjoint(words) and _UNITS.isdisjoint(words):
+        return False
+    named = words if len(words) > 1 else [word for word in words if len(word) > 1]
+    return not _QUANTITIES.isdisjoint(named) or bool(re.fullmatch(r"A_? ?\d{3}", header))
+
+
+def suggests_a_sign(header: str) -> bool:
+    """Whether the quantity can be negative, as a temperature or a change can."""
+    return "Δ" in header or "°" in header or not _SIGNED.isdisjoint(_words(header))

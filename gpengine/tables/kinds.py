@@ -1,11 +1,14 @@
 """Infers what kind of quantity the target is."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gpengine.errors import InputError, Notice
+from gpengine.errors import Choice, InputError, Notice
 from gpengine.tables import headers
 from gpengine.tables.cells import quote
+from gpengine.tables.column_units import is_a_share, is_signed
 from gpengine.tables.declarations import Declarations
 from gpengine.tables.numerals import Numbers, Status, read_numbers
 from gpengine.tables.options import TableOptions
@@ -13,6 +16,18 @@ from gpengine.tables.schema import Kind, Target
 from gpengine.tables.table import Table
 
 PERCENT_CELLS = "Its cells have a % sign."
+PERCENT_WORD = "It has a percent's name, and lies between 0 and 100."
+FEWEST_AT_TOTAL = 2
+
+
+@dataclass(frozen=True)
+class Total:
+    """A column of whole numbers that the target may be a count out of."""
+
+    column: str
+    exceeded: NDArray[np.bool_]
+    plain: bool
+    """Whether its header or its values leave no doubt that it counts the same things."""
 
 
 def infer_target(
@@ -26,88 +41,104 @@ def infer_target(
     if options.kind not in ("auto", "successes"):
         return target(options.kind, "Given in `kind`."), []
 
-    y = numbers.values[numbers.status == Status.NUMBER]
-    marked_percent = "%" in column or bool(numbers.percent.any())
-    counts = not marked_percent and bool(((y >= 0) & (y == np.floor(y))).all())
-    totals = _totals(table, numbers, declared) if counts or options.kind == "successes" else {}
-    trials = min(totals, key=lambda name: (totals[name], len(name), name), default=None)
+    total = likeliest_total(table, column, numbers, options, declared)
     if options.kind == "successes":
-        if trials is None:
+        if total is None:
             message = "kind=successes needs the column of totals. Name it in `trials`."
             raise InputError.of("trials_required", message, column=column)
-        return target("successes", "Given in `kind`.", trials), [_trials_inferred(column, trials)]
-    if trials is not None and not totals[trials]:
-        reason = f"Its whole numbers never exceed {quote(trials)}."
-        return target("successes", reason, trials), [_trials_inferred(column, trials)]
+        inferred = _trials_inferred(column, total.column, ())
+        return target("successes", "Given in `kind`.", total.column), [inferred]
+    if total is not None and total.plain and not total.exceeded.any():
+        reason = f"Its whole numbers never exceed {quote(total.column)}."
+        inferred = _trials_inferred(column, total.column, (not_a_total(total.column, declared),))
+        return target("successes", reason, total.column), [inferred]
 
-    doubts = []
-    if trials is not None and totals[trials] <= max(1, len(y) / 5):
-        doubts.append(_nearly_successes(column, trials, totals[trials]))
-    if marked_percent:
-        reason = "Its header has a % sign." if "%" in column else PERCENT_CELLS
-        if len(y) and not numbers.percent.any() and 0 <= y.min() < y.max() <= 1:
-            doubts.append(looks_like_fraction(column, "pass kind=fraction"))
-        return target("percent", reason), doubts
+    if "%" in column or numbers.percent.any():
+        return target("percent", "Its header has a % sign." if "%" in column else PERCENT_CELLS), []
+    y = numbers.values[numbers.status == Status.NUMBER]
+    kind, reason = kind_of(column, y, declared.units.get(column))
+    return target(kind, reason), _nearly_bounded(column, y) if kind in ("amount", "real") else []
+
+
+def kind_of(column: str, y: NDArray[np.float64], unit: str | None) -> tuple[Kind, str]:
+    """The narrowest kind that the values, the header and the unit allow, with the reason."""
     if ((y == 0) | (y == 1)).all():
-        return target("binary", "Only 0 and 1 occur."), doubts
-    if ((y >= 0) & (y <= 1)).all():
-        return target("fraction", "Every value lies between 0 and 1."), doubts
-    return target("real", "Its values don't all lie between 0 and 1."), doubts or _bounded(
-        column, y
-    )
+        return "binary", "Only 0 and 1 occur."
+    if y.min() < 0:
+        return "real", "Some of its values are negative."
+    if headers.suggests_a_sign(column) or (unit is not None and is_signed(unit)):
+        return "real", "It is a quantity that can be negative."
+    if unit is None or is_a_share(unit):
+        if y.max() <= 1 and not headers.names_a_quantity(column):
+            return "fraction", "Every value lies between 0 and 1."
+        # Readings relative to a control reach a little past 1.
+        if 2 < y.max() <= 100 and headers.suggests_a_percent(column):
+            return "percent", PERCENT_WORD
+    return "amount", "It is never negative, and has no upper bound."
 
 
-def _totals(table: Table, target: Numbers, declared: Declarations) -> dict[str, int]:
-    """Each column that could hold the totals, and the number of rows whose target exceeds it."""
-    totals = {}
-    for column, cells in table.columns.items():
-        spoken_for = column in (declared.target, declared.id_column, *declared.ignore)
-        if spoken_for or declared.claims(column) or not headers.names_a_total(column):
+def likeliest_total(
+    table: Table, column: str, numbers: Numbers, options: TableOptions, declared: Declarations
+) -> Total | None:
+    y = numbers.values
+    counts = "%" not in column and not (numbers.percent.any() or (y < 0).any() or (y % 1 > 0).any())
+    if (not counts or np.isnan(y).all()) and options.kind != "successes":
+        return None
+    totals = []
+    for name, cells in table.columns.items():
+        if name in (column, declared.id_column, *declared.ignore) or declared.claims(name):
+            continue
+        named = headers.names_a_total(name)
+        if not named and (options.kind == "successes" or not headers.may_count(name, column)):
             continue
         values = read_numbers(cells, table.decimal_comma).values
-        if not np.isnan(values).all() and not (values % 1 > 0).any():
-            totals[column] = int((target.values > values).sum())
-    return totals
-
-
-def _trials_inferred(column: str, trials: str) -> Notice:
-    message = (
-        f"{quote(column)} is read as a count out of {quote(trials)}, so forecasts are fractions. "
-        "If that is wrong, name another column in `trials`, or pass kind=count or kind=real."
+        if np.isnan(values).all() or (values % 1 > 0).any():
+            continue
+        reached = ((y == values) & (y > 1)).sum() >= FEWEST_AT_TOTAL
+        if named:
+            alike = headers.names_only_a_total(name, column) and not headers.names_a_quantity(
+                column
+            )
+            totals.append(Total(name, y > values, bool(reached or alike)))
+        elif reached and (y <= values).all() and np.nanmin(values) > 1 and (y < values).any():
+            totals.append(Total(name, y > values, plain=False))
+    return min(
+        totals,
+        key=lambda each: (each.exceeded.sum(), not each.plain, len(each.column), each.column),
+        default=None,
     )
-    return Notice("trials_inferred", message, column=trials)
 
 
-def _nearly_successes(column: str, trials: str, excesses: int) -> Notice:
+def not_a_total(column: str, declared: Declarations) -> Choice:
+    field = "ignore" if declared.excludes(column) else "numeric"
+    return Choice(f"{quote(column)} is not a number of trials", {field: [column]})
+
+
+def _trials_inferred(column: str, trials: str, choices: tuple[Choice, ...]) -> Notice:
     message = (
-        f"{quote(column)} looks like a count out of {quote(trials)}, but exceeds it in {excesses} "
-        f"of the rows. If it is such a count, pass trials={trials} to have those rows listed."
+        f"{quote(column)} is read as a count out of {quote(trials)}, so forecasts are fractions."
     )
-    return Notice("nearly_successes", message, column=column)
+    return Notice("trials_inferred", message, column=trials, choices=choices)
 
 
-def looks_like_fraction(column: str, way_on: str) -> Notice:
-    message = (
-        f"{quote(column)} is read as a percent, though no value is above 1. "
-        f"If 1 means 100%, {way_on}."
-    )
-    return Notice("looks_like_fraction", message, column=column)
-
-
-def _bounded(column: str, y: NDArray[np.float64]) -> list[Notice]:
-    """A warning if a `real` target may have bounds that its forecasts ought to respect."""
+def _nearly_bounded(column: str, y: NDArray[np.float64]) -> list[Notice]:
+    """A warning if the target has the look of a share, but some values lie outside its bounds."""
     low, high = float(y.min()), float(y.max())
-    start = (
-        f"{quote(column)} runs from {low:g} to {high:g}, and is read as a number with no bounds."
-    )
+    if headers.names_a_quantity(column) or headers.suggests_a_sign(column):
+        return []
     if low >= -0.5 and high <= 2 and ((y >= 0) & (y <= 1)).mean() >= 0.5:
-        message = (
-            f"{start} That is right for readings relative to a control. If it is a fraction, "
-            "pass kind=fraction and out_of_range=clip."
-        )
-        return [Notice("nearly_fraction", message, column=column, min=low, max=high)]
-    if headers.suggests_a_percent(column) and low >= -20 and 1 < high <= 150:
-        clip = " and out_of_range=clip" if low < 0 or high > 100 else ""
-        message = f"{start} If it is a percent, pass kind=percent{clip} to keep within 0 to 100."
-        return [Notice("looks_like_percent", message, column=column, min=low, max=high)]
-    return []
+        code, kind, top = "nearly_fraction", "fraction", 1
+    elif headers.suggests_a_percent(column) and low >= -20 and 2 < high <= 150:
+        code, kind, top = "looks_like_percent", "percent", 100
+    else:
+        return []
+    if low >= 0 and high <= top:
+        return []
+    message = (
+        f"{quote(column)} runs from {low:g} to {high:g}, so its forecasts may lie outside 0 to "
+        f"{top} too. That is right for readings relative to a control."
+    )
+    clip = Choice(
+        f"It is a {kind}: move values to its bounds", {"kind": kind, "out_of_range": "clip"}
+    )
+    return [Notice(code, message, column=column, min=low, max=high, choices=(clip,))]

@@ -10,6 +10,8 @@ from gpengine.tables.numerals import read_number
 from gpengine.tables.options import ReadingOptions
 from gpengine.tables.table import Cells, Table, match_columns
 
+DITTOS = frozenset(['"', '""', "''", "〃", "”", "“", "„", "″", '-"-', "ditto", "Ditto", "do."])
+
 
 def as_meant(table: Table, options: ReadingOptions) -> Table:
     """Columns that the table lacks are passed over, since a model's answers outlive one file."""
@@ -23,9 +25,12 @@ def as_meant(table: Table, options: ReadingOptions) -> Table:
         }
     )
     columns = dict(table.columns)
+    for column, cells in columns.items():
+        if _has_dittos(cells):
+            columns[column] = _repeating(cells, lambda cell: read_label(cell) in DITTOS)
     exact = frozenset(match_columns(options.case_sensitive, columns).values())
     for column in match_columns(options.fill_down, columns).values():
-        columns[column] = repeating(columns[column], lambda cell: read_label(cell) == "")
+        columns[column] = _repeating(columns[column], lambda cell: read_label(cell) == "")
     for marks, thousands in ((options.thousands_mark, True), (options.decimal_mark, False)):
         for name, column in match_columns(marks, columns).items():
             columns[column] = [_marked(cell, marks[name], thousands) for cell in columns[column]]
@@ -41,7 +46,14 @@ def meanings_of(column: str, options: ReadingOptions) -> dict[str, Any]:
     return {cell: meaning for name in names for cell, meaning in options.read_as[name].items()}
 
 
-def repeating(cells: Cells, repeats: Callable[[Any], bool]) -> list[Any]:
+def _has_dittos(cells: Cells) -> bool:
+    try:
+        return isinstance(cells, list) and not DITTOS.isdisjoint(cells)
+    except TypeError:  # a list or an object for a cell, which is refused later
+        return False
+
+
+def _repeating(cells: Cells, repeats: Callable[[Any], bool]) -> list[Any]:
     """With each cell that `repeats` replaced by the one above it."""
     filled = list(cells)
     for index in range(1, len(filled)):

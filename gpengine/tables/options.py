@@ -1,6 +1,6 @@
 """What a request says about its table. Whatever it leaves unsaid is inferred."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -12,7 +12,7 @@ from pydantic import (
     ValidationError,
 )
 
-from gpengine.errors import InputError, Notice
+from gpengine.errors import Choice, InputError, Notice
 from gpengine.tables.schema import Kind
 
 MOST_ENTRIES = 10_000
@@ -167,3 +167,13 @@ class TableOptions(ReadingOptions):
         default=None,
         description="The column that identifies a row. A row sent again replaces the old one.",
     )
+
+
+Options = TypeVar("Options", bound=TableOptions)
+
+
+def with_answers(options: Options, given: ReadingOptions) -> Options:
+    """A model's fields after rows are added: less what was about one file, plus the new answers."""
+    answers = given.model_dump(exclude_defaults=True, exclude={*ONE_FILE, "units"})
+    kept = options.model_dump(exclude_defaults=True, exclude=set(ONE_FILE))
+    return options.checked(Choice("", answers).added_to(kept))

@@ -1,49 +1,37 @@
-"""Warnings about new rows that may be meant to replace earlier ones, but don't."""
-
-from collections.abc import Collection
+"""Rows that come again under an earlier id, but are left out of the batch."""
 
 import numpy as np
 
 from gpengine.errors import Notice
-from gpengine.tables.cells import fold, quote
+from gpengine.tables.ambiguities import Addition, Settled
+from gpengine.tables.dataset import Dataset
 from gpengine.tables.row_ids import read_id
 from gpengine.tables.selection import Selection
-from gpengine.tables.table import Table
 from gpengine.tables.targets import row_listing
 
 
-def unreplaced_warnings(
-    earlier: Collection[str], table: Table, column: str, handled: Collection[int]
-) -> list[Notice]:
-    """`handled` numbers the rows of `table` that were used, or excluded on purpose."""
-    whole, known = Selection.of(table), set(earlier)
-    resent = np.array([read_id(cell) in known for cell in table.columns[column]], np.bool_)
-    dropped = resent & ~np.isin(whole.rows, list(handled))
-    if not dropped.any():
-        return []
-    message = (
-        "The earlier row with the same id stays in the model, because the new one is left out: "
-        f"{row_listing(whole.rows[dropped])}. To withdraw a result, fit again without it."
-    )
-    return [whole.notice("rows_not_replaced", message, dropped, column)]
-
-
-def similar_id_warnings(
-    earlier: Collection[str], ids: tuple[str, ...], new: Selection, column: str
-) -> list[Notice]:
-    """A spreadsheet turns 007 into 7, and then a resent row would count twice."""
-    known, spellings = set(earlier), {_loose(each): each for each in earlier}
-    similar = np.array([each not in known and _loose(each) in spellings for each in ids], np.bool_)
-    if not similar.any():
-        return []
-    example = ids[int(similar.argmax())]
-    message = (
-        f"Added as new, though the id differs from an earlier one only in case, spacing or leading "
-        f"zeros, as {quote(example)} does from {quote(spellings[_loose(example)])}: "
-        f"{row_listing(new.rows[similar])}. To replace a row, type its id as before."
-    )
-    return [new.notice("similar_ids", message, similar, column)]
-
-
-def _loose(identifier: str) -> str:
-    return fold(identifier).lstrip("0")
+def resent_rows(held: Dataset, settled: Settled[Addition]) -> tuple[set[str], list[Notice]]:
+    """The earlier ids that have now failed QC, and warnings about those and about ids that stay."""
+    draft, column = settled.draft, held.schema.id_column
+    if column is None:
+        return set(), []
+    whole, known = Selection.of(draft.table), set(held.ids or ())
+    ids = np.array([read_id(cell) for cell in draft.table.columns[column]], object)
+    replaced = set(ids[draft.used.rows - 1].tolist())  # A failed run may come with its repeat.
+    resent = np.array([each in known and each not in replaced for each in ids], np.bool_)
+    failed = resent & np.isin(whole.rows, settled.rows_left_out("rows_flagged"))
+    blank = resent & np.isin(whole.rows, draft.listed.rows)
+    warnings = []
+    if failed.any():
+        message = (
+            "The earlier row with the same id is taken out too, because it has now failed QC: "
+            f"{row_listing(whole.rows[failed])}."
+        )
+        warnings.append(whole.notice("rows_withdrawn", message, failed, column))
+    if blank.any():
+        message = (
+            "The earlier row with the same id stays in the model, because the new one is left out: "
+            f"{row_listing(whole.rows[blank])}. To withdraw a result, fit again without it."
+        )
+        warnings.append(whole.notice("rows_not_replaced", message, blank, column))
+    return set(ids[failed].tolist()), warnings

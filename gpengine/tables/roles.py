@@ -2,20 +2,20 @@
 
 import datetime
 import re
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gpengine.tables import headers
 from gpengine.tables.cells import as_text
-from gpengine.tables.labels import Labels, read_labels
-from gpengine.tables.numerals import Numbers, Status, read_numbers
+from gpengine.tables.column import Column
+from gpengine.tables.flags import read_flags
+from gpengine.tables.numerals import Status
 from gpengine.tables.schema import Role
-from gpengine.tables.suspect_rows import flags
-from gpengine.tables.table import Table
 
 SAMPLED_CELLS = 200
+FLAGS, FORECAST = "it holds error or QC flags", "it belongs to an earlier forecast"
+REPEATED_IDS = "Its ids repeat, so each stands for something that was measured several times."
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
@@ -27,31 +27,13 @@ _DATE = re.compile(
 _TIME_TYPES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
 
 
-class Column:
-    """One column, read as numbers or as labels when either is first asked for."""
-
-    def __init__(self, table: Table, name: str) -> None:
-        self.name, self.cells = name, table.columns[name]
-        self.beside = table.columns.keys()
-        self.case_sensitive = name in table.case_sensitive
-        self._decimal_comma = table.decimal_comma
-
-    @cached_property
-    def numbers(self) -> Numbers:
-        return read_numbers(self.cells, self._decimal_comma)
-
-    @cached_property
-    def labels(self) -> Labels:
-        return read_labels(self.cells, self._decimal_comma, self.case_sensitive)
-
-
 class Verdict(NamedTuple):
     role: Role | None
     """None leaves the column out."""
     reason: str
 
 
-def infer_role(column: Column, wanted: bool) -> Verdict:
+def infer_role(column: Column, wanted: bool, most_levels: int) -> Verdict:
     """A column that is `wanted` was named in `features`, and is never left out."""
     name, status = column.name, column.numbers.status
     blank = status == Status.BLANK
@@ -60,19 +42,24 @@ def infer_role(column: Column, wanted: bool) -> Verdict:
         if blank.all() and not (lab_like and column.labels.levels):
             return Verdict(None, "it is empty")
         if headers.names_a_forecast(name, column.beside):
-            return Verdict(None, "it belongs to an earlier forecast")
-        if not lab_like and headers.names_an_id(name):
-            return Verdict(None, "its header looks like an identifier's")
-        if flags(name, column.cells) is not None:
-            return Verdict(None, "it holds error or QC flags")
+            return Verdict(None, FORECAST)
+        if read_flags(column) is not None:
+            return Verdict(None, FLAGS)
 
-    numeric = _holds_numbers(column)
-    if lab_like and not (numeric and (column.numbers.values % 1 > 0).any()):
+    numeric = holds_numbers(column)
+    whole = numeric and not (column.numbers.values % 1 > 0).any()
+    if not wanted and headers.names_a_position(name) and (whole or not numeric):
+        return Verdict(None, "it numbers wells or replicates")
+    if lab_like and (whole or not numeric):
         return Verdict("group", "It holds labels or whole numbers under a lab-like header.")
+    if not wanted and (headers.names_an_id(name) or (whole and headers.names_a_counter(name))):
+        if not (repeats(column) and len(column.labels.levels) <= most_levels):
+            return Verdict(None, "it seems to identify the rows or samples")
+        if headers.names_a_treatment(name):
+            return Verdict("categorical", "Its ids repeat, and name what was tried.")
+        if whole or not numeric:
+            return Verdict("group", REPEATED_IDS)
     if numeric:
-        counter = headers.names_a_counter(name) and not (column.numbers.values % 1 > 0).any()
-        if counter and not wanted:
-            return Verdict(None, "it seems to number the rows or samples")
         return Verdict("numeric", "It holds numbers.")
     if wanted:
         return Verdict("categorical", "It holds labels, and is named in `features`.")
@@ -89,7 +76,21 @@ def infer_role(column: Column, wanted: bool) -> Verdict:
     return Verdict("categorical", "It holds labels that repeat.")
 
 
-def _holds_numbers(column: Column) -> bool:
+def repeats(column: Column) -> bool:
+    """Whether a column has several labels, and most rows share theirs with another."""
+    labels = column.labels
+    return 1 < len(labels.levels) <= 2 / 3 * (labels.codes >= 0).sum()
+
+
+def likeliest_role(column: Column) -> Role:
+    """For a column that is left out, should it be wanted after all."""
+    if holds_numbers(column) and not repeats(column):
+        return "numeric"
+    is_factor = read_flags(column) is not None or headers.names_remarks(column.name)
+    return "categorical" if is_factor else "group"
+
+
+def holds_numbers(column: Column) -> bool:
     """Whether the words in a column, if any, are slips among numbers."""
     status = column.numbers.status
     words = status == Status.WORD

@@ -1,11 +1,16 @@
 """The column that identifies each row."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 
-from gpengine.tables.cells import as_text, quote, unguarded
+from gpengine.errors import Notice
+from gpengine.tables.cells import as_text, quote, shorten, unguarded
 from gpengine.tables.labels import read_label
 from gpengine.tables.problems import Problems
 from gpengine.tables.selection import Selection
+from gpengine.tables.table import Table
 
 
 def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str, ...]:
@@ -32,6 +37,17 @@ def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str
         ),
     )
     return ids
+
+
+def with_ids(notices: Iterable[Notice], table: Table, column: str | None) -> list[Notice]:
+    """Each notice about a row of the table, with that row's id."""
+    cells = table.columns.get(column or "")
+    return [
+        notice
+        if cells is None or notice.row is None or notice.row - 1 in table.misshapen
+        else replace(notice, id=shorten(read_id(cells[notice.row - 1])) or None)
+        for notice in notices
+    ]
 
 
 def read_id(cell: object) -> str:

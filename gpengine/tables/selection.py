@@ -1,6 +1,6 @@
 """Which rows of a table are used, and the warnings about those that aren't."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gpengine.errors import Notice
 from gpengine.tables.cells import listing, quote
 from gpengine.tables.numerals import Status
+from gpengine.tables.options import ReadingOptions
 from gpengine.tables.table import Table
 from gpengine.tables.targets import read_target, row_listing
 
@@ -39,10 +40,13 @@ class Selection:
         line = None if self.table.lines is None else self.table.lines[index]
         return Notice(code, message, int(self.rows[index]), line, column)
 
-    def excluding(self, numbers: Collection[int]) -> "Selection":
-        """Without these rows, and with the misshapen ones among the rest set aside."""
-        excluded = np.isin(self.rows, list(numbers))
-        rest = self._without(excluded, "rows_excluded", "Left out by `exclude_rows`")
+    def excluding(self, options: ReadingOptions) -> "Selection":
+        """Without the rows that the request names, and with the misshapen ones set aside."""
+        by_row = np.isin(self.rows, options.exclude_rows)
+        rest = self._without(by_row, "rows_excluded", "Left out by `exclude_rows`")
+        if options.exclude_lines and rest.table.lines is not None:
+            by_line = np.isin(rest.table.lines, options.exclude_lines)
+            rest = rest._without(by_line, "rows_excluded", "Left out by `exclude_lines`")
         if not rest.table.misshapen:
             return rest
         misshapen = tuple(
@@ -51,6 +55,12 @@ class Selection:
         )
         kept = np.delete(np.arange(len(rest.rows)), list(rest.table.misshapen))
         return Selection(rest.table.take(kept), rest.rows[kept], rest.warnings, misshapen)
+
+    def less(self, unwanted: NDArray[np.bool_]) -> "Selection":
+        if not unwanted.any():
+            return self
+        kept = np.flatnonzero(~unwanted)
+        return replace(self, table=self.table.take(kept), rows=self.rows[kept])
 
     def with_target(self, column: str) -> "Selection":
         rest = self
@@ -83,17 +93,26 @@ class Selection:
         if self.table.lines is not None and code == "rows_dropped":
             message += self.table.top.hint(self.table.lines[int(unwanted.argmax())])
         warning = self.notice(code, message, unwanted, column)
-        kept = np.flatnonzero(~unwanted)
-        warnings = (*self.warnings, warning)
-        return Selection(self.table.take(kept), self.rows[kept], warnings, self.misshapen)
+        return replace(self.less(unwanted), warnings=(*self.warnings, warning))
 
 
-def unknown_rows(numbers: Collection[int], table: Table) -> list[Notice]:
-    absent = sorted({number for number in numbers if not 1 <= number <= table.n_rows})
-    if not absent:
-        return []
-    message = (
-        f"`exclude_rows` names {listing(absent)}, but the rows run from 1 to {table.n_rows:,}. "
-        "Count the rows of data, without the header or empty rows."
-    )
-    return [Notice("unknown_row", message, min=1, max=table.n_rows)]
+def unknown_rows(options: ReadingOptions, table: Table) -> list[Notice]:
+    problems = []
+    for field in ("exclude_rows", "include_rows"):
+        if absent := sorted({row for row in getattr(options, field) if row > table.n_rows}):
+            message = (
+                f"`{field}` names {listing(absent)}, but the rows run from 1 to {table.n_rows:,}. "
+                "Count the rows of data, without the header or empty rows."
+            )
+            problems.append(Notice("unknown_row", message, min=1, max=table.n_rows))
+    if options.exclude_lines and table.lines is None:
+        message = "`exclude_lines` is for a file, and this table isn't one. Use `exclude_rows`."
+        problems.append(Notice("unknown_row", message))
+    elif table.lines and (absent := sorted(set(options.exclude_lines) - set(table.lines))):
+        first, last = table.lines[0], table.lines[-1]
+        message = (
+            f"`exclude_lines` names {listing(absent)}, where no row of data starts. "
+            f"The rows are on lines {first:,} to {last:,}."
+        )
+        problems.append(Notice("unknown_row", message, min=first, max=last))
+    return problems

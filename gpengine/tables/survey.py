@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
+from gpengine.limits import Limits
 from gpengine.tables.cells import listing, quote
+from gpengine.tables.column import Column
 from gpengine.tables.dataset import FEWEST_ROWS
 from gpengine.tables.declarations import ROLE_FIELDS, Declarations
 from gpengine.tables.features import blank_cells
 from gpengine.tables.kinds import infer_target
-from gpengine.tables.numerals import Status
 from gpengine.tables.options import TableOptions
-from gpengine.tables.roles import Column, Verdict, infer_role
+from gpengine.tables.roles import Verdict, infer_role
 from gpengine.tables.schema import Target
 from gpengine.tables.selection import Selection
 from gpengine.tables.targets import read_target
@@ -33,15 +34,20 @@ class Survey:
 
     def blanks(self) -> dict[str, NDArray[np.bool_]]:
         found = {c.name: blank_cells(c, role) for c, (role, _) in self.verdicts.items() if role}
-        if self.target is not None and (trials := self.target.trials) is not None:
+        if (
+            self.target is not None
+            and (trials := self.target.trials or "") in self.selection.table.columns
+        ):
             found[trials] = blank_cells(Column(self.selection.table, trials), "numeric")
         return found
 
 
-def survey(selection: Selection, options: TableOptions, declared: Declarations) -> Survey:
+def survey(
+    selection: Selection, options: TableOptions, declared: Declarations, limits: Limits
+) -> Survey:
     if declared.target is not None:
         selection = selection.with_target(declared.target)
-    found = _survey(selection, options, declared)
+    found = _survey(selection, options, declared, limits)
     # Dropped rows have no say in kinds and roles, so the rest are judged afresh.
     while options.missing == "drop":
         fewer = found.selection.without_blanks(found.blanks())
@@ -49,11 +55,13 @@ def survey(selection: Selection, options: TableOptions, declared: Declarations) 
             break
         if len(fewer.rows) < FEWEST_ROWS:
             return Survey(fewer, found.target, found.verdicts, found.doubts, found.problems)
-        found = _survey(fewer, options, declared)
+        found = _survey(fewer, options, declared, limits)
     return found
 
 
-def _survey(selection: Selection, options: TableOptions, declared: Declarations) -> Survey:
+def _survey(
+    selection: Selection, options: TableOptions, declared: Declarations, limits: Limits
+) -> Survey:
     table, target, doubts, problems = selection.table, None, list[Notice](), list[Notice]()
     if not table.n_rows:
         return Survey(selection, None, {}, [], [])
@@ -69,17 +77,12 @@ def _survey(selection: Selection, options: TableOptions, declared: Declarations)
         if name not in taken and not declared.excludes(name):
             column, given = Column(table, name), declared.roles.get(name)
             wanted = declared.claims(name)
-            verdicts[column] = DECLARED[given] if given else infer_role(column, wanted)
+            verdicts[column] = (
+                DECLARED[given] if given else infer_role(column, wanted, limits.max_levels)
+            )
     if declared.target is not None and not any(role for role, _ in verdicts.values()):
         problems.append(_no_features(declared.target, verdicts))
     return Survey(selection, target, verdicts, doubts, problems)
-
-
-def ignored_warning(column: Column, reason: str) -> Notice:
-    message = f"{quote(column.name)} is left out, because {reason}."
-    if (column.numbers.status != Status.BLANK).any():
-        message += f" To use it, {TO_USE}"
-    return Notice("column_ignored", message, column=column.name)
 
 
 def _no_features(target: str, verdicts: dict[Column, Verdict]) -> Notice:

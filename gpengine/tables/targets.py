@@ -57,6 +57,20 @@ def target_values(
                 f"{quote(cell)}. Correct the cell, or pass another `kind`."
             ),
         )
+    elif target.kind == "amount" and not clip:
+        problems.flag(
+            y < 0,
+            "out_of_range",
+            column,
+            lambda cell: (
+                f"{name} is {quote(cell)}, but an amount is never negative. Pass out_of_range=clip "
+                "to read such values as 0, or kind=real if a background was taken off them."
+            ),
+            min=0.0,
+        )
+    elif target.kind == "amount" and (y < 0).any():
+        message = f"{name} was negative, and was moved to 0, in {row_listing(rows[y < 0])}."
+        return np.maximum(y, 0), [Notice("target_clipped", message, column=column, min=0.0)]
     elif (upper := UPPER_BOUNDS.get(target.kind)) is not None:
         outside = (y < 0) | (y > upper)
         if clip and outside.any():
@@ -66,7 +80,7 @@ def target_values(
             )
             warning = Notice("target_clipped", message, column=column, min=0.0, max=upper)
             return np.clip(y, 0, upper), [warning]
-        like_percents = target.kind == "fraction" and (y > 2).mean() > 0.5
+        like_percents = target.kind == "fraction" and 2 * (y > 2).sum() > len(y)
         problems.flag(
             outside,
             "out_of_range",

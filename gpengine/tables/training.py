@@ -1,31 +1,30 @@
 """From a table as it was given to the dataset that a model is fitted to."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
+from gpengine.tables.ambiguities import FIRST_TABLE, Draft, settle
+from gpengine.tables.ambiguities.unused_columns import ignored_warning
 from gpengine.tables.column_units import unit_fields, unit_for_labels
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
-from gpengine.tables.declarations import Declarations, read_declarations
+from gpengine.tables.declarations import Declarations
 from gpengine.tables.features import (
     feature_warnings,
     imputed_warning,
-    qc_warning,
     read_values,
     summarise,
 )
 from gpengine.tables.inspection import Inspection, as_error
 from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
-from gpengine.tables.row_ids import read_ids
+from gpengine.tables.row_ids import read_ids, with_ids
 from gpengine.tables.schema import Feature, Schema
 from gpengine.tables.selection import Selection, unknown_rows
-from gpengine.tables.survey import Survey, ignored_warning, survey
-from gpengine.tables.suspect_rows import flagged_rows, summary_rows
+from gpengine.tables.survey import Survey
 from gpengine.tables.table import Table, check_size
 from gpengine.tables.targets import constant_target, read_target, target_values, trial_values
 
@@ -44,14 +43,19 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     """As `prepare`, but it reports the problems. It raises only for a table past a size limit."""
     check_size(table.n_rows, len(table.columns), limits)
     if not table.n_rows:
-        error = InputError([_too_few_rows(Selection.of(table))])
+        error = InputError([_too_few_rows(0, [])])
         return Inspection(tuple(table.columns), 0, error=error)
-    declared = read_declarations(table, options)
-    found = survey(Selection.of(table).excluding(options.exclude_rows), options, declared)
-    selection = found.selection
-    faults = [*declared.problems, *unknown_rows(options.exclude_rows, table), *selection.misshapen]
-    report = Inspection(tuple(table.columns), len(selection.rows), found.target)
-    report.warnings += [*selection.warnings, *found.doubts]
+    try:
+        draft = Draft(table, options, options, limits)
+        settled = settle(draft, () if draft.target is None else FIRST_TABLE)
+    except InputError as clash:  # `rename` gives two columns one name
+        return Inspection(tuple(table.columns), table.n_rows, error=clash)
+    draft, options = settled.draft, settled.draft.options
+    declared, found, selection = draft.declared, draft.survey, draft.used
+    faults = [*declared.problems, *unknown_rows(options, table), *selection.misshapen]
+    faults += settled.questions
+    report = Inspection(tuple(draft.table.columns), len(selection.rows), found.target)
+    report.warnings += [*selection.warnings, *settled.warnings, *found.doubts]
     if report.n_rows < FEWEST_ROWS:
         report.features += [
             {"column": column.name, "role": role, "reason": reason}
@@ -59,7 +63,9 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
             if role
         ]
         report.error = InputError(
-            faults if selection.misshapen else [*faults, _too_few_rows(selection)]
+            faults
+            if selection.misshapen or settled.questions
+            else [*faults, _too_few_rows(report.n_rows, report.warnings)]
         )
         return report
 
@@ -69,19 +75,19 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     y, trials = _read_target(report, selection, options, declared, problems)
     features, columns = _read_features(report, found, options, declared, limits, problems)
     ids = None if declared.id_column is None else read_ids(selection, declared.id_column, problems)
-    modelled = [declared.target or "", *(feature["column"] for feature in report.features)]
-    summaries = summary_rows(selection)
-    report.warnings += [*flagged_rows(selection, modelled), *summaries]
 
     # Without the target, what is wrong with the other columns may be beside the point.
     report.error = InputError(faults) if declared.target is None else as_error(problems)
+    report.warnings = with_ids(report.warnings, draft.table, declared.id_column)
     if report.error is not None:
-        report.error = _explained(report.error, summaries)
+        errors = with_ids(report.error.errors, draft.table, declared.id_column)
+        report.error = type(report.error)(errors, report.error.total)
     if report.error is None and report.target is not None:
         schema = Schema(target=report.target, features=features, id_column=declared.id_column)
         x, blanks = fill_blanks(features, columns)
+        lines = None if table.lines is None else np.array(selection.table.lines, np.int64)
         report.dataset = Dataset(
-            schema, x, y, trials, selection.rows, tuple(report.warnings), ids, blanks
+            schema, x, y, trials, selection.rows, tuple(report.warnings), ids, blanks, lines
         )
     return report
 
@@ -144,27 +150,18 @@ def _read_features(
         columns.append(values.x)
         report.features.append(feature.model_dump(mode="json", exclude_none=True))
         report.warnings += feature_warnings(feature, column, inferred=name not in declared.roles)
-        if not (declared.claims(name) or feature.constant):
-            report.warnings += qc_warning(name)
         report.warnings += imputed_warning(feature, np.isnan(values.x), found.selection)
     return tuple(features), columns
 
 
-def _explained(error: InputError, summaries: list[Notice]) -> InputError:
-    """The blanks of a closing Total call for leaving it out, not for filling them in."""
-    rows = {summary.row for summary in summaries}
-    hint = " This row seems to sum up the others: if so, give its number in `exclude_rows`."
-    explained = [
-        replace(problem, message=problem.message + hint) if problem.row in rows else problem
-        for problem in error.errors
+def _too_few_rows(count: int, warnings: Sequence[Notice]) -> Notice:
+    causes = [
+        each for each in warnings if each.code.startswith("rows_") or each.code == "summary_row"
     ]
-    return type(error)(explained, error.total)
-
-
-def _too_few_rows(selection: Selection) -> Notice:
     message = (
         f"At least {FEWEST_ROWS} rows are needed to fit a model, and the table has "
-        f"{len(selection.rows)}{' left' if selection.warnings else ''}."
+        f"{count}{' left' if causes else ''}."
     )
-    causes = [warning.message for warning in selection.warnings]
-    return Notice("too_few_rows", " ".join([message, *causes]), min=FEWEST_ROWS)
+    message = " ".join([message, *(cause.message for cause in causes)])
+    choices = tuple(choice for cause in causes for choice in cause.choices)
+    return Notice("too_few_rows", message, min=FEWEST_ROWS, choices=choices)

@@ -1,0 +1,55 @@
+"""Tables that can be read in more than one way.
+
+A check is a function from a draft to findings, each with its readings as request fields.
+To add one, write it in the module for its subject and list it here.
+"""
+
+from gpengine.tables.ambiguities import (
+    added_rows,
+    cells,
+    derived_columns,
+    marked_rows,
+    repeated_rows,
+    result_columns,
+    spellings,
+    summary_rows,
+    target_kind,
+    unused_columns,
+)
+from gpengine.tables.ambiguities.addition import Addition
+from gpengine.tables.ambiguities.draft import Draft
+from gpengine.tables.ambiguities.findings import Settled, settle
+
+ROWS_AND_CELLS = (
+    cells.labels_given_once,
+    cells.thousands_marks,
+    summary_rows.summary_rows,
+    marked_rows.hidden_rows,
+    marked_rows.flagged_rows,
+    cells.nothing_detected,
+    cells.missing_codes,
+    spellings.labels_apart_by_case,
+)
+FIRST_TABLE = (
+    *ROWS_AND_CELLS,
+    spellings.stray_marks,
+    target_kind.doubtful_total,
+    target_kind.percent_or_fraction,
+    unused_columns.row_counters,
+    result_columns.named_results,
+    result_columns.restated_target,
+    derived_columns.derived_columns,
+    result_columns.other_readouts,
+    unused_columns.telling_columns,
+)
+ADDED_ROWS = (
+    added_rows.renamed_columns,
+    *ROWS_AND_CELLS,
+    added_rows.respelled_labels,
+    added_rows.respelled_ids,
+    added_rows.other_scale,
+    added_rows.far_values,
+    repeated_rows.repeated_rows,
+)
+
+__all__ = ["ADDED_ROWS", "FIRST_TABLE", "Addition", "Draft", "Settled", "settle"]

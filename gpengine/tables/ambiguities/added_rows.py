@@ -1,0 +1,209 @@
+"""Added rows that would spoil a model: in other units, or under other names."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from gpengine.errors import Choice, InputError, Notice
+from gpengine.tables import headers
+from gpengine.tables.ambiguities.addition import Addition
+from gpengine.tables.ambiguities.draft import at_first
+from gpengine.tables.ambiguities.evidence import Array, Variable
+from gpengine.tables.ambiguities.findings import Finding, asked
+from gpengine.tables.ambiguities.spellings import near_spellings
+from gpengine.tables.cells import fold, quote
+from gpengine.tables.column_units import SHARE_UNITS
+from gpengine.tables.meanings import meanings_of
+from gpengine.tables.row_ids import read_id
+from gpengine.tables.schema import Feature, Target
+from gpengine.tables.table import match_columns
+from gpengine.tables.targets import read_target, row_listing
+from gpengine.tables.units import convert
+
+FAR_RANGES, FAR_RATIO = 4.0, 2.5
+"""A setting is far if it is both this many ranges past the old ones and this many times their size.
+The ratio lets a narrow range grow, and is under that of 98.6 °F to 37 °C."""
+FAR_RESULT = 10.0
+"""The same two figures for a result, which a campaign sets out to improve."""
+FAR_DILUTION = 30.0
+"""A dilution series spans at least this ratio, and may be extended by as much."""
+OTHER_SCALE = 20.0
+TEMPERATURES = ("K", "degF", "degC")
+PREFIXES = ("", "m", "u", "n", "k")
+
+
+def renamed_columns(draft: Addition) -> Iterator[Finding]:
+    """`Temp (C)` for `temp`. A constant column may be absent, so the slip would pass unseen."""
+    columns = draft.table.columns
+    ignored = match_columns(draft.options.ignore, columns).values()
+    spare = [name for name in columns if name not in (*draft.needed, *ignored)]
+    constant = {f.column for f in draft.held.schema.features if f.constant}
+    for own in [name for name in draft.needed if name not in columns]:
+        if (name := next((each for each in spare if headers.are_alike(each, own)), None)) is None:
+            continue
+        spare.remove(name)
+        same = Choice(f"{quote(name)} is {quote(own)}", {"rename": {name: own}})
+        message = f"The table has no column {quote(own)}, but it has {quote(name)}. Is that it?"
+        if own in constant:
+            other = Choice(
+                f"It is something else, and {quote(own)} is as before", {"ignore": [name]}
+            )
+            yield asked(Notice("ambiguous_column", message, column=name), same, other)
+        else:
+            yield asked(Notice("missing_column", message, column=own), same)
+
+
+def respelled_labels(draft: Addition) -> Iterator[Finding]:
+    for feature in draft.held.schema.features:
+        if feature.levels and feature.column in draft.columns:
+            yield from near_spellings(draft, feature.column, feature.levels)
+
+
+def respelled_ids(draft: Addition) -> Iterator[Finding]:
+    """A spreadsheet turns 007 into 7, and then a row that is sent again would count twice."""
+    name = draft.held.schema.id_column
+    if name is None or name not in draft.table.columns:
+        return
+    known = {*(draft.held.ids or ()), *meanings_of(name, draft.options)}
+    spellings = {fold(each).lstrip("0"): each for each in draft.held.ids or ()}
+    ids = list(map(read_id, draft.used.table.columns[name]))
+    meant = {
+        each: spellings[key]
+        for each in ids
+        if each and each not in known and (key := fold(each).lstrip("0")) in spellings
+    }
+    where = np.array([each in meant for each in ids], np.bool_) & draft.open_rows(draft.used)
+    if where.any():
+        new, old = next(iter(meant.items()))
+        message = (
+            f"Some ids differ from earlier ones only in case, spacing or leading zeros, as "
+            f"{quote(new)} does from {quote(old)}: {row_listing(draft.used.rows[where])}. "
+            "Are they the same rows?"
+        )
+        yield asked(
+            at_first(draft.used, where, "ambiguous_label", message, name),
+            Choice("They replace the earlier rows", draft.read_as(name, meant)),
+            Choice("They are new rows", {"include_rows": draft.used.rows[where].tolist()}),
+        )
+
+
+def other_scale(draft: Addition) -> Iterator[Finding]:
+    """Results that are all far smaller or larger than those of the nearest earlier rows."""
+    held, target = draft.held, draft.held.schema.target
+    where = draft.open_rows(draft.used) & (draft.y > 0)
+    if draft.target is None or target.column in draft.declared.units or not where.any():
+        return
+    if (
+        target.kind in ("successes", "binary")
+        or read_target(draft.used.table, draft.target).percent.any()
+    ):
+        return
+    new, old = draft.y[where], np.abs(held.y[_nearest(held.x, draft.x[where])])
+    said = None
+    if target.kind == "percent" and new.max() <= 1 and np.median(old) > 5:
+        said = "fraction"
+    elif target.kind == "fraction" and np.median(new) > 2 and new.max() <= 100:
+        said = "percent"
+    elif not (
+        len(new) > 2
+        and ((new * OTHER_SCALE < old).all() or (new > OTHER_SCALE * np.abs(held.y).max()).all())
+    ):
+        return
+    message = (
+        f"{quote(target.column)} is {_span(new)} in these rows, and {_span(old)} in the most like "
+        "earlier ones. Is it on another scale?"
+    )
+    readings = (
+        [Choice(f"They are {said}s", {"units": {target.column: SHARE_UNITS[said]}})] if said else []
+    )
+    readings = readings or list(_other_units(target, new, held.y))
+    notice = at_first(draft.used, where, "ambiguous_cell", message, target.column)
+    use, leave = _use_or_leave(draft.used.rows[where])
+    yield asked(
+        notice, *readings, *([] if said == "percent" else [use]), *([] if said else [leave])
+    )
+
+
+def _nearest(old: Array, new: Array) -> NDArray[np.intp]:
+    """For each new row, the earlier one that is closest in the ranks of its inputs."""
+    ordered = np.sort(old, axis=0)
+
+    def ranks(x: Array) -> Array:
+        each = [np.searchsorted(own, values) for own, values in zip(ordered.T, x.T, strict=True)]
+        return np.column_stack(each)
+
+    some = np.arange(0, len(old), len(old) // 2_000 + 1)
+    return some[KDTree(ranks(old[some])).query(ranks(new[:: len(new) // 200 + 1]))[1]]
+
+
+def far_values(draft: Addition) -> Iterator[Finding]:
+    """310 among temperatures near 37."""
+    schema, undecided = draft.held.schema, draft.open_rows(draft.used)
+    columns: list[tuple[Feature | Target, Array, Array]] = [
+        (feature, draft.held.x[:, k], draft.x[:, k])
+        for k, feature in enumerate(schema.features)
+        if feature.levels is None
+    ]
+    if schema.target.kind in ("amount", "real", "count"):
+        columns.append((schema.target, draft.held.y, draft.y))
+    for own, old, new in columns:
+        where = _is_far(own, old, new) & undecided
+        if not where.any():
+            continue
+        message = (
+            f"{quote(own.column)} is {_span(new[where])} in {row_listing(draft.used.rows[where])}, "
+            f"and {_span(old)} in the earlier rows. Is it a slip, or in another unit?"
+        )
+        use, leave = _use_or_leave(draft.used.rows[where])
+        converts = own.column not in draft.declared.units
+        readings = list(_other_units(own, Variable(new).known, old)) if converts else []
+        notice = at_first(draft.used, where, "ambiguous_cell", message, own.column)
+        yield asked(notice, *readings, leave, use)
+
+
+def _is_far(own: Feature | Target, old: Array, new: Array) -> NDArray[np.bool_]:
+    low, high = float(old.min()), float(old.max())
+    size, smallest = max(abs(low), abs(high)), float(np.abs(old[old != 0]).min(initial=np.inf))
+    ranges, ratio = FAR_RANGES, FAR_RATIO
+    if low >= 0 and high >= FAR_DILUTION * smallest:
+        ratio = FAR_DILUTION
+    elif isinstance(own, Target):
+        ranges = ratio = FAR_RESULT
+    elif low == high and not (own.zero or headers.names_a_temperature(own.column)):
+        ratio = FAR_RESULT  # One value gives no scale, and 24 hours may well become 72.
+    outside = np.maximum(low - new, new - high) > ranges * (high - low)
+    larger = (np.abs(new) > ratio * size) & (size > 0)
+    smaller = (np.abs(new) * ratio < smallest) & (new != 0) & (size > 0)
+    return outside & (larger | (smaller & isinstance(own, Feature)))
+
+
+def _other_units(own: Feature | Target, new: Array, old: Array) -> Iterator[Choice]:
+    """The units in which all the new values would be near the old ones."""
+    if own.unit is None:
+        return
+    stem = own.unit[1:] if own.unit[0] in "munkµμ" and len(own.unit) > 1 else own.unit
+    for unit in dict.fromkeys(
+        [*TEMPERATURES, *(prefix + stem for prefix in PREFIXES), "s", "min", "h", "day"]
+    ):
+        try:
+            values = convert(new, unit, own.unit)
+        except InputError:
+            continue
+        slack = max(float(np.ptp(old)), 0.2 * float(np.abs(old).max()))
+        near = old.min() - slack <= values.min() and values.max() <= old.max() + slack
+        if near and np.abs(values).max() * OTHER_SCALE > np.abs(old).max():
+            yield Choice(f"The column is in {unit}", {"units": {own.column: unit}})
+
+
+def _use_or_leave(rows: NDArray[np.int64]) -> tuple[Choice, Choice]:
+    return (
+        Choice("They are right as they are", {"include_rows": rows.tolist()}),
+        Choice("Leave these rows out", {"exclude_rows": rows.tolist()}),
+    )
+
+
+def _span(values: Array) -> str:
+    low, high = values.min(), values.max()
+    return f"{low:g}" if low == high else f"{low:g} to {high:g}"

@@ -1,0 +1,93 @@
+"""A draft of rows that are to be added to a model, whose kind and roles they take."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gpengine.tables.ambiguities.draft import Draft
+from gpengine.tables.ambiguities.evidence import Array
+from gpengine.tables.column import Column
+from gpengine.tables.column_units import in_own_unit
+from gpengine.tables.dataset import Dataset
+from gpengine.tables.labels import LevelIndex
+from gpengine.tables.meanings import as_meant
+from gpengine.tables.problems import Problems
+from gpengine.tables.roles import Verdict
+from gpengine.tables.schema import Feature, Target
+from gpengine.tables.survey import Survey
+from gpengine.tables.table import Table, match_columns
+from gpengine.tables.targets import read_target
+
+
+@dataclass(frozen=True, eq=False)
+class Addition(Draft):
+    held: Dataset
+
+    @property
+    def needed(self) -> list[str]:
+        schema = self.held.schema
+        id_column = [] if schema.id_column is None else [schema.id_column]
+        return [*id_column, *schema.row_columns, schema.target.column]
+
+    @cached_property
+    def table(self) -> Table:
+        """Under the model's spelling of each column."""
+        meant = as_meant(self.source, self.options)
+        names = {given: own for own, given in match_columns(self.needed, meant.columns).items()}
+        exact = frozenset(names.get(name, name) for name in meant.case_sensitive)
+        return replace(meant.renamed(names), case_sensitive=exact)
+
+    @cached_property
+    def survey(self) -> Survey:
+        schema, rows = self.held.schema, self.listed
+        if self.target is not None:
+            rows = rows.with_target(self.target)
+        found = self._surveyed(Survey(rows, schema.target, {}, [], []))
+        if self.options.missing == "drop":
+            found = self._surveyed(replace(found, selection=rows.without_blanks(found.blanks())))
+        return found
+
+    def _surveyed(self, found: Survey) -> Survey:
+        table = found.selection.table
+        verdicts = {
+            Column(table, feature.column): Verdict(feature.role, feature.reason)
+            for feature in self.held.schema.features
+            if feature.column in table.columns
+        }
+        return replace(found, verdicts=verdicts)
+
+    def is_open(self, column: str) -> bool:
+        return False
+
+    @cached_property
+    def x(self) -> Array:
+        """As the model's `x`: in its units, with −1 for a new label and NaN for a bad cell."""
+        features = self.held.schema.features
+        return np.column_stack([self._values(feature) for feature in features])
+
+    @cached_property
+    def y(self) -> Array:
+        target = self.held.schema.target
+        if self.target is None:
+            return self.results.values
+        numbers = read_target(self.used.table, self.target)
+        y = self._converted(target, numbers.values)
+        return np.where(numbers.percent & (target.kind == "fraction"), y / 100, y)
+
+    def _values(self, feature: Feature) -> Array:
+        if (column := self.columns.get(feature.column)) is None:
+            return np.full(
+                len(self.used.rows), (feature.min or 0.0) if feature.constant else np.nan
+            )
+        if feature.levels is None:
+            return self._converted(feature, column.numbers.values)
+        index = LevelIndex(feature.levels, column.case_sensitive)
+        codes = [
+            -1 if (code := index.find(each)) is None else code for each in column.labels.levels
+        ]
+        return np.array([*codes, np.nan, np.nan])[column.labels.codes]
+
+    def _converted(self, own: Feature | Target, values: Array) -> Array:
+        unit = self.declared.units.get(own.column)
+        return in_own_unit(own, unit, values, Problems(self.used.table))

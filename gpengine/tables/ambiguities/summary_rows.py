@@ -1,0 +1,269 @@
+"""Rows that sum up other rows: totals, means and standard deviations.
+
+Arithmetic shows them, whatever they are called. A match counts for as much as it is unlikely.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import Choice
+from gpengine.tables.ambiguities.draft import Draft, at_first
+from gpengine.tables.ambiguities.evidence import Array, Variable, last_place
+from gpengine.tables.ambiguities.findings import Finding, asked, taken
+from gpengine.tables.cells import fold
+from gpengine.tables.column import Column
+from gpengine.tables.selection import Selection
+from gpengine.tables.targets import row_listing
+
+Mask = NDArray[np.bool_]
+Rows = NDArray[np.intp]
+Statistic = Callable[[Array], float]
+
+CLOSING_ROWS = 8
+MOST_MARKERS = 200
+BY_CHANCE = 0.05
+"""For one row that stands out in another way too."""
+SURELY = 1e-4
+
+_SUMMARY = re.compile(
+    r"(?:(?:grand|sub|overall)[- ]?)?totals?|sum|means?|averages?|avg|median|min|max|minimum|"
+    r"maximum|sd|s\.d|stdevp?|std|std\.? ?dev|standard (?:deviation|error)|sem|%? ?(?:cv|rsd) ?%?"
+)
+_NEVER_A_LEVEL = re.compile(r"(?:grand|sub)[- ]?totals?|sum|means?|avg|stdevp?")
+
+
+def _sd(values: Array) -> float:
+    return float(values.std(ddof=1))
+
+
+CENTRAL: Sequence[Statistic] = (np.sum, np.mean)
+ALL: Sequence[Statistic] = (
+    *CENTRAL,
+    _sd,
+    np.std,
+    np.median,
+    np.min,
+    np.max,
+    len,
+    lambda values: _sd(values) ** 2,
+    lambda values: _sd(values) / len(values) ** 0.5,
+    lambda values: _sd(values) / (values.mean() or np.nan),
+    lambda values: 100 * _sd(values) / (values.mean() or np.nan),
+)
+
+
+def summary_rows(draft: Draft) -> Iterator[Finding]:
+    if draft.target is None or draft.table.n_rows < 3:
+        return
+    whole = Selection.of(draft.table)
+    sheet, undecided = _Sheet(draft, draft.target), draft.open_rows(whole)
+    sheet.find_subtotals()
+    sheet.find_closing_rows()
+    if (where := sheet.sure & undecided).any():
+        rows = whole.rows[where]
+        message = f"Left out, as a total, a mean or the like of other rows: {row_listing(rows)}."
+        notice = whole.notice("summary_row", message, where, draft.target)
+        yield taken(notice, {"exclude_rows": rows.tolist()}, _use(rows))
+    if (where := sheet.doubtful & ~sheet.sure & undecided).any():
+        rows = whole.rows[where]
+        message = (
+            f"These look like a total or a mean of other rows: {row_listing(rows)}. "
+            "Are they results of their own?"
+        )
+        yield asked(
+            at_first(whole, where, "ambiguous_rows", message, draft.target),
+            Choice("They sum up other rows", {"exclude_rows": rows.tolist()}),
+            _use(rows),
+        )
+
+
+def _use(rows: NDArray[np.int64]) -> Choice:
+    return Choice("They are results", {"include_rows": rows.tolist()})
+
+
+class _Sheet:
+    """All the rows, since a total also covers those that are left out."""
+
+    def __init__(self, draft: Draft, target: str) -> None:
+        self.y = Variable(draft.column(draft.table, target).numbers.values)
+        self.columns = [
+            draft.column(draft.table, name) for name in draft.table.columns if name != target
+        ]
+        self.numeric = [c for c in self.columns if draft.roles.get(c.name) == "numeric"]
+        self.inputs = [c for c in self.columns if draft.roles.get(c.name)]
+        self.worded = [c for c in self.columns if c.numbers.status.any()]
+        self.sure = np.zeros(draft.table.n_rows, np.bool_)
+        self.called, self.doubtful = self.sure.copy(), self.sure.copy()
+        for column in self.worded:
+            self._read_words(column)
+
+    def _read_words(self, column: Column) -> None:
+        """`Total` can be a level too, but then it is as common as the other levels."""
+        codes = column.labels.codes
+        counts = np.bincount(codes[codes >= 0])
+        for code, label in enumerate(column.labels.levels):
+            if len(label.split()) > 3 or not (word := _summary_word(label)):
+                continue
+            rows = codes == code
+            self.called |= rows
+            rare = counts[code] == 1 or 2 * counts[code] <= np.median(counts)
+            closing = rows[-CLOSING_ROWS:].sum() == counts[code] and word == fold(label).strip(":.")
+            if _NEVER_A_LEVEL.fullmatch(word) or (rare and closing):
+                self.doubtful |= rows
+
+    def find_subtotals(self) -> None:
+        """Rows that share a word or a blank, and each sum up a block of their own."""
+        markers = [rows for rows in self._markers() if not np.isnan(self.y.values[rows]).all()]
+        for rows in markers:
+            if self.sure[rows].all():
+                continue
+            tried = (ALL, BY_CHANCE) if self.called[rows].all() else (CENTRAL, SURELY)
+            for blocks in self._blockings(rows):
+                if matched := self._matches(rows, blocks, *tried):
+                    self.sure[list(matched)] = True
+                    self._add_companions(matched)
+                    break
+
+    def find_closing_rows(self) -> None:
+        """A row at either end that sums up the whole table."""
+        count = len(self.sure)
+        for row in (*range(max(2, count - CLOSING_ROWS), count), 0):
+            if self.sure[row]:
+                continue
+            block = self._results(np.arange(row) if row else np.arange(1, count))
+            for statistic in ALL if self.called[row] else CENTRAL:
+                if (chance := self._chance(self.y, row, block, statistic)) is not None:
+                    self._judge(row, block, statistic, chance)
+            if self.sure[row]:
+                self._add_companions({row: block})
+
+    def _judge(self, row: int, block: Rows, statistic: Statistic, chance: float) -> None:
+        inputs = [v for column in self.numeric if (v := Variable(column.numbers.values)).varies]
+        agree = bool(inputs) and all(
+            np.isnan(v.values[row])
+            or any(self._chance(v, row, block, each) is not None for each in CENTRAL)
+            for v in inputs
+        )
+        odd, unlikely = self._stands_out(row), chance < BY_CHANCE
+        # A design's centre point has the mean of every input too.
+        untested = any(v.values[row] not in v.values[block] for v in inputs)
+        named = self.called[row] and (unlikely or self.doubtful[row])
+        if named or (unlikely and (odd or (agree and untested and statistic is np.sum))):
+            self.sure[row] = True
+        elif agree and untested and (odd or unlikely):
+            self.doubtful[row] = True
+
+    def _add_companions(self, blocks: dict[int, Rows]) -> None:
+        """SDs or medians that stand under the means or totals."""
+        starts, own = np.array(list(blocks)), list(blocks.values())
+        for offset in range(1, min(CLOSING_ROWS, len(self.sure) - int(starts.max()))):
+            rows = starts + offset
+            odd = all(self.called[row] or self._stands_out(row) for row in rows)
+            matched = self._matches(rows, own.__getitem__, ALL, 1.01 if odd else SURELY)
+            if not matched:
+                break
+            self.sure[list(matched)] = True
+
+    def _markers(self) -> Iterator[Rows]:
+        for column in self.worded:
+            codes, sharing = column.labels.codes, defaultdict(list)
+            for code, label in enumerate(column.labels.levels):
+                if not label[0].isdigit() or not label[-1].isdigit():
+                    words = fold(label).split()
+                    for word in {words[0], words[-1]}:
+                        sharing[word].append(code)
+            counts = np.bincount(codes + 2)
+            sets = [own for own in (*sharing.values(), [-1]) if counts[np.add(own, 2)].sum() > 1]
+            for own in sets[-MOST_MARKERS:]:
+                rows = np.flatnonzero(np.isin(codes, own))
+                if 3 * len(rows) <= len(codes) + 3:
+                    yield rows
+
+    def _blockings(self, rows: Rows) -> Iterator[Callable[[int], Rows]]:
+        """Ways to find the block of the k-th row: just above it, or with the same conditions."""
+
+        def above(k: int, skipped: int) -> Rows:
+            return np.arange(int(rows[k - 1]) + 1 + skipped if k else 0, int(rows[k]))
+
+        for skipped in range(4):  # The block before may end in further summaries.
+            yield partial(above, skipped=skipped)
+        if self.called[rows].all():
+            yield lambda k: self._same_conditions(int(rows[k]))
+
+    def _same_conditions(self, row: int) -> Rows:
+        same = ~self.called
+        for column in self.inputs:
+            agree = same & (column.labels.codes == column.labels.codes[row])
+            same = agree if agree.any() else same
+        return np.flatnonzero(same)
+
+    def _matches(
+        self,
+        rows: Rows,
+        block_of: Callable[[int], Rows],
+        statistics: Sequence[Statistic],
+        by_chance: float,
+    ) -> dict[int, Rows]:
+        """The rows with their blocks, if one statistic fits all but a grand total or a slip."""
+        for statistic in statistics:
+            matched, chance = {}, 1.0
+            for k, row in enumerate(rows.tolist()):
+                block = self._results(block_of(k))
+                own = self._chance(self.y, row, block, statistic)
+                if own is not None:
+                    matched[row], chance = block, chance * own
+                elif k + 1 - len(matched) > (k > 1) + len(matched) // 10:
+                    break
+            else:
+                if chance < by_chance:
+                    return matched
+        return {}
+
+    def _results(self, rows: Rows) -> Rows:
+        return rows[~(self.sure[rows] | self.doubtful[rows] | np.isnan(self.y.values[rows]))]
+
+    @staticmethod
+    def _chance(column: Variable, row: int, block: Rows, statistic: Statistic) -> float | None:
+        """How often a result would match the statistic this well. None if it doesn't match."""
+        values, cell = Variable(column.values[block]).known, column.values[row]
+        if len(values) < 2 or np.isnan(cell):
+            return None
+        expected = float(statistic(values))
+        if not abs(cell - expected) <= 1 + 1e-3 * abs(cell) + len(values) * 0.1:
+            return None
+        step = last_place(values[:200])
+        slack = 0.51 * min(last_place(np.array([cell])), 10 * step or 1) + 1e-9 * abs(cell)
+        if step < 1:  # The sheet may have had more digits than the file.
+            slack += 0.5 * step * (len(values) ** 0.5 if statistic is np.sum else 0.5)
+        if abs(cell - expected) > slack:
+            return None
+        usual = max(_sd(values), abs(expected - float(values.mean())))
+        return min(1.0, slack / usual) if usual > slack else 1.0
+
+    def _stands_out(self, row: int) -> bool:
+        """Whether its name is unlike any other, or it lacks what the other rows have."""
+        return any(bool(odd[row]) for odd in self._oddities)
+
+    @cached_property
+    def _oddities(self) -> list[Mask]:
+        found = []
+        for column in self.worded:
+            codes = column.labels.codes
+            shapes = [re.sub(r"[\d.,]+", "0", label[:80]) for label in column.labels.levels]
+            shape = np.unique([*shapes, "", ""], return_inverse=True)[1][codes]
+            counts = np.bincount(shape)[shape]
+            rare = (counts == 1) | ((codes < 0) & (counts <= CLOSING_ROWS))
+            if rare.sum() <= min(CLOSING_ROWS, len(codes) / 2):
+                found.append(rare)
+        return found
+
+
+def _summary_word(label: str) -> str | None:
+    text = fold(label).strip(":. ")
+    words = text.split() or [""]
+    return next((each for each in (text, words[0], words[-1]) if _SUMMARY.fullmatch(each)), None)

@@ -1,0 +1,65 @@
+"""Targets whose kind is in doubt: a count out of a total or not, a percent or a fraction."""
+
+from collections.abc import Iterator
+
+from gpengine.errors import Choice, Notice
+from gpengine.tables import headers
+from gpengine.tables.ambiguities.draft import Draft, at_first
+from gpengine.tables.ambiguities.findings import Finding, asked
+from gpengine.tables.cells import quote
+from gpengine.tables.kinds import likeliest_total, not_a_total
+from gpengine.tables.targets import read_target, row_listing
+
+MOST_SLIPS = 0.2
+"""Of the rows. A target that exceeds a column more often than this is no count out of it."""
+
+
+def doubtful_total(draft: Draft) -> Iterator[Finding]:
+    target, used = draft.survey.target, draft.used
+    if target is None or target.trials is not None or draft.options.kind != "auto":
+        return
+    numbers = read_target(used.table, target.column)
+    total = likeliest_total(used.table, target.column, numbers, draft.options, draft.declared)
+    if total is None or total.exceeded.sum() > max(1, MOST_SLIPS * len(used.rows)):
+        return
+    name, out_of = quote(target.column), quote(total.column)
+    otherwise = not_a_total(total.column, draft.declared)
+    if not total.exceeded.any():
+        message = (
+            f"{name} holds whole numbers that never exceed {out_of}. Is it a count out of that "
+            "total, to be forecast as a fraction of it?"
+        )
+        counted = Choice(f"{name} is a count out of {out_of}", {"trials": total.column})
+        yield asked(Notice("ambiguous_column", message, column=total.column), otherwise, counted)
+    elif total.plain:
+        rows = used.rows[total.exceeded]
+        message = (
+            f"{name} looks like a count out of {out_of}, but exceeds it in {row_listing(rows)}. "
+            "Correct the cell, or say which is meant."
+        )
+        without = {"trials": total.column, "exclude_rows": rows.tolist()}
+        yield asked(
+            at_first(used, total.exceeded, "ambiguous_cell", message, target.column),
+            Choice(f"It is a count out of {out_of}: leave out {row_listing(rows)}", without),
+            otherwise,
+        )
+
+
+def percent_or_fraction(draft: Draft) -> Iterator[Finding]:
+    """`Viability %` that runs up to 0.98. An impurity of 0.3% is what it says."""
+    target, y = draft.survey.target, draft.results.known
+    if target is None or target.kind != "percent" or draft.options.kind != "auto" or not len(y):
+        return
+    marked = read_target(draft.used.table, target.column).percent.any()
+    if (
+        not marked
+        and y.min() >= 0
+        and 0.5 < y.max() <= 1
+        and headers.suggests_a_percent(target.column)
+    ):
+        message = f"{quote(target.column)} has a % sign, but no value is above 1. Does 1 mean 100%?"
+        yield asked(
+            Notice("ambiguous_column", message, column=target.column),
+            Choice("1 means 100%", {"kind": "fraction"}),
+            Choice("1 means 1%", {"kind": "percent"}),
+        )

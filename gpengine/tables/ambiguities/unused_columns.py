@@ -1,0 +1,126 @@
+"""Columns that only count or name the rows, and columns left out that turn out to matter."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpengine.errors import Choice, Notice
+from gpengine.tables import headers
+from gpengine.tables.ambiguities.draft import Draft, leave_out, use
+from gpengine.tables.ambiguities.evidence import Residuals, Variable, effect_on
+from gpengine.tables.ambiguities.findings import Finding, asked, taken
+from gpengine.tables.cells import quote
+from gpengine.tables.column import Column
+from gpengine.tables.labels import BLANK
+from gpengine.tables.numerals import Status
+from gpengine.tables.roles import FLAGS, FORECAST, likeliest_role
+from gpengine.tables.schema import Role
+
+LEAST_EXPLAINED = 0.05
+"""Of the target's variance. Less, like most plates' edge effects, can pass for noise."""
+FEWEST_COUNTED = 6
+"""With fewer rows, a label or a number that is different in each may well be a setting."""
+
+
+def row_counters(draft: Draft) -> Iterator[Finding]:
+    """1 to n in any order, or a group with a level for each row. Days run from 1 to n too."""
+    counters = [name for name in draft.inputs if draft.is_open(name) and _counts_rows(draft, name)]
+    if not counters or not (rest := draft.others(*counters)):
+        return
+    left = Residuals(draft.response, rest)
+    for name in counters:
+        variable = draft.inputs[name]
+        role = variable.role
+        if role == "group" and not draft.columns[name].numbers.status.any():
+            variable, role = Variable(draft.columns[name].numbers.values), "numeric"
+        if draft.inputs[name].role == "group" or headers.names_an_order(name):
+            if variable.is_numeric and _matters(left, variable):
+                message = f"{quote(name)} seems to number the rows, but the results drift along it."
+                yield _telling(name, role, message)
+                continue
+        elif _may_be_a_setting(draft, name, left, rest):
+            continue
+        message = f"{quote(name)} is left out, because it only numbers or names the rows."
+        yield taken(
+            Notice("column_ignored", message, column=name), {"ignore": [name]}, use(name, role)
+        )
+
+
+def _counts_rows(draft: Draft, name: str) -> bool:
+    variable, rows = draft.inputs[name], len(draft.used.rows)
+    if len(variable.distinct) < max(rows, FEWEST_COUNTED):
+        return False
+    if not variable.is_numeric:
+        return variable.role == "group"
+    if headers.names_an_order(name):
+        return variable.is_whole
+    return (
+        variable.is_whole
+        and variable.distinct[0] >= 0
+        and variable.distinct[-1] <= draft.table.n_rows
+    )
+
+
+def _may_be_a_setting(draft: Draft, name: str, left: Residuals, rest: list[Variable]) -> bool:
+    """Under a header that says nothing, it is a counter only if the others do all the work."""
+    if headers.names_a_quantity(name) or headers.names_a_setting(name):
+        return True
+    variable = draft.inputs[name]
+    matters = left.effect_of([variable]).chance < 0.01 or _wanders(left, variable)
+    return matters or not effect_on(draft.response, rest).beats(0.3, 1e-3)
+
+
+def _wanders(left: Residuals, along: Variable) -> bool:
+    """Whether neighbours have like residuals, as on a curve too wiggly for a cubic."""
+    ordered = left.values[np.argsort(along.sample)]
+    return bool(ordered[1:] @ ordered[:-1] > 2.5 * (ordered @ ordered) / np.sqrt(len(ordered)))
+
+
+def telling_columns(draft: Draft) -> Iterator[Finding]:
+    """A column that is left out for its header or its look, and explains what the inputs don't."""
+    unused = [
+        column
+        for column, (role, reason) in draft.survey.verdicts.items()
+        if role is None and reason not in (FLAGS, FORECAST)
+    ]
+    if not unused or not draft.response.varies:
+        return
+    left = Residuals(draft.response, draft.others())
+    for column in unused:
+        role = likeliest_role(column)
+        if role != "numeric" and len(column.labels.levels) > draft.limits.max_levels:
+            continue
+        variable = Variable.of(column, role)
+        if not _matters(left, variable):
+            continue
+        message = (
+            f"{quote(column.name)} doesn't look like an input, but it explains much of "
+            f"{quote(draft.target)} that the other columns don't."
+        )
+        gaps = role != "numeric" and (column.labels.codes == BLANK).any()
+        yield _telling(
+            column.name, role, message, draft.read_as(column.name, {"": "none"}) if gaps else {}
+        )
+
+
+def _matters(left: Residuals, column: Variable) -> bool:
+    """A row's number can stand in for the inputs' interactions, so more is asked of it."""
+    effect = left.effect_of([column])
+    is_clear = effect.beats(0.5 if column.is_numeric else 0.25, 1e-4)
+    return is_clear and effect.share * left.share >= LEAST_EXPLAINED
+
+
+def _telling(name: str, role: Role, message: str, more: dict[str, object] | None = None) -> Finding:
+    wanted = use(name, role)
+    return asked(
+        Notice("ambiguous_column", f"{message} Should it be used?", column=name),
+        Choice(wanted.label, wanted.fields | (more or {})),
+        leave_out(name),
+    )
+
+
+def ignored_warning(column: Column, reason: str) -> Notice:
+    message = f"{quote(column.name)} is left out, because {reason}."
+    filled = (column.numbers.status != Status.BLANK).any()
+    choices = (use(column.name, likeliest_role(column)),) if filled else ()
+    return Notice("column_ignored", message, column=column.name, choices=choices)
