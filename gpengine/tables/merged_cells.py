@@ -91,6 +91,19 @@ def fill(
     return repeats
 
 
+def spread(
+    marked: dict[int, set[int]],
+    body: Sequence[SheetRow],
+    used: Sequence[int],
+    merges: Sequence[Merge],
+) -> None:
+    """Mark every cell of a range whose first cell is marked. `marked` holds lines by column."""
+    whole = [merge for merge in merges if merge.top in marked.get(merge.left, ())]
+    for _, indices, columns in _covered(whole, body, used):
+        for j in columns:
+            marked.setdefault(j, set()).update(body[index].line for index in indices)
+
+
 def _after(rows: Sequence[SheetRow], line: int) -> Sequence[SheetRow]:
     return rows[bisect_right(rows, line, key=lambda row: row.line) :]
 

@@ -21,6 +21,8 @@ class SheetRow(NamedTuple):
     """The cells that hold something, by column from 0."""
     valueless: list[int]
     """The cells that are saved with no value: formatted blanks, or formulas never computed."""
+    struck: tuple[int, ...] = ()
+    """The cells whose font is struck through."""
 
     @property
     def texts(self) -> list[str]:
@@ -31,6 +33,7 @@ def sheet_rows(sheet: Any) -> Iterator[SheetRow]:
     from openpyxl.cell.read_only import EMPTY_CELL
 
     sheet.reset_dimensions()  # Many programs state them wrongly.
+    struck_fonts = {i for i, font in enumerate(sheet.parent._fonts) if font.strike}
     seen = 0
     for line, row in enumerate(sheet.iter_rows(), 1):
         seen += len(row)
@@ -52,7 +55,8 @@ def sheet_rows(sheet: Any) -> Iterator[SheetRow]:
                     valueless.append(cell.column - 1)
             elif not isinstance(value, str) or value.strip():
                 cells[cell.column - 1] = value
-        yield SheetRow(line, cells, valueless)
+        struck = (j for j in cells if struck_fonts and row[j].style_array.fontId in struck_fonts)
+        yield SheetRow(line, cells, valueless, tuple(struck))
 
 
 def _as_shown(number: float, number_format: str) -> float | str:

@@ -19,9 +19,10 @@ from gpengine.tables.layout import (
     header_position,
     heading_lines,
 )
-from gpengine.tables.merged_cells import Merge, fill, header_names, header_rows, read_merges
+from gpengine.tables.merged_cells import Merge, fill, header_names, header_rows, read_merges, spread
 from gpengine.tables.numerals import writes_decimal_commas
 from gpengine.tables.sheet_cells import SheetRow, sheet_rows
+from gpengine.tables.sheet_marks import Marks
 from gpengine.tables.table import Table, Top, check_size
 from gpengine.tables.workbook_parts import Parts, TooHeavyError
 
@@ -45,7 +46,7 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             with closing(_open(content, parts, values=True)) as workbook:
                 chosen = _only_table(workbook) if sheet is None else _named_sheet(workbook, sheet)
                 rows = _rows(chosen, limits)
-            merges = read_merges(parts.merged, rows)
+            merges = read_merges(parts.marks.merged, rows)
             formulas = _uncomputed(content, chosen.title, rows)
     except InputError:
         raise
@@ -61,7 +62,7 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
         )
         raise InputError.of("damaged_workbook", message) from error
     rows = [row for row in rows if row.cells or row.line in formulas]
-    return _table(rows, merges, formulas, limits)
+    return _table(rows, merges, formulas, parts.marks, limits)
 
 
 def _check_archive(content: bytes) -> None:
@@ -144,7 +145,11 @@ def _uncomputed(content: bytes, title: str, rows: list[SheetRow]) -> dict[int, l
 
 
 def _table(
-    rows: list[SheetRow], merges: list[Merge], formulas: dict[int, list[int]], limits: Limits
+    rows: list[SheetRow],
+    merges: list[Merge],
+    formulas: dict[int, list[int]],
+    marks: Marks,
+    limits: Limits,
 ) -> Table:
     sample = [row for row in rows[:SAMPLED_RECORDS] if row.cells]
     top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {}, [])
@@ -156,6 +161,8 @@ def _table(
     check_size(len(body), len(used), limits)
     header = header_names(head, used, merges) if top.cells else []
     check_header(header, top.line, limits)
+    struck = _struck(body, marks)
+    spread(struck, body, used, merges)
     repeats = fill(body, used, merges)
     cells = [row.cells.get(j) for row in body for j in used]
     commas = writes_decimal_commas(cells[: ROWS_SHOWING_DECIMALS * len(used)], None)
@@ -164,8 +171,24 @@ def _table(
     first = [(row.line, row.texts) for row in body[:ROWS_SHOWING_HEADINGS]]
     around = Top(head[-1].line, above, heading_lines(first))
     table = as_table(header, around, range(len(used)), cells, lines, decimal_comma=commas)
-    merged = {name: repeats[j] for name, j in zip(table.columns, used, strict=True) if j in repeats}
-    return replace(table, merged=merged)
+    names = dict(zip(used, table.columns, strict=True))
+    return replace(
+        table,
+        merged={name: repeats[j] for j, name in names.items() if j in repeats},
+        hidden=marks.hidden.intersection(lines),
+        struck={name: struck[j] for j, name in names.items() if j in struck},
+    )
+
+
+def _struck(body: list[SheetRow], marks: Marks) -> dict[int, set[int]]:
+    """By column, the lines whose cell is struck through. Rich text overrules the cell's font."""
+    struck: dict[int, set[int]] = {}
+    for row in body:
+        by_font = set(row.struck)
+        for j in row.cells if by_font or marks.struck else ():
+            if marks.struck.get((row.line, j), j in by_font):
+                struck.setdefault(j, set()).add(row.line)
+    return struck
 
 
 def _formula_problems(

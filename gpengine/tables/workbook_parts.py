@@ -11,11 +11,11 @@ from contextlib import suppress
 from typing import IO, Any
 from xml.parsers import expat
 
+from gpengine.tables.sheet_marks import BookMarks, Marks
 from gpengine.tables.zips import Zip
 
-_MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-RECORDS = frozenset({f"{_MAIN} row", f"{_MAIN} si"})
-MERGE = f"{_MAIN} mergeCell"
+_MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main "
+RECORDS = frozenset({f"{_MAIN}row", f"{_MAIN}si"})
 # An attribute weighs 1, and so does what is left of a record.
 TAG_WEIGHT = 10
 MOST_WEIGHT = 3_000_000
@@ -32,29 +32,31 @@ class Parts(Zip):
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
-        self.merged: list[str] = []
-        """The merged ranges of the part last opened, which openpyxl skips when it streams."""
+        self._book = BookMarks()
+        self.marks = Marks(self._book)
+        """Those of the part last opened."""
 
     def read(self, name: str | zipfile.ZipInfo, pwd: bytes | None = None) -> bytes:
         content = super().read(name)
-        weighed = _Weighed(io.BytesIO(content), records=())
+        weighed = _Weighed(io.BytesIO(content), (), Marks(self._book))
         while weighed.read(PIECE):
             pass
         return content
 
     def open(self, name: str | zipfile.ZipInfo, *_: Any, **__: Any) -> Any:
-        part = _Weighed(super().open(name), RECORDS)
-        self.merged = part.merged
-        return part
+        self.marks = Marks(self._book)
+        return _Weighed(super().open(name), RECORDS, self.marks)
 
 
 class _Weighed(io.RawIOBase):
-    def __init__(self, source: IO[bytes], records: Collection[str]) -> None:
-        self._source, self._records = source, records
+    def __init__(self, source: IO[bytes], records: Collection[str], marks: Marks) -> None:
+        self._source, self._records, self._marks = source, records, marks
         self._weight = self._since_tag = 0
         self._before_records: list[int] = []
-        self.merged: list[str] = []
+        self._text: list[str] = []
         self._parser = expat.ParserCreate(namespace_separator=" ")
+        self._parser.buffer_text = True
+        self._parser.CharacterDataHandler = self._text.append
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
         self._parser.StartDoctypeDeclHandler = _refuse_doctype
@@ -71,14 +73,16 @@ class _Weighed(io.RawIOBase):
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         if name in self._records:
             self._before_records.append(self._weight)
-        elif name == MERGE and "ref" in attributes:
-            self.merged.append(attributes["ref"])
         self._weight += TAG_WEIGHT + len(attributes)
         self._since_tag = 0
+        self._text.clear()
+        self._marks.start(name.removeprefix(_MAIN), attributes)
 
     def _end(self, name: str) -> None:
         if name in self._records:
             self._weight = self._before_records.pop() + 1
+        self._marks.end(name.removeprefix(_MAIN), "".join(self._text))
+        self._text.clear()
 
 
 def _refuse_doctype(*_: object) -> None:
