@@ -43,11 +43,10 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             # They are about styles and extensions that would be lost on saving.
             warnings.filterwarnings("ignore", module="openpyxl")
             parts = Parts(content)
-            with closing(_open(content, parts, values=True)) as workbook:
+            with closing(_open(content, parts)) as workbook:
                 chosen = _only_table(workbook) if sheet is None else _named_sheet(workbook, sheet)
                 rows = _rows(chosen, limits)
             merges = read_merges(parts.marks.merged, rows)
-            formulas = _uncomputed(content, chosen.title, rows)
     except InputError:
         raise
     except TooHeavyError:
@@ -61,8 +60,7 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             "The workbook is damaged or incomplete. Open it, and save it again as XLSX or CSV."
         )
         raise InputError.of("damaged_workbook", message) from error
-    rows = [row for row in rows if row.cells or row.line in formulas]
-    return _table(rows, merges, formulas, parts.marks, limits)
+    return _table(rows, merges, parts.marks, limits)
 
 
 def _check_archive(content: bytes) -> None:
@@ -82,10 +80,10 @@ def _check_archive(content: bytes) -> None:
         raise LimitError.of("workbook_too_large", message, max=allowed)
 
 
-def _open(content: bytes, parts: Parts, values: bool) -> Any:
+def _open(content: bytes, parts: Parts) -> Any:
     from openpyxl.reader.excel import ExcelReader  # slow to import
 
-    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
+    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     reader.archive = parts
     reader.read()
     return reader.wb
@@ -131,28 +129,14 @@ def _rows(sheet: Any, limits: Limits) -> list[SheetRow]:
     return rows
 
 
-def _uncomputed(content: bytes, title: str, rows: list[SheetRow]) -> dict[int, list[int]]:
-    """The columns, by line, of formulas that were saved without a result."""
-    valueless = {row.line: row.valueless for row in rows if row.valueless}
-    if not valueless:
-        return {}
-    with closing(_open(content, Parts(content), values=False)) as workbook:
-        return {
-            row.line: found
-            for row in sheet_rows(workbook[title])
-            if (found := [j for j in valueless.get(row.line, ()) if j in row.cells])
-        }
-
-
-def _table(
-    rows: list[SheetRow],
-    merges: list[Merge],
-    formulas: dict[int, list[int]],
-    marks: Marks,
-    limits: Limits,
-) -> Table:
+def _table(rows: list[SheetRow], merges: list[Merge], marks: Marks, limits: Limits) -> Table:
+    formulas = marks.uncomputed()
+    for row in rows:
+        for j in formulas.get(row.line, ()):
+            row.cells.pop(j, None)
+    rows = [row for row in rows if row.cells or row.line in formulas]
     sample = [row for row in rows[:SAMPLED_RECORDS] if row.cells]
-    top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {}, [])
+    top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {})
     head = header_rows(top, rows, merges) or [top]
     body = [row for row in rows if row.line > head[-1].line]
     if any(line >= head[0].line for line in formulas):
@@ -200,8 +184,9 @@ def _formula_problems(
     return [
         Notice(
             "uncomputed_formula",
-            f"Cell {get_column_letter(j + 1)}{row.line} holds a formula with no saved result. "
-            "Open the workbook in a spreadsheet program, and save it again.",
+            f"Cell {get_column_letter(j + 1)}{row.line} holds a formula that was never computed. "
+            "Open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in "
+            "LibreOffice) and save it, or write values in place of formulas.",
             row=number or None,
             line=row.line,
             column=shorten(titles.get(j, "").strip()) or None,

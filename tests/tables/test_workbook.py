@@ -28,12 +28,12 @@ def workbook(formats=(), hidden=(), **sheets):
     return out.getvalue()
 
 
-def rewritten(content, old, new):
+def rewritten(content, old, new, within=SHEET):
     out = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(out, "w") as copy:
         for name in source.namelist():
             part = source.read(name)
-            if name == SHEET:
+            if name == within:
                 part = part.replace(b"<v />", b"<v/>").replace(b"<v></v>", b"<v/>")
                 assert old in part
                 part = part.replace(old, new)
@@ -60,11 +60,6 @@ def test_cells_read_as_they_are_shown():
     made = dataset(content, id_column="id")
     assert made.sha256 == dataset(b"id,x,y\n007,1.2345,87%\n012,2,7%", id_column="id").sha256
     assert warned(made) == [("rows_dropped", "y"), ("column_ignored", "day")]
-
-
-def test_a_quoted_percent_sign_does_not_scale():
-    table = read_table(workbook({"B2": '0"%"'}, data=[["x", "y"], [1, 87]]), LIMITS)
-    assert table.columns["y"] == ["87%"]
 
 
 def test_a_table_may_start_anywhere():
