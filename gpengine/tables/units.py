@@ -1,8 +1,8 @@
-"""Units of measurement, as labs spell them, and the conversions between them."""
+"""Conversions between units of measurement."""
 
-import re
-import unicodedata
-from functools import cache, lru_cache
+import math
+from collections import Counter
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,55 +10,36 @@ from numpy.typing import NDArray
 
 from gpengine.errors import InputError
 from gpengine.tables.cells import quote
+from gpengine.tables.unit_names import SENSES, TURNS, Sense, registry
+from gpengine.tables.unit_terms import Term, read_terms, unknown
 
-LONGEST_UNIT = 60
-MOST_TERMS = 6
 DIGITS = 13
 """Digits kept by `convert`, so that 98.6 °F is the same condition as 37 °C."""
 
-_SCALE = re.compile(r"(?:[x×] ?)?(?:10\^|1[eE])([+-]?\d\d?) ?")
-_TERM = re.compile(r" ?([/*·.]?) ?([A-Za-zμΩÅ°_]+|%|‰)(?:(?:\^|\*\*)?(-?[1-4]))?")
-_DEGREES = re.compile(r"(?:°|\bdeg(?:rees?)?[ _]?) ?(c(?:elsius)?|f(?:ahrenheit)?)\b", re.I)
-_MISTAKEN = {"C": "the coulomb", "F": "the farad"}
-_SPELLINGS = {
-    "Celsius": "degC",
-    "Fahrenheit": "degF",
-    "Kelvin": "K",
-    "cell": "count",
-    "cells": "count",
-    "CFU": "count",
-    "cfu": "count",
-    "copies": "count",
-    "fraction": "count",
-    "mcg": "ug",
-    "pct": "percent",
-    "%": "percent",
-    "‰": "permille",
-    # Pint counts a turn as 2π, which would make 60 rpm 6.28 Hz.
-    "rpm": "(1/minute)",
-    "RPM": "(1/minute)",
-}
-
 
 class _Scale(NamedTuple):
-    """A value x in this unit is `size * x + origin` in base units."""
+    """A value x in this unit is `size * x + origin` in base units, with angles in turns."""
 
     size: float
     origin: float
     dimension: Any
+    sense: Sense
+    is_angle: bool
+    """Whether it has radians or degrees. `1/s` could be `rad/s` or `Hz`, which differ by 2π."""
 
 
 def conversion(given: str, wanted: str) -> tuple[float, float]:
     """The factor and the offset for which wanted = factor * given + offset."""
-    source, goal = _scale(given), _scale(wanted)
-    if source.dimension != goal.dimension:
-        raise InputError.of(
-            "incompatible_units",
-            f"{quote(given)} can't be converted to {quote(wanted)}: one measures "
-            f"{source.dimension} and the other {goal.dimension}. Give the values in "
-            f"{quote(wanted)} or in another unit of the same quantity.",
-            value=given,
-        )
+    if given.strip() == wanted.strip():  # even if a saved model's unit is no longer understood
+        return 1.0, 0.0
+    source = _scale(given)
+    try:
+        goal = _scale(wanted)
+    except InputError as error:
+        raise _incompatible(given, wanted, f"{quote(wanted)} isn't a clear unit", "") from error
+    if measures := _difference(source, goal):
+        why = "one measures {} and the other {}".format(*measures)
+        raise _incompatible(given, wanted, why, " or in another unit of the same quantity")
     factor, offset = source.size / goal.size, (source.origin - goal.origin) / goal.size
     return float(f"{factor:.15g}"), float(f"{offset:.15g}")
 
@@ -81,72 +62,69 @@ def absolute_zero(unit: str) -> float | None:
     return float(f"{-scale.origin / scale.size:.{DIGITS}g}") if scale.origin else None
 
 
-@cache
-def _registry() -> Any:
-    import pint  # It takes a third of a second, and most tables have no units.
+def _difference(source: _Scale, goal: _Scale) -> tuple[str, ...]:
+    """What each measures, if they differ. `1/mL` may be `cells/mL`, but `CFU/mL` is not."""
+    if source.dimension != goal.dimension:
+        return str(source.dimension), str(goal.dimension)
+    shared = None if source.is_angle or goal.is_angle else min(len(source.sense), len(goal.sense))
+    if source.sense[:shared] == goal.sense[:shared]:
+        return ()
+    return tuple(
+        "an angle" if scale.is_angle else " of ".join(scale.sense) or "a bare number"
+        for scale in (source, goal)
+    )
 
-    return pint.UnitRegistry()
+
+def _incompatible(given: str, wanted: str, why: str, alternative: str) -> InputError:
+    message = (
+        f"{quote(given)} can't be converted to {quote(wanted)}: {why}. "
+        f"Give the values in {quote(wanted)}{alternative}."
+    )
+    return InputError.of("incompatible_units", message, value=given)
 
 
 @lru_cache(maxsize=256)
 def _scale(unit: str) -> _Scale:
     import pint
 
-    multiple, expression = _parse(unit)
-    registry = _registry()
+    multiple, terms = read_terms(unit)
+    units = registry()
     try:
-        parsed = registry.parse_units(expression)
+        parsed = units.parse_units(" * ".join("{}{} ** {}".format(*term) for term in terms))
         with np.errstate(all="ignore"):
-            zero, one, two = (
-                registry.Quantity(x, parsed).to_root_units().m for x in (0.0, 1.0, 2.0)
-            )
-        size = float(registry.get_root_units(parsed, check_nonmult=False)[0]) * multiple
+            zero, one, two = (units.Quantity(x, parsed).to_root_units().m for x in (0.0, 1.0, 2.0))
+        size = float(units.get_root_units(parsed, check_nonmult=False)[0]) * multiple
+        size /= math.tau ** sum(_radians(term.unit) * term.power for term in terms)
     except (pint.PintError, ArithmeticError, TypeError, ValueError) as error:
-        raise _unknown(unit) from error
+        raise unknown(unit) from error
     if not 1e-100 < size < 1e100:
-        raise _unknown(unit)
+        raise unknown(unit)
     if not np.isclose(two - one, one - zero, rtol=1e-6, atol=0):
         message = (
             f"{quote(unit)} is a logarithmic unit, which isn't converted. "
             "Leave the column out of `units`, and always give it in that unit."
         )
         raise InputError.of("logarithmic_unit", message, value=unit)
-    return _Scale(size, float(zero), parsed.dimensionality)
+    sense = ("a temperature",) if zero else _sense(terms)
+    is_angle = any(_radians(term.unit) and term.unit not in SENSES for term in terms)
+    return _Scale(size, float(zero), parsed.dimensionality, sense, is_angle)
 
 
-def _parse(unit: str) -> tuple[float, str]:
-    """A power of ten, and an expression that is safe for Pint, which evaluates any arithmetic."""
-    if len(unit) > LONGEST_UNIT:
-        raise _unknown(unit)
-    text = unit.replace("º", "°").replace("˚", "°")
-    text = re.sub(r"(?<=10)(?=[⁻⁰¹²³⁴-⁹])", "^", text)
-    text = " ".join(unicodedata.normalize("NFKC", text).replace("−", "-").split())
-    text = _DEGREES.sub(lambda found: f"deg{found[1][0].upper()}", text).replace(" per ", "/")
-    multiple, position, terms = 1.0, int(text.startswith("1/")), list[str]()
-    if scale := _SCALE.match(text):
-        multiple, position = 10.0 ** int(scale[1]), scale.end()
-    while position < len(text):
-        term = _TERM.match(text, position)
-        if term is None or len(terms) == MOST_TERMS:
-            raise _unknown(unit)
-        operator, name, power = term.groups()
-        if name in _MISTAKEN:
-            message = (
-                f"As a unit, '{name}' is {_MISTAKEN[name]}. For a temperature write deg{name} or "
-                f"°{name}, and otherwise spell the unit out."
-            )
-            raise InputError.of("unknown_unit", message, value=unit)
-        exponent = int(power or 1) * (-1 if operator == "/" else 1)
-        terms.append(f"{_SPELLINGS.get(name, name)} ** {exponent}")
-        position = term.end()
-    if not terms:
-        raise _unknown(unit)
-    return multiple, " * ".join(terms)
+def _radians(unit: str) -> int:
+    """The power of the radian in a unit. Pint counts a turn as 2π of them, but 1 Hz as 1/s."""
+    root = registry().Quantity(1.0, unit).to_root_units()
+    return int(dict(root.unit_items()).get("radian", 0))
 
 
-def _unknown(unit: str) -> InputError:
-    message = (
-        f"{quote(unit)} isn't a known unit. Write one like degC, K, h, min, mM, uM, mg/mL, "
-        "cells/mL or %, with its usual letter case, or leave the column out of `units`."
-    )
-    return InputError.of("unknown_unit", message, value=quote(unit)[1:-1])
+def _sense(terms: list[Term]) -> Sense:
+    powers = Counter[Sense]()
+    above = {term.dimension for term in terms if term.power > 0}
+    for term in terms:
+        if sense := SENSES.get(term.unit, TURNS if _radians(term.unit) else ()):
+            powers[sense] += term.power
+        elif term.power < 0 and term.dimension in above:  # as in mg/kg
+            powers["a ratio", term.dimension] += 1
+    if list(powers.values()) == [1]:
+        return next(iter(powers))
+    parts = sorted(f"({' of '.join(sense)}) ** {power}" for sense, power in powers.items())
+    return (" * ".join(parts),) if parts else ()
