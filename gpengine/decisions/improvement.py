@@ -3,15 +3,20 @@
 In each draw, the value to beat is the best of the response itself at the conditions that are run,
 pending or already in the batch. So a lucky reading sets no record, and a run that would only repeat
 another of the batch gains nothing.
+
+Where the target has no bound, a few wild draws could outweigh all the rest. So a row's draws count
+only up to a fence above their upper quartile, which a normal forecast hardly reaches.
 """
 
 from collections.abc import Callable, Iterator
+from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gpengine.decisions.paths import ROUGH, Paths, Seen, rows_of
 from gpengine.decisions.region import Region
+from gpengine.likelihoods.base import Observed
 from gpengine.numerics import Array, Indices
 
 DRAWS = 512
@@ -25,6 +30,7 @@ TRIED_IN_A_ROUND = 96
 CENTRES = 4
 WIDEST_GAP = 0.02
 SLIGHT_LOSS = 0.05  # of log gain, for a recipe with fewer ingredients
+FENCE = 2.0  # interquartile ranges above the upper quartile: 3.4 sd, for a normal
 SOFTNESS = 1e-6  # of the target's spread
 
 Goal = Literal["maximize", "minimize"] | float
@@ -37,10 +43,17 @@ class Choice(NamedTuple):
 
 
 class Improver:
-    """`spread` is the target's, and `run` the conditions whose response is to be beaten."""
+    """`run` holds the conditions whose response is to be beaten."""
 
-    def __init__(self, paths: Paths, goal: Goal, spread: float, run: Array, pending: Array) -> None:
+    def __init__(
+        self, paths: Paths, goal: Goal, observed: Observed, run: Array, pending: Array
+    ) -> None:
+        spread = max(float(observed.values.std()) or float(np.abs(observed.values).max()), 1e-100)
         self._paths, self._goal, self._softness = paths, goal, SOFTNESS * spread
+        self._is_unbounded = (goal, observed.high) == ("maximize", inf) or (goal, observed.low) == (
+            "minimize",
+            -inf,
+        )
         self._taken, self._best = pending, None
         if len(run) > MOST_RIVALS:
             hopes = [np.quantile(self._peek(seen), 0.98, axis=0) for seen in self._blocks(run)]
@@ -136,7 +149,12 @@ class Improver:
         return (self._paths.see(x[at : at + BLOCK]) for at in range(0, len(x), BLOCK))
 
     def _peek(self, seen: Seen, every: int = 1) -> Array:
-        return self._utility(self._paths.peek(seen, every))
+        values = self._utility(self._paths.peek(seen, every))
+        if not self._is_unbounded:
+            return values
+        ordered = np.sort(values, axis=0)
+        lower, upper = ordered[len(values) // 4], ordered[3 * len(values) // 4]
+        return np.minimum(values, upper + FENCE * (upper - lower))
 
     def _utility(self, response: Array) -> Array:
         if isinstance(self._goal, str):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import ndtri
 
+from gpengine.inference.precision import Normal
 from gpengine.inference.process import Projection
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.linalg import column_norms, forward_solve, inner, pivoted_cholesky
@@ -36,7 +37,7 @@ class _Latent:
         carried, variance = self._carried(at), at.variance
         left = np.sqrt(np.maximum(variance - column_norms(carried), 0))
         normals = np.vstack([self._normals[:, ::every], self._own[:, ::every]])
-        return self._response(at.mean, variance, inner(normals, np.vstack([carried, left])))
+        return self._response(at, variance, inner(normals, np.vstack([carried, left])))
 
     def pin(self, at: Projection) -> Array:
         carried = self._carried(at)
@@ -48,7 +49,7 @@ class _Latent:
             widened = np.pad(self._root, ((0, 0), (0, len(pivots))))
             self._root = np.asfortranarray(np.vstack([widened, loadings[pivots]]))
             self._pinned = _joined(self._pinned, rows_of(at, pivots))
-        return self._response(at.mean, at.variance, inner(self._normals, loadings.T))
+        return self._response(at, at.variance, inner(self._normals, loadings.T))
 
     def _carried(self, at: Projection) -> Array:
         if self._pinned is None:
@@ -61,9 +62,10 @@ class _Latent:
         slices = self._rng.permuted(np.tile(np.arange(count), (rows, 1)), axis=1)
         return ndtri((slices + self._rng.uniform(0.01, 0.99, slices.shape)) / count)
 
-    def _response(self, mean: Array, variance: Array, steps: Array) -> Array:
-        inflation, link = self.component.estimate.inflation, self.component.problem.likelihood.link
-        return link.response(mean + np.sqrt(inflation) * steps, mean, inflation * variance)
+    def _response(self, at: Projection, variance: Array, steps: Array) -> Array:
+        inflation, problem = self.component.estimate.inflation, self.component.problem
+        knees = problem.knees_at(at.points, Normal(at.mean, inflation * variance))
+        return problem.likelihood.link.response(at.mean + np.sqrt(inflation) * steps, knees)
 
 
 class Paths:

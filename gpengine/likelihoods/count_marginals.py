@@ -8,8 +8,9 @@ other's CDF is smooth. For large counts z − Tₖ is nearly normal, and needs n
 import numpy as np
 from scipy.special import betainc, expit, log_expit, ndtr, ndtri, pdtr, softmax
 
-from gpengine.likelihoods.marginals import Marginals, Transformed, untamed
+from gpengine.likelihoods.marginals import Marginals, Transformed
 from gpengine.numerics import Array, Mask
+from gpengine.transforms.tail import tamed, untamed
 
 NORMAL_NODES, _weights = np.polynomial.hermite_e.hermegauss(20)
 NORMAL_WEIGHTS = _weights / _weights.sum()
@@ -27,16 +28,22 @@ class Count(Marginals):
         k = np.floor(y * self.grid + 1e-9)
         inside = (k >= 0) & (k < self.grid * self.rate.transform.high)
         result = (k >= 0).astype(float)
-        known = np.broadcast_arrays(k, self.grid, self.rate.mean[:, None], self.rate.sd[:, None])
-        k, trials, mean, sd = (array[inside] for array in known)
+        rate = self.rate
+        knee = np.full(len(k), np.inf) if rate.knee is None else rate.knee
+        known = np.broadcast_arrays(k, self.grid, *(v[:, None] for v in (rate.mean, rate.sd, knee)))
+        k, trials, mean, sd, knee = (array[inside] for array in known)
         a, b = k + 1, self._others(k, trials)
         found, is_rough = self._by_cumulants(a, b, mean, sd)
-        is_sure = is_rough & (sd**2 < 1 / a + 1 / b)
+        centre, width = _log_ratio(a, b), np.sqrt(1 / a + 1 / b)
+        if rate.knee is not None:  # past it Tₖ is stretched, and no longer nearly normal
+            is_rough |= centre + 5 * width > knee
+            width = (untamed(centre + width, knee) - untamed(centre - width, knee)) / 2
+        is_sure = is_rough & (sd < width)
         for rows, integral in (
             (is_sure, self._over_rate),
             (is_rough & ~is_sure, self._over_threshold),
         ):
-            found[rows] = integral(*(array[rows, None] for array in (k, trials, mean, sd)))
+            found[rows] = integral(*(array[rows, None] for array in (k, trials, mean, sd, knee)))
         result[inside] = np.minimum(found, 1)
         return result
 
@@ -54,14 +61,19 @@ class Count(Marginals):
             ends.append(np.clip(end, 0, self.rate.transform.high))
         return ends[0], ends[1]
 
-    def _over_rate(self, k: Array, trials: Array, mean: Array, sd: Array) -> Array:
-        return self._cdf_given(k, trials, mean + sd * NORMAL_NODES) @ NORMAL_WEIGHTS
+    def _over_rate(self, k: Array, trials: Array, mean: Array, sd: Array, knee: Array) -> Array:
+        z = mean + sd * NORMAL_NODES
+        z = z if self.rate.knee is None else tamed(z, knee)
+        return self._cdf_given(k, trials, z) @ NORMAL_WEIGHTS
 
-    def _over_threshold(self, k: Array, trials: Array, mean: Array, sd: Array) -> Array:
+    def _over_threshold(
+        self, k: Array, trials: Array, mean: Array, sd: Array, knee: Array
+    ) -> Array:
         a, b = k + 1, self._others(k, trials)
         t = _log_ratio(a, b) + np.sqrt(1 / a + 1 / b) * THRESHOLD_NODES
         weights = softmax(self._log_threshold_density(k, trials, t), axis=1)
-        return np.einsum("ij,ij->i", weights, ndtr(self._step(t - mean, sd) / sd))
+        t = t if self.rate.knee is None else untamed(t, knee)
+        return np.einsum("ij,ij->i", weights, ndtr((t - mean) / sd))
 
     def _by_cumulants(self, a: Array, b: Array, mean: Array, sd: Array) -> tuple[Array, Mask]:
         """P(z − Tₖ < 0) by a Cornish-Fisher expansion, and where that is too rough to use."""
@@ -70,15 +82,12 @@ class Count(Marginals):
         variance = sd**2 + p * (1 + p / 2 + p * p / 6) + q * (1 + q / 2 + q * q / 6)
         spread = np.sqrt(variance)
         skew = (p * p * (1 + p) - q * q * (1 + q)) / (variance * spread)
-        u = np.clip(self._step(centre - mean, sd) / spread, -40, 40)
+        u = np.clip((centre - mean) / spread, -40, 40)
         is_rough = (p * p * p + q * q * q > MOST_KURTOSIS * variance**2 / 2) | (
             np.maximum(p, q) > 0.1
         )
         bent = np.clip(u, -8, 8)
         return ndtr(u - skew / 6 * (bent**2 - 1)), is_rough
-
-    def _step(self, step: Array, sd: Array) -> Array:
-        return untamed(step, sd) if self.rate.transform.is_explosive else step
 
     def _others(self, k: Array, trials: Array) -> Array:
         """b, where Tₖ = log Gamma(k + 1) − log Gamma(b). If it is infinite, that term is absent."""

@@ -10,10 +10,10 @@ from scipy.special import ndtr, ndtri
 from gpengine.numerics import Array
 from gpengine.numerics.roots import bracketed_root, first_reaching
 from gpengine.transforms.outputs import OutputTransform
+from gpengine.transforms.tail import tamed, untamed
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(64)
 SMALLEST_SD = 1e-150
-LEAST_KNEE = 5.0  # on the log scale, so about 150 times the median
 MOST_CELLS = 96  # with more possible counts than this, rounding hardly moves the moments
 
 
@@ -60,37 +60,34 @@ class Marginals:
 
 @dataclass
 class Transformed(Marginals):
-    """g⁻¹(Z), where Z is normal.
-
-    Under an unbounded exp, a wide Z has moments set by a far tail that no data support. So past a
-    knee, where it is both unlikely and far above the median, the result grows only linearly in Z.
-    """
+    """g⁻¹(Z), where Z is normal, and is tamed past each row's `knee` if there is one."""
 
     transform: OutputTransform
     mean: Array
     sd: Array
+    knee: Array | None = None
 
     def __post_init__(self) -> None:
         self.sd = np.maximum(self.sd, SMALLEST_SD)
 
     def at(self, step: Array) -> Array:
         """The result when Z is this far from its mean."""
-        if self.transform.is_explosive:
-            past = np.maximum(step - knee(self.sd[:, None]), 0)
-            step = step - past + np.log1p(past)
-        return self.transform.inverse(self.mean[:, None] + step)
+        z = self.mean[:, None] + step
+        return self.transform.inverse(z if self.knee is None else tamed(z, self.knee[:, None]))
 
     def moments(self) -> tuple[Array, Array]:
         transform, mean, sd = self.transform, self.mean[:, None], self.sd[:, None]
         if transform.is_unbounded_identity:
             return self.mean, self.sd**2
+        if transform.name == "identity" and transform.high == np.inf:
+            return _floored_moments(self.mean, self.sd, transform.low)
         # Gauss-Legendre where the result is smooth, and the tails beyond as two masses.
         reach = np.clip(np.hstack(transform.reach(mean, sd)), *transform.ends) - mean
         start, stop = np.hsplit(np.clip(reach / sd, -38, 38), 2)
         edges = [start, stop]
-        if transform.is_explosive:
-            bend = np.clip(knee(sd) / sd, start, stop)
-            edges = [start, bend, np.minimum(stop, bend + 8)]
+        if self.knee is not None:
+            bend = np.clip((self.knee[:, None] - mean) / sd, start, stop)
+            edges = [start, bend, np.minimum(stop, np.maximum(bend, 0) + 8)]
         steps, weights = [reach], [ndtr(start), ndtr(-stop)]
         for left, right in pairwise(edges):
             nodes = left + (right - left) * (NODES + 1) / 2
@@ -119,18 +116,18 @@ class Transformed(Marginals):
         return np.where(under, 0, np.where(over, 1, inside))
 
     def _below_on_modelled_scale(self, z: Array) -> Array:
-        step, sd = z - self.mean[:, None], self.sd[:, None]
-        return ndtr((untamed(step, sd) if self.transform.is_explosive else step) / sd)
+        if self.knee is not None:
+            z = untamed(z, self.knee[:, None])
+        return ndtr((z - self.mean[:, None]) / self.sd[:, None])
 
 
-def knee(sd: Array) -> Array:
-    return np.maximum(ndtri(0.9) * sd, LEAST_KNEE)
-
-
-def untamed(step: Array, sd: Array) -> Array:
-    """How far Z is from its mean, when the log of the result is this far from the log median."""
-    past = np.clip(step - knee(sd), 0, 300)
-    return step - past + np.expm1(past)
+def _floored_moments(mean: Array, sd: Array, floor: float) -> tuple[Array, Array]:
+    """Of max(Z, floor), from the expected parts of a standard normal above and below the floor."""
+    height = np.clip((mean - floor) / sd, -38, 38)
+    density, chance = np.exp(-0.5 * height**2) / np.sqrt(2 * np.pi), ndtr(height)
+    above, below = density + height * chance, density - height * ndtr(-height)
+    gained = np.maximum(np.minimum(above, below), 0)
+    return np.maximum(mean, floor) + sd * gained, sd**2 * np.maximum(chance - above * below, 0)
 
 
 class Rounded(Marginals):

@@ -14,7 +14,7 @@ from gpengine.tables import Query, Table
 from gpengine.tables.cells import quote
 from gpengine.tables.problems import Problems
 from gpengine.tables.table import match_columns
-from gpengine.tables.targets import UPPER_BOUNDS, read_target, target_values
+from gpengine.tables.targets import read_target, target_values
 
 
 def with_results(
@@ -76,7 +76,7 @@ def _values(fitted: Fitted, table: Table, problems: Problems) -> Array:
     target = fitted.dataset.schema.target
     numbers = read_target(table, target.column)
     clip = fitted.options.out_of_range == "clip"
-    if target.kind in UPPER_BOUNDS and not clip:
+    if target.kind in ("fraction", "percent", "amount") and not clip:
         if target.kind == "fraction":
             numbers.values[numbers.percent] /= 100
             numbers.percent[:] = False

@@ -108,10 +108,9 @@ class Suggester:
             if reason := self._conditions.why_impossible(float(goal)):
                 raise refusal("goal", f"A goal of {float(goal):g} can't be hit. {reason}")
             goal = self._conditions.own(float(goal))
-        tested, values = fitted.data.replicates.conditions, fitted.data.observed.values
+        tested, observed = fitted.data.replicates.conditions, fitted.data.observed
         paths = Paths(*thinned(*fitted.mixture), improvement.DRAWS, rng)
-        spread = max(float(values.std()) or float(np.abs(values).max()), 1e-100)
-        improver = Improver(paths, goal, spread, self._scope.rivals(tested, pool), pending)
+        improver = Improver(paths, goal, observed, self._scope.rivals(tested, pool), pending)
         if region is None or region.is_listed:
             return list(improver.among(pool, n))
         return list(improver.within(region, tested, n, rng))

@@ -10,7 +10,6 @@ from gpengine.inference.posterior import Readings
 from gpengine.inference.precision import Normal
 from gpengine.inference.process import Projection
 from gpengine.inference.uncertainty import Doubt, MeanShifts
-from gpengine.likelihoods.base import Drawn
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS
 from gpengine.numerics import Array
@@ -66,7 +65,8 @@ class Component:
         """`trials` is for all of these rows, or for none."""
         latent = self.latent(x)
         if not include_noise:
-            return self.problem.likelihood.link.marginals(*latent)
+            knees = self.problem.knees(self.theta, x, latent)
+            return self.problem.likelihood.link.marginals(*latent, knees)
         return self.problem.measurement(
             self.estimate.theta, x, latent, trials, self.estimate.inflation
         )
@@ -84,8 +84,9 @@ class Component:
         project = partial(problem.process.project, self.theta) if prior else self.project
         values, mean, variance = latent_draws(project, x, count, rng)
         inflation = 1.0 if prior else self.estimate.inflation
-        f = Drawn(mean + np.sqrt(inflation) * (values - mean), mean, inflation * variance)
+        f = mean + np.sqrt(inflation) * (values - mean)
+        knees = problem.knees(self.theta, x, Normal(mean, inflation * variance))
         if not include_noise:
-            return problem.likelihood.link.response(*f)
+            return problem.likelihood.link.response(f, knees)
         noise = self.estimate.inflation * problem.noise_at(self.theta, x, mean, trials)
-        return problem.likelihood.measure(self.theta, f, noise, trials, rng)
+        return problem.likelihood.measure(self.theta, f, noise, trials, knees, rng)

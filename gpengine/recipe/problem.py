@@ -21,6 +21,7 @@ from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISE, NOISE_OF_A_CONSTANT, NOISELESS, Noise
 from gpengine.likelihoods.noise_shape import NoiseShape
 from gpengine.numerics import Array
+from gpengine.numerics.points import Points
 from gpengine.parameters import Parameters
 from gpengine.recipe.choices import Recipe
 from gpengine.recipe.structure import build_process
@@ -69,7 +70,8 @@ class Problem:
     ) -> None:
         self.recipe, self.data, self.pilot, self.support = recipe, data, pilot, support
         self.parameters = parameters = Parameters()
-        low = data.whole.low if recipe.output_transform == "identity" else data.zero
+        low = data.whole.low
+        low = low if recipe.output_transform == "identity" else max(low, data.zero)
         transform = OUTPUT_TRANSFORMS[recipe.output_transform](
             low, data.whole.high, recipe.squeeze - data.zero
         )
@@ -154,7 +156,23 @@ class Problem:
         self, theta: Array, x: Array, latent: Normal, trials: Array | None, inflation: float
     ) -> Marginals:
         noise = inflation * self.noise_at(theta, x, latent.mean, trials)
-        return self.likelihood.marginals(theta, *latent, noise, trials)
+        return self.likelihood.marginals(
+            theta, *latent, noise, trials, self.knees(theta, x, latent)
+        )
+
+    def knees(self, theta: Array, x: Array, latent: Normal) -> Array | None:
+        """Where each row's upper tail is tamed. None unless the link is an unbounded log."""
+        if self.likelihood.tail is None:
+            return None
+        return self.knees_at(self.process.inputs(theta, x), latent)
+
+    def knees_at(self, points: Points, latent: Normal) -> Array | None:
+        if (tail := self.likelihood.tail) is None:
+            return None
+        scaled = points.values[:, list(self.data.varying.values())]
+        beyond = np.maximum(np.abs(scaled) - 0.5, 0).sum(axis=1)
+        modelled = self.likelihood.link.marginals(*latent)
+        return tail.knees(modelled.mean, modelled.sd, beyond)
 
     def noise_at(self, theta: Array, x: Array, level: Array, trials: Array | None) -> Array:
         """Neighbourhoods are fitted with a nugget, which passes for noise, so it counts here."""

@@ -42,7 +42,7 @@ class TrainingData:
         trials = np.ones(len(dataset.y)) if kind in ONE_STEP_A_UNIT else dataset.trials
         values = dataset.y if trials is None else dataset.y / trials
         observed = Observed(values, trials, *BOUNDS[kind])
-        zero = (dataset.schema.target.zero or 0.0) if kind == "real" else 0.0
+        zero = (dataset.schema.target.zero or 0.0) if kind in ("real", "amount") else 0.0
         return cls(dataset.schema.features, kind, dataset.x, observed, observed, zero)
 
     @cached_property
