@@ -1,6 +1,6 @@
 """Decides what the columns of a training table are, and which of its rows are used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,8 @@ def survey(
         if fewer is found.selection:
             break
         if len(fewer.rows) < FEWEST_ROWS:
-            return Survey(fewer, found.target, found.verdicts, found.doubts, found.problems)
+            verdicts = {Column(fewer.table, c.name): each for c, each in found.verdicts.items()}
+            return replace(found, selection=fewer, verdicts=verdicts)
         found = _survey(fewer, options, declared, limits)
     return found
 

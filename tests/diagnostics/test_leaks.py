@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
 
+from gpengine import Limits
+from gpengine.tables import read_table
 from tests.simulated import assay, counted_assay, curve, space_of
 
 
-def leaks(table, target="y", **fields):
-    warnings = space_of(table, target, **fields).dataset.warnings
+def leaks(table, target="y"):
+    """Unnamed, such columns would be left out."""
+    table = read_table(table, Limits())
+    features = [name for name in table.columns if name not in (target, "total")]
+    warnings = space_of(table, target, features=features).dataset.warnings
     return [warning.column for warning in warnings if warning.code == "possible_leak"]
 
 

@@ -4,13 +4,21 @@ import pytest
 
 from gpengine.errors import InputError
 from gpengine.limits import Limits
-from gpengine.tables import TableOptions, prepare, read_table
+from gpengine.tables import ReadingOptions, TableOptions, append, prepare, read_table
 
 LIMITS = Limits()
 
 
 def dataset(source, target="y", limits=LIMITS, **options):
     made = prepare(read_table(source, limits), TableOptions(target=target, **options), limits)
+    made.check()
+    return made
+
+
+def added(parent, source, fields=None, limits=LIMITS, **given):
+    """`fields` are those that the parent was made with."""
+    options = TableOptions(target=parent.schema.target.column, **(fields or {}))
+    made = append(parent, read_table(source, limits), options, ReadingOptions(**given), limits)
     made.check()
     return made
 

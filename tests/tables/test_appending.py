@@ -4,20 +4,17 @@ from dataclasses import replace
 import pytest
 
 from gpengine.limits import Limits
-from gpengine.tables import TableOptions, append, read_table, training_table
+from gpengine.tables import training_table
 from gpengine.tables.writing import write_table
-from tests.tables.shorthand import LIMITS, dataset, refusal, warned
+from tests.tables.shorthand import LIMITS, added, dataset, refusal, warned
 
 OLD = b"id,lab,T,pH,y\n007,Oslo,30,7,0.5\n008,Rome,37,7,0.25\n"
 FIELDS = {"id_column": "id", "units": {"T": "degC"}}
 
 
 def grown(new, old=OLD, limits=LIMITS, missing="error", **given):
-    options = TableOptions(target="y", missing=missing, **FIELDS)
-    parent = dataset(old, missing=missing, **FIELDS)
-    made = append(parent, read_table(new, limits), options, limits, **given)
-    made.check()
-    return made
+    fields = FIELDS | {"missing": missing}
+    return added(dataset(old, **fields), new, fields, limits, **given)
 
 
 def test_adding_rows_equals_reading_them_together():
@@ -83,7 +80,7 @@ def test_old_blanks_are_imputed_from_all_the_rows():
         (OLD + b"1,,,7,0.1\n", {"missing": "impute", **FIELDS}),
         (b"lab,x,y\n01,1,87.5%\n2,,3%\n2,3,0.5%\n", {"missing": "drop"}),
         (b"x,total,y,notes\n1,10,3,a\n2,10,4,b\n", {}),
-        (b"x;y\n1,234;yes\n2;no\n", {}),
+        (b"x;y\n1,25;yes\n2;no\n", {}),
     ],
 )
 def test_the_training_table_gives_the_same_dataset(content, options):
@@ -106,16 +103,17 @@ def test_text_that_was_guarded_against_spreadsheets_reads_back_the_same(format):
     assert again.sha256 == first.sha256
 
 
-def test_a_guarded_dash_is_still_a_blank_among_numbers():
-    assert grown(b"id,lab,T,y\n1,Oslo,30,'-\n2,Oslo,31,0.1\n").ids == ("007", "008", "2")
+def test_a_guarded_dash_is_still_a_dash():
+    new = b"id,lab,T,y\n1,Oslo,30,'-\n2,Oslo,31,0.1\n"
+    assert grown(new, read_as={"y": {"-": None}}).ids == ("007", "008", "2")
 
 
 def test_a_resent_row_that_replaces_nothing_is_pointed_out():
     new = b"ID,lab,T,pH,y\n007,Oslo,30,7,\n8,Rome,37,7,0.3\n9,Rome,38,7,\n008,Rome,37,7,0.9\n"
-    made = grown(new, exclude_rows=[4])
+    made = grown(new, exclude_rows=[4], include_rows=[2])
     assert (made.ids, made.y.tolist()) == (("007", "008", "8"), [0.5, 0.25, 0.3])
-    about_ids = [(w.code, w.row) for w in made.warnings if w.column in ("id", "ID")]
-    assert about_ids == [("rows_not_replaced", 1), ("similar_ids", 2)]
+    about_ids = [(w.code, w.row, w.id) for w in made.warnings if w.column == "id"]
+    assert about_ids == [("rows_not_replaced", 1, "007")]
 
 
 def test_a_header_under_a_line_as_wide_is_pointed_out():

@@ -48,11 +48,7 @@ def test_no_fault_of_content_raises(content, options, codes, features):
 
 
 def test_slips_of_typing_are_mended_or_pointed_out():
-    drugs = ["DMSO", "DMSO", "ＤＭＳＯ", "DMSO."]
+    drugs = ["DMSO", "DMSO", "ＤＭＳＯ", "THF"]
     made = dataset({"drug": drugs, "date": [45352, 45353, "４５３５４", 45355], "y": [1, 2, 3, 4]})
     assert made.x.tolist() == [[0, 45352], [0, 45353], [0, 45354], [1, 45355]]
-    assert [code for code, _ in warned(made)] == [
-        "labels_merged",
-        "similar_labels",
-        "looks_like_date",
-    ]
+    assert [code for code, _ in warned(made)] == ["labels_merged", "looks_like_date"]

@@ -10,15 +10,29 @@ X = {"x": [1, 2, 3]}
     [
         ("y (%)", [5, 50, 100], "percent", [5, 50, 100], None),
         ("y", ["87.00%", "0.5%", 91], "percent", [87, 0.5, 91], None),
-        ("y (%)", [0.1, 0.5, 0.9], "percent", [0.1, 0.5, 0.9], "looks_like_fraction"),
+        ("y (%)", [0.1, 0.5, 0.9], "percent", [0.1, 0.5, 0.9], None),
         ("y", [0, 1, 1], "binary", [0, 1, 1], None),
         ("y", [True, False, True], "binary", [1, 0, 1], None),
         ("y", ["Yes", "no", "YES"], "binary", [1, 0, 1], None),
         ("y", [0, 0.5, 1], "fraction", [0, 0.5, 1], None),
-        ("y", [0.2, 0.9, 1.04], "real", [0.2, 0.9, 1.04], "nearly_fraction"),
-        ("viability", [20, 55.5, 97], "real", [20, 55.5, 97], "looks_like_percent"),
-        ("time_s", [9.6, 10, 12], "real", [9.6, 10, 12], None),
-        ("y", [0, 4, 27], "real", [0, 4, 27], None),
+        ("y", [0.2, 0.9, 1.04], "amount", [0.2, 0.9, 1.04], "nearly_fraction"),
+        ("viability", [20, 55.5, 97], "percent", [20, 55.5, 97], None),
+        ("Isolated yield", [3, 55.5, 97], "percent", [3, 55.5, 97], None),
+        ("conversion_24h", [3, 55.5, 97], "percent", [3, 55.5, 97], None),
+        ("viability", [20, 55.5, 104], "amount", [20, 55.5, 104], "looks_like_percent"),
+        ("yield (mg)", [3, 55.5, 97], "amount", [3, 55.5, 97], None),
+        ("yield strength", [3, 55.5, 97], "amount", [3, 55.5, 97], None),
+        ("viability_48h", [0.1, 0.5, 0.9], "fraction", [0.1, 0.5, 0.9], None),
+        ("mass fraction", [0.1, 0.5, 0.9], "fraction", [0.1, 0.5, 0.9], None),
+        ("Absorbance", [0.1, 0.5, 0.9], "amount", [0.1, 0.5, 0.9], None),
+        ("OD600", [0.1, 0.5, 0.9], "amount", [0.1, 0.5, 0.9], None),
+        ("A450", [0.1, 0.5, 0.9], "amount", [0.1, 0.5, 0.9], None),
+        ("Gewicht (g)", [0.1, 0.5, 0.9], "amount", [0.1, 0.5, 0.9], None),
+        ("time_s", [9.6, 10, 12], "amount", [9.6, 10, 12], None),
+        ("y", [0, 4, 27], "amount", [0, 4, 27], None),
+        ("y", [-1, 4, 27], "real", [-1, 4, 27], None),
+        ("Melting temp", [3, 4, 27], "real", [3, 4, 27], None),
+        ("log2 fold change", [0.1, 0.5, 0.9], "real", [0.1, 0.5, 0.9], None),
         ("y", [0.9, 0.9, 0.9], "fraction", [0.9, 0.9, 0.9], "constant_target"),
     ],
 )
@@ -41,11 +55,11 @@ def test_whole_numbers_under_a_total_are_successes(total, kind):
 @pytest.mark.parametrize(
     ("header", "y", "options", "kind"),
     [
-        ("total_volume", [2, 3, 4], {}, "real"),
-        ("Total cells/mL", [2, 3, 4], {}, "real"),
-        ("total", [2, 3, 4.5], {}, "real"),
+        ("total_volume", [2, 3, 4], {}, "amount"),
+        ("Total cells/mL", [2, 3, 4], {}, "amount"),
+        ("total", [2, 3, 4.5], {}, "amount"),
         ("total", ["2%", "3%", "4%"], {}, "percent"),
-        ("total", [2, 3, 4], {"numeric": "total"}, "real"),
+        ("total", [2, 3, 4], {"numeric": "total"}, "amount"),
         ("total", [2, 3, 4], {"kind": "count"}, "count"),
     ],
 )
@@ -54,9 +68,16 @@ def test_other_totals_are_features(header, y, options, kind):
     assert (made.schema.target.kind, roles(made)) == (kind, {header: "numeric"})
 
 
-def test_one_count_above_its_total_is_pointed_out():
-    made = dataset(X | {"total": [5, 6, 8], "y": [2, 30, 4]})
-    assert (made.schema.target.kind, warned(made)) == ("real", [("nearly_successes", "y")])
+def test_a_unit_says_what_kind_the_target_is():
+    table = X | {"y": [0.1, 0.5, 0.9]}
+    kinds = [dataset(table, units={"y": u}).schema.target.kind for u in ("g", "degC", "fraction")]
+    assert kinds == ["amount", "real", "fraction"]
+
+
+def test_an_amount_is_never_negative():
+    table = X | {"y": [3, -0.1, 5]}
+    assert located(refusal(dataset, table, kind="amount")) == [("out_of_range", 2, "y")]
+    assert dataset(table, kind="amount", out_of_range="clip").y.tolist() == [3, 0, 5]
 
 
 def test_impossible_counts_are_located():

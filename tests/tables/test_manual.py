@@ -7,11 +7,11 @@ from gpengine import tables
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "tables.md"
 NOT_CODES = {
     *tables.__all__,
+    *tables.TableOptions.model_fields.keys() - {"out_of_range"},
     "allow_new_groups",
     "average_over",
     "decimal_comma",
     "get_columns",
-    "id_column",
     "invalid_field",
     "n_rows",
     "to_list",
@@ -24,7 +24,8 @@ def test_the_manual_lists_exactly_the_codes_that_the_layer_uses():
     )
     literals = {
         node.value
-        for path in Path(tables.__file__).parent.glob("*.py")
+        for path in Path(tables.__file__).parent.rglob("*.py")
+        if path.name != "unit_names.py"
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Constant) and isinstance(node.value, str)
     }

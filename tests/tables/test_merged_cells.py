@@ -4,8 +4,8 @@ import pytest
 from openpyxl import Workbook
 
 from gpengine.errors import LimitError
-from gpengine.tables import TableOptions, append, merged_cells, read_table
-from tests.tables.shorthand import LIMITS, dataset, located, refusal, warned
+from gpengine.tables import merged_cells, read_table
+from tests.tables.shorthand import LIMITS, added, dataset, located, refusal, warned
 from tests.tables.test_workbook import rewritten
 
 BODY = "A,1,2,3\nB,4,5,6\nA,7,8,9"
@@ -43,8 +43,7 @@ def test_a_merged_target_is_one_measurement():
     made = dataset(merged("x,y\n1,5\n1,\n2,6\n3,7", "B2:B3"))
     assert (made.y.tolist(), warned(made)) == ([5, 6, 7], [("rows_dropped", "y")])
     assert "merged" in made.warnings[0].message
-    added = read_table(merged("x,Y\n4,8\n4,", "B2:B3"), LIMITS)
-    assert append(made, added, TableOptions(target="y"), LIMITS).y.tolist() == [5, 6, 7, 8]
+    assert added(made, merged("x,Y\n4,8\n4,", "B2:B3")).y.tolist() == [5, 6, 7, 8]
 
 
 @pytest.mark.parametrize(

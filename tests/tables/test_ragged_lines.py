@@ -1,8 +1,9 @@
+from functools import partial
+
 import pytest
 
 import gpengine
-from gpengine.tables import TableOptions, append, read_table
-from tests.tables.shorthand import LIMITS, dataset, located, refusal, warned
+from tests.tables.shorthand import added, dataset, located, refusal, warned
 
 RAGGED = b"lab,x,y\nA,warm,0.1\nA,2,5,0.2\nB,3,0.3\nB,4,0.4\nA,Smith,J,,9\nA,6,0.6\n"
 
@@ -37,13 +38,10 @@ def test_ragged_lines_can_be_excluded():
 
 
 def test_added_rows_are_treated_alike():
-    def added(content, **own):
-        parent = dataset(b"lab,x,y\nA,1,0.5\nB,2,0.7\n")
-        return append(parent, read_table(content, LIMITS), TableOptions(target="y"), LIMITS, **own)
-
-    assert [row for _, row, _ in located(refusal(added, RAGGED))] == [1, 2, 5]
-    assert located(refusal(added, b"lab,x,y\nA,1,,5\n")) == [("too_many_cells", 1, None)]
-    assert added(RAGGED, exclude_rows=[1, 2, 5]).y.tolist() == [0.5, 0.7, 0.3, 0.4, 0.6]
+    add = partial(added, dataset(b"lab,x,y\nA,1,0.5\nB,2,0.7\n"))
+    assert [row for _, row, _ in located(refusal(add, RAGGED))] == [1, 2, 5]
+    assert located(refusal(add, b"lab,x,y\nA,1,,5\n")) == [("too_many_cells", 1, None)]
+    assert add(RAGGED, exclude_rows=[1, 2, 5]).y.tolist() == [0.5, 0.7, 0.3, 0.4, 0.6]
 
 
 @pytest.mark.parametrize(
@@ -105,5 +103,5 @@ def test_a_note_may_have_commas_on_several_lines():
 
 
 def test_a_stray_quote_in_a_label_is_pointed_out():
-    made = dataset(b'lab,x,y\nA,1,2\nA",2,3\nB,3,4\nB,4,5\n')
-    assert warned(made) == [("similar_labels", "lab")]
+    error = refusal(dataset, b'lab,x,y\nA,1,2\nA",2,3\nB,3,4\nB,4,5\n')
+    assert located(error) == [("ambiguous_label", 2, "lab")]

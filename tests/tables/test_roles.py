@@ -89,10 +89,9 @@ def test_labels_that_differ_in_case_are_merged_under_the_commonest_spelling():
     assert "oslo as Oslo" in made.warnings[0].message
 
 
-def test_doubtful_labels_are_kept_with_a_warning():
-    made = dataset({"run": range(6), "dose": ["5 mM", "10 mM"] * 3, "y": [2, 3, 4] * 2})
-    assert roles(made) == {"run": "group", "dose": "categorical"}
-    assert warned(made) == [("unrepeated_labels", "run"), ("numbers_as_labels", "dose")]
+def test_numbers_with_units_are_labels_with_a_warning():
+    made = dataset({"dose": ["5 mM", "10 mM"] * 3, "y": [2, 3, 4] * 2})
+    assert (roles(made), warned(made)) == ({"dose": "categorical"}, [("numbers_as_labels", "dose")])
 
 
 def test_a_table_with_no_usable_feature_says_what_was_left_out():

@@ -54,12 +54,16 @@ def test_excluded_rows_are_not_read_and_the_rest_keep_their_numbers():
         ("Well status", ["Pass", "Bubble", "Pass"]),
         ("Pipetting error", ["none", "clot", "none"]),
         ("Error type", ["", "clot", ""]),
+        ("Exclude", ["", "x", ""]),
+        ("Include?", ["Y", "N", "Y"]),
+        ("Prüfung", ["i.O.", "n.i.O.", "i.O."]),
+        ("Sichtkontrolle", ["OK", "Fail", "OK"]),
     ],
 )
-def test_a_flagged_row_is_listed(header, cells):
+def test_a_flagged_row_is_left_out(header, cells):
     made = dataset({"x": [1, 2, 3], header: cells, "y": [4, 5, 6]})
-    assert warned(made) == [("column_ignored", header), ("rows_flagged", header)]
-    assert made.warnings[1].row == 2
+    assert warned(made) == [("rows_flagged", header), ("column_ignored", header)]
+    assert (made.warnings[0].row, made.y.tolist()) == (2, [4, 6])
 
 
 @pytest.mark.parametrize(
@@ -71,35 +75,50 @@ def test_a_measurement_is_not_a_flag(header, cells):
 
 
 @pytest.mark.parametrize(
-    ("header", "cells"),
-    [
-        ("Error", [0.1, 0.2, 0.3]),
-        ("Error (%)", [1, 2, 3]),
-        ("std_error", [0.1, 0.2, 0.3]),
-        ("Std Dev.", [0.1, 0.2, 0.3]),
-        ("viability SD", [0.1, 0.2, 0.3]),
-        ("Status", [0, 2, 0]),
-        ("status", ["wet", "dry", "wet"]),
-        ("Tissue status", ["normal", "tumour", "normal"]),
-    ],
+    "header", ["Error", "Error (%)", "std_error", "Std Dev.", "viability SD", "SEM", "CV %", "±"]
 )
-def test_a_column_that_may_be_qc_is_an_input_only_with_a_warning(header, cells):
-    table = {header: cells, "y": [4, 5, 6]}
+def test_a_spread_is_no_input(header):
+    table = {"x": [1, 2, 3], header: [0.11, 0.27, 0.19], "y": [4, 5, 6]}
     made = dataset(table)
-    assert (list(roles(made)), warned(made)) == ([header], [("looks_like_qc", header)])
+    assert (list(roles(made)), warned(made)) == (["x"], [("result_column", header)])
     assert dataset(table, features=[header]).warnings == ()
 
 
-def test_a_cell_counters_errors_are_listed(real_tables):
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Status", [0, 2, 0]),
+        ("status", ["wet", "dry", "wet"]),
+        ("Tissue status", ["normal", "tumour", "normal"]),
+        ("heart status", ["normal", "failure", "normal"]),
+        ("QC", ["low", "high", "low"]),
+        ("Se (ppm)", [0.1, 0.5, 0.3]),
+    ],
+)
+def test_a_column_that_only_has_the_header_of_a_check_is_an_input(header, cells):
+    made = dataset({"x": [1, 2, 3], header: cells, "y": [4, 5, 6]})
+    assert (list(roles(made)), made.warnings) == (["x", header], ())
+
+
+def test_a_cell_counters_errors_are_left_out(real_tables):
     path = real_tables / "instrument_exports" / "revvity_matrix_1_csv.csv"
-    [warning] = dataset(path, "Viability", features="Live Mean Size").warnings
-    assert "rows 10, 13, 14, 15, 16, 17, 18." in warning.message
-    made = dataset(path, "Viability", features="Live Mean Size", exclude_rows=[10, *range(13, 19)])
-    assert (len(made.y), warned(made)) == (11, [("rows_excluded", None)])
+    made = dataset(path, "Viability", features="Live Mean Size")
+    assert made.rows.tolist() == [*range(1, 10), 11, 12]
+    assert len(dataset(path, "Viability", features="Live Mean Size", flagged_rows="use").y) == 18
 
 
-def test_the_blanks_of_a_closing_total_point_to_excluding_it():
-    assert "`exclude_rows`" in str(refusal(dataset, b"id,x,y\na,1,2\nb,2,3\nTotal,,5\n"))
+def test_rows_are_left_out_by_a_spreadsheets_numbers():
+    content = b"Thaw study\nx,y\n1,2\n\n2,9\n3,4\n4,3\n"
+    made = dataset(content, exclude_lines=[5])
+    assert (made.y.tolist(), made.lines.tolist()) == ([2, 4, 3], [3, 6, 7])
+    assert [(w.code, w.row, w.line) for w in made.warnings] == [("rows_excluded", 2, 5)]
+    for source, line in ((content, 4), (content, 2), ({"x": [1, 2], "y": [3, 4]}, 2)):
+        assert refusal(dataset, source, exclude_lines=[line]).errors[0].code == "unknown_row"
+
+
+def test_a_problem_gives_its_rows_id():
+    [problem] = refusal(dataset, b"id,x,y\na,1,2\nb,warm,3\nc,3,4\n", id_column="id").errors
+    assert (problem.row, problem.line, problem.id) == (2, 3, "b")
 
 
 def test_ids_are_kept_as_typed_and_never_modelled():

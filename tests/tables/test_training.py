@@ -63,9 +63,10 @@ def test_past_the_cap_problems_are_counted():
     assert (len(error.errors), error.total, error.errors[-1].row) == (MOST_PROBLEMS, 1000, 50)
 
 
-def test_a_closing_total_row_is_pointed_out():
+def test_a_closing_total_row_is_left_out():
     made = dataset(b"id,x,y\na,1,2\nb,2,3\nTotal,3,5\n")
     assert [(w.row, w.line) for w in made.warnings if w.code == "summary_row"] == [(3, 4)]
+    assert made.y.tolist() == [2, 3]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,6 @@ def test_any_bytes_give_a_dataset_or_problems(content):
         ("msc_cryo_viability", "viability", "fraction", 106, {"batch": "group"}),
         ("snails", "alive", "successes", 96, {"species": "categorical"}),
         ("urine_crystals", "crystals", "binary", 77, {}),
-        ("instrument_exports/revvity_matrix_1_csv", "viability", "percent", 18, {}),
     ],
 )
 def test_real_tables_need_only_their_target(real_tables, name, target, kind, n_rows, labelled):

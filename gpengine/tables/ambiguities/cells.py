@@ -86,11 +86,14 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
         bare += [abs(cell) for cell in cells if type(cell) is int and cell]
         small = float(np.median([abs(reading.value) for reading in unsure.values()]))
         # 3,199 beside 345 is a count, and 3,199 beside 2 a reading.
-        large = bool(bare) and max(bare) >= 100 and float(np.median(bare)) > 10 * small
-        if (mark == ",") == table.decimal_comma and not large:
-            if mark == "." or _shows_decimal_commas(table):
-                continue
-        elif mark == "." and not table.decimal_comma and len(unsure) < 2:
+        large = (
+            bool(bare)
+            and len(bare) + len(unsure) > 3
+            and max(bare) >= 100
+            and float(np.median(bare)) > 10 * small
+        )
+        usual = (mark == ",") == table.decimal_comma
+        if usual and not large and (mark == "." or _shows_decimal_commas(table)):
             continue
         where = np.array([isinstance(cell, str) and cell in unsure for cell in cells])
         example = unsure[text := cells[int(where.argmax())]]
@@ -101,7 +104,7 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
         )
         thousands = Choice(f"It is {example.if_thousands:.0f}", {"thousands_mark": {name: mark}})
         decimal = Choice(f"It is {example.value:.3f}", {"decimal_mark": {name: mark}})
-        likelier_thousands = large or (mark == ",") != table.decimal_comma
+        likelier_thousands = large or not usual
         yield asked(
             at_first(draft.used, where, "ambiguous_number", message, name),
             *((thousands, decimal) if likelier_thousands else (decimal, thousands)),

@@ -135,7 +135,7 @@ class Residuals:
         self._basis = _orthonormal(np.column_stack([np.ones(rows), _design(given, rows)]))
         self.values = self._left(result.ranks)
         self.freedom = rows - self._basis.shape[1]
-        self.share = float(self.values @ self.values / max(result.ranks @ result.ranks, 1e-300))
+        self.share = float(self.values @ self.values) / (float(result.ranks @ result.ranks) or 1)
         """Of the result's variance."""
 
     def effect_of(self, added: Sequence[Variable]) -> Effect:

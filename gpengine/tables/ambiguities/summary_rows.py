@@ -26,6 +26,8 @@ Statistic = Callable[[Array], float]
 
 CLOSING_ROWS = 8
 MOST_MARKERS = 200
+FEWEST_UNNAMED = 4
+"""Among fewer round numbers, one is often the sum or the mean of the others."""
 BY_CHANCE = 0.05
 """For one row that stands out in another way too."""
 SURELY = 1e-4
@@ -143,19 +145,30 @@ class _Sheet:
                 self._add_companions({row: block})
 
     def _judge(self, row: int, block: Rows, statistic: Statistic, chance: float) -> None:
+        unlikely = chance < BY_CHANCE
+        if self.called[row]:
+            self.sure[row] |= unlikely or self.doubtful[row]
+            return
+        if len(block) < FEWEST_UNNAMED:
+            return
         inputs = [v for column in self.numeric if (v := Variable(column.numbers.values)).varies]
-        agree = bool(inputs) and all(
+        agree = all(
             np.isnan(v.values[row])
             or any(self._chance(v, row, block, each) is not None for each in CENTRAL)
             for v in inputs
         )
-        odd, unlikely = self._stands_out(row), chance < BY_CHANCE
         # A design's centre point has the mean of every input too.
-        untested = any(v.values[row] not in v.values[block] for v in inputs)
-        named = self.called[row] and (unlikely or self.doubtful[row])
-        if named or (unlikely and (odd or (agree and untested and statistic is np.sum))):
+        untested = agree and any(v.values[row] not in v.values[block] for v in inputs)
+        below = range(row + 1, len(self.sure) if row else 0)
+        at_end = all(
+            self.called[k] or self._stands_out(k) or np.isnan(self.y.values[k]) for k in below
+        )
+        odd = self._stands_out(row) and at_end
+        if unlikely and ((odd and agree) or (untested and statistic is np.sum)):
             self.sure[row] = True
-        elif agree and untested and (odd or unlikely):
+        elif (unlikely and (odd or (untested and len(below) <= 2))) or (
+            odd and untested and chance < 0.3
+        ):
             self.doubtful[row] = True
 
     def _add_companions(self, blocks: dict[int, Rows]) -> None:
@@ -243,7 +256,14 @@ class _Sheet:
         if abs(cell - expected) > slack:
             return None
         usual = max(_sd(values), abs(expected - float(values.mean())))
-        return min(1.0, slack / usual) if usual > slack else 1.0
+        # Results that are all multiples of 5 match five times as often.
+        grain = (
+            step * np.gcd.reduce(np.rint(values[:200] / step).clip(-1e18, 1e18).astype(np.int64))
+            if step
+            else 0
+        )
+        window = max(slack, grain / 2)
+        return window / usual if usual > window else 1.0
 
     def _stands_out(self, row: int) -> bool:
         """Whether its name is unlike any other, or it lacks what the other rows have."""
