@@ -259,19 +259,25 @@ def suggests_a_percent(header: str) -> bool:
     words = _words(header)
     if not {"pct", "percent", "percentage", "perc"}.isdisjoint(words):
         return True
-    return not _PERCENTS.isdisjoint(_subject(header)[-1:]) and not names_a_quantity(header)
+    return not _PERCENTS.isdisjoint(_subject(_untimed(header))[-1:]) and not names_a_quantity(
+        header
+    )
 
 
 def names_a_quantity(header: str) -> bool:
     """Something with a size of its own, like an absorbance or a weight, and not a share."""
-    # In `viability_48h` the unit is that of the time.
-    words = _words(re.sub(r"\d+ ?(?:h|hr|hours|d|days|min|s)(?![a-z])", "", header[:200]))
+    words = _words(_untimed(header))
     if not _SHARES.isdisjoint(words):
         return False
     if not _PERCENTS.isdisjoint(words) and _UNITS.isdisjoint(words):
         return False
     named = words if len(words) > 1 else [word for word in words if len(word) > 1]
     return not _QUANTITIES.isdisjoint(named) or bool(re.fullmatch(r"A_? ?\d{3}", header))
+
+
+def _untimed(header: str) -> str:
+    """In `viability at 48 h`, the unit is that of the time."""
+    return re.sub(r"(?:at|after)?[ _]?\d+ ?(?:h|hr|hours|d|days|min|s)(?![a-z])", "", header[:200])
 
 
 def suggests_a_sign(header: str) -> bool:

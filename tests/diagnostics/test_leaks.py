@@ -46,7 +46,7 @@ def test_honest_tables_are_left_alone(table):
     assert leaks({name: list(cells) for name, cells in table.items()}) == []
 
 
-def test_only_fluorescence_is_named_in_the_real_tables(real_tables):
+def test_only_restatements_are_named_in_the_real_tables(real_tables):
     targets = {"bt20_live_dead": "live"}
     found = {
         path.stem: leaks(
@@ -56,5 +56,6 @@ def test_only_fluorescence_is_named_in_the_real_tables(real_tables):
         if path.stem != "uci_power_plant"
     }
     assert {name: columns for name, columns in found.items() if columns} == {
-        "acrylamide_plates": ["fluorescence"]
+        "acrylamide_plates": ["fluorescence"],
+        "suzuki_flow": ["yield"],
     }

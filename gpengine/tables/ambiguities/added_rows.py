@@ -90,40 +90,34 @@ def respelled_ids(draft: Addition) -> Iterator[Finding]:
 
 
 def other_scale(draft: Addition) -> Iterator[Finding]:
-    """Results that are all far smaller or larger than those of the nearest earlier rows."""
+    """Results that are all far smaller than their neighbours, or percents among fractions."""
     held, target = draft.held, draft.held.schema.target
     where = draft.open_rows(draft.used) & (draft.y > 0)
     if draft.target is None or target.column in draft.declared.units or not where.any():
         return
-    if (
-        target.kind in ("successes", "binary")
-        or read_target(draft.used.table, draft.target).percent.any()
-    ):
+    marked = read_target(draft.used.table, target.column).percent.any()
+    if marked or target.kind in ("successes", "binary"):
         return
     new, old = draft.y[where], np.abs(held.y[_nearest(held.x, draft.x[where])])
-    said = None
+    as_they_are = _use(draft.used.rows[where])
+    smaller = new.max() * OTHER_SCALE < old.min()
     if target.kind == "percent" and new.max() <= 1 and np.median(old) > 5:
-        said = "fraction"
+        readings = [_shares("fraction", target), as_they_are]
     elif target.kind == "fraction" and np.median(new) > 2 and new.max() <= 100:
-        said = "percent"
-    elif not (
-        len(new) > 2
-        and ((new * OTHER_SCALE < old).all() or (new > OTHER_SCALE * np.abs(held.y).max()).all())
-    ):
+        readings = [_shares("percent", target)]
+    elif len(new) > 2 and smaller:
+        readings = [*_other_units(target, new, held.y), as_they_are]
+    else:
         return
     message = (
-        f"{quote(target.column)} is {_span(new)} in these rows, and {_span(old)} in the most like "
+        f"{quote(target.column)} is {_span(new)} in these rows, and {_span(old)} in the nearest "
         "earlier ones. Is it on another scale?"
     )
-    readings = (
-        [Choice(f"They are {said}s", {"units": {target.column: SHARE_UNITS[said]}})] if said else []
-    )
-    readings = readings or list(_other_units(target, new, held.y))
-    notice = at_first(draft.used, where, "ambiguous_cell", message, target.column)
-    use, leave = _use_or_leave(draft.used.rows[where])
-    yield asked(
-        notice, *readings, *([] if said == "percent" else [use]), *([] if said else [leave])
-    )
+    yield asked(at_first(draft.used, where, "ambiguous_cell", message, target.column), *readings)
+
+
+def _shares(kind: str, target: Target) -> Choice:
+    return Choice(f"They are {kind}s", {"units": {target.column: SHARE_UNITS[kind]}})
 
 
 def _nearest(old: Array, new: Array) -> NDArray[np.intp]:
@@ -156,11 +150,10 @@ def far_values(draft: Addition) -> Iterator[Finding]:
             f"{quote(own.column)} is {_span(new[where])} in {row_listing(draft.used.rows[where])}, "
             f"and {_span(old)} in the earlier rows. Is it a slip, or in another unit?"
         )
-        use, leave = _use_or_leave(draft.used.rows[where])
         converts = own.column not in draft.declared.units
         readings = list(_other_units(own, Variable(new).known, old)) if converts else []
         notice = at_first(draft.used, where, "ambiguous_cell", message, own.column)
-        yield asked(notice, *readings, leave, use)
+        yield asked(notice, *readings, *_leave_out(draft, where), _use(draft.used.rows[where]))
 
 
 def _is_far(own: Feature | Target, old: Array, new: Array) -> NDArray[np.bool_]:
@@ -197,11 +190,14 @@ def _other_units(own: Feature | Target, new: Array, old: Array) -> Iterator[Choi
             yield Choice(f"The column is in {unit}", {"units": {own.column: unit}})
 
 
-def _use_or_leave(rows: NDArray[np.int64]) -> tuple[Choice, Choice]:
-    return (
-        Choice("They are right as they are", {"include_rows": rows.tolist()}),
-        Choice("Leave these rows out", {"exclude_rows": rows.tolist()}),
-    )
+def _use(rows: NDArray[np.int64]) -> Choice:
+    return Choice("They are right as they are", {"include_rows": rows.tolist()})
+
+
+def _leave_out(draft: Addition, where: NDArray[np.bool_]) -> list[Choice]:
+    """No choice if it would leave nothing to add."""
+    rows = draft.used.rows[where].tolist()
+    return [] if where.all() else [Choice("Leave these rows out", {"exclude_rows": rows})]
 
 
 def _span(values: Array) -> str:

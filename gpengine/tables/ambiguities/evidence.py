@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Variable:
     def terms(self, degree: int) -> Array:
         """An indicator for each level, or powers of the rank."""
         if not self.is_numeric or (self.is_discrete and degree > 1):
-            return indicators(self.codes)
+            return _indicators(self.codes)
         return self.ranks[:, None] ** np.arange(1, degree + 1)
 
 
@@ -164,9 +165,9 @@ def _design(variables: Sequence[Variable], room: int) -> Array:
         parts = [variable.terms(1) for variable in variables]
     settings = [v for v in variables if v.role != "group" and v.looks_set]
     if settings:
-        cells = combinations(settings)
+        cells = _combinations(settings)
         if cells.max() < min(room // 2, MOST_TERMS):
-            parts.append(indicators(cells))
+            parts.append(_indicators(cells))
     return np.hstack(parts)[:, : 3 * MOST_TERMS]
 
 
@@ -184,7 +185,17 @@ def correlation(a: Variable, b: Variable) -> float:
     return float(a.ranks @ b.ranks) / size if size else 0.0
 
 
-def combinations(variables: Sequence[Variable]) -> NDArray[np.intp]:
+def is_balanced(columns: Sequence[Variable]) -> bool:
+    """Whether nearly every combination of their values was run, and about equally often."""
+    rows, sizes = len(columns[0].values), [len(column.distinct) for column in columns]
+    if 0.9 * prod(sizes) > rows or 2 * max(sizes) > rows:
+        return False
+    codes = [np.searchsorted(column.distinct, column.values) for column in columns]
+    counts = np.unique(np.ravel_multi_index(codes, sizes, mode="clip"), return_counts=True)[1]
+    return bool(len(counts) >= 0.9 * prod(sizes) and np.ptp(counts) <= max(1, counts.max() // 3))
+
+
+def _combinations(variables: Sequence[Variable]) -> NDArray[np.intp]:
     """A code for each combination of values in the sample."""
     codes = variables[0].codes
     for variable in variables[1:]:
@@ -192,7 +203,7 @@ def combinations(variables: Sequence[Variable]) -> NDArray[np.intp]:
     return codes
 
 
-def indicators(codes: NDArray[np.intp]) -> Array:
+def _indicators(codes: NDArray[np.intp]) -> Array:
     """For the commonest codes."""
     commonest = np.argsort(-np.bincount(codes), kind="stable")[:MOST_TERMS]
     return (codes[:, None] == commonest).astype(np.float64)

@@ -12,7 +12,7 @@ import numpy as np
 from gpengine.errors import Choice, Notice
 from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, leave_out
-from gpengine.tables.ambiguities.evidence import Variable, combinations, correlation, effect_on
+from gpengine.tables.ambiguities.evidence import Variable, correlation, effect_on, is_balanced
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.ambiguities.formulas import Fit, from_one, from_several
 from gpengine.tables.cells import listing, quote
@@ -33,7 +33,7 @@ def named_results(draft: Draft) -> Iterator[Finding]:
     for name in statistics:
         column = draft.inputs[name]
         why = "it has the header of a mean or a spread of results"
-        yield _finding(draft, name, why, plain=not _is_balanced([column]))
+        yield _finding(draft, name, why, plain=not is_balanced([column]))
     for name in siblings:
         why = f"it looks like {quote(target)} at another time or in another replicate"
         follows = (
@@ -125,11 +125,11 @@ def other_readouts(draft: Draft) -> Iterator[Finding]:
     named = [name for name in numeric if headers.names_a_readout(name)]
     unset = [name for name in numeric if not inputs[name].looks_set]
     suspects = list(dict.fromkeys([*named, *unset]))
+    if not suspects:
+        return
     settings = [v for v in draft.others(*suspects, groups=False) if v.looks_set]
     # Beside a full design, even a weak dependence on it is no accident.
-    is_design = (len(settings) > 1 or any(v.is_numeric for v in settings)) and _is_balanced(
-        settings
-    )
+    is_design = (len(settings) > 1 or any(v.is_numeric for v in settings)) and is_balanced(settings)
     share = 0.0 if is_design else 0.5
     trailing = _trailing_results(draft, unset)
     for name in suspects:
@@ -168,14 +168,6 @@ def _is_a_mixture(columns: Sequence[Variable]) -> bool:
     x = x - x.mean(axis=1, keepdims=True)
     sizes = np.linalg.norm(x, axis=1, keepdims=True)
     return bool(np.linalg.svd(x / np.maximum(sizes, 1e-300), compute_uv=False)[-1] < 0.03)
-
-
-def _is_balanced(columns: Sequence[Variable]) -> bool:
-    """Whether nearly every combination of their values was run, and equally often."""
-    counts = np.bincount(combinations(columns))
-    possible = np.prod([float(len(column.distinct)) for column in columns])
-    is_full = len(counts) >= 0.9 * possible and np.ptp(counts) <= max(1, counts.max() // 3)
-    return bool(is_full and all(2 * len(c.distinct) <= len(c.values) for c in columns))
 
 
 def _finding(draft: Draft, name: str, why: str, plain: bool) -> Finding:

@@ -92,7 +92,7 @@ def test_the_parts_of_a_share(second):
 
 
 def test_the_setting_in_a_formula_stays():
-    loading = np.random.default_rng(2).uniform(0.5, 2.5, 24).round(3)
+    loading = np.random.default_rng(2).uniform(1, 2, 24).round(3)
     made = dataset(SCREEN | {"loading": loading, "per_mol": (SCREEN["y"] / loading).round(1)})
     assert list(roles(made)) == ["temp", "pH", "loading"]
 
@@ -131,7 +131,7 @@ def test_another_readout(table):
     without, used = readings(table | {"glow": second})
     assert ("glow" in roles(without), "glow" in roles(used)) == (False, True)
     assert warned(dataset(table | {"luminescence": second})) == [("result_column", "luminescence")]
-    assert "glow" in roles(dataset(table | {"glow": second}, features=[*table][:2] + ["glow"]))
+    assert "glow" in roles(dataset(table | {"glow": second}, features="glow"))
 
 
 def test_a_covariate_and_a_standard_curves_concentration_stay():

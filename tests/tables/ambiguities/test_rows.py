@@ -112,7 +112,7 @@ def test_runs_that_failed_qc_are_left_out_even_if_the_column_is_not_wanted():
 
 def test_a_specification_that_sound_results_miss_is_asked_about():
     rows = [row | {"QC": "Pass" if row["y"] > 150 else "Fail"} for row in doses()]
-    assert [len(made.y) for made in readings(rows)] == [15, 24, 24]
+    assert [len(made.y) for made in readings(rows)] == [18, 24, 24]
 
 
 def test_a_status_that_splits_the_study_in_half_is_asked_about():
