@@ -14,7 +14,7 @@ Formula = Callable[..., Array]
 MOST_ROWS = 300
 MOST_PAIRED = 30
 FEWEST_SPARE_ROWS = 4
-UNEXPLAINED = 0.01
+UNEXPLAINED = 0.004
 """Of the variance. Coarse rounding excuses no more than this."""
 MOST_SLIPS = 0.1
 """The share of rows that may miss by more than rounding."""
@@ -127,7 +127,7 @@ def _fit(
         return None
     slack = _rounding(result, y)
     for k, column in enumerate(columns):
-        nudged = [*cells[:k], cells[k] + _rounding(column, cells[k], exact=True), *cells[k + 1 :]]
+        nudged = [*cells[:k], cells[k] + _rounding(column, cells[k]), *cells[k + 1 :]]
         slack = slack + np.abs(slope * (function(*nudged) - x))
     # The line was itself fitted to rounded numbers.
     slack = 1.2 * slack + 0.5 * np.median(slack)
@@ -136,7 +136,7 @@ def _fit(
     return float(slope[0]), bool(abs(y.mean() - slope[0] * x.mean()) <= 2 * slack.max())
 
 
-def _rounding(column: Variable, cells: Array, exact: bool = False) -> Array:
-    """Half the last digit. Files often keep six significant digits, and a set value is `exact`."""
-    step = 0.0 if exact and column.is_whole and column.looks_set else column.step
+def _rounding(column: Variable, cells: Array) -> Array:
+    """Half the last digit. Files often keep six significant digits, and a whole setting is exact."""
+    step = 0.0 if column.is_whole and column.looks_set else column.step
     return np.maximum(step / 2, 5e-6 * np.abs(cells))

@@ -70,8 +70,11 @@ def _judged(draft: Draft, fits: Sequence[Fit]) -> Iterator[Finding]:
         unset = [name for name in members if not draft.inputs[name].looks_set]
         apart = [*singles, *(n for n in measured if not draft.inputs[n].looks_set)]
         following = [name for name in members if _follows(draft, name, apart, name in unset)]
-        if following and (fit.formula == "the share" or _are_counts(draft, fit)):
-            following = list(dict.fromkeys([*following, *unset]))
+        if following and _are_parts(draft, fit):
+            following = [n for n in members if n in following or not is_balanced([draft.inputs[n]])]
+        elif len(following) > 1:  # A yield and a turnover differ by a setting.
+            others = draft.others(*members, *apart, groups=False)
+            following = [max(following, key=lambda n: effect_on(draft.inputs[n], others).share)]
         doubtful = [] if following or not draft.others(*unset) else unset
         why = f"{target} can be worked out from {listing([quote(name) for name in fit.columns])}"
         for name in (*following, *doubtful):
@@ -80,10 +83,11 @@ def _judged(draft: Draft, fits: Sequence[Fit]) -> Iterator[Finding]:
                 yield _finding(draft, name, why, plain=name in following)
 
 
-def _are_counts(draft: Draft, fit: Fit) -> bool:
-    """Like live cells over all cells, of which neither is known beforehand."""
+def _are_parts(draft: Draft, fit: Fit) -> bool:
+    """Like live and dead cells, or live cells and all cells: none is known beforehand."""
     columns = [draft.inputs[name] for name in fit.columns if name in draft.inputs]
-    return fit.formula == "the ratio" and all(column.is_whole for column in columns)
+    counts = fit.formula == "the ratio" and all(column.is_whole for column in columns)
+    return counts or fit.formula in ("the share", "the sum")
 
 
 def _follows(draft: Draft, name: str, apart: Sequence[str], readily: bool = True) -> bool:
@@ -123,7 +127,12 @@ def other_readouts(draft: Draft) -> Iterator[Finding]:
     if len(inputs) > MOST_JUDGED:
         numeric = [name for name in numeric if headers.names_a_readout(name)]
     named = [name for name in numeric if headers.names_a_readout(name)]
-    unset = [name for name in numeric if not inputs[name].looks_set]
+    labels = [v for v in inputs.values() if not v.is_numeric]
+    unset = [
+        name
+        for name in numeric
+        if not (inputs[name].looks_set or any(_describes(inputs[name], v) for v in labels))
+    ]
     suspects = list(dict.fromkeys([*named, *unset]))
     if not suspects:
         return
@@ -141,6 +150,13 @@ def other_readouts(draft: Draft) -> Iterator[Finding]:
             # An absorbance may well be the input for a concentration, but hardly for a yield.
             plain = headers.names_a_readout(draft.target or "")
             yield _finding(draft, name, "it has the header of a result", plain)
+
+
+def _describes(column: Variable, labels: Variable) -> bool:
+    """Whether each label always has the same number, as a donor has an age."""
+    levels = labels.codes.max() + 1
+    pairs = np.unique(labels.codes * len(column.codes) + column.codes)
+    return bool(len(pairs) == levels and 2 * levels <= len(labels.codes))
 
 
 def _trailing_results(draft: Draft, unset: Sequence[str]) -> list[str]:
