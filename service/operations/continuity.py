@@ -6,20 +6,22 @@ from typing import Any
 from gpengine.errors import InputError, Notice
 from gpengine.tables import conversion
 from gpengine.tables.cells import fold
+from gpengine.training import Plan
 from service.errors import ConflictError
+from service.operations.kinds import kind_change, may_be_rescaled
 from service.store import Admission, Head
 
 
-def admission(description: dict[str, Any], allow_schema_change: bool) -> Admission:
+def admission(new: Plan, allow_schema_change: bool) -> Admission:
     def admit(head: Head | None) -> None:
-        if not allow_schema_change and (change := schema_change(head, description)):
+        if not allow_schema_change and (change := schema_change(head, new)):
             raise ConflictError(**change.to_dict())
 
     return admit
 
 
-def schema_change(head: Head | None, description: dict[str, Any]) -> Notice | None:
-    if head is None or not (changes := list(_changes(head.model.description, description))):
+def schema_change(head: Head | None, new: Plan) -> Notice | None:
+    if head is None or not (changes := list(_changes(head, new))):
         return None
     return Notice(
         "schema_changed",
@@ -28,12 +30,15 @@ def schema_change(head: Head | None, description: dict[str, Any]) -> Notice | No
     )
 
 
-def _changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[str]:
+def _changes(head: Head, planned: Plan) -> Iterator[str]:
+    old, new = head.model.description, planned.describe()
     before, after = old["target"], new["target"]
     if _key(before) != _key(after):
         yield f"the target was {before['column']!r} and would be {after['column']!r}"
-    if before["kind"] != after["kind"]:
-        yield f"the kind was {before['kind']} and would be {after['kind']}"
+    if may_be_rescaled(before["kind"], after["kind"]) and (stored := head.stored()):
+        earlier_plan = Plan.from_bytes(stored, planned.limits)
+        if change := kind_change(earlier_plan.space, planned.space):
+            yield change
     units = {_key(column): column.get("unit") for column in (before, *old["features"])}
     for column in (after, *new["features"]):
         unit = column.get("unit")

@@ -24,20 +24,19 @@ def add_table(
     """Check the table, and only then store it."""
     backend.store.check_room()
     planned = training.plan(table, options, backend.limits)
-    description = planned.describe()
-    admit = continuity.admission(description, naming.allow_schema_change)
+    admit = continuity.admission(planned, naming.allow_schema_change)
     return backend.store.add(
-        naming.name, description, plan=planned.to_bytes(), admit=admit, claim=claim
+        naming.name, planned.describe(), plan=planned.to_bytes(), admit=admit, claim=claim
     )
 
 
 def add_saved(backend: Backend, naming: Naming, saved: bytes, claim: Claim | None) -> ModelRecord:
     model = gpengine.load(saved, limits=backend.limits)
-    description = model.describe()
-    admit = continuity.admission(description, naming.allow_schema_change)
+    planned = training.Plan.from_bytes(saved, backend.limits)
+    admit = continuity.admission(planned, naming.allow_schema_change)
     # Saved anew, so that only what the loader checked is ever handed to another client.
     record = backend.store.add(
-        naming.name, description, artifact=model.to_bytes(), admit=admit, claim=claim
+        naming.name, model.describe(), artifact=model.to_bytes(), admit=admit, claim=claim
     )
     from_thread.run_sync(backend.cache.put, record.id, model)
     return record
@@ -50,6 +49,9 @@ def check(
     report = training.check(table, options, backend.limits, preview)
     if not report["valid"] or not naming.name or naming.allow_schema_change:
         return report
-    if change := continuity.schema_change(backend.store.head(naming.name), report):
+    head = backend.store.head(naming.name)
+    if head and (
+        change := continuity.schema_change(head, training.plan(table, options, backend.limits))
+    ):
         return report | {"valid": False, "errors": [change.to_dict()], "total": 1}
     return report

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from datetime import UTC
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -20,6 +21,7 @@ from service.store.tables import aliases, models, payloads
 
 _IDENTITIES = sa.select(*(models.c[field.name] for field in dataclasses.fields(Identity)))
 _RECORDS = sa.select(*(column for column in models.c if column is not models.c.crashes))
+_EITHER = sa.func.coalesce(payloads.c.artifact, payloads.c.plan)
 
 
 class Head(NamedTuple):
@@ -28,6 +30,8 @@ class Head(NamedTuple):
     model: ModelRecord
     skipped: list[int]
     """The failed and cancelled versions after it."""
+    stored: Callable[[], bytes | None]
+    """Reads its saved model or its plan."""
 
 
 Admission = Callable[[Head | None], Lineage | None]
@@ -56,7 +60,7 @@ class ModelStore:
         name = name or f"model-{model_id[:12]}"
         with self._database.transaction() as connection:
             version = take_version(self._database, connection, name)
-            lineage = admit(_head(connection, name))
+            lineage = admit(_head(connection, name, partial(_payload, connection, _EITHER)))
             if not artifact:
                 self._database.lock(connection, Lock.QUEUE)
                 room.check(connection, self._most_queued)
@@ -120,7 +124,7 @@ class ModelStore:
 
     def head(self, name: str) -> Head | None:
         with self._database.transaction() as connection:
-            return _head(connection, name)
+            return _head(connection, name, self.artifact_or_plan)
 
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
         query = _RECORDS.order_by(models.c.position.desc()).limit(count)
@@ -132,15 +136,13 @@ class ModelStore:
             return _records(connection, query)
 
     def artifact(self, model_id: str) -> bytes | None:
-        return self._payload(model_id, payloads.c.artifact)
+        with self._database.transaction() as connection:
+            return _payload(connection, payloads.c.artifact, model_id)
 
     def artifact_or_plan(self, model_id: str) -> bytes | None:
         """Either one holds the training table."""
-        return self._payload(model_id, sa.func.coalesce(payloads.c.artifact, payloads.c.plan))
-
-    def _payload(self, model_id: str, part: sa.ColumnElement[bytes]) -> bytes | None:
         with self._database.transaction() as connection:
-            return connection.scalar(sa.select(part).where(payloads.c.model_id == model_id))
+            return _payload(connection, _EITHER, model_id)
 
     def delete(self, model_id: str) -> None:
         """An unfinished model keeps its row, so that whoever polls it learns what happened."""
@@ -161,6 +163,12 @@ class ModelStore:
             connection.execute(models.update().where(this_model).values(status=Status.CANCELLED))
 
 
+def _payload(
+    connection: sa.Connection, part: sa.ColumnElement[bytes], model_id: str
+) -> bytes | None:
+    return connection.scalar(sa.select(part).where(payloads.c.model_id == model_id))
+
+
 def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     if ref.id is not None:
         return query.where(models.c.id == ref.id)
@@ -175,12 +183,12 @@ def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     return query.order_by(ready_first, models.c.version.desc()).limit(1)
 
 
-def _head(connection: sa.Connection, name: str) -> Head | None:
+def _head(connection: sa.Connection, name: str, read: Callable[[str], bytes | None]) -> Head | None:
     named, viable = models.c.name == name, models.c.status.in_((*UNFINISHED, Status.READY))
     newest = _RECORDS.where(named, viable).order_by(models.c.version.desc()).limit(1)
     for model in _records(connection, newest):
         later = sa.select(models.c.version).where(named, ~viable, models.c.version > model.version)
-        return Head(model, sorted(connection.scalars(later)))
+        return Head(model, sorted(connection.scalars(later)), partial(read, model.id))
     return None
 
 

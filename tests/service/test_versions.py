@@ -116,7 +116,9 @@ SHARES = rows_of(x=OLD, y=[0.1, 0.3, 0.5, 0.6, 0.5, 0.4], z=[2, 1, 4, 3, 6, 5])
 
 
 @pytest.mark.parametrize(
-    "change", [{"target": "z"}, {"kind": "real"}, {"units": {"x": "min"}}, {"units": {}}], ids=str
+    "change",
+    [{"target": "z"}, {"kind": "percent"}, {"units": {"x": "min"}}, {"units": {}}],
+    ids=str,
 )
 def test_a_name_keeps_its_meaning_unless_told(server, change):
     name = server.fit(SHARES, units={"x": "h"}, **PLAIN)["name"]
