@@ -25,10 +25,24 @@ class Scores(OpenFields):
     leave_group_out: dict[str, "Scores"] | None = Field(default=None, description="By column.")
 
 
+class TrainingRow(OpenFields):
+    row: int = Field(description="Counts data rows from 1.")
+    line: int | None = Field(default=None, description="Counts the lines of its file from 1.")
+    id: str | None = Field(default=None, description="Its entry in the id column.")
+
+
+class Outlier(TrainingRow):
+    observed: float
+    median: float = Field(description="Of the forecast from the other rows.")
+    lower: float
+    upper: float
+    p_value: float
+
+
 class CrossValidation(Scores):
     scale: str
     calibration: list[dict[str, float]] = Field(description="Coverage at each stated share.")
-    rows: list[dict[str, float]] = Field(description="Each row's held-out forecast.")
+    rows: list[TrainingRow] = Field(description="Each row's held-out forecast.")
 
 
 class DiagnosticsReply(BaseModel):
@@ -38,5 +52,5 @@ class DiagnosticsReply(BaseModel):
     baselines: dict[str, Scores]
     groups: dict[str, Any]
     relevance: list[dict[str, Any]]
-    outliers: list[dict[str, float]]
+    outliers: list[Outlier]
     warnings: list[Notice]

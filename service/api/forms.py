@@ -9,11 +9,14 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 from starlette.datastructures import UploadFile
 
+from gpengine.errors import Choice
+from gpengine.tables.options import MOST_ENTRIES
 from service.api.bodies import FORM, require_media_type
 from service.api.field_errors import Shape, validate
 from service.errors import RequestError
 
 FILE = "file"
+LONGEST_FIELD = 2**20
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -22,7 +25,7 @@ async def read_form(
 ) -> tuple[bytes, Shape]:
     """The uploaded file, and the other fields together with those of the query."""
     require_media_type(request, FORM)
-    async with request.form() as form:
+    async with request.form(max_fields=MOST_ENTRIES, max_part_size=LONGEST_FIELD) as form:
         uploads = form.getlist(FILE)
         if len(uploads) != 1 or not isinstance(uploads[0], UploadFile):
             message = "Send one file as the field 'file'. With curl, that is -F file=@PATH."
@@ -75,13 +78,29 @@ def _decode_field(name: str, values: list[str], types: set[str]) -> Any:
         return _TRUTHS[values[0].lower()]
     if "array" in types:
         return values
+    if "object" in types and all(text.lstrip().startswith("{") for text in values):
+        return _decode_object(name, values)
     if len(values) > 1:
         raise RequestError("invalid_form", f"The field {name!r} is given more than once.")
-    text = values[0]
-    if "object" in types and text.lstrip().startswith("{"):
-        try:
-            return from_json(text)
-        except ValueError as error:
-            message = f"The field {name!r} is not valid JSON: {error}."
-            raise RequestError("invalid_json", message) from None
-    return text
+    return values[0]
+
+
+def _decode_object(name: str, texts: list[str]) -> dict[str, Any]:
+    """Several are merged, so that a choice's fields can simply be appended to a request."""
+    if sum(map(len, texts)) > LONGEST_FIELD:
+        raise RequestError("invalid_form", f"The field {name!r} is over 1 MiB in all.")
+    try:
+        return _merged([from_json(text) for text in texts])
+    except ValueError as error:
+        message = f"The field {name!r} is not valid JSON: {error}."
+        raise RequestError("invalid_json", message) from None
+    except TypeError:
+        message = f"The field {name!r} is given more than once, with objects that can't be merged."
+        raise RequestError("invalid_form", message) from None
+
+
+def _merged(objects: list[dict[str, Any]]) -> dict[str, Any]:
+    """By halves, since each merge copies what came before."""
+    if not (half := len(objects) // 2):
+        return objects[0]
+    return Choice("", _merged(objects[half:])).added_to(_merged(objects[:half]))

@@ -11,17 +11,20 @@ from gpengine.tables import row_model
 from service.api import examples
 from service.api.new_models import STILL_FITTING, create_and_reply
 from service.api.openapi import problems, table_body
-from service.api.parameters import DEFAULT_WAIT_SECONDS, IdempotencyKey, Reference, Wait, backend_of
+from service.api.parameters import (
+    DEFAULT_WAIT_SECONDS,
+    IdempotencyKey,
+    Preview,
+    Reference,
+    Wait,
+    backend_of,
+)
 from service.api.replies import JSONReply, ModelPage, ModelReply, ValidationReply
 from service.api.requests import FitForm, FitRequest, PageQuery
 from service.api.uploads import read_upload
 from service.operations import catalogue, train
 
 router = APIRouter(tags=["Models"])
-
-Preview = Annotated[
-    int, Query(ge=0, le=100, description="Show this many rows as read, and those with problems.")
-]
 
 
 @router.post(

@@ -39,6 +39,14 @@ Wait = Annotated[
         description="The most seconds to wait for the work. The reply comes as soon as it ends.",
     ),
 ]
+Preview = Annotated[
+    int,
+    Query(
+        ge=0,
+        le=100,
+        description="In a check, show this many rows as read, and those with problems.",
+    ),
+]
 IdempotencyKey = Annotated[
     str | None,
     Header(

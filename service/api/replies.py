@@ -7,6 +7,7 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
+from gpengine.tables.schema import Kind
 from service.store import ModelRecord, Status
 
 
@@ -23,6 +24,15 @@ class OpenFields(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
+class Choice(BaseModel):
+    """One way to read a table."""
+
+    label: str = Field(description="For people.")
+    fields: dict[str, Any] = Field(
+        description="Add these to the request to take it. Lists are joined, and objects merged."
+    )
+
+
 class Notice(OpenFields):
     """A problem or a warning."""
 
@@ -31,10 +41,15 @@ class Notice(OpenFields):
     field: str | None = Field(default=None, description="The request field at fault.")
     row: int | None = Field(default=None, description="Counts data rows from 1.")
     line: int | None = Field(default=None, description="Counts the lines of a file from 1.")
+    id: str | None = Field(default=None, description="The row's entry in the id column.")
     column: str | None = None
     value: str | float | bool | None = None
     min: float | None = None
     max: float | None = None
+    choices: list[Choice] | None = Field(
+        default=None,
+        description="The readings of an ambiguous table, or ways to bring back what was left out.",
+    )
 
 
 class Problem(BaseModel):
@@ -51,7 +66,7 @@ class Problem(BaseModel):
 
 class Target(OpenFields):
     column: str
-    kind: str
+    kind: Kind
     unit: str | None = None
     reason: str | None = None
 
@@ -62,6 +77,9 @@ class Feature(OpenFields):
     unit: str | None = None
     reason: str | None = None
     levels: list[str] | None = None
+    nested_in: str | None = Field(
+        default=None, description="The group under one level of which each of these levels occurs."
+    )
     min: float | None = None
     max: float | None = None
 

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.options import FitOptions
-from gpengine.tables.options import FEW_ENTRIES
+from gpengine.tables.options import FEW_ENTRIES, ReadingOptions
+from service.api.field_errors import Shape
 from service.store import NAME_RULE, is_name
 
 LONGEST_WAIT_SECONDS = 3600
@@ -42,6 +43,12 @@ Units = Annotated[
 Sheet = Annotated[str | None, Field(description="Which sheet of a workbook holds the table.")]
 
 
+def _given(request: BaseModel, shape: type[Shape]) -> Shape:
+    """The library's share of the fields that a request set."""
+    names = request.model_fields_set & shape.model_fields.keys()
+    return shape(**{name: getattr(request, name) for name in names})
+
+
 class FitForm(FitOptions):
     """How to read the table and fit the model. Only `target` is required."""
 
@@ -49,8 +56,7 @@ class FitForm(FitOptions):
     allow_schema_change: AllowSchemaChange = False
 
     def options(self) -> FitOptions:
-        given = self.model_fields_set & FitOptions.model_fields.keys()
-        return FitOptions(**{name: getattr(self, name) for name in given})
+        return _given(self, FitOptions)
 
 
 class FitRequest(FitForm):
@@ -72,20 +78,19 @@ class ImportForm(_ClosedFields):
     allow_schema_change: AllowSchemaChange = False
 
 
-class ObservationsForm(_ClosedFields):
+class ObservationsForm(ReadingOptions):
     """How to read the new rows. The kind, roles and settings are the parent's."""
 
-    units: Units = None
-    sheet: Sheet = None
-    exclude_rows: Annotated[list[PositiveInt], Field(fail_fast=True)] = Field(
-        default_factory=list, description="Which of the new rows to leave out, counting from 1."
+    dry_run: bool = Field(
+        default=False, description="Reply as /models/validate does, and store nothing."
     )
+
+    def reading(self) -> ReadingOptions:
+        return _given(self, ReadingOptions)
 
 
 class ObservationsRequest(ObservationsForm):
     """Rows to add to a model's table. Only `rows` is required."""
-
-    model_config = ConfigDict(strict=True)
 
     rows: Rows = Field(description="New results, with the features and the target.")
 

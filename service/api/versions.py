@@ -1,9 +1,10 @@
 """Adding rows, downloading the table, and aliases."""
 
 from functools import partial
+from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from gpengine import training
 from service.api import examples
@@ -17,16 +18,21 @@ from service.api.parameters import (
     Alias,
     IdempotencyKey,
     ModelName,
+    Preview,
     Reference,
     Wait,
     backend_of,
 )
-from service.api.replies import DataReply, JSONReply, ModelReply
+from service.api.replies import DataReply, JSONReply, ModelReply, ValidationReply
 from service.api.requests import AliasRequest, ObservationsForm, ObservationsRequest
 from service.api.uploads import read_upload
 from service.operations import aliases, catalogue, observe
 
 router = APIRouter(tags=["Versions"])
+
+CHECKED: dict[int | str, dict[str, object]] = {
+    200: {"model": ValidationReply, "description": "The report of a `dry_run`, valid or not."}
+}
 
 
 @router.post(
@@ -34,16 +40,25 @@ router = APIRouter(tags=["Versions"])
     status_code=201,
     response_model=ModelReply,
     response_description="The next version is ready.",
-    responses=STILL_FITTING | problems(404, 409, 413, 415, 422, 429),
+    responses=CHECKED | STILL_FITTING | problems(404, 409, 413, 415, 422, 429),
     openapi_extra=table_body(ObservationsRequest, ObservationsForm, examples.OBSERVATIONS),
 )
 async def add_observations(
-    request: Request, ref: Reference, wait: Wait = DEFAULT_WAIT_SECONDS, key: IdempotencyKey = None
+    request: Request,
+    ref: Reference,
+    wait: Wait = DEFAULT_WAIT_SECONDS,
+    key: IdempotencyKey = None,
+    preview: Preview = 0,
+    # A field too, and documented as one. As a parameter it also works beside a JSON body.
+    dry_run: Annotated[bool, Query(include_in_schema=False)] = False,
 ) -> Response:
     """Add rows to the name's newest table, and fit its next version from a warm start."""
-    table, fields = await read_upload(request, ObservationsRequest, ObservationsForm, ["wait"])
-    reading = fields.model_dump(exclude={"rows"})
-    add = partial(observe.add_rows, backend_of(request), ref, table, reading)
+    own = ["wait", "preview", "dry_run"]
+    table, fields = await read_upload(request, ObservationsRequest, ObservationsForm, own)
+    batch = backend_of(request), ref, table, fields.reading()
+    if dry_run or fields.dry_run:
+        return JSONReply(await to_thread.run_sync(observe.check, *batch, preview))
+    add = partial(observe.add_rows, *batch)
     return await create_and_reply(request, add, table, fields, key, wait)
 
 

@@ -4,6 +4,7 @@ Rows always go on top of the name's head, even one that is still fitting. So ver
 line, and the newest has every row that was accepted.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -25,17 +26,12 @@ class _OvertakenError(Exception):
 
 
 def add_rows(
-    backend: Backend, text: str, table: Table, reading: dict[str, Any], claim: Claim | None
+    backend: Backend, text: str, table: Table, reading: ReadingOptions, claim: Claim | None
 ) -> ModelRecord:
     """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
-    for _ in range(MOST_TRIES):
-        parent = _parent(backend.store, text)
+    for parent, stored in _tries(backend.store, text):
         backend.store.check_room()
-        if (stored := backend.store.artifact_or_plan(parent.id)) is None:
-            continue
-        planned = training.plan_update(
-            stored, table, ReadingOptions.checked(reading), backend.limits
-        )
+        planned = training.plan_update(stored, table, reading, backend.limits)
         with suppress(_OvertakenError):
             return backend.store.add(
                 parent.name,
@@ -44,8 +40,29 @@ def add_rows(
                 admit=partial(_lineage, parent),
                 claim=claim,
             )
+    raise _busy()
+
+
+def check(
+    backend: Backend, text: str, table: Table, reading: ReadingOptions, preview: int
+) -> dict[str, Any]:
+    """What `add_rows` would make of the rows, and every problem that it would find in them."""
+    for _, stored in _tries(backend.store, text):
+        return training.check_update(stored, table, reading, backend.limits, preview)
+    raise _busy()
+
+
+def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, bytes]]:
+    """The parent and its stored table, looked up afresh each time."""
+    for _ in range(MOST_TRIES):
+        parent = _parent(store, text)
+        if (stored := store.artifact_or_plan(parent.id)) is not None:
+            yield parent, stored
+
+
+def _busy() -> UnavailableError:
     message = "Too many requests are adding to this name at once. No rows were added: try again."
-    raise UnavailableError("name_busy", message)
+    return UnavailableError("name_busy", message)
 
 
 def _parent(store: ModelStore, text: str) -> ModelRecord:
