@@ -134,8 +134,8 @@ class ModelReply(ModelIdentity):
 
 def _rows_left_out(name: str, version: int) -> dict[str, Any]:
     message = (
-        f"{name}@{version} failed or was cancelled, so the rows that it was given are not in this "
-        "version. Send them again if they are wanted."
+        f"{name}@{version} was passed over, so the rows that it was given are not in this version. "
+        "Send them again if they are wanted."
     )
     return {"code": "version_skipped", "message": message, "value": f"{name}@{version}"}
 

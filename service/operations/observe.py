@@ -1,7 +1,7 @@
 """Adding rows to a name's table.
 
-Rows always go on top of the name's head, even one that is still fitting. So versions form one
-line, and the newest has every row that was accepted.
+Rows always go on top of the name's head, even one that is still fitting or whose fit failed. So
+versions form one line, and the newest has every row that was accepted.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from service.errors import ConflictError, UnavailableError
 from service.operations import catalogue
 from service.operations.backend import Backend
 from service.operations.creation import Table
-from service.store import Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status
+from service.store import WITH_ROWS, Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status
 
 # A try is lost only to another request that succeeded.
 MOST_TRIES = 100
@@ -31,13 +31,17 @@ def add_rows(
     """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
     for parent, stored in _tries(backend.store, text):
         backend.store.check_room()
-        planned = training.plan_update(stored, table, reading, backend.limits)
+        if _is_refit(parent, table):
+            planned = training.Plan.from_bytes(stored, backend.limits)
+        else:
+            planned = training.plan_update(stored, table, reading, backend.limits)
         with suppress(_OvertakenError):
             return backend.store.add(
                 parent.name,
                 planned.describe(),
                 plan=planned.to_bytes(),
                 admit=partial(_lineage, parent),
+                among=WITH_ROWS,
                 claim=claim,
             )
     raise _busy()
@@ -50,6 +54,11 @@ def check(
     for _, stored in _tries(backend.store, text):
         return training.check_update(stored, table, reading, backend.limits, preview)
     raise _busy()
+
+
+def _is_refit(parent: ModelRecord, table: Table) -> bool:
+    """No rows at all ask for another try at a failed fit, as after a limit was raised."""
+    return parent.status is Status.FAILED and table == []
 
 
 def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, bytes]]:
@@ -67,10 +76,10 @@ def _busy() -> UnavailableError:
 
 def _parent(store: ModelStore, text: str) -> ModelRecord:
     named = catalogue.find(store, text)
-    head = store.head(named.name)
+    head = store.head(named.name, WITH_ROWS)
     if head and (ref := Ref.parse(text)) and ref.is_bare_name:
         return head.model
-    if head is None or named.status in (Status.FAILED, Status.CANCELLED):
+    if head is None or named.status not in WITH_ROWS:
         raise catalogue.not_ready(named)
     if head.model.origin != named.origin:
         name, newest = named.name, f"{named.name}@{head.model.version}"

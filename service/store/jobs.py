@@ -6,6 +6,12 @@ from service.store.diagnostics import DiagnosticsStore
 from service.store.fits import FitStore
 from service.store.records import Job
 
+ROWS_ARE_KEPT = (
+    "This version keeps its rows, and rows added to its name go on top of them, so don't add them "
+    'again. To try the fit again, post {"rows": []} to /observations. To take the rows out, delete '
+    "this version and the other failed ones since the last that is ready."
+)
+
 
 class JobStore:
     def __init__(self, database: Database) -> None:
@@ -24,7 +30,7 @@ class JobStore:
 
     def fail(self, job: Job, message: str) -> None:
         if job.kind == "fit":
-            self._fits.fail(job.model_id, Notice("fit_failed", message))
+            self._fits.fail(job.model_id, Notice("fit_failed", f"{message} {ROWS_ARE_KEPT}"))
         else:
             self._diagnostics.fail(job.model_id, Notice("diagnostics_failed", message))
 

@@ -1,7 +1,7 @@
 """Adding, finding and deleting models."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from service.store.database import Database, utc_now
 from service.store.dialect import Lock
 from service.store.names import lock_name, take_version
 from service.store.receipts import Claim, issue_receipt
-from service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
+from service.store.records import UNFINISHED, VIABLE, Identity, Job, Lineage, ModelRecord, Status
 from service.store.refs import Ref, new_id
 from service.store.tables import aliases, models, payloads
 
@@ -25,11 +25,11 @@ _EITHER = sa.func.coalesce(payloads.c.artifact, payloads.c.plan)
 
 
 class Head(NamedTuple):
-    """A name's newest version that is ready, or may yet be."""
+    """A name's newest version, of those with certain statuses."""
 
     model: ModelRecord
     skipped: list[int]
-    """The failed and cancelled versions after it."""
+    """The versions after it, which have other statuses."""
     stored: Callable[[], bytes | None]
     """Reads its saved model or its plan."""
 
@@ -53,14 +53,18 @@ class ModelStore:
         plan: bytes | None = None,
         artifact: bytes | None = None,
         admit: Admission = lambda head: None,
+        among: Sequence[Status] = VIABLE,
         claim: Claim | None = None,
     ) -> ModelRecord:
-        """The name's next version: queued if it has a plan, and ready if it has an artifact."""
+        """The name's next version: queued if it has a plan, and ready if it has an artifact.
+
+        `admit` is shown the newest version whose status is `among` these.
+        """
         model_id = new_id()
         name = name or f"model-{model_id[:12]}"
         with self._database.transaction() as connection:
             version = take_version(self._database, connection, name)
-            lineage = admit(_head(connection, name, partial(_payload, connection, _EITHER)))
+            lineage = admit(_head(connection, name, among, partial(_payload, connection, _EITHER)))
             if not artifact:
                 self._database.lock(connection, Lock.QUEUE)
                 room.check(connection, self._most_queued)
@@ -122,9 +126,9 @@ class ModelStore:
         with self._database.transaction() as connection:
             return sorted(connection.scalars(query))
 
-    def head(self, name: str) -> Head | None:
+    def head(self, name: str, among: Sequence[Status] = VIABLE) -> Head | None:
         with self._database.transaction() as connection:
-            return _head(connection, name, self.artifact_or_plan)
+            return _head(connection, name, among, self.artifact_or_plan)
 
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
         query = _RECORDS.order_by(models.c.position.desc()).limit(count)
@@ -183,11 +187,16 @@ def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     return query.order_by(ready_first, models.c.version.desc()).limit(1)
 
 
-def _head(connection: sa.Connection, name: str, read: Callable[[str], bytes | None]) -> Head | None:
-    named, viable = models.c.name == name, models.c.status.in_((*UNFINISHED, Status.READY))
-    newest = _RECORDS.where(named, viable).order_by(models.c.version.desc()).limit(1)
+def _head(
+    connection: sa.Connection,
+    name: str,
+    among: Sequence[Status],
+    read: Callable[[str], bytes | None],
+) -> Head | None:
+    named, counts = models.c.name == name, models.c.status.in_(among)
+    newest = _RECORDS.where(named, counts).order_by(models.c.version.desc()).limit(1)
     for model in _records(connection, newest):
-        later = sa.select(models.c.version).where(named, ~viable, models.c.version > model.version)
+        later = sa.select(models.c.version).where(named, ~counts, models.c.version > model.version)
         return Head(model, sorted(connection.scalars(later)), partial(read, model.id))
     return None
 

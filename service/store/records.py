@@ -15,6 +15,9 @@ class Status(StrEnum):
 
 
 UNFINISHED = (Status.QUEUED, Status.FITTING)
+VIABLE = (*UNFINISHED, Status.READY)
+WITH_ROWS = (*VIABLE, Status.FAILED)
+"""Only deleting a version, which is what cancels a fit, takes its table away."""
 
 
 class Job(NamedTuple):
@@ -51,7 +54,7 @@ class Lineage:
     origin: str
     """The id of the upload or import that began this line of versions."""
     skipped: list[int]
-    """The failed and cancelled versions since the parent, whose rows are not in this one."""
+    """The versions since the parent whose rows are not in this one."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Adding rows, and what a name promises about its versions."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
-from gpengine.errors import Notice
-from service.store import FitStore
+from service.store import Job, JobStore
 from tests.service.harness import CURVE, PLAIN, codes, csv_rows, errors_of, rows_of
 
 OLD = [1, 2, 3, 4, 5, 6]
@@ -79,22 +79,51 @@ def test_a_version_from_before_another_upload_takes_no_rows(server):
     assert places(server, "redone@3") == [*OLD, 7]
 
 
-def test_the_rows_of_a_failed_or_cancelled_version_are_never_lost_in_silence(server):
-    server.fit(CURVE, name="gappy", **PLAIN)
+@contextmanager
+def failing(server):
+    """Gives a function that fails a queued fit, as a worker or the referee would."""
     with server.fits_held(), server.open_database() as database:
         # The worker is held on this one, so that cancelling another doesn't replace it.
         server.upload(CURVE, wait=0, **PLAIN)
-        failed, cancelled = (server.observe("gappy", at(x), wait=0).json() for x in (7, 8))
-        FitStore(database).fail(failed["id"], Notice("fit_failed", "Out of memory."))
-        server.delete(f"/models/{cancelled['id']}")
-        assert codes(errors_of(server.observe("gappy@2", at(9)), 409)) == ["model_not_ready"]
-        newest = server.observe("gappy", at(9), wait=0).json()
+        yield lambda reply: JobStore(database).fail(Job("fit", reply.json()["id"]), "Too slow.")
+
+
+def test_the_rows_of_a_failed_fit_stay_and_those_of_a_deleted_one_go(server):
+    server.fit(CURVE, name="gappy", **PLAIN)
+    with failing(server) as fail:
+        fail(server.observe("gappy", at(7), wait=0))
+        fail(server.observe("gappy@1", at(8), wait=0))
+        server.delete(server.observe("gappy@2", at(9), wait=0).headers["location"])
+        assert codes(errors_of(server.observe("gappy@4", at(10)), 409)) == ["model_not_ready"]
+        assert server.observe("gappy", at(10), dry_run=True).json()["n_rows"] == 9
+        newest = server.observe("gappy", at(10), wait=0).json()
     warnings = server.outcome(newest)["warnings"]
-    skipped = [warning["value"] for warning in warnings if warning["code"] == "version_skipped"]
-    assert skipped == ["gappy@2", "gappy@3"]
-    assert places(server, "gappy") == [*OLD, 9]
-    assert places(server, "gappy@2") == [*OLD, 7]
-    assert codes(errors_of(server.get("/models/gappy@3/data"), 409)) == ["model_not_ready"]
+    assert [w["value"] for w in warnings if w["code"] == "version_skipped"] == ["gappy@4"]
+    assert places(server, "gappy") == [*OLD, 7, 8, 10]
+    assert codes(errors_of(server.get("/models/gappy@4/data"), 409)) == ["model_not_ready"]
+
+
+def test_a_failed_upload_is_built_on_and_can_be_fitted_again(server):
+    server.fit(CURVE[:4], name="stalled", **PLAIN)
+    assert server.observe("stalled", []).status_code == 422
+    with failing(server) as fail:
+        fail(server.upload(CURVE, wait=0, name="stalled", **PLAIN))
+        fail(server.observe("stalled", at(7), wait=0))
+    assert codes(errors_of(server.observe("stalled@1", at(8)), 409)) == ["version_superseded"]
+    assert server.observe("stalled", []).status_code == 201
+    assert places(server, "stalled") == [*OLD, 7]
+
+
+def test_deleting_the_failed_versions_frees_a_name_from_a_bad_batch(server):
+    server.fit(CURVE, name="wedged", **PLAIN)
+    with failing(server) as fail:
+        for x in (7, 8):
+            fail(server.observe("wedged", at(x), wait=0))
+    assert "delete this version" in server.get("/models/wedged@3").json()["error"]["message"]
+    for version in (2, 3):
+        server.delete(f"/models/wedged@{version}")
+    assert server.observe("wedged", at(8)).status_code == 201
+    assert places(server, "wedged") == [*OLD, 8]
 
 
 def test_a_version_outlives_its_parent(server):
