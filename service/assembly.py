@@ -32,6 +32,7 @@ def open_backend(settings: Settings) -> Backend:
     """Migrates the database. The caller starts and stops the runner, and closes the database."""
     database = Database(settings)
     database.migrate()
+    database.erase_deleted(at_any_cost=True)
     store = ModelStore(database, settings.max_queued_fits)
     return Backend(
         limits=settings.limits,

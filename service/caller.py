@@ -12,6 +12,8 @@ ANONYMOUS = "anonymous"
 class Caller:
     actor: str = ANONYMOUS
     request_id: str | None = None
+    may_read_rows: bool = False
+    """Whether a reply may quote a training table."""
 
 
 CALLER: ContextVar[Caller] = ContextVar("caller")

@@ -1,8 +1,10 @@
 """Running the application under uvicorn."""
 
 import json
+import os
 import shlex
 import socket
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -15,6 +17,7 @@ from service.settings import Settings
 
 # Under the ten seconds that Docker allows before it kills a container.
 SHUTDOWN_GRACE_SECONDS = 8
+FIRST_KEY_FILE = "first-key"
 
 
 class Server(uvicorn.Server):
@@ -24,7 +27,7 @@ class Server(uvicorn.Server):
         self._app = create_app(settings)
         # At once: a start that fails later, as on a port in use, must not lose the only key.
         if first_key := self._app.state.access.first_key:
-            print(_first_key_notice(first_key), flush=True)
+            print(_hand_over(first_key, settings.data_dir), flush=True)
         super().__init__(
             uvicorn.Config(
                 self._app,
@@ -59,10 +62,22 @@ def _url(host: str, port: int) -> str:
     return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
 
 
-def _first_key_notice(key: str) -> str:
+def _hand_over(key: str, folder: Path) -> str:
+    """Puts the key in a private file, and says where. A service's output is kept in logs."""
+    file = folder.resolve() / FIRST_KEY_FILE
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.unlink(missing_ok=True)
+        with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as out:
+            print(key, file=out)
+    except OSError as error:
+        return (
+            f"\nThe service needs an API key, and {file} can't be written: {error.strerror}. "
+            "`gpengine keys create NAME --scope admin` makes one."
+        )
     return (
-        "\nThere was no API key, so here is an admin key. Keep it: it is never shown again.\n\n"
-        f"export GPENGINE_API_KEY={key}"
+        "\nThere was no API key, so an admin key is in this file. Keep it, and delete the file.\n\n"
+        f'export GPENGINE_API_KEY="$(cat {shlex.quote(str(file))})"'
     )
 
 

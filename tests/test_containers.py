@@ -86,3 +86,13 @@ def test_every_variable_is_a_setting():
     used = {name.lower() for name in re.findall(rf"{PREFIX}(\w+)", text)}
     assert "make_first_key" in used
     assert used <= set(Settings.model_fields)
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_the_documented_env_file_is_private(tmp_path, exists):
+    manual = (PROJECT / "docs" / "containers.md").read_text("utf-8")
+    script = "\n".join(re.findall(r"^(?!docker)\S.* \.env\b.*", manual, re.MULTILINE))
+    before = "umask 022; touch .env" if exists else "umask 022"
+    subprocess.run(["sh", "-ec", f"{before}\n{script}"], cwd=tmp_path, check=True)
+    assert (tmp_path / ".env").stat().st_mode & 0o777 == 0o600
+    assert re.fullmatch("POSTGRES_PASSWORD=[0-9a-f]{64}\n", (tmp_path / ".env").read_text())

@@ -68,10 +68,12 @@ class Gate:
                 await keyring.refresh(arrived)
             if not keyring.is_required:
                 self._origins.check(headers.get(b"host"), headers.get(b"origin"))
+                caller.may_read_rows = True
             elif needed:
                 caller.actor, scopes = keyring.holder_of(secret)
                 if needed not in scopes:
                     raise _lacking(needed)
+                caller.may_read_rows = KeyScope.TRAIN in scopes
             destination.require_route()
             await self._app(scope, receive, send_marked)
         except asyncio.CancelledError:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from gpengine.tables.schema import Kind
+from service.api.redaction import without_rows
+from service.caller import current_caller
 from service.store import ModelRecord, Status
 
 
@@ -129,7 +131,8 @@ class ModelReply(ModelIdentity):
             left_out = [_rows_left_out(record.name, version) for version in lineage.skipped]
             own["parent"] = parent | {"name": record.name}
             own["warnings"] = record.description["warnings"] + left_out
-        return cls.model_validate({"fit": None, "parent": None} | record.description | own)
+        whole = {"fit": None, "parent": None} | record.description | own
+        return cls.model_validate(whole if current_caller().may_read_rows else without_rows(whole))
 
 
 def _rows_left_out(name: str, version: int) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """`gpengine backup` and `gpengine restore`. They work on the database itself, not through HTTP."""
 
+import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Annotated
 import typer
 
 from service.cli.keys import DataDir
-from service.cli.startup import fail, read_settings
+from service.cli.startup import fail, store_settings
 from service.cli.terminal import say
 
 
@@ -19,8 +21,9 @@ def backup(
     """Copy all models, aliases, keys and the audit trail to one file, even while serving."""
     from service.store import backup as backups
 
-    with _explaining("No backup was made."):
-        count = backups.back_up(read_settings(data_dir=data_dir), file)
+    settings = store_settings(data_dir)
+    with _explaining("No backup was made."), _unwinding_on_signals():
+        count = backups.back_up(settings, file)
     say(f"Backed up to {file}. Model versions: {count:,}.")
 
 
@@ -34,8 +37,9 @@ def restore(
     """Fill a new folder or an empty PostgreSQL database from a backup of either."""
     from service.store import backup as backups
 
-    with _explaining("Nothing was restored."):
-        count = backups.restore(read_settings(data_dir=data_dir), file)
+    settings = store_settings(data_dir, may_create=True)
+    with _explaining("Nothing was restored."), _unwinding_on_signals():
+        count = backups.restore(settings, file)
     say(f"Restored from {file.name}. Model versions: {count:,}.")
 
 
@@ -47,3 +51,17 @@ def _explaining(outcome: str) -> Iterator[None]:
         yield
     except (ServiceError, SetupError, OSError) as error:
         fail(f"{outcome} {error}")
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    """As Ctrl-C does, so that the transaction is rolled back and the files are removed."""
+    stops = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    fatal = [each for each in stops if signal.getsignal(each) is signal.SIG_DFL]  # nohup's stays
+    for each in fatal:
+        signal.signal(each, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)

@@ -13,7 +13,7 @@ import typer
 
 from service.cli import options
 from service.cli.failures import ExitCode
-from service.cli.startup import explaining_failure, fail, read_settings
+from service.cli.startup import explaining_failure, store_settings
 from service.cli.terminal import print_json, print_notices, print_table, say
 
 if TYPE_CHECKING:
@@ -91,12 +91,8 @@ def _keys(
     from service.errors import ConflictError, NotFoundError, RequestError
     from service.store import Database
     from service.store.keys import KeyStore
-    from service.store.sqlite import FILE_NAME
 
-    settings = read_settings(data_dir=data_dir)
-    # A mistyped folder must not pass for a service with no keys.
-    if not (may_create or settings.database_url or (settings.data_dir / FILE_NAME).exists()):
-        fail(f"{settings.data_dir} holds no database. Give the service's folder as --data-dir.")
+    settings = store_settings(data_dir, may_create)
     with explaining_failure(settings), closing(Database(settings)) as database:
         database.migrate()
         try:

@@ -61,6 +61,7 @@ async def delete(backend: Backend, text: str) -> None:
     backend.runner.cancel(Job("fit", record.id))
     backend.runner.cancel(Job("diagnose", record.id))
     backend.cache.discard(record.id)
+    await to_thread.run_sync(backend.database.erase_deleted)
 
 
 def unknown(text: str) -> NotFoundError:

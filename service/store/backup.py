@@ -3,8 +3,9 @@
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,8 @@ from service.store.sqlite import FILE_NAME
 from service.store.tables import metadata, models, timings
 
 ROWS_AT_A_TIME = 1000
+PARTIAL = ".partial-"
+ABANDONED_SECONDS = 3600
 
 _revision = sa.table("alembic_version", sa.column("version_num"))
 
@@ -24,13 +27,14 @@ _revision = sa.table("alembic_version", sa.column("version_num"))
 def back_up(settings: Settings, file: Path) -> int:
     """Copy the store as it is at one moment, and count the models. Writers aren't held up."""
     if os.path.lexists(file):
-        raise SetupError(f"{file} exists. A backup never replaces a file, so give a new name.")
+        raise _taken(file)
     if settings.database_url is None and not (settings.data_dir / FILE_NAME).is_file():
         raise SetupError(f"There is no store in {settings.data_dir}.")
     if not file.parent.is_dir():
         raise SetupError(f"There is no folder {file.parent}.")
+    _sweep(file.parent)
     # Beside the file, so that it gets its name only once it is whole.
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=file.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=file.parent) as folder:
         with closing(Database(settings)) as store, closing(_in(folder, settings)) as backup:
             backup.migrate()
             with _snapshot(store) as source, backup.transaction() as target:
@@ -41,31 +45,53 @@ def back_up(settings: Settings, file: Path) -> int:
                     )
                 count = _copy(source, target)
             _leave_one_file(backup)
-        whole = Path(folder, FILE_NAME)
-        whole.chmod(0o600)  # it holds every training table
-        whole.rename(file)
+        _give_name(Path(folder, FILE_NAME), file)
     return count
 
 
 def restore(settings: Settings, file: BinaryIO) -> int:
     """Fill an empty store in one transaction, and count the models."""
-    with tempfile.TemporaryDirectory() as folder:
-        # A copy, since a backup from an earlier release is migrated first.
-        with Path(folder, FILE_NAME).open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        with closing(_in(folder, settings)) as backup, closing(Database(settings)) as store:
-            _check_and_migrate(backup, file.name)
-            store.migrate()
-            with backup.transaction() as source, store.transaction() as target:
-                target.execute(timings.delete())  # even a health check adds to them
-                if any(_has_rows(target, table) for table in metadata.sorted_tables):
-                    raise SetupError(
-                        f"{store.location} already holds models, keys or an audit trail. "
-                        "Restore into a new folder or database."
-                    )
-                count = _copy(source, target)
-                _advance_sequences(target)
+    # A copy, since a backup from an earlier release is migrated first.
+    with closing(Database(file)) as backup, closing(Database(settings)) as store:
+        _check_and_migrate(backup, file.name)
+        store.migrate()
+        with backup.transaction() as source, store.transaction() as target:
+            target.execute(timings.delete())  # even a health check adds to them
+            if any(_has_rows(target, table) for table in metadata.sorted_tables):
+                raise SetupError(
+                    f"{store.location} already holds models, keys or an audit trail. "
+                    "Restore into a new folder or database."
+                )
+            count = _copy(source, target)
+            _advance_sequences(target)
     return count
+
+
+def _give_name(whole: Path, file: Path) -> None:
+    """Of two backups to one name, one fails. A rename alone would replace the other's file."""
+    try:
+        try:
+            file.hardlink_to(whole)
+        except OSError:  # some disks have no links, and a name that is taken fails here too
+            file.touch(mode=0o600, exist_ok=False)
+            whole.replace(file)
+    except FileExistsError:
+        raise _taken(file) from None
+
+
+def _taken(file: Path) -> SetupError:
+    return SetupError(f"{file} exists. A backup never replaces a file, so give a new name.")
+
+
+def _sweep(folder: Path) -> None:
+    """Remove what killed backups left. One that still runs keeps writing to its files."""
+    for partial in folder.glob(f"{PARTIAL}*"):
+        with suppress(OSError):
+            files = list(partial.iterdir())
+            written = max(each.stat().st_mtime for each in (partial, *files))
+            is_ours = all(each.name.startswith(FILE_NAME) for each in files)
+            if is_ours and time.time() - written > ABANDONED_SECONDS:
+                shutil.rmtree(partial)
 
 
 def _in(folder: str, settings: Settings) -> Database:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from typing import BinaryIO
 
 import sqlalchemy as sa
 
@@ -14,6 +15,7 @@ from service.errors import UnavailableError
 from service.settings import Settings
 from service.store.dialect import Dialect, Insert, Lock, from_later_release
 from service.store.records import Job
+from service.store.scratch import Scratch
 from service.store.sqlite import SQLite
 
 logger = logging.getLogger(__name__)
@@ -23,11 +25,12 @@ COMPLAINT_INTERVAL_SECONDS = 10
 
 
 class Database:
-    def __init__(self, settings: Settings) -> None:
-        self._dialect = _dialect_for(settings)
+    def __init__(self, source: Settings | BinaryIO) -> None:
+        """The store that the settings name, or a passing copy of a backup."""
+        self._dialect = _dialect_for(source)
         self._complained_at = -math.inf
         self.location = self._dialect.location
-        self.is_remote = settings.database_url is not None
+        self.is_remote = not isinstance(self._dialect, SQLite)
         """Whether any query may wait on a network, and so must stay off the event loop."""
 
     def migrate(self) -> None:
@@ -67,6 +70,10 @@ class Database:
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         self._dialect.enqueue(connection, job)
 
+    def erase_deleted(self, at_any_cost: bool = False) -> None:
+        """Clear the files of what deletions left in them. `at_any_cost` is for start-up."""
+        self._dialect.erase_deleted(at_any_cost)
+
     def change_mark(self) -> int | None:
         """A number that changes when any process commits, at a fraction of a query's cost.
 
@@ -90,17 +97,19 @@ def utc_now() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
-def _dialect_for(settings: Settings) -> Dialect:
+def _dialect_for(source: Settings | BinaryIO) -> Dialect:
     # Parameters hold users' tables, which must stay out of the logs.
     options = {"hide_parameters": True, "json_serializer": _strict_json}
-    if settings.database_url is None:
-        return SQLite(settings.data_dir, **options)
+    if not isinstance(source, Settings):
+        return Scratch(source, **options)
+    if source.database_url is None:
+        return SQLite(source.data_dir, **options)
     try:
         from service.store.postgres import PostgreSQL
     except ImportError as error:
         message = "PostgreSQL needs more packages: pip install 'gpengine[postgres]'."
         raise UnavailableError("store_unavailable", message) from error
-    return PostgreSQL(settings.database_url, **options)
+    return PostgreSQL(source.database_url, **options)
 
 
 def _strict_json(value: object) -> str:

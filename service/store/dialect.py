@@ -38,6 +38,8 @@ class Dialect(Protocol):
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         """Send a job to the workers of other machines, if and when the transaction commits."""
 
+    def erase_deleted(self, at_any_cost: bool) -> None: ...
+
     def change_mark(self) -> int | None: ...
 
     def explain(self, cause: BaseException) -> UnavailableError:

@@ -8,8 +8,8 @@ from service.store.records import Job
 
 ROWS_ARE_KEPT = (
     "This version keeps its rows, and rows added to its name go on top of them, so don't add them "
-    'again. To try the fit again, post {"rows": []} to /observations. To take the rows out, delete '
-    "this version and the other failed ones since the last that is ready."
+    'again. To try the fit again, post {"rows": []} to /observations. To take a batch out, delete '
+    "the version that added it and every later one."
 )
 
 

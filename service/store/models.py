@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from service.errors import ConflictError
-from service.store import audit, room
+from service.store import audit, room, tombstone
 from service.store.aliases import aliases_of
 from service.store.database import Database, utc_now
 from service.store.dialect import Lock
 from service.store.names import lock_name, take_version
-from service.store.receipts import Claim, issue_receipt
+from service.store.receipts import Claim, erase_receipt, issue_receipt
 from service.store.records import UNFINISHED, VIABLE, Identity, Job, Lineage, ModelRecord, Status
 from service.store.refs import Ref, new_id
 from service.store.tables import aliases, models, payloads
@@ -154,7 +154,9 @@ class ModelStore:
         with self._database.transaction() as connection:
             lock_name(connection, sa.select(models.c.name).where(this_model).scalar_subquery())
             # A fit that ends just now takes this row and then the payload's, so the order is kept.
-            connection.execute(sa.select(models.c.id).where(this_model).with_for_update())
+            locking = sa.select(models.c.description).where(this_model).with_for_update()
+            if (description := connection.scalar(locking)) is None:
+                return
             if pointing := aliases_of(connection, [model_id])[model_id]:
                 raise ConflictError(
                     "model_has_alias",
@@ -164,7 +166,9 @@ class ModelStore:
             audit.record_deletion(connection, model_id)
             connection.execute(payloads.delete().where(payloads.c.model_id == model_id))
             connection.execute(models.delete().where(this_model, ~unfinished))
-            connection.execute(models.update().where(this_model).values(status=Status.CANCELLED))
+            left = {"status": Status.CANCELLED, "description": tombstone.description(description)}
+            connection.execute(models.update().where(this_model).values(left))
+            erase_receipt(connection, model_id)
 
 
 def _payload(

@@ -63,6 +63,9 @@ class PostgreSQL:
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         queue.defer(connection, job)
 
+    def erase_deleted(self, at_any_cost: bool) -> None:
+        """The server's files, its log and their archives are its administrator's."""
+
     def change_mark(self) -> None:
         return None
 

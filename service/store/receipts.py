@@ -8,8 +8,9 @@ from pydantic import TypeAdapter
 
 from service.caller import current_caller
 from service.errors import ConflictError
+from service.store import tombstone
 from service.store.database import Database, utc_now
-from service.store.records import ModelRecord
+from service.store.records import UNFINISHED, ModelRecord, Status
 from service.store.tables import receipts
 
 _RECORD = TypeAdapter(ModelRecord)
@@ -44,14 +45,11 @@ class ReceiptStore:
 
     def keep_answer(self, key: str, model: ModelRecord) -> None:
         """Only the first is kept."""
-        unanswered = _is_callers(key), ~receipts.c.answered
+        # The key may have expired, and gone to another request, during a long wait.
+        same = receipts.c.model_id == model.id
+        keeping = receipts.update().where(_is_callers(key), same, ~receipts.c.answered)
         with self._database.transaction() as connection:
-            row = connection.execute(sa.select(receipts).where(*unanswered)).first()
-            # The key may have expired, and gone to another request, during a long wait. The id is
-            # compared here because PostgreSQL can't look into JSON that holds a NUL.
-            if row is not None and row.model["id"] == model.id:
-                same = receipts.update().where(*unanswered, receipts.c.expires_at == row.expires_at)
-                connection.execute(same.values(model=_as_json(model), answered=True))
+            connection.execute(keeping.values(model=_as_json(model), answered=True))
 
 
 def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -> None:
@@ -65,12 +63,23 @@ def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -
         expires_at=now + claim.lifetime,
         model=_as_json(model),
         answered=False,
+        model_id=model.id,
     )
     try:
         connection.execute(issuing)
     except sa.exc.IntegrityError:
         message = "Another request took this Idempotency-Key at the same moment. Try again."
         raise ConflictError("idempotency_key_in_use", message) from None
+
+
+def erase_receipt(connection: sa.Connection, model_id: str) -> None:
+    """It counts as answered, so that a request which still waits can't write the labels back."""
+    its = receipts.c.model_id == model_id
+    if row := connection.execute(sa.select(receipts).where(its).with_for_update()).first():
+        kept = tombstone.record(row.model)
+        if not row.answered and kept["status"] in UNFINISHED:
+            kept["status"] = Status.CANCELLED
+        connection.execute(receipts.update().where(its).values(model=kept, answered=True))
 
 
 def _is_callers(key: str) -> sa.ColumnElement[bool]:

@@ -1,6 +1,8 @@
 """The embedded database: one file, with one writer at a time."""
 
+import logging
 import sqlite3
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,10 @@ from sqlalchemy.pool import PoolProxiedConnection
 
 from service.errors import UnavailableError
 from service.store.dialect import Insert, Lock, disk_full, unusable
+from service.store.erasure import Eraser
 from service.store.records import Job
+
+logger = logging.getLogger(__name__)
 
 FILE_NAME = "gpengine.db"
 LOCK_WAIT_SECONDS = 30
@@ -31,9 +36,17 @@ class SQLite:
             **engine_options,
         )
         sa.event.listen(self.engine, "connect", _configure)
+        self._eraser = Eraser(self.engine)
 
     def prepare(self) -> None:
-        self._data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds users' tables
+        self._data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite gives the log and its index the database's mode. Opening one that exists would
+        # release this process's locks on it.
+        with suppress(FileExistsError):
+            (self._data_dir / FILE_NAME).touch(mode=0o600, exist_ok=False)
+        database = (self._data_dir / FILE_NAME).resolve()
+        for ending in ("", "-wal", "-shm", "-journal"):
+            _make_private(database.with_name(database.name + ending))
 
     def begin_migration(self, connection: sa.Connection) -> None:
         # sqlite3 opens no transaction for DDL, and a kill must not leave half a schema.
@@ -47,6 +60,9 @@ class SQLite:
 
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         """The only workers are the server's own, and it hands them their jobs."""
+
+    def erase_deleted(self, at_any_cost: bool) -> None:
+        self._eraser.erase(at_any_cost)
 
     def change_mark(self) -> int:
         try:
@@ -72,13 +88,26 @@ class SQLite:
         return unusable(cause)
 
     def close(self) -> None:
+        self._eraser.close()
         vars(self).pop("_watching", None)
         if watcher := vars(self).pop("_watcher", None):
             watcher.close()
         self.engine.dispose()
 
 
+def _make_private(file: Path) -> None:
+    """It holds users' tables, and its folder may be anyone's to read."""
+    try:
+        if (mode := file.stat().st_mode) & 0o077:
+            file.chmod(mode & 0o700)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        logger.warning("Others may read %s, whose mode can't be changed: %s.", file, error.strerror)
+
+
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")  # readers and the writer don't block each other
     connection.execute("PRAGMA synchronous = FULL")  # an accepted upload survives a power cut
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # some builds leave freed pages as they were

@@ -77,6 +77,7 @@ receipts = sa.Table(
     sa.Column("expires_at", sa.DateTime, nullable=False, index=True),  # UTC
     sa.Column("model", sa.JSON, nullable=False),
     sa.Column("answered", sa.Boolean, nullable=False),
+    sa.Column("model_id", sa.String(32), index=True),
 )
 
 # A revoked key keeps its row: its name stays its own, and the service stays closed.

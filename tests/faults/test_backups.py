@@ -1,17 +1,22 @@
 """A backup taken while serving restores the whole service, into either kind of store."""
 
+import errno
+import os
+import signal
 import sqlite3
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from service.errors import SetupError
 from service.settings import Settings
-from service.store import Database, ModelStore
+from service.store import Database, ModelStore, backup
 from service.store.backup import back_up, restore
 from service.store.keys import KeyScope, KeyStore
 from tests.faults.workload import ASKED, all_items, all_models, submit, table
@@ -142,6 +147,85 @@ def test_a_damaged_backup_restores_nothing(original, tmp_path, damage):
     with pytest.raises(SetupError, match=r"damaged\.db"):
         restore_from(file, data_dir=tmp_path / "restored")
     assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.fixture
+def settings(tmp_path):
+    made = Settings(data_dir=tmp_path / "data")
+    with closing(Database(made)) as database:
+        database.migrate()
+    return made
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_of_two_backups_to_one_name_one_fails(settings, tmp_path, monkeypatch, has_links):
+    both_copied, finish = threading.Barrier(2), backup._leave_one_file
+
+    def no_link(*paths):
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(backup, "_leave_one_file", lambda db: (finish(db), both_copied.wait(60)))
+    if not has_links:
+        monkeypatch.setattr(Path, "hardlink_to", no_link)
+    # Alembic runs one migration at a time in a process.
+    one_at_a_time, migrate = threading.Lock(), Database.migrate
+
+    def migrate_in_turn(database):
+        with one_at_a_time:
+            migrate(database)
+
+    monkeypatch.setattr(Database, "migrate", migrate_in_turn)
+    with ThreadPoolExecutor(2) as pool:
+        tries = [pool.submit(back_up, settings, tmp_path / "a.db") for _ in range(2)]
+    (failure,) = [each.exception() for each in tries if each.exception()]
+    assert "never replaces" in str(failure)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.db", "data"]
+    assert restore_from(tmp_path / "a.db", data_dir=tmp_path / "restored") == 0
+
+
+STOPPED_AFTER_COPYING = """
+import os, sys
+from service.cli import app
+from service.store import backup
+
+copy, stop = backup._copy, int(sys.argv.pop(1))
+backup._copy = lambda *ends: (copy(*ends), os.kill(os.getpid(), stop))[0]
+app()
+"""
+
+
+def stopped(stop, *arguments, temporary, **store):
+    command = [sys.executable, "-c", STOPPED_AFTER_COPYING, str(stop.value), *arguments]
+    variables = environment(**store) | {"TMPDIR": str(temporary)}
+
+    def as_in_a_terminal():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    ended = subprocess.run(command, env=variables, preexec_fn=as_in_a_terminal, check=False)
+    assert ended.returncode in (-stop, 128 + stop)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], ids=str)
+def test_a_stopped_restore_leaves_no_copy_and_can_be_run_again(original, tmp_path, stop):
+    (temporary := tmp_path / "tmp").mkdir()
+    store = {"data_dir": tmp_path / "restored"}
+    stopped(stop, "restore", original.file, temporary=temporary, **store)
+    assert list(temporary.iterdir()) == []
+    assert restore_from(original.file, **store) >= 3
+
+
+def test_what_a_stopped_backup_leaves_is_removed(settings, tmp_path):
+    (folder := tmp_path / "backups").mkdir()
+    where = {"temporary": folder, "data_dir": settings.data_dir}
+    stopped(signal.SIGTERM, "backup", folder / "a.db", **where)
+    assert list(folder.iterdir()) == []
+    stopped(signal.SIGKILL, "backup", folder / "a.db", **where)
+    (partial,) = folder.iterdir()
+    back_up(settings, folder / "a.db")
+    for path in (*partial.iterdir(), partial):
+        os.utime(path, (0, 0))
+    back_up(settings, folder / "b.db")
+    assert sorted(path.name for path in folder.iterdir()) == ["a.db", "b.db"]
 
 
 def test_a_backup_needs_a_store_of_this_release_and_a_new_name(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.faults.workload import ASKED, submit, table
-from tests.service.harness import Server, is_gone, until
+from tests.service.harness import PLAIN, Server, is_gone, until
 
 ATTEMPTS = 2
 
@@ -27,3 +27,16 @@ def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value
         assert len(server.predict(behind, ASKED)) == len(ASKED)
         assert server.read(runaway) == failed
     assert "Traceback" not in server.log
+
+
+def test_a_batch_that_ran_out_of_time_is_in_the_next_version(new_store, tmp_path):
+    store, rows = new_store(), table(14)
+    with Server(tmp_path, with_worker=True, **store) as server:
+        server.fit(rows[:10], name="assay", **PLAIN)
+    with Server(tmp_path, with_worker=True, fit_seconds=1e-6, fit_attempts=1, **store) as server:
+        with server.fits_held():
+            late = server.observe("assay", rows[10:12], wait=0).json()
+            assert "time limit" in server.outcome(late)["error"]["message"]
+    with Server(tmp_path, with_worker=True, **store) as server:
+        assert server.observe("assay", rows[12:]).status_code == 201
+        assert server.table("assay") == rows

@@ -42,9 +42,12 @@ def test_a_retry_of_a_form_replays_the_first_reply(server, twin, name):
 def test_the_reply_is_replayed_whatever_became_of_the_model(server, name):
     first = post(server, name, wait=0, json=table(name))
     server.outcome(first.json())
-    server.delete(first.headers["location"])
     again = post(server, name, json=table(name))
     assert (again.status_code, again.json()) == (202, first.json())
+    server.delete(first.headers["location"])
+    again = post(server, name, json=table(name))
+    assert (again.status_code, again.json()["id"]) == (202, first.json()["id"])
+    assert (again.json()["features"], codes(again.json()["warnings"])) == ([], ["model_deleted"])
     assert count(server, name) == 0
 
 

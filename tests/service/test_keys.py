@@ -2,9 +2,11 @@
 
 import json
 import re
+import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -80,21 +82,38 @@ def test_the_commands_say_what_is_wrong(tmp_path):
         assert made["key"] not in refused.stdout
 
 
-def test_replicas_that_start_together_print_one_key_once(store_settings, tmp_path):
+def test_no_command_makes_a_store_that_was_not_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.db").touch()
+    for command in ("keys create a --scope admin", "keys revoke a", "backup b.db", "restore a.db"):
+        refused = run(*command.split())
+        assert (refused.returncode, refused.stdout) == (2, "")
+        assert "--data-dir" in refused.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a.db"]
+    first = run("keys", "create", "a", "--scope", "admin", "--data-dir", "gpengine-data")
+    assert "new store" in first.stderr
+    assert first.stdout.startswith("gpe_")
+    assert run("keys", "create", "b", "--scope", "admin").returncode == 0
+
+
+def test_replicas_that_start_together_make_one_key_and_print_none(store_settings, tmp_path):
     *together, later = folders(tmp_path, 3)
     settings = store_settings | {"make_first_key": True}
     with ExitStack() as running, ThreadPoolExecutor() as pool:
         starts = [pool.submit(Server, folder, **settings) for folder in together]
         servers = [running.enter_context(s.result()) for s in starts if not s.exception()]
         assert len(servers) == 2, [start.exception() for start in starts]
-        (key,) = re.findall(r"gpe_\w+", "".join(server.log for server in servers))
+        output = "".join(server.log for server in servers)
+        (file,) = (Path(*shlex.split(path)) for path in re.findall(r'\$\(cat (.*)\)"', output))
+        key = file.read_text().strip()
+        assert (file.stat().st_mode & 0o777, key[4:] in output) == (0o600, False)
         for server in servers:
             assert codes(errors_of(server.get("/models"), 401)) == ["key_required"]
             assert (
                 server.get("/audit", headers=bearer(key)).json()["items"][0]["actor"] == "service"
             )
     with Server(later, **settings) as restarted:
-        assert "gpe_" not in restarted.log
+        assert "first-key" not in restarted.log
         assert restarted.get("/audit", headers=bearer(key)).status_code == 200
 
 

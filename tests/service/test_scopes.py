@@ -8,11 +8,12 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from gpengine.client import Client, ServiceError
+from gpengine.errors import Notice
 from service.api.route_map import RouteMap
 from service.api.scopes import SCOPES
 from service.app import create_app
 from service.settings import Settings
-from service.store import Database
+from service.store import Database, FitStore, ModelStore, Ref
 from service.store.keys import KeyScope, KeyStore
 from tests.service.harness import CURVE, PATIENCE_SECONDS, PLAIN, PROJECT, Server, codes, errors_of
 from tests.service.keyed import ADMIN_KEY, bearer
@@ -143,6 +144,48 @@ def test_each_key_has_its_own_idempotency_keys(keyed):
     assert [upload(key) for key in order] == [1, 2, 1, 2]
     entries = keyed.get("/audit?name=retried", headers=bearer(ADMIN_KEY)).json()["items"]
     assert [entry["actor"] for entry in entries] == ["env:GPENGINE_API_KEY", "key:train"]
+
+
+def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
+    secret = "Zq"
+    rows = [
+        row | {"sample": f"{secret}-{k}", "notes": f"{secret} was seen on day {k}"}
+        for k, row in enumerate(CURVE)
+    ]
+    trainer, reader = bearer(keyed.keys["train"]), bearer(keyed.keys["predict"])
+    fields = {"target": "y", "name": "private", "id_column": "sample", "ignore": ["notes"]}
+    body = fields | PLAIN | {"rows": rows, "read_as": {"notes": {secret: None}}}
+    keyed.post("/models?wait=120", json=body, headers=trainer).raise_for_status()
+    alike = {"rows": [{"sample": f"{secret.lower()}-1", "x": 7, "y": 3.0}]}
+    keyed.post("/models/private/observations?wait=120", json=alike, headers=trainer)
+    with keyed.open_database() as database:
+        store = ModelStore(database)
+        quoting = store.find(Ref(name="private")).description | {"added_later": secret}
+        for part in (quoting["target"], *quoting["features"], *quoting["warnings"]):
+            part |= {"reason": secret, "id": secret, "choices": [{"label": secret, "fields": {}}]}
+        with keyed.fits_held():
+            failed = store.add("private", quoting, plan=b"")
+            FitStore(database).fail(failed.id, Notice("fit_failed", secret, value=secret))
+
+    asked = {"model": "private", "rows": [{"x": 99}]}
+    bodies = {
+        "/predict": asked,
+        "/samples": asked,
+        "/suggest": {"model": "private"},
+        "/solve": {"model": "private", "column": "x", "value": 4},
+        "/compare": {"model": "private", "a": {"x": 1}, "b": {"x": 2}},
+    }
+    for route in (route for route, scope in SCOPES.items() if scope is KeyScope.PREDICT):
+        method, path = route.split()
+        for ref in ("private@1", "private@2", "private@3"):
+            body = bodies[path] | {"model": ref} if method == "POST" else None
+            reply = keyed.request(method, path.format(ref=ref), json=body, headers=reader)
+            assert reply.status_code == 200 or ref == "private@3", reply.text
+            assert secret.lower() not in reply.text.lower(), route
+    whole, shown = (keyed.get("/models/private", headers=key).json() for key in (trainer, reader))
+    assert secret in str(whole["warnings"])
+    assert codes(shown["warnings"]) == codes(whole["warnings"])
+    assert (shown["fit"], shown["features"][0]["max"]) == (whole["fit"], 7)
 
 
 def test_the_client_works_within_its_scope(keyed):

@@ -119,7 +119,7 @@ def test_deleting_the_failed_versions_frees_a_name_from_a_bad_batch(server):
     with failing(server) as fail:
         for x in (7, 8):
             fail(server.observe("wedged", at(x), wait=0))
-    assert "delete this version" in server.get("/models/wedged@3").json()["error"]["message"]
+    assert "delete the version" in server.get("/models/wedged@3").json()["error"]["message"]
     for version in (2, 3):
         server.delete(f"/models/wedged@{version}")
     assert server.observe("wedged", at(8)).status_code == 201
