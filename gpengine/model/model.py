@@ -29,6 +29,7 @@ from gpengine.model.table_out import blocks_of, with_forecasts
 from gpengine.planning import extended_space
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
+from gpengine.storage.files import replacing
 from gpengine.storage.saved_model import read_model, write_model
 from gpengine.tables import ReadingOptions, Schema, Table
 from gpengine.tables.encoder import as_rows
@@ -277,7 +278,8 @@ class Model:
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write one HTML file with the model's record, its diagnostics and its plots."""
-        Path(path).write_bytes(plotter_of(self).report({}).encode())
+        with replacing(path) as out:
+            out.write(plotter_of(self).report({}).encode())
 
     def describe(self) -> dict[str, Any]:
         """What was chosen and learned, as GET /models/{ref} gives it."""
@@ -288,7 +290,9 @@ class Model:
         return summarise(self.describe())
 
     def save(self, path: str | PathLike[str]) -> None:
-        Path(path).write_bytes(self.to_bytes())
+        """Write the saved form. If that fails, a file that was already there is left as it was."""
+        with replacing(path) as out:
+            out.write(self.to_bytes())
 
     def to_bytes(self) -> bytes:
         return write_model(self._fitted)
