@@ -8,6 +8,7 @@ import itertools
 import random
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
 from time import sleep, time
 from typing import Any
 
@@ -27,9 +28,13 @@ LONGEST_RETRY_AFTER = 120.0
 class Transport:
     def __init__(self, url: str, api_key: str | None, timeout: float | None, retries: int) -> None:
         self._retries = retries
+        headers = _authorization(api_key)
+        address = _base_url(url, has_key=bool(headers))
         self._http = httpx.Client(
-            base_url=_base_url(url),
-            headers=_authorization(api_key),
+            base_url=address,
+            headers=headers,
+            # A proxy named in the environment would read the key and the table on their way.
+            mounts={"http://": None} if _is_this_machine(address.host) else None,
             timeout=httpx.Timeout(timeout, connect=min(timeout or 1e9, CONNECT_SECONDS)),
         )
 
@@ -89,12 +94,22 @@ def retry_after(reply: httpx.Response) -> float | None:
     return None
 
 
-def _base_url(text: str) -> httpx.URL:
+def _base_url(text: str, has_key: bool) -> httpx.URL:
+    """With no scheme given, a key or a password leaves this machine only by HTTPS."""
     with suppress(httpx.InvalidURL, UnicodeError):
         url = httpx.URL(text if "://" in text else f"http://{text}")
+        if "://" not in text and (has_key or url.userinfo) and not _is_this_machine(url.host):
+            url = httpx.URL(f"https://{text}")
         if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
             return url
     raise InputError.of("invalid_field", "url must be an address such as http://localhost:8000.")
+
+
+def _is_this_machine(host: str) -> bool:
+    with suppress(ValueError):
+        address = ip_address(host)
+        return address.is_loopback or address.is_unspecified
+    return host == "localhost"
 
 
 def _authorization(api_key: str | None) -> dict[str, str]:
@@ -106,5 +121,6 @@ def _authorization(api_key: str | None) -> dict[str, str]:
 
 def _no_reply(request: httpx.Request, error: httpx.RequestError) -> ServiceError:
     cause = str(error).rstrip(".") or type(error).__name__
-    message = f"No reply from the service at {request.url.netloc.decode()}: {cause}."
+    address = f"{request.url.scheme}://{request.url.netloc.decode()}"
+    message = f"No reply from the service at {address}: {cause}."
     return ServiceError.of(None, "no_reply", message)
