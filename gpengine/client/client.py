@@ -12,6 +12,7 @@ import numpy as np
 from gpengine.client import files, frames
 from gpengine.client.errors import WaitTimeoutError
 from gpengine.client.files import MEDIA_TYPES, Destination, Format
+from gpengine.client.overwriting import Sort
 from gpengine.client.replies import ModelInfo, answer, known_fields, model_info, notices
 from gpengine.client.requests import (
     CompareFields,
@@ -131,9 +132,10 @@ class Client:
         **fields: Unpack[PredictFields],
     ) -> Check | None:
         """Write the same table with the figures added. With `check`, it returns the counts."""
-        media_type = MEDIA_TYPES[files.format_of(out, format)]
+        format = files.format_of(out, format)
+        media_type = MEDIA_TYPES[format]
         body = rows_body(model, rows, {**fields, "prefix": prefix})
-        with files.writing(out, rows) as stream:
+        with files.writing(out, format, rows) as stream:
             reply = self._transport.send("POST", "/predict", headers={"Accept": media_type}, **body)
             stream.write(content_of(reply, media_type))
         counts = reply.headers.get("X-Check")
@@ -181,7 +183,7 @@ class Client:
         self, model: Ref, out: Destination, *, timeout: float | None = None
     ) -> None:
         """Write the HTML report. The first call waits for the diagnostics."""
-        with files.writing(out) as stream:
+        with files.writing(out, "report") as stream:
             reply = self._once_diagnosed(model, "report", {"wait": 0}, timeout)
             stream.write(content_of(reply, "text/html"))
 
@@ -211,11 +213,12 @@ class Client:
 
     def download_data(self, model: Ref, out: Destination, *, format: Format | None = None) -> None:
         """Write the training table."""
-        self._download(model_path(model, "data"), MEDIA_TYPES[files.format_of(out, format)], out)
+        format = files.format_of(out, format)
+        self._download(model_path(model, "data"), MEDIA_TYPES[format], out, format)
 
     def download_model(self, model: Ref, out: Destination) -> None:
         """Write the saved model, for `gpengine.load` or `import_model`."""
-        self._download(model_path(model, "artifact"), "application/zip", out)
+        self._download(model_path(model, "artifact"), "application/zip", out, "model")
 
     def import_model(
         self,
@@ -261,7 +264,7 @@ class Client:
         message = f"The diagnostics aren't ready after {timeout:g} s. The work goes on."
         raise WaitTimeoutError(message, found)
 
-    def _download(self, path: str, media_type: str, out: Destination) -> None:
-        with files.writing(out) as stream:
+    def _download(self, path: str, media_type: str, out: Destination, sort: Sort) -> None:
+        with files.writing(out, sort) as stream:
             reply = self._transport.send("GET", path, headers={"Accept": media_type})
             stream.write(content_of(reply, media_type))

@@ -1,15 +1,15 @@
 """Reading the caller's files, and writing them whole or not at all."""
 
 import os
-import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, cast
 
+from gpengine.client.overwriting import Sort, check_replaceable
 from gpengine.errors import InputError
+from gpengine.storage.files import replacing
 
 Format = Literal["csv", "tsv", "xlsx"]
 Destination = str | os.PathLike[str] | BinaryIO
@@ -42,42 +42,20 @@ def format_of(out: Destination, named: str | None) -> Format:
 
 
 @contextmanager
-def writing(out: Destination, *sources: Any) -> Iterator[BinaryIO]:
-    """A stream whose bytes reach `out` only if the block ends well. `out` can't be a source."""
+def writing(out: Destination, sort: Sort, *sources: Any) -> Iterator[BinaryIO]:
+    """A stream whose bytes reach `out` only if the block ends well.
+
+    It replaces a file of the same `sort` and no other, and never one of the `sources`.
+    """
     if not isinstance(out, str | os.PathLike):
         yield (buffer := BytesIO())
         out.write(buffer.getvalue())
         return
     path = Path(out).expanduser()
-    if path.exists() and not path.is_file():  # a pipe or a device, which must not be replaced
-        with path.open("wb") as device, writing(device) as stream:
-            yield stream
-        return
-    inputs = (Path(each).expanduser() for each in sources if isinstance(each, str | os.PathLike))
-    if any(_is_same_file(path, each) for each in inputs):
-        message = f"'{path}' is the input too. Write to another file, so that it isn't lost."
-        raise InputError.of("invalid_field", message)
-    with _replacing(path) as stream:
-        yield stream
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    target = path.resolve()  # so that a link stays a link
-    partial = target.with_name(f".gpengine-{secrets.token_hex(8)}.part")
-    try:
-        stream = partial.open("xb")
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
-        with stream:
-            if target.exists():
-                shutil.copymode(target, partial)
-            yield stream
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def _is_same_file(one: Path, other: Path) -> bool:
-    return os.path.exists(one) and os.path.exists(other) and one.samefile(other)
+    check_replaceable(path, sort, sources)
+    with replacing(path) as file:
+        if path.exists() and not path.is_file():  # a pipe can't take back what it was given
+            with writing(file, sort) as held:
+                yield held
+        else:
+            yield file

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -11,7 +12,9 @@ import gpengine
 from gpengine.client.files import Format, read_file, writing
 from gpengine.model.model import plotter_of
 from gpengine.model.results import counts
-from gpengine.training import training_file
+from gpengine.options import FitOptions
+from gpengine.training import Plan, plan, training_file
+from service.cli.outputs import new_file
 
 SUFFIX = ".model.zip"
 SERVICE_FIELDS = {
@@ -32,7 +35,9 @@ class Local:
         _refuse_service_fields(fields)
         name = fields.pop("name", None) or (Path(table).stem if isinstance(table, str) else "stdin")
         path = output or Path(name + SUFFIX)
-        with writing(path, table) as stream:  # opened first: a fit can take minutes
+        is_the_same = partial(_is_fit_of, table, fields)
+        opened = writing(path, "model", table) if output else new_file(path, is_the_same)
+        with opened as stream:  # opened first: a fit can take minutes
             model = gpengine.fit(table, progress=progress, **fields)
             stream.write(model.to_bytes())
         return _described(model, path)
@@ -48,7 +53,7 @@ class Local:
         _refuse_service_fields(fields)
         if output is None:
             raise typer.BadParameter("name a file for the next model.", param_hint="--output")
-        with writing(output, table) as stream:
+        with writing(output, "model", table) as stream:
             model = _load(ref).update(table, progress=progress, **fields)
             stream.write(model.to_bytes())
         return _described(model, output)
@@ -116,6 +121,16 @@ def _load(ref: str) -> gpengine.Model:
         message = f"{error} For a model on a service, add --url."
         raise gpengine.InputError.of("unreadable_file", message) from None
     return gpengine.load(content)
+
+
+def _is_fit_of(table: str | bytes, fields: dict[str, Any], saved: bytes) -> bool:
+    """Whether `saved` is a model of these very rows, with these fields."""
+    limits = gpengine.Limits()
+    asked = plan(table, FitOptions.checked(fields), limits).describe()
+    with suppress(gpengine.InputError):
+        earlier = Plan.from_bytes(saved, limits).describe()
+        return all(earlier[part] == asked[part] for part in ("data_sha256", "settings"))
+    return False
 
 
 def _described(model: gpengine.Model, path: Path) -> Reply:

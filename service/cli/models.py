@@ -1,16 +1,19 @@
 """The `gpengine models` commands that only read."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from service.cli import options, views
-from service.cli.options import given
-from service.cli.outputs import report_written, table_stream
+from service.cli.options import given, option
+from service.cli.outputs import report_written, table_stream, write_new
 from service.cli.places import place
 from service.cli.terminal import print_json, progress_bar
+
+REPORT = Path("report.html")
 
 
 class Scale(StrEnum):
@@ -56,9 +59,9 @@ def diagnostics(
 
 def report(
     model: options.Model,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")] = Path(
-        "report.html"
-    ),
+    output: Annotated[
+        Path | None, option("--output", "-o", help=f"The file to write: {REPORT} unless given.")
+    ] = None,
     url: options.Url = None,
     timeout: options.Timeout = None,
     as_json: options.Json = False,
@@ -66,9 +69,14 @@ def report(
     """Write one HTML file with a model's record, checks and plots, to keep or print."""
     from gpengine.client.files import writing
 
-    with writing(output, model) as stream, place(url) as here, progress_bar("Cross-validating"):
-        here.write_report(model, stream, **given(timeout=timeout))
-    report_written({}, output, as_json)
+    with place(url) as here, progress_bar("Cross-validating"):
+        write = partial(here.write_report, model, **given(timeout=timeout))
+        if output:
+            with writing(output, "report", model) as stream:
+                write(stream)
+        else:
+            write_new(REPORT, write)
+    report_written({}, output or REPORT, as_json)
 
 
 def data(

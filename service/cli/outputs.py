@@ -1,8 +1,9 @@
-"""Where --output and --format send a table."""
+"""Where a command writes: to --output, to standard output, or to a file that it names itself."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from gpengine.client.files import Format
 
 STDOUT = Path("-")
+STDIN = 0  # its descriptor, since a shell may have opened the output file as the input
 
 
 @contextmanager
@@ -31,9 +33,42 @@ def table_stream(
     if output is None and format == "xlsx" and sys.stdout.isatty():
         raise typer.BadParameter("a workbook needs --output.", param_hint="--format")
     out = output or sys.stdout.buffer
-    with writing(out, *sources) as stream:
-        yield stream, format_of(out, format and str(format))
+    chosen = format_of(out, format and str(format))
+    with writing(out, chosen, *sources, STDIN) as stream:
+        yield stream, chosen
     sys.stdout.flush()
+
+
+@contextmanager
+def new_file(path: Path, is_the_same: Callable[[bytes], bool]) -> Iterator[BinaryIO]:
+    """For a name that the user didn't give. It replaces a file only with the same thing."""
+    from gpengine import InputError
+    from gpengine.storage.files import replacing
+
+    def check() -> None:
+        if path.exists() and not (path.is_file() and is_the_same(path.read_bytes())):
+            message = (
+                f"'{path}' already exists, and holds something else. "
+                "Name a file with --output: another one, or this one to replace it."
+            )
+            raise InputError.of("file_exists", message)
+
+    check()
+    with replacing(path) as stream:
+        yield stream
+        stream.flush()
+        try:  # Another command may have taken the name meanwhile.
+            path.resolve().touch(exist_ok=False)
+        except FileExistsError:
+            check()
+
+
+def write_new(path: Path, write: Callable[[BinaryIO], None]) -> None:
+    """As `new_file`, for content that is the same each time."""
+    write(held := BytesIO())
+    content = held.getvalue()
+    with new_file(path, lambda earlier: earlier == content) as stream:
+        stream.write(content)
 
 
 def report_written(reply: dict[str, Any], output: Path | None, as_json: bool) -> None:

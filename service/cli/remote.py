@@ -92,7 +92,7 @@ class Remote:
             return make(table, **fields).to_dict()
         if "wait" in fields:
             raise typer.BadParameter("--output has to wait for the fit.", param_hint="--no-wait")
-        with writing(output, table) as stream:
+        with writing(output, "model", table) as stream:
             model = make(table, **fields)
             self._client.download_model(model, stream)
         return model.to_dict() | {"file": str(output)}

@@ -1,5 +1,6 @@
 """The `gpengine models` commands that need a service: aliases, deletion, download and import."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import typer
 
 from service.cli import options, views
 from service.cli.options import given, option
-from service.cli.outputs import report_written
+from service.cli.outputs import report_written, write_new
 from service.cli.places import connect
 from service.cli.terminal import print_json, say
 
@@ -62,9 +63,12 @@ def download(
     """Save a service's model in a file: NAME-v3.model.zip unless --output is given."""
     with connect(url) as client:
         found = client.get_model(model)
-        # Only the last part, so that a reply can't choose the folder.
-        output = output or Path(Path(f"{found.name}-v{found.version}.model.zip").name)
-        client.download_model(found, output)
+        if output:
+            client.download_model(found, output)
+        else:
+            # Only the last part, so that a reply can't choose the folder.
+            output = Path(Path(f"{found.name}-v{found.version}.model.zip").name)
+            write_new(output, partial(client.download_model, found))
     report_written({}, output, as_json)
 
 

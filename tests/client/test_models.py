@@ -106,3 +106,20 @@ def test_a_file_that_is_no_model_is_a_format_error(client):
 def test_a_name_never_leads_to_another_route(client, assay, alias):
     with pytest.raises(gpengine.InputError, match="can't name"):
         client.delete_alias(f"{assay}@1", alias)
+
+
+def test_a_download_replaces_only_its_own_sort_of_file(client, assay, tmp_path):
+    downloads = {
+        tmp_path / "model": client.download_model,
+        tmp_path / "data": client.download_data,
+        tmp_path / "report": client.download_report,
+    }
+    for _ in range(2):
+        for path, download in downloads.items():
+            download(assay, path)
+    written = {path: path.read_bytes() for path in downloads}
+    for own, download in downloads.items():
+        for other in downloads.keys() - {own}:
+            with pytest.raises(gpengine.InputError, match="would be lost"):
+                download(assay, other)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == written
