@@ -4,7 +4,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, Unpack
+from typing import Any, Literal, Self, Unpack, overload
 
 import httpx
 import numpy as np
@@ -17,6 +17,7 @@ from gpengine.client.replies import ModelInfo, answer, known_fields, model_info,
 from gpengine.client.requests import (
     CompareFields,
     PredictFields,
+    ReadingFields,
     Ref,
     SampleFields,
     SolveFields,
@@ -83,22 +84,46 @@ class Client:
         body = table_body(table, fields | {"target": target})
         return self._transport.json("POST", "/models/validate", **body)
 
+    @overload
+    def add_observations(
+        self, model: Ref, table: Any, *, dry_run: Literal[True], **fields: Unpack[ReadingFields]
+    ) -> dict[str, Any]: ...
+
+    @overload
     def add_observations(
         self,
         model: Ref,
         table: Any,
         *,
-        units: Mapping[str, str] | None = None,
-        sheet: str | None = None,
-        exclude_rows: Iterable[int] | None = None,
+        dry_run: Literal[False] = False,
         wait: bool = True,
         timeout: float | None = None,
         progress: Progress | None = None,
         idempotency_key: str | None = None,
-    ) -> ModelInfo:
-        """Add rows to a model's table, and fit the next version."""
-        body = table_body(table, {"units": units, "sheet": sheet, "exclude_rows": exclude_rows})
+        **fields: Unpack[ReadingFields],
+    ) -> ModelInfo: ...
+
+    def add_observations(
+        self,
+        model: Ref,
+        table: Any,
+        *,
+        dry_run: bool = False,
+        wait: bool = True,
+        timeout: float | None = None,
+        progress: Progress | None = None,
+        idempotency_key: str | None = None,
+        **fields: Unpack[ReadingFields],
+    ) -> ModelInfo | dict[str, Any]:
+        """Add rows to a model's table, and fit the next version.
+
+        With `dry_run` it stores nothing, and reports as `validate` does.
+        """
         path = model_path(model, "observations")
+        if dry_run:
+            body = table_body(table, {**fields, "dry_run": True})
+            return self._transport.json("POST", path, **body)
+        body = table_body(table, fields)
         made = self._create(path, idempotency_key, params={"wait": 0}, **body)
         return until_ready(made, self.get_model, timeout, progress) if wait else made
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal, TypeVar
 
-from gpengine.errors import Notice
+from gpengine.errors import Choice, Notice
 
 Answer = TypeVar("Answer")
 
@@ -41,7 +41,7 @@ def model_info(reply: dict[str, Any]) -> ModelInfo:
         "created_at": datetime.fromisoformat(reply["created_at"]),
         "aliases": tuple(reply.get("aliases", ())),
         "warnings": notices(reply["warnings"]),
-        "error": reply["error"] and Notice(**known_fields(Notice, reply["error"])),
+        "error": reply["error"] and notice(reply["error"]),
         "_reply": reply,
     }
     return ModelInfo(**known_fields(ModelInfo, reply) | converted)
@@ -53,7 +53,13 @@ def answer(shape: type[Answer], reply: Mapping[str, Any], **parts: Any) -> Answe
 
 
 def notices(items: Iterable[Mapping[str, Any]]) -> tuple[Notice, ...]:
-    return tuple(Notice(**known_fields(Notice, item)) for item in items)
+    return tuple(map(notice, items))
+
+
+def notice(item: Mapping[str, Any]) -> Notice:
+    known = known_fields(Notice, item)
+    known["choices"] = tuple(Choice(**known_fields(Choice, c)) for c in item.get("choices") or ())
+    return Notice(**known)
 
 
 def known_fields(shape: Any, reply: Mapping[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,23 @@ UNLIMITED = Limits(max_rows=10**9, max_columns=10**9)
 ONE_ROW = ("a", "b", "fixed")
 
 
+class ReadingFields(TypedDict, total=False):
+    sheet: str | None
+    units: Mapping[str, str] | None
+    ignore: Sequence[str]
+    rename: Mapping[str, str]
+    exclude_rows: Iterable[int] | None
+    exclude_lines: Iterable[int]
+    include_rows: Iterable[int]
+    hidden_rows: Literal["auto", "use", "exclude"]
+    flagged_rows: Literal["auto", "use", "exclude"]
+    read_as: Mapping[str, Mapping[str, str | float | None]]
+    fill_down: Sequence[str]
+    thousands_mark: Mapping[str, Literal[".", ","]]
+    decimal_mark: Mapping[str, Literal[".", ","]]
+    case_sensitive: Sequence[str]
+
+
 class ModelFields(TypedDict, total=False):
     allow_new_groups: bool | Sequence[str]
     average_over: Sequence[str]

@@ -188,9 +188,10 @@ def _goal(text: str) -> str | float:
     return text
 
 
-def _bounds(texts: Texts) -> dict[str, list[str]] | None:
+def _bounds(texts: Texts) -> dict[str, Any] | None:
     """A label with a comma in it goes in double quotes, as in a CSV file."""
     given = pairs("--bounds", texts) or {}
     return {
-        name: next(csv.reader(text.splitlines() or [""])) for name, text in given.items()
+        name: next(csv.reader(ends.splitlines() or [""])) if isinstance(ends, str) else ends
+        for name, ends in given.items()
     } or None

@@ -13,7 +13,8 @@ from gpengine.client.files import Format, read_file, writing
 from gpengine.model.model import plotter_of
 from gpengine.model.results import counts
 from gpengine.options import FitOptions
-from gpengine.training import Plan, plan, training_file
+from gpengine.tables import ReadingOptions
+from gpengine.training import Plan, check_update, plan, training_file
 from service.cli.outputs import new_file
 
 SUFFIX = ".model.zip"
@@ -57,6 +58,10 @@ class Local:
             model = _load(ref).update(table, progress=progress, **fields)
             stream.write(model.to_bytes())
         return _described(model, output)
+
+    def validate_observations(self, ref: str, table: str | bytes, **fields: Any) -> Reply:
+        reading = ReadingOptions.checked(fields)
+        return check_update(_load(ref).to_bytes(), table, reading, gpengine.Limits())
 
     def list_models(self, folder: str | None) -> list[Reply]:
         path = Path(folder or ".")

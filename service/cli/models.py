@@ -1,9 +1,8 @@
 """The `gpengine models` commands that only read."""
 
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
@@ -69,13 +68,15 @@ def report(
     """Write one HTML file with a model's record, checks and plots, to keep or print."""
     from gpengine.client.files import writing
 
-    with place(url) as here, progress_bar("Cross-validating"):
-        write = partial(here.write_report, model, **given(timeout=timeout))
-        if output:
-            with writing(output, "report", model) as stream:
-                write(stream)
-        else:
-            write_new(REPORT, write)
+    def write(stream: BinaryIO) -> None:
+        with place(url) as here, progress_bar("Cross-validating"):
+            here.write_report(model, stream, **given(timeout=timeout))
+
+    if output:
+        with writing(output, "report", model) as stream:
+            write(stream)
+    else:
+        write_new(REPORT, write)
     report_written({}, output or REPORT, as_json)
 
 

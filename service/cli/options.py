@@ -1,6 +1,8 @@
 """The arguments and options that several commands share."""
 
+import json
 import sys
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -45,9 +47,7 @@ Units = Annotated[
     list[str] | None,
     option("--units", help="A column's unit, as in temp=degC. Repeatable.", metavar="COLUMN=UNIT"),
 ]
-ExcludeRows = Annotated[
-    list[str] | None, option(help="Rows to leave out, counted from 1, as in 3,17.", metavar="ROWS")
-]
+DryRun = Annotated[bool, option("--dry-run", help="Only report roles and problems.")]
 Timeout = Annotated[
     float | None, option(help="Stop waiting after this long.", metavar="SECONDS", panel=SERVICE)
 ]
@@ -82,12 +82,24 @@ def given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def pairs(name: str, texts: list[str] | None) -> dict[str, str] | None:
-    if not texts:
-        return None
-    if not all("=" in text for text in texts):
-        raise typer.BadParameter("write it as COLUMN=VALUE.", param_hint=name)
-    return dict(text.split("=", 1) for text in texts)
+def pairs(name: str, texts: list[str] | None) -> dict[str, Any] | None:
+    """Each text is COLUMN=VALUE, or a JSON object for what that can't say. They are merged."""
+    from gpengine.errors import Choice
+
+    merged: dict[str, Any] = {}
+    for text in texts or ():
+        merged = Choice(name, _mapping(name, text)).added_to(merged)
+    return merged or None
+
+
+def _mapping(name: str, text: str) -> dict[str, Any]:
+    if text.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    column, equals, value = text.partition("=")
+    if not equals:
+        raise typer.BadParameter("write it as COLUMN=VALUE, or as a JSON object.", param_hint=name)
+    return {column: value}
 
 
 def numbers(name: str, texts: list[str] | None, kind: type[int] | type[float]) -> list[Any] | None:

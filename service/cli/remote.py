@@ -33,8 +33,11 @@ class Remote:
     def add_observations(
         self, ref: str, table: str | bytes, output: Path | None, progress: Progress, **fields: Any
     ) -> Reply:
-        add = partial(self._client.add_observations, ref)
+        add = partial(self._client.add_observations, ref, dry_run=False)
         return self._made(add, table, output, progress=progress, **fields)
+
+    def validate_observations(self, ref: str, table: str | bytes, **fields: Any) -> Reply:
+        return self._client.add_observations(ref, table, dry_run=True, **fields)
 
     def list_models(self, name: str | None) -> list[Reply]:
         return [model.to_dict() for model in self._client.list_models(name)]

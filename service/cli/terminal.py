@@ -8,9 +8,12 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
+
+from service.cli.flags import as_flags
 
 MOST_NOTICES = 20
+WHERE = ("row", "line", "column", "id")
 UNWRAPPED = 100_000  # columns, for a pipe or a file
 
 # C0 and C1 controls, the marks that reverse the direction of text, and lone surrogates.
@@ -32,10 +35,14 @@ def print_json(value: Any) -> None:
 
 
 def print_notices(kind: str, notices: Sequence[Mapping[str, Any]], total: int = 0) -> None:
-    for notice in notices[:MOST_NOTICES]:
-        where = ", ".join(f"{k} {notice[k]}" for k in ("row", "line", "column") if k in notice)
+    """The first few, and all that have choices. Each choice's flags have a line to themselves."""
+    shown = [each for k, each in enumerate(notices) if k < MOST_NOTICES or each.get("choices")]
+    for notice in shown:
+        where = ", ".join(f"{part} {notice[part]}" for part in WHERE if part in notice)
         say(f"{kind}{where and f' at {where}'}: {notice['message']} [{notice['code']}]", err=True)
-    if (hidden := (total or len(notices)) - min(len(notices), MOST_NOTICES)) > 0:
+        for choice in notice.get("choices", ()):
+            say(f"  {choice['label']}:", f"    {as_flags(choice['fields'], _is_shown)}", err=True)
+    if (hidden := (total or len(notices)) - len(shown)) > 0:
         say(f"... and {hidden:,} more.", err=True)
 
 
@@ -84,6 +91,14 @@ def _cell(value: Any) -> str:
 
 def _write(text: str, err: bool = False) -> None:
     stream = sys.stderr if err else sys.stdout
-    encoding = stream.encoding or "utf-8"  # a Windows pipe can't hold every label
-    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.write(_encodable(text, stream))
     stream.flush()
+
+
+def _encodable(text: str, stream: TextIO) -> str:
+    encoding = stream.encoding or "utf-8"  # a Windows pipe can't hold every label
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _is_shown(text: str) -> bool:
+    return _encodable(safe(text), sys.stderr) == text

@@ -1,13 +1,14 @@
 """`gpengine fit` and `gpengine models add-observations`."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NoReturn
 
 import typer
 
 from service.cli import options, views
 from service.cli.failures import ExitCode
-from service.cli.options import given, numbers, option, pairs, source
+from service.cli.options import given, option, pairs, source
 from service.cli.places import place
+from service.cli.reading import reading_fields, with_reading_flags
 from service.cli.terminal import print_json, progress_bar, say
 
 TABLE, MODEL = "The table", "The model (each is chosen from the evidence, unless given)"
@@ -25,27 +26,24 @@ def _choice(help: str, panel: str = MODEL) -> Any:
     return option(help=help, metavar="CHOICE", panel=panel)
 
 
+@with_reading_flags
 def fit(
     table: options.Table,
     target: Annotated[str, option("--target", "-t", help="What to forecast.", metavar="COLUMN")],
     name: Annotated[Text, option(help="The model's name. Locally it names NAME.model.zip.")] = None,
     output: options.ModelOutput = None,
-    dry_run: Annotated[bool, option("--dry-run", help="Only report roles and problems.")] = False,
+    dry_run: options.DryRun = False,
     kind: Annotated[
-        Text, _choice("fraction, percent, real, successes, binary, count", TABLE)
+        Text, _choice("fraction, percent, amount, real, successes, binary, count", TABLE)
     ] = None,
     trials: Annotated[Text, _column("The totals that the target counts out of.")] = None,
     groups: Annotated[Texts, _column("A column like lab or plate. Repeatable.")] = None,
     categorical: Annotated[Texts, _column("A designed factor, like drug. Repeatable.")] = None,
     numeric: Annotated[Texts, _column("A column of numbers. Repeatable.")] = None,
     features: Annotated[Texts, _column("Use only these. Repeatable.")] = None,
-    ignore: Annotated[Texts, _column("Leave this out. Repeatable.")] = None,
     id_column: Annotated[Text, _column("What identifies a row, so that it can be resent.")] = None,
     out_of_range: Annotated[Text, _choice("For a bounded target: error, clip", TABLE)] = None,
     missing: Annotated[Text, _choice("For a blank feature: error, drop, impute", TABLE)] = None,
-    units: options.Units = None,
-    sheet: options.Sheet = None,
-    exclude_rows: options.ExcludeRows = None,
     kernel: Annotated[Text, _choice("An expression, such as 'rbf(year) + linear(year)'")] = None,
     mean: Annotated[Text, _choice("constant, zero, linear, smooth, or a number")] = None,
     noise: Annotated[Text, _choice("constant, varying, none, or a standard deviation")] = None,
@@ -65,9 +63,10 @@ def fit(
     timeout: options.Timeout = None,
     no_wait: options.NoWait = False,
     as_json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Fit a model to a table, and save it in a file or on a service."""
-    fields = given(
+    fields = reading_fields(reading) | given(
         target=target,
         name=name,
         kind=kind,
@@ -76,13 +75,9 @@ def fit(
         categorical=categorical,
         numeric=numeric,
         features=features,
-        ignore=ignore,
         id_column=id_column,
         out_of_range=out_of_range,
         missing=missing,
-        units=pairs("--units", units),
-        sheet=sheet,
-        exclude_rows=numbers("--exclude-rows", exclude_rows, int),
         kernel=kernel,
         mean=mean,
         noise=noise,
@@ -96,37 +91,40 @@ def fit(
     )
     if dry_run:
         with place(url) as here:
-            report = here.validate(source(table), **fields)
-        (print_json if as_json else views.show_validation)(report)
-        raise typer.Exit(0 if report["valid"] else ExitCode.INPUT)
+            _end_dry_run(here.validate(source(table), **fields), as_json)
     fields |= _waiting(idempotency_key, timeout, no_wait)
     with place(url) as here, progress_bar("Fitting") as progress:
         model = here.fit(source(table), output, progress, **fields)
     _report(model, as_json)
 
 
+@with_reading_flags
 def add_observations(
     model: options.Model,
     table: options.Table,
     output: options.ModelOutput = None,
-    units: options.Units = None,
-    sheet: options.Sheet = None,
-    exclude_rows: options.ExcludeRows = None,
+    dry_run: options.DryRun = False,
     url: options.Url = None,
     idempotency_key: options.IdempotencyKey = None,
     timeout: options.Timeout = None,
     no_wait: options.NoWait = False,
     as_json: options.Json = False,
+    **reading: Any,
 ) -> None:
     """Add rows to a model's table, and fit the next version."""
-    fields = _waiting(idempotency_key, timeout, no_wait) | given(
-        units=pairs("--units", units),
-        sheet=sheet,
-        exclude_rows=numbers("--exclude-rows", exclude_rows, int),
-    )
+    fields = reading_fields(reading)
+    if dry_run:
+        with place(url) as here:
+            _end_dry_run(here.validate_observations(model, source(table), **fields), as_json)
+    fields |= _waiting(idempotency_key, timeout, no_wait)
     with place(url) as here, progress_bar("Fitting") as progress:
         made = here.add_observations(model, source(table), output, progress, **fields)
     _report(made, as_json)
+
+
+def _end_dry_run(report: dict[str, Any], as_json: bool) -> NoReturn:
+    (print_json if as_json else views.show_validation)(report)
+    raise typer.Exit(0 if report["valid"] else ExitCode.INPUT)
 
 
 def _waiting(key: str | None, timeout: float | None, no_wait: bool) -> dict[str, Any]:

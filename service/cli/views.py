@@ -120,6 +120,8 @@ def _show_roles(model: Reply) -> None:
 
 def _values(feature: Reply) -> str:
     if (levels := feature.get("levels")) is None:
+        if feature.get("min") is None:  # no cell of it could be read
+            return ""
         return f"{feature['min']:g} to {feature['max']:g} {feature.get('unit') or ''}".strip()
     hidden = len(levels) - LEVELS_SHOWN
     return ", ".join(levels[:LEVELS_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")

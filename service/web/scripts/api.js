@@ -56,11 +56,13 @@ export async function diagnosticsOf(model) {
   return (await whenDone(`${modelPath(model.id, "diagnostics")}?wait=2`)).json();
 }
 
-/** A list becomes a repeated field, and an empty value is left out. */
+/** A list becomes a repeated field, an object becomes JSON, and an empty value is left out. */
 export function form(file, fields = {}) {
   const body = new FormData();
   for (const [name, values] of Object.entries(fields)) {
-    for (const value of [values].flat()) if (value) body.append(name, value);
+    for (const value of [values].flat().filter(Boolean)) {
+      body.append(name, typeof value === "object" ? JSON.stringify(value) : value);
+    }
   }
   body.append("file", file);
   return body;

@@ -12,13 +12,43 @@ export const varies = (feature) =>
 export const titled = ({ column, unit }) => (unit ? `${column} (${unit})` : column);
 export const range = (feature) => `${figure(feature.min, 5)} to ${figure(feature.max, 5)}`;
 
+/** The columns whose level follows from this one's, nearest first. */
+function outerColumns(feature, features) {
+  const outer = features.find(({ column }) => column === feature.nested_in);
+  return outer ? [outer.column, ...outerColumns(outer, features)] : [];
+}
+
 /** The features, each with the value at which forms start. Sliders move those values. */
 export function columnsOf(model, schema) {
   const properties = new Map(Object.entries(schema.properties));
   return model.features.map((feature) => {
     const [first] = properties.get(feature.column).examples;
-    return { ...feature, value: feature.role === "group" ? AVERAGE : first };
+    return { ...feature, value: feature.role === "group" ? AVERAGE : first, outer: outerColumns(feature, model.features) };
   });
+}
+
+const isWithin = (inner, outer) => inner.outer.includes(outer.column);
+export const areNested = (a, b) => isWithin(a, b) || isWithin(b, a);
+
+/** Whether a feature can be held at a value while the `varied` ones take each of theirs. */
+export const isFree = (feature, varied) => !varied.some((each) => areNested(each, feature));
+
+/** An inner level settles the outer one. So while it is chosen, a note replaces the outer select. */
+export function linkNested(features, fields) {
+  const selects = fields.map((each) => each.querySelector("select"));
+  const notes = fields.map((each) => each.appendChild(el("small", { hidden: true })));
+  const update = () => {
+    const chosen = features.filter((_, k) => selects[k]?.value);
+    for (const [k, feature] of features.entries()) {
+      if (!selects[k]) continue;
+      const inner = chosen.find((each) => isWithin(each, feature));
+      selects[k].hidden = Boolean(inner);
+      Object.assign(notes[k], { hidden: !inner, textContent: inner ? `Follows from ${inner.column}` : "" });
+    }
+  };
+  for (const each of selects) each?.addEventListener("change", update);
+  update();
+  return fields;
 }
 
 export function labelChoices(feature, average = "Average of all") {
@@ -26,27 +56,29 @@ export function labelChoices(feature, average = "Average of all") {
 }
 
 /** A grid of fields. Its `read` gives the row, and the groups that were left at the average. */
-export function conditionFields(features, average) {
-  const controls = features.map((feature) =>
-    feature.levels
-      ? select(labelChoices(feature, average), { value: feature.value })
-      : numberInput(feature.value),
-  );
-  const fields = features.map((feature, k) =>
-    field(titled(feature), controls[k], !feature.levels && `Tested: ${range(feature)}`),
+export function conditionFields(features, { average, varied = [] } = {}) {
+  const free = features.filter((feature) => isFree(feature, varied));
+  const controlOf = (feature) =>
+    feature.levels ? select(labelChoices(feature, average), { value: feature.value }) : numberInput(feature.value);
+  const controls = new Map(features.map((feature) => [feature, controlOf(feature)]));
+  const fields = free.map((feature) =>
+    field(titled(feature), controls.get(feature), !feature.levels && `Tested: ${range(feature)}`),
   );
   const read = () =>
-    held(features.map((feature, k) => ({ ...feature, value: valueOf(controls[k]) })));
-  return el(".fields", { read }, fields);
+    held(features.map((feature) => ({ ...feature, value: valueOf(controls.get(feature)) })), varied);
+  return el(".fields", { read }, linkNested(free, fields));
 }
 
 const valueOf = (control) => (control.type === "number" ? control.valueAsNumber : control.value);
 
-export function held(features) {
-  const given = features.filter(({ value }) => value !== AVERAGE);
+/** A column is left out where an inner one settles it, and averaged where its outer one varies. */
+export function held(features, varied = []) {
+  const given = features.filter((feature) => feature.value !== AVERAGE && isFree(feature, varied));
+  const needed = features.filter((feature) => ![...given, ...varied].some((each) => isWithin(each, feature)));
+  const fixed = needed.filter((feature) => given.includes(feature));
   return {
-    fixed: Object.fromEntries(given.map(({ column, value }) => [column, value])),
-    average_over: features.filter(({ value }) => value === AVERAGE).map(({ column }) => column),
+    fixed: Object.fromEntries(fixed.map(({ column, value }) => [column, value])),
+    average_over: needed.filter((feature) => !fixed.includes(feature)).map(({ column }) => column),
   };
 }
 

@@ -5,18 +5,37 @@ import { Refusal } from "./api.js";
 import { askForKey } from "./key.js";
 import { count } from "./format.js";
 
-function placed({ row, column, message }) {
-  const where = [row && `Row ${row}`, row && column].filter(Boolean).join(", ");
-  return where ? `${where}: ${message}` : message;
+function placed({ row, line, id, column, message }) {
+  const also = [line && `line ${line}`, id && `id ${id}`].filter(Boolean).join(", ");
+  const where = [`Row ${row}`, column].filter(Boolean).join(", ") + (also && ` (${also})`);
+  return row ? `${where}: ${message}` : message;
 }
 
-export function notices(kind, found, total = found.length) {
-  if (!found.length) return null;
-  const lines = [...new Set(found.map(placed))];
-  if (total > found.length) lines.push(`And ${count(total - found.length)} more.`);
-  const list = el(`ul.notice.${kind}`, { tabIndex: 0 }, lines.map((line) => el("li", {}, line)));
-  return el("div", { role: kind === "error" ? "alert" : "note" }, list);
+function withChoices(kind, notice, choose) {
+  const buttons = notice.choices.map((choice) => button(choice.label, () => choose(choice, notice)));
+  const words = placed(notice);
+  return el(`.notice.stack.${kind}`, { role: "group", ariaLabel: words }, el("p", {}, words), el(".buttons", {}, buttons));
 }
+
+/** Given `choose`, the notices that have choices come first, with a button for each. */
+export function notices(kind, found, total = found.length, choose = null) {
+  if (!found.length) return null;
+  const asking = found.filter(({ choices }) => choose && choices?.length);
+  const lines = [...new Set(found.filter((notice) => !asking.includes(notice)).map(placed))];
+  if (total > found.length) lines.push(`And ${count(total - found.length)} more.`);
+  return el(
+    ".stack",
+    { role: kind === "error" ? "alert" : "note" },
+    asking.map((notice) => withChoices(kind, notice, choose)),
+    lines.length > 0 && el(`ul.notice.${kind}`, { tabIndex: 0 }, lines.map((line) => el("li", {}, line))),
+  );
+}
+
+/** The errors and warnings of a reply from /models/validate, or from a dry run. */
+export const findingsOf = ({ errors, total, warnings }, choose) => [
+  notices("error", errors, total, choose),
+  notices("warning", warnings, warnings.length, choose),
+];
 
 export const success = (...words) => el("p.notice.done", { role: "status" }, words);
 

@@ -19,7 +19,7 @@ export function forecastTab(open) {
 
 function ofOne({ model, features }) {
   const { target } = model;
-  const conditions = conditionFields(features.filter(varies), "A new one");
+  const conditions = conditionFields(features.filter(varies), { average: "A new one" });
   const [threshold, total] = [numberInput("", { required: false }), numberInput("", { required: false, min: 1, step: 1 })];
   conditions.append(
     ...(target.trials ? [field(target.trials, total, "Optional: how many will be counted")] : []),
@@ -46,7 +46,8 @@ function ofFile({ model, features }) {
   const [sheet, format] = [el("input"), select(Object.keys(FORMATS).map((name) => [name, name.toUpperCase()]))];
   const [newGroups, check] = [0, 1].map(() => el("input", { type: "checkbox" }));
   const groups = features.filter(({ role }) => role === "group").map(({ column }) => column);
-  const needed = features.filter(varies).map(({ column }) => column);
+  const outer = features.filter(varies).flatMap((feature) => feature.outer);
+  const needed = features.filter((each) => varies(each) && !outer.includes(each.column)).map(({ column }) => column);
   const fields = [
     hint(`It needs these columns: ${needed.join(", ")}. You get it back with the forecasts added.`),
     field("Table to forecast", file),

@@ -1,7 +1,7 @@
 // What the model found: the summary, the curves and the heat map, and what matters.
 
 import { card, el, field, fill, folded, hint, select, tick } from "../dom.js";
-import { held, labelChoices, titled, varies } from "../conditions.js";
+import { areNested, held, isFree, labelChoices, linkNested, titled, varies } from "../conditions.js";
 import { figure, targetName } from "../format.js";
 import { drawn, fetchPlot } from "../plot.js";
 import { loaded, notices, outlet } from "../states.js";
@@ -47,18 +47,18 @@ async function explorer({ model, features, firstView }) {
   const [by, second] = [select([]), select([])];
   const draws = el("input", { type: "checkbox" });
   const [sliders, plot] = [el(".stack"), outlet("Drawing…")];
-  const varied = () => [along.value, second.value || by.value];
-  const order = [view.column, view.by, ...Object.keys(view.fixed), ...view.average_over]; // by effect
-  const others = () => order.filter((name) => name && !varied().includes(name)).map(named);
+  const varied = () => [along.value, second.value || by.value].filter(Boolean);
+  const order = new Set([view.column, view.by, ...Object.keys(view.fixed), ...view.average_over, ...names]); // by effect
+  const others = () => [...order].filter((name) => name && !varied().includes(name)).map(named);
 
   const redraw = () =>
     plot.load(async () => {
       const kind = second.value
         ? { kind: "surface", second: second.value }
         : { by: by.value || null, draws: draws.checked ? DRAWS : 0, per_row: perRow(named(by.value)) };
-      const reply = await fetchPlot(model, { column: along.value, ...kind, ...held(others()) });
+      const reply = await fetchPlot(model, { column: along.value, ...kind, ...held(others(), varied().map(named)) });
       const hasGaps = reply.figure.data[0].z?.flat().includes(null);
-      const shown = drawn(reply.figure, `${model.target.column} against ${varied().filter(Boolean).join(" and ")}`);
+      const shown = drawn(reply.figure, `${model.target.column} against ${varied().join(" and ")}`);
       return [
         named(kind.second)?.levels ? el(".scroll", { tabIndex: 0 }, shown) : shown,
         hasGaps && hint("Blank parts lie beyond the range tested."),
@@ -71,11 +71,12 @@ async function explorer({ model, features, firstView }) {
     control.parentNode.hidden = !columns.length;
   };
   const rearrange = (wantedBy) => {
-    const free = names.filter((name) => name !== along.value);
+    const free = names.filter((name) => name !== along.value && !areNested(named(name), named(along.value)));
     offer(by, "One panel", free.filter((name) => named(name).levels), wantedBy);
     offer(second, "No heat map", free, second.value);
     by.disabled = draws.disabled = Boolean(second.value);
-    const all = others().filter(varies).map((feature) => slider(feature, redraw));
+    const movable = others().filter((feature) => varies(feature) && isFree(feature, varied().map(named)));
+    const all = linkNested(movable, movable.map((feature) => slider(feature, redraw)));
     const [first, rest] = [all.slice(0, SLIDERS_SHOWN), all.slice(SLIDERS_SHOWN)];
     fill(
       sliders,

@@ -30,8 +30,8 @@ function finder(model, open, column) {
   let conditions;
   column.onchange = by.onchange = () => {
     const rest = open.filter((each) => ![column.value, by.value].includes(each.column));
-    conditions = conditionFields(rest);
-    fill(others, rest.length > 0 && [hint("With the other columns held here:"), conditions]);
+    conditions = conditionFields(rest, { varied: open.filter((each) => each.column === by.value) });
+    fill(others, conditions.hasChildNodes() && [hint("With the other columns held here:"), conditions]);
   };
   column.onchange();
 

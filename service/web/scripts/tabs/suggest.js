@@ -1,7 +1,7 @@
 // The next experiments to run.
 
 import { card, el, field, folded, hint, numberInput, select, table } from "../dom.js";
-import { AVERAGE, held, labelChoices, put, titled, varies } from "../conditions.js";
+import { AVERAGE, held, labelChoices, linkNested, put, titled, varies } from "../conditions.js";
 import { interval, targetName, within } from "../format.js";
 import { notices, question } from "../states.js";
 
@@ -35,7 +35,7 @@ export function suggestTab({ model, features }) {
   const open = features.filter(varies);
   const [runs, value] = [numberInput(4, { min: 1, step: 1 }), numberInput("", { disabled: true })];
   const goal = select(GOALS, { onchange: () => (value.disabled = goal.value !== "hit") });
-  const scopes = open.map(scopeField);
+  const scopes = linkNested(open, open.map(scopeField));
   const where = folded("Where to look", el(".fields", {}, scopes));
   where.open = open.length <= OPEN_UP_TO;
 

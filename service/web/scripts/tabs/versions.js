@@ -1,11 +1,11 @@
 // A name's versions: compare two, promote one, and add results to make the next.
 
 import { button, card, el, field, hint, select, table } from "../dom.js";
-import { ask, diagnosticsOf, form, modelPath } from "../api.js";
+import { ask, diagnosticsOf, modelPath } from "../api.js";
 import { count, figure, label, percent } from "../format.js";
 import { outlet, question, success } from "../states.js";
 import { HEADERS, cellsOf, paged } from "../views/list.js";
-import { FILE_TYPES } from "../views/upload.js";
+import { additions } from "./additions.js";
 
 const ALIAS = "production";
 
@@ -60,19 +60,4 @@ function factsOf({ n_rows, features, fit }, { cross_validation: scores, summary 
     "Main candidate": `${fit.kernel}, ${fit.likelihood} on the ${fit.output_transform} scale`,
     Summary: summary,
   };
-}
-
-function additions(model) {
-  const [file, sheet] = [el("input", { type: "file", accept: FILE_TYPES, required: true }), el("input")];
-  const add = async () => {
-    const body = form(file.files[0], { sheet: sheet.value });
-    const next = await ask(`${modelPath(model.name, "observations")}?wait=0`, { body });
-    location.hash = `#/models/${next.id}`;
-  };
-  const fields = [
-    hint("New rows, with the same columns, join the newest version's table to make the next version."),
-    field("New results", file),
-    el(".fields", {}, field("Sheet", sheet, "If the workbook has several")),
-  ];
-  return card("Add results", question("Add and fit", fields, add));
 }

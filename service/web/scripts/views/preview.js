@@ -17,8 +17,13 @@ function inferredRole(report, column) {
   return role === "group" ? "groups" : role;
 }
 
-export function preview(report, target, roles, onChange) {
-  const roleOf = (column) => roles.get(column) ?? inferredRole(report, column);
+/** The role that a request's fields give a column, if they give it one. */
+export const namedRole = (fields, column) =>
+  ROLES.map(([role]) => role).find((role) => [fields[role]].flat().includes(column));
+
+export function preview(report, request, onRole) {
+  const { target } = request;
+  const roleOf = (column) => namedRole(request, column) ?? inferredRole(report, column);
 
   const header = (column) => {
     if (column === target) return [column, el("div", {}, el("small", {}, "To forecast"))];
@@ -26,10 +31,7 @@ export function preview(report, target, roles, onChange) {
       value: roleOf(column),
       ariaLabel: `Role of ${column}`,
       title: report.features.find((feature) => feature.column === column)?.reason ?? "",
-      onchange: () => {
-        roles.set(column, role.value);
-        onChange();
-      },
+      onchange: () => onRole(column, role.value),
     });
     return [el("div", {}, column), role];
   };

@@ -7,14 +7,16 @@ import { setUp } from "./setup.js";
 
 export const FILE_TYPES = ".csv,.tsv,.txt,.xlsx";
 
+/** A browser won't send a file again once a spreadsheet has saved over it. */
+export const copyOf = async (file) => new File([await file.arrayBuffer()], file.name);
+
 export function uploadView() {
   const result = outlet("Reading the table…");
   const open = (find) => {
     result.replaceChildren();
     result.load(async () => setUp(await find()));
   };
-  // A copy, since a browser won't send a file again once a spreadsheet has saved over it.
-  const take = (file) => file && open(async () => new File([await file.arrayBuffer()], file.name));
+  const take = (file) => file && open(() => copyOf(file));
   const example = async () => new File([await (await send("web/example.csv")).blob()], "example.csv");
 
   const input = el("input", {
