@@ -1,9 +1,10 @@
 """Adding rows to a name's table.
 
-Rows always go on top of the name's head, even one that is still fitting. So versions form one
-line, and the newest has every row that was accepted.
+Rows always go on top of the name's head, even one that is still fitting or whose fit failed. So
+versions form one line, and the newest has every row that was accepted.
 """
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -14,7 +15,7 @@ from service.errors import ConflictError, UnavailableError
 from service.operations import catalogue
 from service.operations.backend import Backend
 from service.operations.creation import Table
-from service.store import Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status
+from service.store import WITH_ROWS, Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status
 
 # A try is lost only to another request that succeeded.
 MOST_TRIES = 100
@@ -25,35 +26,60 @@ class _OvertakenError(Exception):
 
 
 def add_rows(
-    backend: Backend, text: str, table: Table, reading: dict[str, Any], claim: Claim | None
+    backend: Backend, text: str, table: Table, reading: ReadingOptions, claim: Claim | None
 ) -> ModelRecord:
     """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
-    for _ in range(MOST_TRIES):
-        parent = _parent(backend.store, text)
+    for parent, stored in _tries(backend.store, text):
         backend.store.check_room()
-        if (stored := backend.store.artifact_or_plan(parent.id)) is None:
-            continue
-        planned = training.plan_update(
-            stored, table, ReadingOptions.checked(reading), backend.limits
-        )
+        if _is_refit(parent, table):
+            planned = training.Plan.from_bytes(stored, backend.limits)
+        else:
+            planned = training.plan_update(stored, table, reading, backend.limits)
         with suppress(_OvertakenError):
             return backend.store.add(
                 parent.name,
                 planned.describe(),
                 plan=planned.to_bytes(),
                 admit=partial(_lineage, parent),
+                among=WITH_ROWS,
                 claim=claim,
             )
+    raise _busy()
+
+
+def check(
+    backend: Backend, text: str, table: Table, reading: ReadingOptions, preview: int
+) -> dict[str, Any]:
+    """What `add_rows` would make of the rows, and every problem that it would find in them."""
+    for _, stored in _tries(backend.store, text):
+        return training.check_update(stored, table, reading, backend.limits, preview)
+    raise _busy()
+
+
+def _is_refit(parent: ModelRecord, table: Table) -> bool:
+    """No rows at all ask for another try at a failed fit, as after a limit was raised."""
+    return parent.status is Status.FAILED and table == []
+
+
+def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, bytes]]:
+    """The parent and its stored table, looked up afresh each time."""
+    for _ in range(MOST_TRIES):
+        parent = _parent(store, text)
+        if (stored := store.artifact_or_plan(parent.id)) is not None:
+            yield parent, stored
+
+
+def _busy() -> UnavailableError:
     message = "Too many requests are adding to this name at once. No rows were added: try again."
-    raise UnavailableError("name_busy", message)
+    return UnavailableError("name_busy", message)
 
 
 def _parent(store: ModelStore, text: str) -> ModelRecord:
     named = catalogue.find(store, text)
-    head = store.head(named.name)
+    head = store.head(named.name, WITH_ROWS)
     if head and (ref := Ref.parse(text)) and ref.is_bare_name:
         return head.model
-    if head is None or named.status in (Status.FAILED, Status.CANCELLED):
+    if head is None or named.status not in WITH_ROWS:
         raise catalogue.not_ready(named)
     if head.model.origin != named.origin:
         name, newest = named.name, f"{named.name}@{head.model.version}"

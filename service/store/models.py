@@ -1,8 +1,9 @@
 """Adding, finding and deleting models."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC
+from functools import partial
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -14,20 +15,23 @@ from service.store.database import Database, utc_now
 from service.store.dialect import Lock
 from service.store.names import lock_name, take_version
 from service.store.receipts import Claim, issue_receipt
-from service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
+from service.store.records import UNFINISHED, VIABLE, Identity, Job, Lineage, ModelRecord, Status
 from service.store.refs import Ref, new_id
 from service.store.tables import aliases, models, payloads
 
 _IDENTITIES = sa.select(*(models.c[field.name] for field in dataclasses.fields(Identity)))
 _RECORDS = sa.select(*(column for column in models.c if column is not models.c.crashes))
+_EITHER = sa.func.coalesce(payloads.c.artifact, payloads.c.plan)
 
 
 class Head(NamedTuple):
-    """A name's newest version that is ready, or may yet be."""
+    """A name's newest version, of those with certain statuses."""
 
     model: ModelRecord
     skipped: list[int]
-    """The failed and cancelled versions after it."""
+    """The versions after it, which have other statuses."""
+    stored: Callable[[], bytes | None]
+    """Reads its saved model or its plan."""
 
 
 Admission = Callable[[Head | None], Lineage | None]
@@ -49,14 +53,18 @@ class ModelStore:
         plan: bytes | None = None,
         artifact: bytes | None = None,
         admit: Admission = lambda head: None,
+        among: Sequence[Status] = VIABLE,
         claim: Claim | None = None,
     ) -> ModelRecord:
-        """The name's next version: queued if it has a plan, and ready if it has an artifact."""
+        """The name's next version: queued if it has a plan, and ready if it has an artifact.
+
+        `admit` is shown the newest version whose status is `among` these.
+        """
         model_id = new_id()
         name = name or f"model-{model_id[:12]}"
         with self._database.transaction() as connection:
             version = take_version(self._database, connection, name)
-            lineage = admit(_head(connection, name))
+            lineage = admit(_head(connection, name, among, partial(_payload, connection, _EITHER)))
             if not artifact:
                 self._database.lock(connection, Lock.QUEUE)
                 room.check(connection, self._most_queued)
@@ -118,9 +126,9 @@ class ModelStore:
         with self._database.transaction() as connection:
             return sorted(connection.scalars(query))
 
-    def head(self, name: str) -> Head | None:
+    def head(self, name: str, among: Sequence[Status] = VIABLE) -> Head | None:
         with self._database.transaction() as connection:
-            return _head(connection, name)
+            return _head(connection, name, among, self.artifact_or_plan)
 
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
         query = _RECORDS.order_by(models.c.position.desc()).limit(count)
@@ -132,15 +140,13 @@ class ModelStore:
             return _records(connection, query)
 
     def artifact(self, model_id: str) -> bytes | None:
-        return self._payload(model_id, payloads.c.artifact)
+        with self._database.transaction() as connection:
+            return _payload(connection, payloads.c.artifact, model_id)
 
     def artifact_or_plan(self, model_id: str) -> bytes | None:
         """Either one holds the training table."""
-        return self._payload(model_id, sa.func.coalesce(payloads.c.artifact, payloads.c.plan))
-
-    def _payload(self, model_id: str, part: sa.ColumnElement[bytes]) -> bytes | None:
         with self._database.transaction() as connection:
-            return connection.scalar(sa.select(part).where(payloads.c.model_id == model_id))
+            return _payload(connection, _EITHER, model_id)
 
     def delete(self, model_id: str) -> None:
         """An unfinished model keeps its row, so that whoever polls it learns what happened."""
@@ -161,6 +167,12 @@ class ModelStore:
             connection.execute(models.update().where(this_model).values(status=Status.CANCELLED))
 
 
+def _payload(
+    connection: sa.Connection, part: sa.ColumnElement[bytes], model_id: str
+) -> bytes | None:
+    return connection.scalar(sa.select(part).where(payloads.c.model_id == model_id))
+
+
 def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     if ref.id is not None:
         return query.where(models.c.id == ref.id)
@@ -175,12 +187,17 @@ def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
     return query.order_by(ready_first, models.c.version.desc()).limit(1)
 
 
-def _head(connection: sa.Connection, name: str) -> Head | None:
-    named, viable = models.c.name == name, models.c.status.in_((*UNFINISHED, Status.READY))
-    newest = _RECORDS.where(named, viable).order_by(models.c.version.desc()).limit(1)
+def _head(
+    connection: sa.Connection,
+    name: str,
+    among: Sequence[Status],
+    read: Callable[[str], bytes | None],
+) -> Head | None:
+    named, counts = models.c.name == name, models.c.status.in_(among)
+    newest = _RECORDS.where(named, counts).order_by(models.c.version.desc()).limit(1)
     for model in _records(connection, newest):
-        later = sa.select(models.c.version).where(named, ~viable, models.c.version > model.version)
-        return Head(model, sorted(connection.scalars(later)))
+        later = sa.select(models.c.version).where(named, ~counts, models.c.version > model.version)
+        return Head(model, sorted(connection.scalars(later)), partial(read, model.id))
     return None
 
 
