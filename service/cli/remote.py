@@ -33,7 +33,7 @@ class Remote:
     def add_observations(
         self, ref: str, table: str | bytes, output: Path | None, progress: Progress, **fields: Any
     ) -> Reply:
-        add = partial(self._client.add_observations, ref, dry_run=False)
+        add: Callable[..., Any] = partial(self._client.add_observations, ref)
         return self._made(add, table, output, progress=progress, **fields)
 
     def validate_observations(self, ref: str, table: str | bytes, **fields: Any) -> Reply:

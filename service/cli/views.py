@@ -98,12 +98,13 @@ def show_diagnostics(report: Reply) -> None:
     )
     sections = {
         "relevance": ("column", "effect", "share"),
-        "outliers": ("row", "observed", "median", "lower", "upper", "p_value"),
+        "outliers": ("row", "line", "id", "observed", "median", "lower", "upper", "p_value"),
     }
     for name, columns in sections.items():
         if report[name]:
             say("", name.capitalize())
-            print_table(columns, ([row[column] for column in columns] for row in report[name]))
+            filled = [c for c in columns if any(row.get(c) is not None for row in report[name])]
+            print_table(filled, (list(map(row.get, filled)) for row in report[name]))
 
 
 def _show_roles(model: Reply) -> None:

@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.service.harness import PATIENCE_SECONDS
 
+CHOOSE = "Drop a spreadsheet here, or choose one"
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--no-proxy-server"]
 

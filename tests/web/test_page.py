@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from tests.client.assay import ASSAY, QUICK, as_csv
 from tests.service.harness import Server, rows_of
 from tests.web.browsing import (
+    CHOOSE,
     as_file,
     cells,
-    chromium,
     downloaded,
     open_tab,
     press,
@@ -19,28 +19,8 @@ from tests.web.browsing import (
 from tests.web.journey import whole_journey
 
 TABS = ("Response", "Checks", "Forecast", "Find a dose", "Compare", "What next", "Versions")
-CHOOSE = "Drop a spreadsheet here, or choose one"
 MARKUP = "<img src=x onerror=alert(1)>"
 LINK = '<a href="/x">A</a>'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as running:
-        yield running
-    assert "Traceback" not in running.log, running.log
-
-
-@pytest.fixture
-def page(browser, server):
-    with visiting(browser, server.url) as opened:
-        yield opened
 
 
 def test_the_whole_journey(page, server):

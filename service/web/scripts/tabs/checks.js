@@ -54,10 +54,11 @@ function scores({ cross_validation: own, baselines }) {
 
 function outliers(found) {
   if (!found.outliers.length) return text("No row looks out of line.");
+  const places = [["row", "Row"], ["line", "Line"], ["id", "Id"]].filter(([name]) => found.outliers.some((each) => each[name]));
   return table(
     "Outliers",
-    ["Row", "Measured", "Expected", "95% interval", "p"],
-    found.outliers.map((each) => [each.row, figure(each.observed), figure(each.median), interval(each), figure(each.p_value, 1)]),
+    [...places.map(([, title]) => title), "Measured", "Expected", "95% interval", "p"],
+    found.outliers.map((each) => [...places.map(([name]) => each[name]), figure(each.observed), figure(each.median), interval(each), figure(each.p_value, 1)]),
   );
 }
 

@@ -1,0 +1,14 @@
+"""A simulated table that raises several questions, with names that a shell would take apart."""
+
+from tests.service.harness import rows_of
+
+DRUG, PRODUCT = "Ann's $drug", "product (λ=600) mg"
+ANSWERS = ("A blank repeats the value above", "Nothing was detected")
+
+_PRODUCTS = ["ND", "ND", 2.1, 4.4, 6.3, 7.1, 7.6, 7.4, "ND", "ND", 1.2, 2.9, 4.1, 4.9, 5.2, 5.5]
+_COLUMNS = {
+    DRUG: ["cisplatin", *[""] * 7, "taxol", *[""] * 7],
+    "temp": [20, 25, 30, 35, 40, 45, 50, 55] * 2,
+    PRODUCT: _PRODUCTS,
+}
+AMBIGUOUS = rows_of(**_COLUMNS)
