@@ -19,9 +19,10 @@ from gpengine.tables.layout import (
     header_position,
     heading_lines,
 )
-from gpengine.tables.merged_cells import Merge, fill, header_names, header_rows, read_merges
+from gpengine.tables.merged_cells import Merge, fill, header_names, header_rows, read_merges, spread
 from gpengine.tables.numerals import writes_decimal_commas
 from gpengine.tables.sheet_cells import SheetRow, sheet_rows
+from gpengine.tables.sheet_marks import Marks
 from gpengine.tables.table import Table, Top, check_size
 from gpengine.tables.workbook_parts import Parts, TooHeavyError
 
@@ -42,11 +43,10 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             # They are about styles and extensions that would be lost on saving.
             warnings.filterwarnings("ignore", module="openpyxl")
             parts = Parts(content)
-            with closing(_open(content, parts, values=True)) as workbook:
+            with closing(_open(content, parts)) as workbook:
                 chosen = _only_table(workbook) if sheet is None else _named_sheet(workbook, sheet)
                 rows = _rows(chosen, limits)
-            merges = read_merges(parts.merged, rows)
-            formulas = _uncomputed(content, chosen.title, rows)
+            merges = read_merges(parts.marks.merged, rows)
     except InputError:
         raise
     except TooHeavyError:
@@ -60,8 +60,7 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             "The workbook is damaged or incomplete. Open it, and save it again as XLSX or CSV."
         )
         raise InputError.of("damaged_workbook", message) from error
-    rows = [row for row in rows if row.cells or row.line in formulas]
-    return _table(rows, merges, formulas, limits)
+    return _table(rows, merges, parts.marks, limits)
 
 
 def _check_archive(content: bytes) -> None:
@@ -81,10 +80,10 @@ def _check_archive(content: bytes) -> None:
         raise LimitError.of("workbook_too_large", message, max=allowed)
 
 
-def _open(content: bytes, parts: Parts, values: bool) -> Any:
+def _open(content: bytes, parts: Parts) -> Any:
     from openpyxl.reader.excel import ExcelReader  # slow to import
 
-    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=values, keep_links=False)
+    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
     reader.archive = parts
     reader.read()
     return reader.wb
@@ -130,24 +129,14 @@ def _rows(sheet: Any, limits: Limits) -> list[SheetRow]:
     return rows
 
 
-def _uncomputed(content: bytes, title: str, rows: list[SheetRow]) -> dict[int, list[int]]:
-    """The columns, by line, of formulas that were saved without a result."""
-    valueless = {row.line: row.valueless for row in rows if row.valueless}
-    if not valueless:
-        return {}
-    with closing(_open(content, Parts(content), values=False)) as workbook:
-        return {
-            row.line: found
-            for row in sheet_rows(workbook[title])
-            if (found := [j for j in valueless.get(row.line, ()) if j in row.cells])
-        }
-
-
-def _table(
-    rows: list[SheetRow], merges: list[Merge], formulas: dict[int, list[int]], limits: Limits
-) -> Table:
+def _table(rows: list[SheetRow], merges: list[Merge], marks: Marks, limits: Limits) -> Table:
+    formulas = marks.uncomputed()
+    for row in rows:
+        for j in formulas.get(row.line, ()):
+            row.cells.pop(j, None)
+    rows = [row for row in rows if row.cells or row.line in formulas]
     sample = [row for row in rows[:SAMPLED_RECORDS] if row.cells]
-    top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {}, [])
+    top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {})
     head = header_rows(top, rows, merges) or [top]
     body = [row for row in rows if row.line > head[-1].line]
     if any(line >= head[0].line for line in formulas):
@@ -156,6 +145,8 @@ def _table(
     check_size(len(body), len(used), limits)
     header = header_names(head, used, merges) if top.cells else []
     check_header(header, top.line, limits)
+    struck = _struck(body, marks)
+    spread(struck, body, used, merges)
     repeats = fill(body, used, merges)
     cells = [row.cells.get(j) for row in body for j in used]
     commas = writes_decimal_commas(cells[: ROWS_SHOWING_DECIMALS * len(used)], None)
@@ -164,8 +155,24 @@ def _table(
     first = [(row.line, row.texts) for row in body[:ROWS_SHOWING_HEADINGS]]
     around = Top(head[-1].line, above, heading_lines(first))
     table = as_table(header, around, range(len(used)), cells, lines, decimal_comma=commas)
-    merged = {name: repeats[j] for name, j in zip(table.columns, used, strict=True) if j in repeats}
-    return replace(table, merged=merged)
+    names = dict(zip(used, table.columns, strict=True))
+    return replace(
+        table,
+        merged={name: repeats[j] for j, name in names.items() if j in repeats},
+        hidden=marks.hidden.intersection(lines),
+        struck={name: struck[j] for j, name in names.items() if j in struck},
+    )
+
+
+def _struck(body: list[SheetRow], marks: Marks) -> dict[int, set[int]]:
+    """By column, the lines whose cell is struck through. Rich text overrules the cell's font."""
+    struck: dict[int, set[int]] = {}
+    for row in body:
+        by_font = set(row.struck)
+        for j in row.cells if by_font or marks.struck else ():
+            if marks.struck.get((row.line, j), j in by_font):
+                struck.setdefault(j, set()).add(row.line)
+    return struck
 
 
 def _formula_problems(
@@ -177,8 +184,9 @@ def _formula_problems(
     return [
         Notice(
             "uncomputed_formula",
-            f"Cell {get_column_letter(j + 1)}{row.line} holds a formula with no saved result. "
-            "Open the workbook in a spreadsheet program, and save it again.",
+            f"Cell {get_column_letter(j + 1)}{row.line} holds a formula that was never computed. "
+            "Open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in "
+            "LibreOffice) and save it, or write values in place of formulas.",
             row=number or None,
             line=row.line,
             column=shorten(titles.get(j, "").strip()) or None,
