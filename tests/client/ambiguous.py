@@ -1,5 +1,6 @@
-"""A simulated table that raises several questions, with names that a shell would take apart."""
+"""Simulated tables that raise choices. One has names that a shell would take apart."""
 
+from tests.client.assay import ASSAY
 from tests.service.harness import rows_of
 
 DRUG, PRODUCT = "Ann's $drug", "product (λ=600) mg"
@@ -12,3 +13,7 @@ _COLUMNS = {
     PRODUCT: _PRODUCTS,
 }
 AMBIGUOUS = rows_of(**_COLUMNS)
+
+WITH_ITS_SD = [
+    row | {"SD": round(row["signal"] / 20 + k % 3 / 100, 3)} for k, row in enumerate(ASSAY)
+]

@@ -4,8 +4,8 @@ import gpengine
 from gpengine.client.requests import ReadingFields
 from gpengine.errors import Choice
 from gpengine.tables import ReadingOptions
-from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT
-from tests.client.assay import ASSAY, QUICK, as_csv
+from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT, WITH_ITS_SD
+from tests.client.assay import QUICK, as_csv
 
 
 def test_added_rows_take_every_reading_field():
@@ -30,13 +30,12 @@ def test_the_choices_are_the_librarys_and_settle_the_table(client, table):
 
 
 def test_a_warning_offers_what_was_left_out(client):
-    table = [row | {"signal_x10": row["signal"] * 10} for row in ASSAY]
-    model = client.fit(table, "signal", **QUICK)
-    (left_out,) = (warning for warning in model.warnings if warning.column == "signal_x10")
+    model = client.fit(WITH_ITS_SD, "signal", **QUICK)
+    (left_out,) = (warning for warning in model.warnings if warning.column == "SD")
     (choice,) = left_out.choices
     assert isinstance(choice, Choice)
-    features = client.validate(table, "signal", **choice.fields)["features"]
-    assert "signal_x10" in [feature["column"] for feature in features]
+    features = client.validate(WITH_ITS_SD, "signal", **choice.fields)["features"]
+    assert "SD" in [feature["column"] for feature in features]
 
 
 def test_a_dry_run_of_added_rows_stores_nothing(client, assay):

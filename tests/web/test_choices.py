@@ -2,15 +2,13 @@
 
 from playwright.sync_api import expect
 
-from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT
+from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT, WITH_ITS_SD
 from tests.client.assay import ASSAY, QUICK, as_csv
 from tests.web.browsing import CHOOSE, as_file, press, settle
 
-WITH_A_COPY = as_csv([row | {"copy": round(row["signal"] * 10)} for row in ASSAY])
-
 
 def answers(page):
-    return page.get_by_role("list", name="Your answers").locator("li span")
+    return page.get_by_role("group", name="Your answers").locator("li span")
 
 
 def choose_table(page, name, text, target):
@@ -51,18 +49,18 @@ def test_answers_add_up_and_can_be_undone(page, server):
 
 
 def test_nothing_inferred_is_sent_back_as_named(page, server):
-    choose_table(page, "plain", WITH_A_COPY, "signal")
+    choose_table(page, "plain", as_csv(WITH_ITS_SD), "signal")
     assert fitted(page, server, "plain")["settings"] == {"target": "signal"}
 
 
 def test_of_an_answer_and_a_role_control_the_later_holds(page):
-    choose_table(page, "copied", WITH_A_COPY, "signal")
+    choose_table(page, "spread", as_csv(WITH_ITS_SD), "signal")
     role, bring_back = (
-        page.get_by_label("Role of copy"),
+        page.get_by_label("Role of SD"),
         page.get_by_role("note").get_by_role("button"),
     )
     expect(role).to_have_value("ignore")
-    bring_back.filter(has_text="copy").click()
+    bring_back.filter(has_text="SD").click()
     expect(role).to_have_value("numeric")
     page.get_by_label("Role of lab").select_option("categorical")
     settle(page)

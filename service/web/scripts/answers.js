@@ -13,20 +13,26 @@ function merged(old, added) {
   return Object.fromEntries(all);
 }
 
+/** Such as "dose: It stands for no value". A label may name its column already. */
+function wording({ label, notice: { column, row } }) {
+  const about = column ?? (row && `Row ${row}`);
+  return about && !label.includes(`'${about}'`) ? `${about}: ${label}` : label;
+}
+
 /** A list of answers, each with a button that undoes it. `onChange` gets the fields that came or went. */
 export function answerList(onChange) {
   const node = el(".stack", { tabIndex: -1 });
   let answers = [];
 
+  const item = (answer) => {
+    const undo = button("Undo", () => change(answers.filter((each) => each !== answer), answer));
+    undo.ariaLabel = `Undo ${wording(answer)}`;
+    return el("li.buttons", {}, el("span", { title: answer.notice.message ?? "" }, wording(answer)), undo);
+  };
   const keep = (kept) => {
     answers = kept;
-    const items = answers.map((answer) => {
-      const words = [answer.about, answer.label].filter(Boolean).join(": ");
-      const undo = button("Undo", () => change(answers.filter((each) => each !== answer), answer));
-      undo.ariaLabel = `Undo ${words}`;
-      return el("li.buttons", {}, el("span", { title: answer.question ?? "" }, words), undo);
-    });
-    fill(node, items.length > 0 && [el("h3", {}, "Your answers"), el("ul.notice.done.answers", { ariaLabel: "Your answers" }, items)]);
+    const list = el("ul.answers", {}, answers.map(item));
+    fill(node, answers.length > 0 && el("fieldset", {}, el("legend", {}, "Your answers"), list));
   };
   const change = (kept, { fields }) => {
     keep(kept);
@@ -35,12 +41,9 @@ export function answerList(onChange) {
   };
 
   return Object.assign(node, {
-    /** Takes one of a notice's choices, in place of any earlier answer to the same notice. */
-    choose({ label, fields }, { column, row, message } = {}) {
-      const answer = { label, fields, about: column ?? (row && `Row ${row}`), question: message };
-      const isSameQuestion = (each) => message && each.question === message && each.row === row && each.about === answer.about;
-      change([...answers.filter((each) => !isSameQuestion(each)), { ...answer, row }], answer);
-    },
+    /** Takes one of a notice's choices. A second press, before the notice goes, replaces the first. */
+    choose: (choice, notice = {}) =>
+      change([...answers.filter((each) => each.notice !== notice), { ...choice, notice }], choice),
     /** Drops the answers whose fields one of the page's own controls has just overruled. */
     withdraw: (isOverruled) => keep(answers.filter(({ fields }) => !isOverruled(fields))),
     addedTo: (request) => answers.map(({ fields }) => fields).reduce(merged, request),

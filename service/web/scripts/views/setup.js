@@ -9,7 +9,6 @@ import { namedRole, preview } from "./preview.js";
 
 const PREVIEW_ROWS = 8;
 const RESULT_WORDS = /viab|alive|(^|[^a-z])live|surviv|yield|response|result|outcome/i;
-const SET_THE_COLUMNS = ["sheet", "rename"];
 const KINDS = [
   ["", "Work it out"],
   ["fraction", "A fraction, 0 to 1"],
@@ -50,7 +49,11 @@ export function setUp(file) {
       check = shown.check;
       return shown;
     });
-  const answers = answerList((fields) => (check && !SET_THE_COLUMNS.some((name) => name in fields) ? check() : read()));
+  const answers = answerList(({ sheet, rename }) => {
+    if (sheet) answers.withdraw((given) => !given.sheet); // they were about another table
+    if (sheet || rename || !check) read();
+    else check();
+  });
   read();
   return node;
 }
