@@ -33,8 +33,11 @@ class Remote:
     def add_observations(
         self, ref: str, table: str | bytes, output: Path | None, progress: Progress, **fields: Any
     ) -> Reply:
-        add = partial(self._client.add_observations, ref)
+        add: Callable[..., Any] = partial(self._client.add_observations, ref)
         return self._made(add, table, output, progress=progress, **fields)
+
+    def validate_observations(self, ref: str, table: str | bytes, **fields: Any) -> Reply:
+        return self._client.add_observations(ref, table, dry_run=True, **fields)
 
     def list_models(self, name: str | None) -> list[Reply]:
         return [model.to_dict() for model in self._client.list_models(name)]
@@ -92,7 +95,7 @@ class Remote:
             return make(table, **fields).to_dict()
         if "wait" in fields:
             raise typer.BadParameter("--output has to wait for the fit.", param_hint="--no-wait")
-        with writing(output, table) as stream:
+        with writing(output, "model", table) as stream:
             model = make(table, **fields)
             self._client.download_model(model, stream)
         return model.to_dict() | {"file": str(output)}

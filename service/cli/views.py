@@ -98,12 +98,13 @@ def show_diagnostics(report: Reply) -> None:
     )
     sections = {
         "relevance": ("column", "effect", "share"),
-        "outliers": ("row", "observed", "median", "lower", "upper", "p_value"),
+        "outliers": ("row", "line", "id", "observed", "median", "lower", "upper", "p_value"),
     }
     for name, columns in sections.items():
         if report[name]:
             say("", name.capitalize())
-            print_table(columns, ([row[column] for column in columns] for row in report[name]))
+            filled = [c for c in columns if any(row.get(c) is not None for row in report[name])]
+            print_table(filled, (list(map(row.get, filled)) for row in report[name]))
 
 
 def _show_roles(model: Reply) -> None:
@@ -120,6 +121,8 @@ def _show_roles(model: Reply) -> None:
 
 def _values(feature: Reply) -> str:
     if (levels := feature.get("levels")) is None:
+        if feature.get("min") is None:  # no cell of it could be read
+            return ""
         return f"{feature['min']:g} to {feature['max']:g} {feature.get('unit') or ''}".strip()
     hidden = len(levels) - LEVELS_SHOWN
     return ", ".join(levels[:LEVELS_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
