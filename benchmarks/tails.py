@@ -1,6 +1,6 @@
 """How far forecasts and suggestions stray from the data, inside the tested ranges of real tables.
 
-    python -m benchmarks.tails [--data ../shared/data] [--only NAME ...]
+    python -m benchmarks.tails [--data ../shared/data] [--only NAME ...] [--seed 0]
 
 Each table is fitted as `real` and, if it is never negative, as `amount` (and as `count`, if it is
 one), on 24 of its rows and on up to 150. Figures are in ranges of the training targets. The exit
@@ -19,7 +19,7 @@ import pandas as pd
 import gpengine
 
 SIZES, POINTS = (24, 150), 2_000
-FARTHEST = 2.0
+FARTHEST, REAL_GAIN = 2.0, 0.05
 
 
 class Source(NamedTuple):
@@ -69,7 +69,7 @@ class Strays(NamedTuple):
     """The farthest that a mean lies outside the targets."""
     median: float
     by_tail: bool
-    """Whether a suggestion's median is half a range below its mean, or among the worst results."""
+    """Whether a suggestion promises a real gain, though its upper quartile is below the data's."""
 
     @property
     def is_wild(self) -> bool:
@@ -99,7 +99,10 @@ def strays(model: gpengine.Model, table: pd.DataFrame) -> Strays:
         for values in (forecast.mean, forecast.median)
     )
     (best,) = model.suggest(1)
-    return Strays(mean, median, best.median < max(best.mean - width / 2, np.quantile(y, 0.25)))
+    groups = [feature.column for feature in model.schema.features if feature.role == "group"]
+    likely = model.predict(best.row, coverage=0.5, average_over=groups).upper[0]
+    promises = (best.expected_improvement or 0) > REAL_GAIN * width
+    return Strays(mean, median, promises and likely < np.quantile(y, 0.75))
 
 
 def fit(table: pd.DataFrame, target: str, kind: str, source: Source) -> gpengine.Model:
@@ -117,11 +120,11 @@ def fit(table: pd.DataFrame, target: str, kind: str, source: Source) -> gpengine
     )
 
 
-def cases(data: Path, name: str) -> Iterator[tuple[pd.DataFrame, str, str]]:
+def cases(data: Path, name: str, seed: int) -> Iterator[tuple[pd.DataFrame, str, str]]:
     """Some rows, a target and its kind."""
     whole = pd.read_csv(data / f"{name}.csv")
     for size in SIZES:
-        table = whole.sample(min(size, len(whole)), random_state=0)
+        table = whole.sample(min(size, len(whole)), random_state=seed)
         for target in SOURCES[name].results:
             y = whole[target]
             yield table, target, "real"
@@ -135,10 +138,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", nargs="+", choices=SOURCES, default=SOURCES, metavar="NAME")
+    parser.add_argument("--seed", type=int, default=0, help="of the rows chosen")
     asked, found = parser.parse_args(), []
     print(f"{'':26}{'target':18}{'kind':8}{'rows':>5}{'mean':>8}{'median':>8}")
     for name in asked.only:
-        for table, target, kind in cases(asked.data, name):
+        for table, target, kind in cases(asked.data, name, asked.seed):
             found.append(stray := strays(fit(table, target, kind, SOURCES[name]), table))
             figures = f"{len(table):5}{stray.mean:8.2f}{stray.median:8.2f}"
             remark = "  suggested by its tail" if stray.by_tail else ""

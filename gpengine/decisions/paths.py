@@ -64,8 +64,9 @@ class _Latent:
 
     def _response(self, at: Projection, variance: Array, steps: Array) -> Array:
         inflation, problem = self.component.estimate.inflation, self.component.problem
-        knees = problem.knees_at(at.points, Normal(at.mean, inflation * variance))
-        return problem.likelihood.link.response(at.mean + np.sqrt(inflation) * steps, knees)
+        link, variance = problem.likelihood.link, inflation * variance
+        mean = problem.supported_mean(Normal(at.mean, variance), lambda: at.points)
+        return link.response(mean + np.sqrt(inflation) * steps, mean, variance)
 
 
 class Paths:

@@ -1,13 +1,14 @@
 """The conditions that a search may choose among."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from math import prod
 
 import numpy as np
 from scipy.stats import qmc
 
+from gpengine.decisions.level_ranges import LevelRanges
 from gpengine.decisions.scales import Scale
 from gpengine.numerics import Array, Mask
 
@@ -23,7 +24,10 @@ class Region:
     held: Array
     """A whole row, of which only the held columns count."""
     scales: Mapping[int, Scale]
-    choices: Mapping[int, Array]
+    choices: Mapping[tuple[int, ...], Array]
+    """A row of codes for each choice. Nested groups are chosen together, and other labels alone."""
+    own_ranges: Mapping[int, Sequence[LevelRanges]] = field(default_factory=dict)
+    """For some of the `scales`, the narrower ones that the levels of factors keep to."""
 
     @property
     def is_listed(self) -> bool:
@@ -32,44 +36,48 @@ class Region:
 
     def spread(self, count: int, rng: np.random.Generator) -> Array:
         if self.is_listed:
-            combinations = np.array(list(product(*self.choices.values())))
-            x = np.tile(self.held, (len(combinations), 1))
-            x[:, list(self.choices)] = combinations
+            picks = np.array(list(product(*map(range, map(len, self.choices.values())))), np.intp)
+            x = np.tile(self.held, (len(picks), 1))
+            for (columns, codes), own in zip(self.choices.items(), picks.T, strict=True):
+                x[:, columns] = codes[own]
             return x
         x = np.tile(self.held, (count, 1))
-        sequence = qmc.Sobol(len(self.scales) + len(self.choices), seed=rng)
-        even = iter(sequence.random(count).T)
-        for k, scale in self.scales.items():
-            x[:, k] = scale.setting(np.clip(next(even) * (1 + 2 * MARGIN) - MARGIN, 0, 1))
-        for k, codes in self.choices.items():
-            x[:, k] = codes[(next(even) * len(codes)).astype(np.intp)]
+        even = qmc.Sobol(len(self.scales) + len(self.choices), seed=rng).random(count).T
+        of_scales, of_choices = np.split(even, [len(self.scales)])
+        for (columns, codes), shares in zip(self.choices.items(), of_choices, strict=True):
+            x[:, columns] = codes[(shares * len(codes)).astype(np.intp)]
+        for k, shares in zip(self.scales, of_scales, strict=True):
+            x[:, k] = self._scale(k, x).setting(np.clip(shares * (1 + 2 * MARGIN) - MARGIN, 0, 1))
         return x
 
     def near(self, centres: Array, count: int, step: float, rng: np.random.Generator) -> Array:
         """Each moves a few of one centre's columns, since in many dimensions most moves harm."""
         x = centres[np.arange(count) % len(centres)]
         chance = min(1.0, 3 / (len(self.scales) + len(self.choices)))
-        for k, scale in self.scales.items():
+        for k in self.scales:
+            scale = self._scale(k, x)
             moved = scale.position(x[:, k]) + step * rng.standard_normal(count)
             moves = rng.random(count) < chance
-            x[moves, k] = scale.setting(np.clip(moved[moves], 0, 1))
-        for k, codes in self.choices.items():
+            x[:, k] = np.where(moves, scale.setting(np.clip(moved, 0, 1)), x[:, k])
+        for columns, codes in self.choices.items():
             moves = rng.random(count) < chance / 3
-            x[moves, k] = rng.choice(codes, moves.sum())
-        return x
+            x[np.flatnonzero(moves)[:, None], columns] = rng.choice(codes, moves.sum())
+        return self._in_range(x)
 
     def nearest(self, x: Array) -> Array:
         """The rows, moved into the region."""
         moved = np.tile(self.held, (len(x), 1))
-        for k, scale in self.scales.items():
-            moved[:, k] = np.clip(x[:, k], scale.low, scale.high)
-        for k, codes in self.choices.items():
-            moved[:, k] = np.where(np.isin(x[:, k], codes), x[:, k], codes[0])
-        return moved
+        moved[:, list(self.scales)] = x[:, list(self.scales)]
+        for columns, codes in self.choices.items():
+            offered = set(map(tuple, codes.tolist()))
+            is_offered = [[tuple(own) in offered] for own in x[:, columns].tolist()]
+            moved[:, columns] = np.where(is_offered, x[:, columns], codes[0])
+        return self._in_range(moved)
 
     def without_traces(self, row: Array) -> Array:
         """The row with its faintest ingredient left out, then its two faintest, and so on."""
-        shares = {k: row[k] / scale.high for k, scale in self.scales.items() if scale.low == 0}
+        scales = {k: self._scale(k, row) for k in self.scales}
+        shares = {k: row[k] / own.high for k, own in scales.items() if own.low == 0 < own.high}
         traces = [k for k in sorted(shares, key=shares.__getitem__) if 0 < shares[k] < TRACE]
         x = np.tile(row, (len(traces), 1))
         x[:, traces] *= 1 - np.tri(len(traces))
@@ -79,8 +87,22 @@ class Region:
         """Whether each row differs from all the others: in a label, or by `gap` of some range."""
         close = np.ones((len(x), len(others)), np.bool_)
         for k in range(x.shape[1]):
-            if scale := self.scales.get(k):
+            if k in self.scales:
+                scale = self._scale(k, x[:, None])
                 close &= np.abs(scale.position(x[:, k, None]) - scale.position(others[:, k])) < gap
             else:
                 close &= x[:, k, None] == others[:, k]
         return close.sum(axis=1) == 0
+
+    def _scale(self, k: int, x: Array) -> Scale:
+        """For the labels of each row, which is the last axis of `x`."""
+        scale = self.scales[k]
+        for factor, scales in self.own_ranges.get(k, ()):
+            scale = scale.within(scales.rows(x[..., factor].astype(np.intp)))
+        return scale
+
+    def _in_range(self, x: Array) -> Array:
+        for k in self.scales:
+            scale = self._scale(k, x)
+            x[:, k] = np.clip(x[:, k], scale.low, scale.high)
+        return x

@@ -4,25 +4,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Indices
 from gpengine.transforms.inputs import evening_offset, warp
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Positions run from 0 to 1: nearly a log for a dilution series, and a line for even steps."""
+    """Positions run from 0 to 1: nearly a log for a dilution series, and a line for even steps.
 
-    low: float
-    high: float
-    offset: float
+    With arrays for its fields, it is a scale for each row.
+    """
+
+    low: float | Array
+    high: float | Array
+    offset: float | Array
 
     @classmethod
     def over(cls, low: float, high: float, tested: Array) -> "Scale":
         inside = tested[(tested > low) & (tested < high)]
         return cls(low, high, evening_offset(np.append(inside, [low, high])))
 
+    def rows(self, which: Indices) -> "Scale":
+        """Of a scale whose fields are arrays."""
+        return Scale(*(np.take(part, which) for part in (self.low, self.high, self.offset)))
+
+    def within(self, other: "Scale") -> "Scale":
+        """The range that both share or, if there is none, this one's end nearest the other."""
+        low, high = (np.clip(end, self.low, self.high) for end in (other.low, other.high))
+        is_narrower = other.high - other.low <= self.high - self.low
+        return Scale(low, high, np.where(is_narrower, other.offset, self.offset))
+
     def position(self, values: Array) -> Array:
-        return warp((values - self.low) / (self.high - self.low), np.array(self.offset))[0]
+        width = np.where(self.high > self.low, self.high - self.low, 1)
+        return warp((values - self.low) / width, np.array(self.offset))[0]
 
     def value(self, positions: Array) -> Array:
         share = self.offset * np.expm1(positions * np.log1p(1 / self.offset))
@@ -33,7 +47,7 @@ class Scale:
         """As `value`, without digits that are too fine to matter or to pipette."""
         values = self.value(positions)
         size = values - self.low + self.offset * (self.high - self.low)
-        size = np.clip(size, 1e-290, max(self.high - self.low, 1e-290))
+        size = np.clip(size, 1e-290, np.maximum(self.high - self.low, 1e-290))
         digits = 3 - np.floor(np.log10(size))
         up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
         rounded = np.clip(np.rint(values * up / down) * down / up, self.low, self.high)

@@ -17,7 +17,7 @@ def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
     """Each column is judged with the other group columns at their average level."""
     rng = np.random.default_rng(0)
     typical = data.x.copy()
-    typical[:, list(data.groups.values())] = AVERAGE
+    typical[:, [k for k in data.groups.values() if not data.features[k].constant]] = AVERAGE
     some = rng.permutation(len(typical))[:ROWS_FOR_SPREAD]
     columns, within = [], _within_sd(ensemble, data.rows(some))
     for name, k in data.groups.items():
@@ -35,7 +35,7 @@ def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
         columns.append(
             {
                 "column": name,
-                "nested_in": _parent(data, k),
+                "nested_in": data.features[k].nested_in,
                 "similarity": float(common / (common + between)) if between else 1.0,
                 "between_sd": float(np.sqrt(between)),
                 "levels": offsets,
@@ -46,10 +46,10 @@ def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
 
 def _departures(ensemble: Ensemble, typical: Array, column: int, code: int) -> tuple[Array, Array]:
     """Draws of the average response, and of one level's difference from it."""
-    own = typical.copy()
-    own[:, column] = code
+    average, own = typical.copy(), typical.copy()
+    average[:, column], own[:, column] = AVERAGE, code
     draws = ensemble.draws(
-        np.vstack([typical, own]), None, DRAWS, 0, include_noise=False, prior=False
+        np.vstack([average, own]), None, DRAWS, 0, include_noise=False, prior=False
     )
     shared, level = np.hsplit(np.clip(draws, -1e140, 1e140), 2)
     return shared, level - shared
@@ -63,15 +63,3 @@ def _within_sd(ensemble: Ensemble, data: TrainingData) -> float:
     )
     first, second = np.hsplit(np.clip(draws, -1e140, 1e140), 2)
     return float(np.sqrt(np.mean((first - second) ** 2) / 2))
-
-
-def _parent(data: TrainingData, column: int) -> str | None:
-    """The finest group column of which each level of this one stays within a single level."""
-    own = len(np.unique(data.x[:, column]))
-    parents = [
-        name
-        for name, k in data.groups.items()
-        if 1 < len(data.levels(name)) < own
-        and len(np.unique(data.x[:, [column, k]], axis=0)) == own
-    ]
-    return max(parents, key=lambda name: len(data.levels(name)), default=None)

@@ -1,5 +1,6 @@
 """Rows that the rest of the table, their own replicates included, makes very unlikely."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ FALSE_ALARMS = 0.1  # expected in a clean table, whatever its size
 FAR, UNUSUAL = 4.0, 0.02
 
 
-def outliers(model: Refit, scored: Indices, row_numbers: Indices) -> list[dict[str, Any]]:
-    """The least likely first."""
+def outliers(
+    model: Refit, scored: Indices, locate: Callable[[int], Mapping[str, Any]]
+) -> list[dict[str, Any]]:
+    """The least likely first. `locate` names a row of the model's data."""
     trials = model.trials(np.arange(len(model.data.x)), relearn=False)
     forecast = mixed([trial.held_out(scored, whole_sets=False) for trial in trials], model.weights)
     y = model.data.observed.values[scored]
@@ -28,7 +31,7 @@ def outliers(model: Refit, scored: Indices, row_numbers: Indices) -> list[dict[s
     figures = {"observed": y, "median": median, "lower": lower, "upper": upper, "p_value": chance}
     return [
         {
-            "row": int(row_numbers[scored[k]]),
+            **locate(scored[k]),
             **{name: float(values[k]) for name, values in figures.items()},
         }
         for k in odd[np.argsort(chance[odd], kind="stable")]

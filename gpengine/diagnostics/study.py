@@ -56,10 +56,10 @@ class Diagnostics:
 class Study:
     def __init__(self, fitted: Fitted, ensemble: Ensemble) -> None:
         self.fitted, self.ensemble, self.data = fitted, ensemble, fitted.data
-        self.row_numbers = fitted.dataset.rows
+        self._studied = np.arange(len(self.data.x))
         if fitted.is_sparse and len(self.data.replicates) > MOST_STUDIED:
-            some = self.data.some_sets(MOST_STUDIED, np.random.default_rng(0))
-            self.data, self.row_numbers = self.data.rows(some), self.row_numbers[some]
+            self._studied = self.data.some_sets(MOST_STUDIED, np.random.default_rng(0))
+            self.data = self.data.rows(self._studied)
 
     def report(self, scale: str) -> Diagnostics:
         rescale = rescaling(scale, self.data.observed)
@@ -143,8 +143,11 @@ class Study:
         return {
             "groups": describe_groups(self.ensemble, self.fitted.data),
             "relevance": self.relevance,
-            "outliers": outliers(self._refit, self._folds[None].scored, self.row_numbers),
+            "outliers": outliers(self._refit, self._folds[None].scored, self._locate),
         }
+
+    def _locate(self, index: int) -> Mapping[str, Any]:
+        return self.fitted.dataset.locate(self._studied[index])
 
     def _scored(self, rescale: Callable[[Array], Array] | None) -> dict[str, Any]:
         observed, each = self.data.observed.values[self._folds[None].scored], {}
@@ -159,7 +162,7 @@ class Study:
     def _rows(self) -> list[dict[str, Any]]:
         scored, (mean, quantiles) = self._folds[None].scored, self._held_out["model"][None]
         columns = {
-            "row": self.row_numbers[scored],
+            "row": self.fitted.dataset.rows[self._studied[scored]],
             "observed": self.data.observed.values[scored],
             "mean": mean,
             "lower": quantiles[:, LOWER],

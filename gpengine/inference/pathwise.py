@@ -7,12 +7,12 @@ variance exact. Unlike Fourier features, this takes any kernel.
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from gpengine.inference.process import Projection
 from gpengine.inference.replicates import Replicates
+from gpengine.likelihoods.base import Drawn
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.linalg import forward_solve, inner, normal_draws, sound_root
 
@@ -20,14 +20,6 @@ MOST_JOINT = 2_000  # rows; up to this many are drawn from their whole covarianc
 MOST_ANCHORS = 1_000
 BLOCK = 500
 NEGLIGIBLE = 1e-7  # of the typical variance
-
-
-class Drawn(NamedTuple):
-    """Draws of the latent function, as rows, and its moments."""
-
-    values: Array
-    mean: Array
-    variance: Array
 
 
 def latent_draws(

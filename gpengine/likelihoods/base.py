@@ -9,7 +9,7 @@ from gpengine.likelihoods.marginals import Marginals, Transformed
 from gpengine.numerics import Array, Indices, Mask
 from gpengine.parameters import Parameters
 from gpengine.transforms.outputs import OutputTransform
-from gpengine.transforms.tail import Tail, tamed
+from gpengine.transforms.tail import Tail
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,24 @@ class Link:
     transform: OutputTransform
     centre: float
     scale: float
+    tail: Tail | None
+    """If g is a log with no upper bound."""
 
-    def response(self, f: Array, knee: Array | None) -> Array:
-        """Of draws of f, as rows."""
-        z = self.centre + self.scale * f
-        return self.transform.inverse(z if knee is None else tamed(z, knee))
+    def response(self, f: Array, mean: Array, variance: Array) -> Array:
+        """Of draws of f, as rows, which have this mean and variance."""
+        return self.marginals(mean, variance).at(self.scale * (f - mean).T).T
 
-    def marginals(self, mean: Array, variance: Array, knee: Array | None = None) -> Transformed:
-        sd = self.scale * np.sqrt(variance)
-        return Transformed(self.transform, self.centre + self.scale * mean, sd, knee)
+    def marginals(self, mean: Array, variance: Array) -> Transformed:
+        z, sd = self.centre + self.scale * mean, self.scale * np.sqrt(variance)
+        return Transformed(self.transform, z, sd, self.tail.knee(z, sd) if self.tail else None)
+
+
+class Drawn(NamedTuple):
+    """Draws of the latent function, as rows, and its moments."""
+
+    values: Array
+    mean: Array
+    variance: Array
 
 
 class Expansion(NamedTuple):
@@ -72,7 +81,6 @@ class NoiseSlopes(NamedTuple):
 class Likelihood:
     """Throughout, `noise` is each row's noise variance, on the standardised scale.
 
-    `knee` is where each row's tail is tamed, if the link is an unbounded log.
     `whole` is the table that sets the scale, of which `observed` may be a part.
     """
 
@@ -90,8 +98,8 @@ class Likelihood:
         self.observed, self.whole = observed, whole
         z = self.rough_latent(whole, transform)
         centre = float(z.mean()) if known_mean is None else known_mean
-        self.link = Link(transform, centre, self.scale_of(z, centre, transform))
-        self.tail = Tail.over(z) if transform.is_explosive else None
+        tail = Tail.over(z) if transform.is_explosive else None
+        self.link = Link(transform, centre, self.scale_of(z, centre, transform), tail)
 
     def add_parameters(self, parameters: Parameters) -> None:
         """Any that the likelihood has besides the noise."""
@@ -118,30 +126,17 @@ class Likelihood:
         return given
 
     def marginals(
-        self,
-        theta: Array,
-        mean: Array,
-        variance: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
+        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
     ) -> Marginals:
         """A new measurement, given the latent function's mean and variance."""
         raise NotImplementedError
 
     def measure(
-        self,
-        theta: Array,
-        f: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
-        rng: np.random.Generator,
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         """A measurement of each draw of f. A row without trials has NaN there."""
         raise NotImplementedError
 
-    def _noisy_response(
-        self, f: Array, noise: Array, knee: Array | None, rng: np.random.Generator
-    ) -> Array:
-        return self.link.response(f + np.sqrt(noise) * rng.standard_normal(f.shape), knee)
+    def _noisy_response(self, f: Drawn, noise: Array, rng: np.random.Generator) -> Array:
+        noisy = f.values + np.sqrt(noise) * rng.standard_normal(f.values.shape)
+        return self.link.response(noisy, f.mean, f.variance + np.atleast_2d(noise)[0])

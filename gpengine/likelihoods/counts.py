@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit, gammaln, log_expit, logit
 
-from gpengine.likelihoods.base import Expansion, Likelihood, Observed
+from gpengine.likelihoods.base import Drawn, Expansion, Likelihood, Observed
 from gpengine.likelihoods.count_marginals import LogitNormalBinomial, LogNormalPoisson
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array
@@ -42,27 +42,15 @@ class Binomial(Likelihood):
         return Expansion(density, gradient, weight, scale * weight * (q - p), weight)
 
     def marginals(
-        self,
-        theta: Array,
-        mean: Array,
-        variance: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
+        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
     ) -> Marginals:
-        rate = self.link.marginals(mean, variance + noise, knee)
+        rate = self.link.marginals(mean, variance + noise)
         return rate if trials is None else LogitNormalBinomial(rate, trials)
 
     def measure(
-        self,
-        theta: Array,
-        f: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
-        rng: np.random.Generator,
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
-        rate = self._noisy_response(f, noise, knee, rng)
+        rate = self._noisy_response(f, noise, rng)
         if trials is None:
             return rate
         whole = np.minimum(np.nan_to_num(trials, nan=1), LARGEST_RATE)
@@ -97,26 +85,12 @@ class Poisson(Likelihood):
         return Expansion(density, scale * (counts - rate), weight, scale * weight, weight)
 
     def marginals(
-        self,
-        theta: Array,
-        mean: Array,
-        variance: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
+        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
     ) -> Marginals:
-        return LogNormalPoisson(
-            self.link.marginals(mean, variance + noise, knee), np.ones(len(mean))
-        )
+        return LogNormalPoisson(self.link.marginals(mean, variance + noise), np.ones(len(mean)))
 
     def measure(
-        self,
-        theta: Array,
-        f: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
-        rng: np.random.Generator,
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
-        rate = self._noisy_response(f, noise, knee, rng)
+        rate = self._noisy_response(f, noise, rng)
         return np.where(rate < LARGEST_RATE, rng.poisson(np.minimum(rate, LARGEST_RATE)), rate)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gpengine.likelihoods.base import Likelihood, Observed
+from gpengine.likelihoods.base import Drawn, Likelihood, Observed
 from gpengine.likelihoods.marginals import Marginals, Rounded
 from gpengine.numerics import Array
 from gpengine.transforms.outputs import OutputTransform
@@ -47,26 +47,14 @@ class Gaussian(Likelihood):
         return float(rate * (1 - rate) * (self.link.transform.slope(rate) / self.link.scale) ** 2)
 
     def marginals(
-        self,
-        theta: Array,
-        mean: Array,
-        variance: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
+        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
     ) -> Marginals:
-        return self._on_grid(self.link.marginals(mean, variance + noise, knee), trials)
+        return self._on_grid(self.link.marginals(mean, variance + noise), trials)
 
     def measure(
-        self,
-        theta: Array,
-        f: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
-        rng: np.random.Generator,
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
-        values = self._noisy_response(f, noise, knee, rng)
+        values = self._noisy_response(f, noise, rng)
         if trials is None:
             return values
         return np.where(np.isnan(trials), values, np.rint(values * trials) / trials)

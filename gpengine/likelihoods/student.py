@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import digamma, gammaln, ndtr, ndtri, softmax, stdtrit
 
-from gpengine.likelihoods.base import Expansion, NoiseSlopes
+from gpengine.likelihoods.base import Drawn, Expansion, NoiseSlopes
 from gpengine.likelihoods.gaussian import Gaussian
 from gpengine.likelihoods.marginals import Marginals, Transformed, mixture_moments
 from gpengine.numerics import Array
@@ -56,29 +56,19 @@ class StudentT(Gaussian):
         )
 
     def marginals(
-        self,
-        theta: Array,
-        mean: Array,
-        variance: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
+        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
     ) -> Marginals:
         latent = self.link.marginals(mean, variance)
         scale = self.link.scale * np.sqrt(noise)
         return self._on_grid(HeavyTailed(latent, scale, self.degrees(theta)), trials)
 
     def measure(
-        self,
-        theta: Array,
-        f: Array,
-        noise: Array,
-        trials: Array | None,
-        knee: Array | None,
-        rng: np.random.Generator,
+        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
     ) -> Array:
         nu = self.degrees(theta)
-        return super().measure(theta, f, noise * nu / rng.chisquare(nu, f.shape), trials, knee, rng)
+        return super().measure(
+            theta, f, noise * nu / rng.chisquare(nu, f.values.shape), trials, rng
+        )
 
 
 class HeavyTailed(Marginals):

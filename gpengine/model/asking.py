@@ -15,6 +15,9 @@ from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.recipe.training_data import ONE_STEP_A_UNIT
 from gpengine.tables import Query, RowEncoder
+from gpengine.tables.encoder import as_rows
+from gpengine.tables.meanings import as_meant
+from gpengine.tables.sources import read_rows
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,20 @@ class Answers:
         return cls(
             fitted,
             Ensemble(*fitted.mixture, len(fitted.data.replicates)),
-            RowEncoder(fitted.dataset, positive=logged),
+            RowEncoder(fitted.dataset, logged, fitted.options.case_sensitive),
             limits,
             bottom=[seen.low] if reaches_bounds else [],
             top=[seen.high] if reaches_bounds and seen.high < np.inf else [],
         )
+
+    def as_meant(self, rows: Any, sheet: str | None = None) -> Any:
+        """A user's rows, read by the answers that the training table was read by."""
+        options = self.fitted.options
+        marks = options.thousands_mark or options.decimal_mark
+        has_answers = options.rename or options.read_as or options.fill_down or marks
+        if not has_answers and isinstance(rows, list | dict):  # left for the encoder's short cut
+            return rows
+        return as_meant(read_rows(as_rows(rows), self.limits, sheet), options)
 
     def encode(self, rows: Any, include_noise: bool, **how: Any) -> Query:
         query, schema = (

@@ -12,6 +12,7 @@ from gpengine.model.results import Check, Forecast
 from gpengine.numerics import Array
 from gpengine.tables import Query, Table
 from gpengine.tables.cells import quote
+from gpengine.tables.notice_ids import RowIds
 from gpengine.tables.problems import Problems
 from gpengine.tables.table import match_columns
 from gpengine.tables.targets import read_target, target_values
@@ -26,22 +27,25 @@ def with_results(
     cells = np.full(len(table), np.nan) if found is None else table.columns[found]
     own = replace(table, columns={target.column: cells}, misshapen={})
     problems = Problems(own)
-    values = _values(fitted, own, problems)
+    values, ids = _values(fitted, own, problems), RowIds(table, fitted.dataset.schema.id_column)
     try:
         query = encode(table)
     except InputError as error:
         if report or isinstance(error, LimitError):
             raise
-        more = [notice for notices in problems.by_row().values() for notice in notices]
+        more = [
+            notice for notices in ids.added_to(problems.by_row()).values() for notice in notices
+        ]
         raise InputError(_by_row([*error.errors, *more]), error.total + len(more)) from None
     if query.trials is not None and target.trials is not None:
         _flag_totals(target.column, target.trials, values, query.trials, problems)
         values = values / np.maximum(query.trials, 1)
     if not report:
-        problems.raise_any()
+        with ids.in_errors():
+            problems.raise_any()
     else:
         errors = dict(query.errors or {})
-        for row, notices in problems.by_row().items():
+        for row, notices in ids.added_to(problems.by_row()).items():
             if row not in table.misshapen:
                 errors[row] = [*errors.get(row, ()), *notices]
         warnings = {row: each for row, each in query.warnings.items() if row not in errors}

@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from math import isclose
 from typing import Any
 
 import numpy as np
 
 from gpengine.decisions.difference import difference
 from gpengine.errors import InputError, Notice
-from gpengine.model.conditions import Conditions, blamed, filled, in_field, refusal
+from gpengine.model.conditions import Conditions, blamed, filled, in_field, never_varied, refusal
 from gpengine.model.decisions import Comparison
 from gpengine.numerics import Array
 from gpengine.tables import Query
 from gpengine.tables.cells import as_text, quote, shorten, suggestion
 from gpengine.tables.declarations import MOST_UNKNOWN
+from gpengine.tables.meanings import as_meant
+from gpengine.tables.ranges import ROUNDING
 from gpengine.tables.sources import read_rows
 from gpengine.tables.table import match_columns
 
@@ -38,6 +41,9 @@ def compare(
         problems = [problem for error in failures for problem in error.errors]
         raise type(failures[0])(problems, sum(error.total for error in failures))
     x = np.vstack([query.x for query in queries.values()])
+    for feature, a, b in zip(conditions.features, *x, strict=True):
+        if feature.constant and not isclose(a, b, rel_tol=1e3 * ROUNDING):
+            raise never_varied(feature, "what a change in it does")
     unused = [notice for field, row in sides.items() for notice in _unused(conditions, field, row)]
     if unused and (x[0] == x[1]).all():  # a certain 0 would read as "no difference"
         raise InputError(
@@ -69,7 +75,7 @@ def _unused(conditions: Conditions, field: str, row: Mapping[str, Any]) -> Itera
     """`fixed` would quietly stand in for a column that is misspelt."""
     schema, names = conditions.schema, list(map(as_text, row))
     known = [*schema.row_columns, schema.target.column, *filter(None, [schema.id_column])]
-    used = match_columns(known, names).values()
+    used = match_columns([*known, *conditions.answers.fitted.options.rename], names).values()
     for name in [name for name in names if name not in used][:MOST_UNKNOWN]:
         message = f"In `{field}`: the model doesn't use {quote(name)}.{suggestion(name, known)}"
         yield Notice("column_ignored", message, column=shorten(name), field=field)
@@ -80,6 +86,7 @@ def _side(
 ) -> Query:
     if not isinstance(row, Mapping):
         raise refusal(field, f'{field} must be one row, like {{"lab": "A", "temp_c": 37}}.')
+    answers = conditions.answers
     with blamed(field, rows=False):
-        table = read_rows([row], conditions.answers.limits)
+        table = as_meant(read_rows([row], answers.limits), answers.fitted.options)
         return conditions.encode(filled(table, shared), include_noise)

@@ -10,7 +10,7 @@ import numpy as np
 from gpengine.errors import InputError, Notice
 from gpengine.model.asking import Answers
 from gpengine.numerics import Array
-from gpengine.tables import Query, Table
+from gpengine.tables import Feature, Query, Table
 from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
 from gpengine.tables.declarations import MOST_UNKNOWN
 from gpengine.tables.row_units import conversions
@@ -36,7 +36,9 @@ class Conditions:
         self.averaged = self.named("average_over", average_over)
         self._allow_new_groups = allow_new_groups
         self._labels = [list(feature.levels or ()) for feature in self.features]
-        self.encode(Table(self._placeholders(1), 1))  # so that no other field is blamed for these
+        self._new_codes: dict[tuple[Any, ...], int] = {}
+        self.nesting = answers.encoder.nesting
+        self._partial({}, 1)  # so that no other field is blamed for these
 
     def named(self, field: str, names: Any, also: Sequence[str] = ()) -> list[str]:
         """The model's own spelling of each."""
@@ -70,23 +72,28 @@ class Conditions:
         return cells, self.values("fixed", {name: [cell] for name, cell in cells.items()}, 1)[0]
 
     def values(self, field: str, cells: Mapping[str, Sequence[Any]], count: int) -> Array:
-        """Rows in which only these columns, and those averaged over, mean anything."""
-        with blamed(field, rows=False):
-            return self.encode(Table(self._placeholders(count) | dict(cells), count)).x
+        """Rows in which only these columns and the groups mean anything.
 
-    def encode(self, table: Table, include_noise: bool = False) -> Query:
+        A group that the cells neither give nor imply is at its average.
+        """
+        with blamed(field, rows=False):
+            return self._partial(cells, count)
+
+    def encode(
+        self, table: Table, include_noise: bool = False, unsaid: Sequence[str] = ()
+    ) -> Query:
         query = self.answers.encode(
             table,
             include_noise,
             allow_new_groups=self._allow_new_groups,
-            average_over=self.averaged,
+            average_over=[*self.averaged, *unsaid],
             units={column: unit.given for column, unit in self.units.items()},
         )
         for row, notices in query.warnings.items():
             for notice in notices:
                 if notice.code == "new_group":
                     k = self.places[notice.column or ""]
-                    query.x[row, k] = self._code(k, str(notice.value))
+                    query.x[row, k] = self._code(k, str(notice.value), query.x[row])
         return query
 
     def shown(self, column: str, value: float) -> float:
@@ -117,22 +124,31 @@ class Conditions:
                 row[column] = self._labels[k][int(x[k])]
         return row
 
-    def _code(self, k: int, label: str) -> int:
-        labels = self._labels[k]
-        for code in range(len(self.features[k].levels or ()), len(labels)):
-            if fold(labels[code]) == fold(label):
-                return code
-        if len(labels) >= 2 * self.answers.limits.max_levels:
-            raise refusal(None, f"Too many new labels in {quote(self.features[k].column)}.")
-        labels.append(label)
-        return len(labels) - 1
+    def implied(self, columns: Iterable[str]) -> list[str]:
+        """The groups whose level follows from a known level of one of these columns."""
+        inner = (self.places[name] for name in columns if name in self.places)
+        return [self.features[k].column for k in self.nesting.around(inner)]
 
-    def _placeholders(self, count: int) -> dict[str, Any]:
-        return {
+    def _code(self, k: int, label: str, x: Array) -> int:
+        """A known name is new only under another outer level, and is another under each."""
+        labels, index = self._labels[k], self.answers.encoder.levels[self.features[k].column]
+        outer = [] if index.find(label) is None else x[self.nesting.around([k])].tolist()
+        key = (k, fold(label, index.case_sensitive), *outer)
+        if key not in self._new_codes:
+            if len(labels) >= 2 * self.answers.limits.max_levels:
+                raise refusal(None, f"Too many new labels in {quote(self.features[k].column)}.")
+            self._new_codes[key] = len(labels)
+            labels.append(label)
+        return self._new_codes[key]
+
+    def _partial(self, cells: Mapping[str, Sequence[Any]], count: int) -> Array:
+        unsaid = [f.column for f in self.features if f.role == "group" and f.column not in cells]
+        placeholders = {
             f.column: [f.levels[0] if f.levels else self.shown(f.column, f.max or 0.0)] * count
             for f in self.features
-            if f.column not in self.averaged
+            if f.role != "group"
         }
+        return self.encode(Table(placeholders | dict(cells), count), unsaid=unsaid).x
 
 
 def filled(table: Table, cells: Mapping[str, Any]) -> Table:
@@ -146,6 +162,15 @@ def filled(table: Table, cells: Mapping[str, Any]) -> Table:
 
 def refusal(field: str | None, message: str, column: str | None = None) -> InputError:
     return InputError.of("invalid_field", message, field=field, column=column)
+
+
+def never_varied(feature: Feature, unknown: str, field: str | None = None) -> InputError:
+    only = quote(feature.levels[0]) if feature.levels else f"{feature.min:.10g}"
+    message = (
+        f"{quote(feature.column)} is {only} in every training row, so the model can't tell "
+        f"{unknown}. Leave it out, or add results at another value."
+    )
+    return InputError.of("never_varied", message, column=feature.column, field=field)
 
 
 def in_field(notice: Notice, field: str | None, rows: bool = False) -> Notice:

@@ -25,7 +25,7 @@ from gpengine.model.results import Check, Draws, Forecast
 from gpengine.model.scope import Scope
 from gpengine.model.solving import Solver
 from gpengine.model.suggesting import Suggester, check_request, listed_rows
-from gpengine.model.table_out import blocks_of, with_forecasts
+from gpengine.model.table_out import FilledDown, blocks_of, with_forecasts
 from gpengine.planning import extended_space
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
@@ -90,6 +90,7 @@ class Model:
         """
         if on_error not in ("error", "report"):
             raise arguments.invalid("on_error must be error or report.")
+        rows = self._answers.as_meant(rows, sheet)
         encode = partial(
             self._answers.encode,
             include_noise=include_noise,
@@ -134,9 +135,10 @@ class Model:
         blocks = blocks_of(rows, limits, sheet, self._limits, len(levels), progress)
         asked |= {"quantiles": levels, "keep": ()}
         checks: list[Check] = []
+        filled_down = FilledDown(self._fitted.options)
 
         def predict(block: Table) -> Forecast:
-            forecast = self.predict(block, **asked)
+            forecast = self.predict(filled_down(block), **asked)
             checks.extend([forecast.check] if forecast.check else [])
             return forecast
 
@@ -160,7 +162,7 @@ class Model:
     ) -> Draws:
         """Draw whole functions over the rows, as POST /samples does."""
         query = self._answers.encode(
-            rows,
+            self._answers.as_meant(rows, sheet),
             include_noise,
             allow_new_groups=allow_new_groups,
             average_over=average_over,
@@ -186,8 +188,8 @@ class Model:
     ) -> Batch:
         """The next `n` experiments, as in POST /suggest. `candidates` and `pending` are tables."""
         check_request(n, goal, coverage, self._limits)
-        offered = listed_rows("candidates", candidates, self._limits)
-        awaited = listed_rows("pending", pending, self._limits)
+        offered = listed_rows("candidates", candidates, self._answers)
+        awaited = listed_rows("pending", pending, self._answers)
         columns = offered.columns if offered else ()
         conditions = Conditions(self._answers, allow_new_groups, average_over, units, columns)
         scope = Scope(conditions, bounds, fixed, columns)

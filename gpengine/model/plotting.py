@@ -80,7 +80,8 @@ class Plotter:
     ) -> tuple[View, dict[str, Any]]:
         conditions = Conditions(self.answers, False, average_over, None)
         parts = {f: conditions.named(f, [name])[0] for f, name in asked.items() if name is not None}
-        taken = {*parts.values(), *conditions.fixed(fixed)[0], *conditions.averaged}
+        held = conditions.fixed(fixed)[0]
+        taken = {*parts.values(), *held, *conditions.implied(held), *conditions.averaged}
         for field in asked:
             if field not in parts and (name := self._default(field, taken)):
                 parts[field] = name

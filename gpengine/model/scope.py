@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from gpengine.decisions.level_ranges import LevelRanges, level_ranges
 from gpengine.decisions.region import Region
 from gpengine.decisions.scales import Scale
-from gpengine.errors import Notice
+from gpengine.errors import LimitError, Notice
 from gpengine.kernels.labels import AVERAGE
-from gpengine.model.conditions import Conditions, refusal
+from gpengine.model.conditions import Conditions, never_varied, refusal
 from gpengine.numerics import Array, Mask
 from gpengine.tables.cells import quote
 from gpengine.tables.ranges import ROUNDING
@@ -18,7 +19,10 @@ from gpengine.tables.table import match_columns
 
 
 class Scope:
-    """A group that nothing names, not even the `listed` columns of candidates, is averaged over."""
+    """A group that nothing names, not even the `listed` columns of candidates, is averaged over.
+
+    One around a group that is named follows it instead.
+    """
 
     def __init__(
         self, conditions: Conditions, bounds: Any, fixed: Any, listed: Iterable[str]
@@ -32,31 +36,75 @@ class Scope:
         for name in self._limits.keys() & self.cells:
             raise refusal("bounds", f"{quote(name)} is in both `fixed` and `bounds`.", name)
         named = {*self._limits, *self.cells, *match_columns(conditions.places, listed)}
-        self._assumed = [
-            f.column
-            for f in conditions.features
-            if f.role == "group"
-            and not f.constant
-            and f.column not in (*named, *conditions.averaged)
+        for name, given in self._limits.items():
+            feature = conditions.features[conditions.places[name]]
+            if feature.constant and len(given) > 1 and not feature.levels:
+                raise never_varied(feature, "which value is best", "bounds")
+        # What a fixed level implies is in the held row. A new one implies nothing.
+        following = conditions.implied(named - self.cells.keys())
+        self._averaged = [
+            k
+            for k, feature in enumerate(conditions.features)
+            if feature.role == "group"
+            and self._held[k] == AVERAGE
+            and feature.column not in (*named, *following)
         ]
-        conditions.averaged += self._assumed
-        self._averaged = [conditions.places[n] for n in conditions.averaged if n not in named]
-        self._held[self._averaged] = AVERAGE
+        unsaid = [conditions.features[k].column for k in self._averaged]
+        self._assumed = [name for name in unsaid if name not in conditions.averaged]
+        conditions.averaged += [*self._assumed, *(name for name in following if name not in named)]
 
     def region(self) -> Region:
-        held, scales, choices = self._held.copy(), {}, {}
-        for k, feature in enumerate(self._conditions.features):
-            if feature.column in self.cells or k in self._averaged:
+        features, held = self._conditions.features, self._held.copy()
+        scales, choices, own_ranges = {}, self._group_choices(), {}
+        for k, feature in enumerate(features):
+            if feature.column in self.cells or feature.role == "group":
                 continue
             tested = self._tested[:, k]
             allowed = self._limits.get(feature.column, np.unique(tested))
             if allowed[0] == allowed[-1]:
                 held[k] = allowed[0]
             elif feature.levels:
-                choices[k] = allowed
+                choices[k,] = allowed[:, None]
             else:
                 scales[k] = Scale.over(allowed[0], allowed[-1], tested)
-        return Region(held, scales, choices)
+                own_ranges[k] = [] if feature.column in self._limits else self._own_ranges(k)
+        for columns in [columns for columns, codes in choices.items() if len(codes) == 1]:
+            held[list(columns)] = choices.pop(columns)[0]
+        return Region(held, scales, dict(sorted(choices.items())), own_ranges)
+
+    def _own_ranges(self, column: int) -> list[LevelRanges]:
+        data = self._conditions.answers.fitted.data
+        factors = [k for k in data.labelled.values() if k not in data.groups.values()]
+        found = (level_ranges(data.replicates, column, k) for k in factors)
+        return [ranges for ranges in found if ranges]
+
+    def _group_choices(self) -> dict[tuple[int, ...], Array]:
+        """The levels in `bounds`. Those of nested groups come in the pairs that the table has."""
+        conditions, nesting = self._conditions, self._conditions.nesting
+        choices: dict[tuple[int, ...], Array] = {}
+        x, together = self._held[None], set[int]()
+        for k, feature in enumerate(conditions.features):
+            if feature.role != "group" or (allowed := self._limits.get(feature.column)) is None:
+                continue
+            if not any(k in (nest.inner, nest.outer) for nest in nesting.nests):
+                choices[k,] = allowed[:, None]
+                continue
+            x = np.repeat(x, len(allowed), axis=0)
+            x[:, k] = np.resize(allowed, len(x))
+            x = x[nesting.agrees(x)]
+            if not len(x):
+                message = (
+                    f"No {quote(feature.column)} in `bounds` occurs in the training table with the "
+                    "other groups in `fixed` and `bounds`. Correct one of them."
+                )
+                raise refusal("bounds", message, feature.column)
+            if len(x) > (most := conditions.answers.limits.max_candidates):
+                message = f"`bounds` gives over {most:,} combinations of groups (max_candidates)."
+                raise LimitError.of("too_many_rows", message, field="bounds", max=most)
+            together |= {k, *nesting.around([k])}
+        if columns := tuple(sorted(together)):
+            choices[columns] = nesting.filled(x)[:, columns]
+        return choices
 
     def allows(self, x: Array) -> Mask:
         inside = np.ones(len(x), np.bool_)

@@ -41,14 +41,14 @@ class Solver:
         if self.relative and self.include_noise:
             raise refusal("relative", "relative can't be combined with include_noise.")
         fields = {"column": [column], "by": by, "fixed": fixed, "average_over": conditions.averaged}
-        problems = []
+        problems, implied = [], conditions.implied([*by, *fixed])
         for feature in conditions.features:
             name = feature.column
             roles = [field for field, names in fields.items() if name in names]
             if len(roles) > 1:
                 message = f"{quote(name)} is in both `{roles[0]}` and `{roles[1]}`. Choose one."
                 problems.append(Notice("invalid_field", message, column=name, field=roles[1]))
-            elif not roles and not feature.constant:
+            elif not roles and not feature.constant and name not in implied:
                 more = " or in `average_over`" if feature.role == "group" else ""
                 message = f"{quote(name)} has no value. Give one in `fixed`, or name it in `by`"
                 problems.append(Notice("missing_value", f"{message}{more}.", column=name))
@@ -61,14 +61,17 @@ class Solver:
         columns = [places[name] for name in by]
         rows = self._training[self._sharing(held, self._known_labels(held, fixed))]
         combinations = np.unique((rows if len(rows) else self._training)[:, columns], axis=0)
-        if len(combinations) > limits.max_solutions:
+        x = np.tile(held, (len(combinations), 1))
+        x[:, columns] = combinations
+        # Under a new outer level none agrees, and `allow_new_groups` decides.
+        if (agrees := self.conditions.nesting.agrees(x)).any():
+            x = x[agrees]
+        if len(x) > limits.max_solutions:
             message = (
-                f"`by` gives {len(combinations):,} curves, and the limit is "
+                f"`by` gives {len(x):,} curves, and the limit is "
                 f"{limits.max_solutions:,} (max_solutions). Move a column to `fixed`."
             )
             raise LimitError.of("too_many_solutions", message, field="by", max=limits.max_solutions)
-        x = np.tile(held, (len(combinations), 1))
-        x[:, columns] = combinations
         return x
 
     def _solution(

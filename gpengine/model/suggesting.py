@@ -13,6 +13,7 @@ from gpengine.decisions.region import Region
 from gpengine.errors import InputError, LimitError
 from gpengine.limits import Limits
 from gpengine.model.arguments import finite_number, quantile_levels
+from gpengine.model.asking import Answers
 from gpengine.model.conditions import Conditions, blamed, filled, in_field, refusal
 from gpengine.model.decisions import Batch, Suggestion
 from gpengine.model.scope import Scope
@@ -22,6 +23,7 @@ from gpengine.predictive.mixture import thinned
 from gpengine.tables import Table
 from gpengine.tables.cells import json_value
 from gpengine.tables.encoder import as_rows
+from gpengine.tables.meanings import as_meant
 from gpengine.tables.sources import read_rows
 from gpengine.tables.table import match_columns
 
@@ -41,13 +43,14 @@ def check_request(n: Any, goal: Any, coverage: float, limits: Limits) -> None:
         raise refusal("goal", "goal must be maximize, minimize, explore, or a number to hit.")
 
 
-def listed_rows(field: str, rows: Any, limits: Limits) -> Table | None:
+def listed_rows(field: str, rows: Any, answers: Answers) -> Table | None:
     if rows is None:
         return None
-    most = getattr(limits, f"max_{field}")
+    most = getattr(answers.limits, f"max_{field}")
     with blamed(field):
         try:
-            return read_rows(as_rows(rows), replace(limits, max_rows=most))
+            table = read_rows(as_rows(rows), replace(answers.limits, max_rows=most))
+            return as_meant(table, answers.fitted.options)
         except LimitError as error:
             if error.errors[0].code != "too_many_rows":
                 raise

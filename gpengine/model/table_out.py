@@ -11,9 +11,10 @@ import numpy as np
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
 from gpengine.model.results import FIGURES, Forecast
-from gpengine.tables import Table, read_blocks
+from gpengine.tables import ReadingOptions, Table, read_blocks
 from gpengine.tables.cells import fold, quote
 from gpengine.tables.encoder import as_rows
+from gpengine.tables.meanings import as_meant
 from gpengine.tables.table import Cells
 
 LONGEST_PREFIX = 100
@@ -48,6 +49,29 @@ def _count_lines(rows: Any) -> int:
     with suppress(OSError, TypeError, ValueError):  # the reader reports a file that can't be read
         return (rows if isinstance(rows, bytes) else Path(rows).read_bytes()).count(b"\n")
     return 0
+
+
+class FilledDown:
+    """Carries each block's last row into the next, for the cells that repeat the one above."""
+
+    def __init__(self, options: ReadingOptions) -> None:
+        self._options = ReadingOptions(rename=options.rename, fill_down=options.fill_down)
+        self._above: list[Any] = []
+
+    def __call__(self, block: Table) -> Table:
+        if self._above:
+            pairs = zip(block.columns.items(), self._above, strict=True)
+            longer = {name: _under(above, cells) for (name, cells), above in pairs}
+            filled = as_meant(replace(block, columns=longer), self._options)
+            block = replace(filled, columns={n: cells[1:] for n, cells in filled.columns.items()})
+        else:
+            block = as_meant(block, self._options)
+        self._above = [cells[-1] for cells in block.columns.values() if len(cells)]
+        return block
+
+
+def _under(above: Any, cells: Cells) -> Cells:
+    return np.insert(cells, 0, above) if isinstance(cells, np.ndarray) else [above, *cells]
 
 
 def with_forecasts(

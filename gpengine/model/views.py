@@ -24,7 +24,10 @@ LEVELS = np.array([0.5, 0.025, 0.975])
 
 
 class View:
-    """Other columns are held at a condition that was run, and groups at their average."""
+    """Other columns are held at a condition that was run, and groups at their average.
+
+    A group with one level is held at that, and one around a group that is shown follows it.
+    """
 
     def __init__(self, conditions: Conditions, varied: Sequence[str], fixed: Any) -> None:
         self._conditions, self._varied = conditions, [conditions.places[name] for name in varied]
@@ -39,11 +42,15 @@ class View:
                     None, f"{quote(name)} is given two parts in the plot. Choose one.", name
                 )
         unsaid = [k for name, k in conditions.places.items() if name not in (*cells, *varied)]
-        self._averaged = [k for k in unsaid if conditions.features[k].role == "group"]
-        typical = [k for k in unsaid if k not in self._averaged]
+        typical = [k for k in unsaid if conditions.features[k].role != "group"]
         self._held[typical] = _typical(self._data.x[:, typical])
-        self._held[self._averaged] = AVERAGE
-        self._others = [k for k in range(len(self._held)) if k not in self._varied + self._averaged]
+        open_groups = [k for k in unsaid if k not in typical and self._held[k] == AVERAGE]
+        following = conditions.nesting.around(self._varied)
+        self._averaged = [k for k in open_groups if k not in following]
+        self._others = [k for k in range(len(self._held)) if k not in self._varied + open_groups]
+        x = np.tile(self._held, (len(self._data.x), 1))
+        x[:, self._varied] = self._data.x[:, self._varied]
+        self._shown = conditions.nesting.agrees(x)
 
     def describe(self, order: Sequence[str]) -> dict[str, Any]:
         places = self._conditions.places
@@ -64,26 +71,32 @@ class View:
         ]
 
     def surface(self) -> Figure:
-        columns, tested = [self._column(k) for k in self._varied], self._data.x[:, self._varied]
+        nesting, columns = self._conditions.nesting, [self._column(k) for k in self._varied]
+        tested = self._data.x[self._shown][:, self._varied]
         grids = [c.grid(values, SURFACE_STEPS) for c, values in zip(columns, tested.T, strict=True)]
         pairs = np.stack(np.meshgrid(*grids), axis=2)
         x = np.tile(self._held, (pairs.size // 2, 1))
         x[:, self._varied] = pairs.reshape(-1, 2)
-        z = self._ensemble.figures(x, None, False, LEVELS[:1]).quantiles.reshape(pairs.shape[:2])
+        if not nesting.agrees(x).all():
+            message = "These two groups are nested, so most of their pairs don't exist. Use `by`."
+            raise refusal("second", message)
+        medians = self._ensemble.figures(nesting.filled(x), None, False, LEVELS[:1]).quantiles
+        z = medians.reshape(pairs.shape[:2])
         return response.surface(columns, grids, z, np.unique(tested, axis=0), self._target)
 
     def _panels(self, draws: int) -> Iterator[Panel]:
         x, (along, *by) = self._data.x, self._varied
         codes = x[:, by[0]] if by else np.zeros(len(x))
-        levels, counts = np.unique(codes, return_counts=True)
+        levels, counts = np.unique(codes[self._shown], return_counts=True)
         levels = np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_PANELS]])
         steps = int(np.clip(STEPS_IN_ALL / len(levels), FEWEST_STEPS, CURVE_STEPS))
         column, is_near = self._column(along), self._is_near()
         for code in levels:
-            own = np.flatnonzero(codes == code)
+            own = np.flatnonzero((codes == code) & self._shown)
             grid = column.grid(x[own, along], steps)
             at = np.tile(self._held, (len(grid), 1))
             at[:, along], at[:, by] = grid, code
+            at = self._conditions.nesting.filled(at)
             drawn = np.empty((0, len(grid)))
             if draws:
                 drawn = self._ensemble.draws(at, None, draws, 0, include_noise=False, prior=False)

@@ -10,6 +10,7 @@ from gpengine.inference.posterior import Readings
 from gpengine.inference.precision import Normal
 from gpengine.inference.process import Projection
 from gpengine.inference.uncertainty import Doubt, MeanShifts
+from gpengine.likelihoods.base import Drawn
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS
 from gpengine.numerics import Array
@@ -65,8 +66,7 @@ class Component:
         """`trials` is for all of these rows, or for none."""
         latent = self.latent(x)
         if not include_noise:
-            knees = self.problem.knees(self.theta, x, latent)
-            return self.problem.likelihood.link.marginals(*latent, knees)
+            return self.problem.likelihood.link.marginals(self._centre(x, latent), latent.variance)
         return self.problem.measurement(
             self.estimate.theta, x, latent, trials, self.estimate.inflation
         )
@@ -84,9 +84,13 @@ class Component:
         project = partial(problem.process.project, self.theta) if prior else self.project
         values, mean, variance = latent_draws(project, x, count, rng)
         inflation = 1.0 if prior else self.estimate.inflation
-        f = mean + np.sqrt(inflation) * (values - mean)
-        knees = problem.knees(self.theta, x, Normal(mean, inflation * variance))
+        centre = self._centre(x, Normal(mean, inflation * variance))
+        f = Drawn(centre + np.sqrt(inflation) * (values - mean), centre, inflation * variance)
         if not include_noise:
-            return problem.likelihood.link.response(f, knees)
+            return problem.likelihood.link.response(*f)
         noise = self.estimate.inflation * problem.noise_at(self.theta, x, mean, trials)
-        return problem.likelihood.measure(self.theta, f, noise, trials, knees, rng)
+        return problem.likelihood.measure(self.theta, f, noise, trials, rng)
+
+    def _centre(self, x: Array, latent: Normal) -> Array:
+        problem = self.problem
+        return problem.supported_mean(latent, partial(problem.process.inputs, self.theta, x))

@@ -1,5 +1,7 @@
 """One latent process and its likelihood, built on a table: everything but the value of θ."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -156,23 +158,19 @@ class Problem:
         self, theta: Array, x: Array, latent: Normal, trials: Array | None, inflation: float
     ) -> Marginals:
         noise = inflation * self.noise_at(theta, x, latent.mean, trials)
-        return self.likelihood.marginals(
-            theta, *latent, noise, trials, self.knees(theta, x, latent)
-        )
+        mean = self.supported_mean(latent, partial(self.process.inputs, theta, x))
+        return self.likelihood.marginals(theta, mean, latent.variance, noise, trials)
 
-    def knees(self, theta: Array, x: Array, latent: Normal) -> Array | None:
-        """Where each row's upper tail is tamed. None unless the link is an unbounded log."""
-        if self.likelihood.tail is None:
-            return None
-        return self.knees_at(self.process.inputs(theta, x), latent)
-
-    def knees_at(self, points: Points, latent: Normal) -> Array | None:
-        if (tail := self.likelihood.tail) is None:
-            return None
-        scaled = points.values[:, list(self.data.varying.values())]
+    def supported_mean(self, latent: Normal, points: Callable[[], Points]) -> Array:
+        """The latent mean, lowered where an unbounded log scale would take it far past the data."""
+        link = self.likelihood.link
+        z = link.centre + link.scale * latent.mean
+        if link.tail is None or (z <= link.tail.top).all():
+            return latent.mean
+        scaled = points().values[:, list(self.data.varying.values())]
         beyond = np.maximum(np.abs(scaled) - 0.5, 0).sum(axis=1)
-        modelled = self.likelihood.link.marginals(*latent)
-        return tail.knees(modelled.mean, modelled.sd, beyond)
+        sd = link.scale * np.sqrt(latent.variance)
+        return latent.mean - link.tail.unsupported(z, sd, beyond) / link.scale
 
     def noise_at(self, theta: Array, x: Array, level: Array, trials: Array | None) -> Array:
         """Neighbourhoods are fitted with a nugget, which passes for noise, so it counts here."""

@@ -17,7 +17,8 @@ from gpengine.limits import Limits
 from gpengine.numerics import Array
 from gpengine.tables.zips import Zip
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 2 only adds optional parts to version 1, so one reader opens both."""
 HEADER = "header.json"
 LARGEST_HEADER = 16 * 2**20
 MOST_VALUES = 300_000
@@ -55,7 +56,7 @@ def unpack(
         if header.pop("format") not in kinds:
             raise ValueError("it holds something else")
         version = header.pop("format_version")
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise FormatError.of(
                 "unsupported_format",
                 f"The file has format version {str(version)[:20]!r}, and this release reads up to "

@@ -30,6 +30,8 @@ def write_table(dataset: Dataset, options: FitOptions) -> tuple[dict[str, Any], 
         arrays["trials"] = dataset.trials
     if dataset.blanks is not None:
         arrays["blanks"] = dataset.blanks.astype(float)
+    if dataset.lines is not None:
+        arrays["lines"] = dataset.lines.astype(float)
     return saved.model_dump(mode="json"), arrays
 
 
@@ -58,6 +60,7 @@ def read_saved_table(
         warnings=saved.warnings,
         ids=saved.ids,
         blanks=arrays["blanks"].astype(bool) if "blanks" in arrays else None,
+        lines=arrays["lines"].astype(np.int64) if "lines" in arrays else None,
     )
     dataset.check()
     return dataset, saved.options

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
 from gpengine.tables.cells import LARGEST, quote
+from gpengine.tables.nesting import with_nesting
 from gpengine.tables.schema import Schema
 
 FEWEST_ROWS = 2
@@ -33,6 +34,17 @@ class Dataset:
     """The shape of `x`: the cells that were imputed. None if there are none."""
     lines: NDArray[np.int64] | None = None
     """Each row's line, if all the rows come from one file."""
+
+    def __post_init__(self) -> None:
+        """The rows decide which groups are nested, so added rows can change that."""
+        if np.shape(self.x)[1:] == (len(self.schema.features),):  # `check` reports any other
+            object.__setattr__(self, "schema", with_nesting(self.schema, self.x))
+
+    def locate(self, index: int) -> dict[str, int | str]:
+        """A row's number, with its line and its id where the table has them."""
+        line = {} if self.lines is None else {"line": int(self.lines[index])}
+        name = {} if self.ids is None else {"id": self.ids[index]}
+        return {"row": int(self.rows[index]), **line, **name}
 
     @cached_property
     def sha256(self) -> str:
@@ -78,6 +90,8 @@ class Dataset:
             yield "only successes have trials"
         if self.blanks is not None:
             expected["blanks"] = (self.blanks, np.bool_, expected["x"][2])  # type: ignore[assignment]
+        if self.lines is not None:
+            expected["lines"] = (self.lines, np.int64, (n,))
         if n < FEWEST_ROWS:
             yield f"there are fewer than {FEWEST_ROWS} rows"
         for name, (array, dtype, shape) in expected.items():

@@ -13,17 +13,22 @@ from gpengine.tables.cells import as_text, json_value, listing, quote, shorten
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.declarations import MOST_UNKNOWN, unknown_column
 from gpengine.tables.labels import LevelIndex
+from gpengine.tables.nesting import Nesting
+from gpengine.tables.notice_ids import RowIds
 from gpengine.tables.numerals import read_numbers
 from gpengine.tables.plain_rows import PlainRows
 from gpengine.tables.problems import Problems
 from gpengine.tables.ranges import Ranges
 from gpengine.tables.row_columns import (
+    AVERAGED,
     encode_labels,
     encode_numbers,
     flag_absent_column,
+    flag_blank_labels,
     impute,
     new_group_warnings,
 )
+from gpengine.tables.row_groups import settled
 from gpengine.tables.row_units import Conversion, conversions
 from gpengine.tables.sources import is_column, read_rows
 from gpengine.tables.table import Table, match_columns
@@ -44,14 +49,23 @@ class Query:
 
 
 class RowEncoder:
-    """Checks and encodes rows for one model. `positive` names the columns under a plain log."""
+    """Checks and encodes rows for one model.
 
-    def __init__(self, dataset: Dataset, positive: Collection[str] = ()) -> None:
+    `positive` names the columns under a plain log, and `case_sensitive` those where case counts.
+    """
+
+    def __init__(
+        self, dataset: Dataset, positive: Collection[str] = (), case_sensitive: Collection[str] = ()
+    ) -> None:
         self._schema = schema = dataset.schema
         self._positive = frozenset(positive)
         self._ranges = Ranges(dataset)
         self._groups = [f.column for f in schema.features if f.role == "group"]
-        self._levels = {f.column: LevelIndex(f.levels) for f in schema.features if f.levels}
+        exact = match_columns(case_sensitive, schema.row_columns).values()
+        self.levels = {
+            f.column: LevelIndex(f.levels, f.column in exact) for f in schema.features if f.levels
+        }
+        self.nesting = Nesting(schema.features, dataset.x)
         self._plain = PlainRows(schema, positive)
 
     def encode(
@@ -78,7 +92,11 @@ class RowEncoder:
             return replace(query, errors={}) if report else query
         table = read_rows(rows, limits, sheet)
         converted = conversions(self._schema, units, table.columns) if units else {}
-        return self._encode_table(table, allowed, averaged, keep, converted, report)
+        ids = RowIds(table, self._schema.id_column)
+        with ids.in_errors():
+            query = self._encode_table(table, allowed, averaged, keep, converted, report)
+        errors = query.errors and ids.added_to(query.errors)
+        return replace(query, warnings=ids.added_to(query.warnings), errors=errors)
 
     def _named_groups(self, field: str, names: Sequence[str]) -> list[str]:
         if not names:
@@ -109,8 +127,12 @@ class RowEncoder:
         if keep and (kept := self._plain.kept(rows, keep)) is None:
             return None
         x = np.array(encoded)
-        inside = all(map(self._ranges.surely_contain, encoded))
-        return Query(x, trials, {} if inside else self._ranges.warnings(x), kept)
+        if any(nest.contradicted(x).any() for nest in self.nesting.nests):
+            return None
+        warnings = (
+            {} if all(map(self._ranges.surely_contain, encoded)) else self._ranges.warnings(x)
+        )
+        return None if warnings and self._schema.id_column else Query(x, trials, warnings, kept)
 
     def _encode_table(
         self,
@@ -132,11 +154,12 @@ class RowEncoder:
         table = replace(given, columns=columns)
         problems = Problems(table)
 
-        x = np.empty((table.n_rows, len(features)))
+        x = np.full((table.n_rows, len(features)), AVERAGED)
+        implied = self.nesting.around(j for j, f in enumerate(features) if f.column in matches)
         for j, feature in enumerate(features):
             name = feature.column
             optional = feature.constant or (feature.imputed is not None and table.from_rows)
-            if name not in matches and not optional and name not in averaged:
+            if name not in matches and not (optional or name in averaged or j in implied):
                 unused = [other for other in given.columns if other not in matches.values()]
                 flag_absent_column(given, feature, unused, problems)
             elif feature.levels is None:
@@ -144,14 +167,9 @@ class RowEncoder:
                     table, feature, name in self._positive, problems, converted.get(name)
                 )
             else:
-                x[:, j] = encode_labels(
-                    table,
-                    feature,
-                    self._levels[name],
-                    problems,
-                    allow_new=name in allowed,
-                    average=name in averaged,
-                )
+                index = self.levels[name]
+                x[:, j] = encode_labels(table, feature, index, problems, allow_new=name in allowed)
+        x, imputed = self._without_blanks(table, x, allowed, averaged, problems)
         trials = None
         if (column := self._schema.target.trials) is not None:
             numbers = read_numbers(table.columns[column], table.decimal_comma)
@@ -162,19 +180,46 @@ class RowEncoder:
             problems.raise_any()
         errors = problems.by_row()
         x[list(errors)] = 0
-        warnings = self._warnings(table, x, allowed, averaged)
+        warnings = self._warnings(table, x, allowed, imputed)
         answered = {row: notices for row, notices in warnings.items() if row not in errors}
         target_unit = converted.get(self._schema.target.column)
         return Query(x, trials, answered, kept, errors if report else None, target_unit)
 
+    def _without_blanks(
+        self,
+        table: Table,
+        x: NDArray[np.float64],
+        allowed: list[str],
+        averaged: list[str],
+        problems: Problems,
+    ) -> tuple[NDArray[np.float64], list[tuple[int, Notice]]]:
+        """A blank takes the level that an inner group implies, else the average, else its fill."""
+        features, nesting, imputed = self._schema.features, self.nesting, []
+        x = settled(x, features, nesting, allowed, problems)
+        for j in dict.fromkeys([*nesting.finest_first, *range(len(features))]):
+            feature, blank = features[j], np.isnan(x[:, j])
+            if not blank.any():
+                continue
+            if feature.column in averaged:
+                x[blank, j] = AVERAGED
+            elif feature.imputed is not None:
+                agreed = nesting.agrees(x)
+                imputed += impute(table, feature, x[:, j])
+                flag_blank_labels(feature, agreed & ~nesting.agrees(x), problems)
+                x = nesting.filled(x)
+            elif feature.levels:
+                flag_blank_labels(feature, blank, problems)
+        return x, imputed
+
     def _warnings(
-        self, table: Table, x: NDArray[np.float64], allowed: list[str], averaged: list[str]
+        self,
+        table: Table,
+        x: NDArray[np.float64],
+        allowed: list[str],
+        imputed: list[tuple[int, Notice]],
     ) -> dict[int, list[Notice]]:
-        """It fills the blanks of `x` that are to be imputed."""
-        found = []
+        found = list(imputed)
         for j, feature in enumerate(self._schema.features):
-            if feature.imputed is not None and feature.column not in averaged:
-                found += impute(table, feature, x[:, j])
             if feature.column in allowed:
                 found += new_group_warnings(table, feature, x[:, j])
         warnings = self._ranges.warnings(x, table.lines)

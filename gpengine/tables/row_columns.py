@@ -76,11 +76,13 @@ def encode_labels(
     problems: Problems,
     *,
     allow_new: bool,
-    average: bool,
 ) -> NDArray[np.float64]:
-    """Known labels get their level's code, and unseen ones the codes that follow."""
+    """Known labels get their level's code, and unseen ones the codes that follow.
+
+    A blank is NaN, unless the column has only one level.
+    """
     column, n_levels = feature.column, len(index.exact)
-    labels = read_labels(table.columns[column], table.decimal_comma)
+    labels = read_labels(table.columns[column], table.decimal_comma, index.case_sensitive)
     problems.flag_non_labels(column, labels)
     known = [index.find(label) for label in labels.levels]
     # Two spare places at the end take the negative codes of blank and invalid cells.
@@ -92,19 +94,18 @@ def encode_labels(
     values = codes[labels.codes]
     if not allow_new:
         problems.flag(values >= n_levels, "unknown_label", column, _UnknownLabel(feature))
-    if not average:
-        blank = labels.codes == BLANK
-        if feature.constant:
-            values[blank] = 0
-        elif feature.imputed is None:
-            problems.flag_blanks(blank, column, _advice_for_blank(feature))
+    values[labels.codes == BLANK] = 0 if feature.constant else np.nan
     return values
+
+
+def flag_blank_labels(feature: Feature, where: NDArray[np.bool_], problems: Problems) -> None:
+    problems.flag_blanks(where, feature.column, _advice_for_blank(feature))
 
 
 def impute(table: Table, feature: Feature, values: NDArray[np.float64]) -> list[tuple[int, Notice]]:
     """Fills the blanks that the encoding left, with what they were given in training."""
     fill, column = feature.imputed, feature.column
-    rows = np.flatnonzero(np.isnan(values) if feature.levels is None else values == AVERAGED)
+    rows = np.flatnonzero(np.isnan(values))
     values[rows] = feature.fill
     message = f"{quote(column)} has no value, so it was taken as {quote(fill)}, as in training."
     lines = [None if table.lines is None else table.lines[row] for row in rows.tolist()]
@@ -142,9 +143,10 @@ def new_group_warnings(
     for row, code in zip(rows.tolist(), codes[rows].tolist(), strict=True):
         if code not in described:
             label = shorten(read_label(cells[row]) or "")
+            where = " with this row's other groups" if label in (feature.levels or ()) else ""
             message = (
-                f"{shorten(column)} '{label}' isn't in the training table, so this is the wider "
-                "forecast for a new one."
+                f"{shorten(column)} '{label}' isn't in the training table{where}, so this is the "
+                "wider forecast for a new one."
             )
             described[code] = message, label
         message, label = described[code]

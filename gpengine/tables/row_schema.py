@@ -22,10 +22,15 @@ from gpengine.tables.table import match_columns
 
 
 def row_model(schema: Schema) -> type[BaseModel]:
-    """It accepts the rows that `RowEncoder` does, when no new or averaged group is asked for."""
+    """It accepts the rows that `RowEncoder` does, when no new or averaged group is asked for.
+
+    Which levels of nested groups go together is for the encoder to check.
+    """
+    outer = {feature.nested_in for feature in schema.features}
     # Fields go by position and columns by alias, since a header can be any text.
     fields: dict[str, Any] = {
-        f"feature_{j}": _feature_field(feature) for j, feature in enumerate(schema.features)
+        f"feature_{j}": _feature_field(feature, feature.column in outer)
+        for j, feature in enumerate(schema.features)
     }
     if (trials := schema.target.trials) is not None:
         description = "The number of trials. With it, the noise includes that of counting so many."
@@ -49,7 +54,7 @@ def row_model(schema: Schema) -> type[BaseModel]:
     )
 
 
-def _feature_field(feature: Feature) -> tuple[Any, Any]:
+def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
     annotation: Any
     example: Any
     read: Callable[[object], object]
@@ -65,7 +70,9 @@ def _feature_field(feature: Feature) -> tuple[Any, Any]:
             if feature.role == "group"
             else "A level from the training table."
         )
-    optional = feature.constant or feature.imputed is not None
+    if is_outer:
+        description += " It may be left out beside a known level of a group nested in it."
+    optional = is_outer or feature.constant or feature.imputed is not None
     return (
         Annotated[annotation | None if optional else annotation, BeforeValidator(read)],
         Field(

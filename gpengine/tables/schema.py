@@ -47,6 +47,11 @@ class Feature(_Value):
     imputed: float | str | None = Field(
         default=None, description="The value that a blank takes, with missing=impute."
     )
+    nested_in: str | None = Field(
+        default=None,
+        description="The group that contains this one, as labs contain runs. "
+        "A row that gives a level of this one needs none of that.",
+    )
 
     @property
     def constant(self) -> bool:
@@ -70,8 +75,8 @@ class Feature(_Value):
             raise ValueError("a group or factor has levels, and no min or max")
         elif list(self.levels) != sorted(self.levels):
             raise ValueError("levels must be sorted")
-        elif len({fold(level) for level in self.levels} - {""}) < len(self.levels):
-            raise ValueError("levels must not be blank, and must differ by more than case")
+        elif len({fold(level, True) for level in self.levels} - {""}) < len(self.levels):
+            raise ValueError("levels must not be blank, and must differ by more than spacing")
         if self.unit is not None and self.levels is not None:
             raise ValueError("only a numeric feature has a unit")
         if self.zero is not None and self.unit is None:

@@ -1,7 +1,9 @@
 """The upper tail of a log scale, for a target with no upper bound.
 
 Under exp, doubt about a log becomes results far above any that was measured, and those set the
-mean. So past a *knee* K the result grows only logarithmically: K (1 + log(1 + z − log K)).
+mean. So a forecast's median is held near the largest target unless the data support more, and past
+a *knee* K a wide forecast grows only logarithmically: K (1 + log(1 + z − log K)).
+
 Everything here is on the log scale.
 """
 
@@ -11,15 +13,17 @@ import numpy as np
 
 from gpengine.numerics import Array
 
-HEADROOM = 0.25  # of the targets' range, between the largest and the lowest knee
-SURE = 0.1  # the sd of a log response that may raise its knee by a factor of e
+HEADROOM = 0.25  # of the targets' range, between the largest and `top`
+MOST_EXCESS = 0.5  # of a median over what the data support
+SURE = 0.12  # the sd of a response at which the data support e times more
 STEEPEST = 2.0  # growth beyond the tested ranges, as a multiple of that across them
-ABOVE_MEDIAN = 1.5  # the most that a raised knee lies above the median: 4.5 times it
+WIDE = 0.7  # the sd of a forecast at which its knee is e times higher
 
 
 @dataclass(frozen=True)
 class Tail:
-    lowest_knee: float
+    top: float
+    """A little above the largest target."""
     span: float
     """From the smallest target to the largest."""
 
@@ -28,14 +32,22 @@ class Tail:
         span = float(np.ptp(z))
         return cls(float(z.max() + np.log1p(-HEADROOM * np.expm1(-span))), span)
 
-    def knees(self, mean: Array, sd: Array, beyond: Array) -> Array:
-        """For each row, from its response without noise, and how many ranges it lies outside.
+    def unsupported(self, mean: Array, sd: Array, beyond: Array) -> Array:
+        """How far to lower a response, whose row lies this many ranges outside the tested ones.
 
-        A knee follows the median up where the data support growth: if the response is well known,
-        or if the row lies beyond the tested ranges, where a trend may carry on.
+        The data support growth where the response is well known, and where a trend may carry on.
         """
-        support = (SURE / np.maximum(sd, 1e-6)) ** 2 + STEEPEST * self.span * beyond
-        return self.lowest_knee + np.clip(mean + ABOVE_MEDIAN - self.lowest_knee, 0, support)
+        supported = self.top + _fading(sd, SURE) + STEEPEST * self.span * beyond
+        excess = np.maximum(mean - supported, 0)
+        return excess**2 / (excess + MOST_EXCESS)
+
+    def knee(self, mean: Array, sd: Array) -> Array:
+        """A narrow forecast never reaches its knee, and so stays exactly lognormal."""
+        return np.maximum(mean, self.top) + _fading(sd, WIDE)
+
+
+def _fading(sd: Array, unit: float) -> Array:
+    return np.maximum(sd / unit, 1e-3) ** -4.0
 
 
 def tamed(z: Array, knee: Array) -> Array:

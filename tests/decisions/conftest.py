@@ -24,6 +24,7 @@ KINDS = {
         assay(120) | {"y": RNG.poisson(20 * CHANCES)},
         PLAIN | {"kind": "count", "likelihood": "poisson"},
     ),
+    "amount": (assay(60) | {"y": np.maximum(50 * assay(60)["y"] - 15, 0)}, {"kind": "amount"}),
     "sparse": (counted_assay(), PLAIN | {"likelihood": "binomial", "inference": "sparse"}),
     "mcmc": (assay(40), PLAIN | {"output_transform": "logit", "fit_method": "mcmc"}),
     "neighbourhoods": (

@@ -28,15 +28,16 @@ TRANSFORMS = [
 ]
 
 
-def one(transform, mean, sd):
-    return Transformed(transform, np.array([float(mean)]), np.array([float(sd)]))
+def one(transform, mean, sd, knee=2.0):
+    knees = np.array([knee]) if transform.is_explosive else None
+    return Transformed(transform, np.array([float(mean)]), np.array([float(sd)]), knees)
 
 
 @pytest.mark.parametrize("transform", TRANSFORMS, ids=repr)
 @pytest.mark.parametrize(("mean", "sd"), [(0.5, 0.01), (0.1, 0.5), (-2, 1), (1, 3)])
 def test_moments_match_quadrature(transform, mean, sd):
     def expected(function):
-        kinks = [(end - mean) / sd for end in transform.ends if abs(end - mean) < 20 * sd]
+        kinks = [(end - mean) / sd for end in (*transform.ends, 2.0) if abs(end - mean) < 20 * sd]
 
         def integrand(u):
             return function(one(transform, mean, sd).at(np.array([[sd * u]]))[0, 0]) * norm.pdf(u)
@@ -69,14 +70,14 @@ def check_against_draws(distribution, draws):
     np.testing.assert_allclose(below, (draws[:, None] < quantiles).mean(axis=0), atol=0.004)
 
 
-def test_an_ordinary_lognormal_is_exact_and_a_wide_one_is_tamed():
-    mean, variance = one(Log(0), 1, 0.7).moments()
+def test_a_lognormal_is_exact_below_its_knee_and_logarithmic_above():
+    mean, variance = one(Log(0), 1, 0.7, knee=9).moments()
     assert (mean[0], variance[0]) == pytest.approx(lognorm.stats(0.7, scale=np.e), rel=1e-6)
-    wide, levels = one(Log(0), -14, 7), np.array([0.025, 0.5, 0.9, 0.9999])
-    quantiles = wide.quantiles(levels)
-    np.testing.assert_allclose(quantiles[0, :3], lognorm.ppf(levels[:3], 7, scale=np.exp(-14)))
+    wide, levels = one(Log(0), 1, 3, knee=np.log(100)), np.array([0.025, 0.5, 0.85, 0.9999])
+    quantiles, plain = wide.quantiles(levels), lognorm.ppf(levels, 3, scale=np.e)
+    expected = [*plain[:3], 100 * (1 + np.log(1 + np.log(plain[3] / 100)))]
+    np.testing.assert_allclose(quantiles[0], expected)
     np.testing.assert_allclose(wide.cdf(quantiles)[0], levels)
-    assert wide.moments()[0][0] < quantiles[0, 2]
 
 
 @pytest.mark.parametrize("trials", [1, 7, 5000])
@@ -118,11 +119,14 @@ def test_binomial_counts_match_simulation(trials, mean, sd):
     check_against_draws(LogitNormalBinomial(rate, np.array([float(trials)])), draws)
 
 
-@pytest.mark.parametrize(("mean", "sd"), [(-2, 0.1), (-1, 0.9), (3, 0.05), (8, 0.5), (-7, 5)])
-def test_poisson_counts_match_simulation(mean, sd):
-    rng = np.random.default_rng(0)
-    draws = rng.poisson(one(Log(0), mean, sd).at(rng.normal(0, sd, (1, 400_000)))[0])
-    check_against_draws(LogNormalPoisson(one(Log(0), mean, sd), np.ones(1)), draws)
+@pytest.mark.parametrize("knee", [1.0, 3.0, 8.0])
+@pytest.mark.parametrize(
+    ("mean", "sd"), [(-2, 0.1), (-1, 0.9), (3, 0.05), (8, 0.5), (-3, 4), (4, 2)]
+)
+def test_poisson_counts_match_simulation(mean, sd, knee):
+    rng, rate = np.random.default_rng(0), one(Log(0), mean, sd, knee)
+    draws = rng.poisson(rate.at(rng.normal(0, sd, (1, 400_000)))[0])
+    check_against_draws(LogNormalPoisson(rate, np.ones(1)), draws)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,10 @@ FITS = {
     "by_hand": (curve(), {"kernel": "rq(b) + linear * periodic(a, period=6.3)", "noise": "none"}),
     "sparse": (counted_assay(), {"likelihood": "binomial", "inference": "sparse"}),
     "neighbourhoods": (curve(1100), {"kernel": "matern12", "inference": "sparse"}),
+    "amount": (
+        assay() | {"y": np.exp(6 * assay()["y"]), "sample": [f"s{k}" for k in range(60)]},
+        {"kind": "amount", "id_column": "sample", "rename": {"Dose (mM)": "dose"}},
+    ),
     "cv": (assay(), {"fit_method": "cv"}),
     "mcmc": (curve(), {"kernel": "rbf", "fit_method": "mcmc"}),
 }

@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpengine
+from gpengine.errors import Choice
+from gpengine.options import FitOptions
+from gpengine.storage.saved_plan import read_plan, write_plan
+from gpengine.training import plan
 from tests.simulated import assay, counted_assay
 
 FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("*/*.zip"))
@@ -54,6 +59,16 @@ def test_a_saved_model_is_the_same_model(table, tmp_path):
     assert loaded.describe() == model.describe()
     assert loaded.predict(table).to_rows() == model.predict(table).to_rows()
     np.testing.assert_array_equal(loaded.sample(table, 2, seed=1), model.sample(table, 2, seed=1))
+
+
+def test_lines_and_the_choices_of_warnings_are_kept():
+    planned = plan(assay(20), FitOptions(target="y"), gpengine.Limits())
+    choices = (Choice("Use them", {"include_rows": [3], "read_as": {"y": {"ND": None}}}),)
+    warning = gpengine.Notice("rows_left_out", "Row 3 was left out.", id="s3", choices=choices)
+    dataset = replace(planned.space.dataset, lines=np.arange(20) + 5, warnings=(warning,))
+    stored = write_plan(dataset, planned.space.options, None)
+    loaded = read_plan(stored, gpengine.Limits())[0]
+    assert (loaded.warnings, loaded.locate(2)) == ((warning,), {"row": 3, "line": 7})
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")

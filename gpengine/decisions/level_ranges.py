@@ -1,0 +1,73 @@
+"""The ranges that a factor's levels were given on purpose, as each drug has its own doses."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.stats import hypergeom
+
+from gpengine.decisions.scales import Scale
+from gpengine.inference.replicates import Replicates
+from gpengine.numerics import Array, Mask
+
+BY_CHANCE = 0.01  # how often a random design may be taken for a deliberate one
+FEWEST_IN_SERIES = 3
+MOST_UNEVEN = 2.6  # a series' longest step over its shortest; it allows 1, 5, 10, or one gap
+
+
+class LevelRanges(NamedTuple):
+    """One numeric column's scale, for each level of the label column `factor`."""
+
+    factor: int
+    scales: Scale
+    """Of arrays, by the level's code."""
+
+
+def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | None:
+    """None if the levels share one range, and merely sampled different points of it."""
+    values, codes = runs.conditions[:, column], runs.conditions[:, factor]
+    levels = [codes == code for code in range(int(codes.max()) + 1)]
+    ends = np.array([(values[own].min(), values[own].max()) for own in levels])
+    whole = np.array([values.min(), values.max()])
+    if (ends == whole).all():
+        return None
+    if not _are_series(runs, column, levels):
+        ends = np.where(_fall_short(values, levels, ends), ends, whole)
+        if (ends == whole).all():
+            return None
+    scales = [Scale.over(a, b, values[own]) for (a, b), own in zip(ends, levels, strict=True)]
+    offsets = np.array([scale.offset for scale in scales])
+    return LevelRanges(factor, Scale(ends[:, 0], ends[:, 1], offsets))
+
+
+def _are_series(runs: Replicates, column: int, levels: list[Mask]) -> bool:
+    """Whether most levels were stepped along the column, with everything else held."""
+    values, repeated = runs.conditions[:, column], np.bincount(runs.of_row) > 1
+    rest = np.delete(runs.conditions, column, axis=1)
+    _, curve, lengths = np.unique(rest, axis=0, return_inverse=True, return_counts=True)
+    on_curve, verdicts = lengths[curve.ravel()] >= FEWEST_IN_SERIES, []
+    for own in levels:
+        steps = np.unique(values[own])
+        if len(steps) > 1:  # a vehicle has only its one dose
+            # The chance that so many random values would lie so close together.
+            chance = len(steps) * (np.ptp(steps) / np.ptp(values)) ** (len(steps) - 1)
+            is_planned = repeated[own].mean() > 0.5 or _is_regular(steps) or chance < BY_CHANCE
+            verdicts.append(bool(is_planned and on_curve[own].mean() > 0.5))
+    return 2 * sum(verdicts) > len(verdicts)
+
+
+def _is_regular(values: Array) -> bool:
+    """Whether the steps are about equal, or about equal ratios after any control at 0."""
+    ways = np.diff(values), np.diff(np.log(values[values > 0]))
+    return any(len(steps) > 1 and steps.max() <= MOST_UNEVEN * steps.min() for steps in ways)
+
+
+def _fall_short(values: Array, levels: list[Mask], ends: Array) -> Mask:
+    """For each level and end, whether it stops further short than a random share of runs would."""
+    ordered, counts = np.sort(values), np.array([[own.sum()] for own in levels])
+    within = np.column_stack(
+        [
+            len(values) - np.searchsorted(ordered, ends[:, 0]),
+            np.searchsorted(ordered, ends[:, 1], side="right"),
+        ]
+    )
+    return hypergeom.pmf(counts, len(values), within, counts) < BY_CHANCE / ends.size
