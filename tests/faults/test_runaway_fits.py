@@ -33,10 +33,10 @@ def test_a_batch_that_ran_out_of_time_is_in_the_next_version(new_store, tmp_path
     store, rows = new_store(), table(14)
     with Server(tmp_path, with_worker=True, **store) as server:
         server.fit(rows[:10], name="assay", **PLAIN)
-    with Server(tmp_path, with_worker=True, fit_seconds=1e-6, fit_attempts=1, **store) as server:
-        with server.fits_held():
-            late = server.observe("assay", rows[10:12], wait=0).json()
-            assert "time limit" in server.outcome(late)["error"]["message"]
+    hasty = Server(tmp_path, with_worker=True, fit_seconds=1e-6, fit_attempts=1, **store)
+    with hasty as server, server.fits_held():
+        late = server.observe("assay", rows[10:12], wait=0).json()
+        assert "time limit" in server.outcome(late)["error"]["message"]
     with Server(tmp_path, with_worker=True, **store) as server:
         assert server.observe("assay", rows[12:]).status_code == 201
         assert server.table("assay") == rows
