@@ -38,6 +38,7 @@ class ReadingFields(TypedDict, total=False):
     flagged_rows: Literal["auto", "use", "exclude"]
     read_as: Mapping[str, Mapping[str, str | float | None]]
     fill_down: Sequence[str]
+    headings_in: Sequence[str]
     thousands_mark: Mapping[str, Literal[".", ","]]
     decimal_mark: Mapping[str, Literal[".", ","]]
     case_sensitive: Sequence[str]

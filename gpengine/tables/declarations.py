@@ -21,6 +21,7 @@ READING_FIELDS = (
     "rename",
     "read_as",
     "fill_down",
+    "headings_in",
     "thousands_mark",
     "decimal_mark",
     "case_sensitive",

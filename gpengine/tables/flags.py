@@ -13,22 +13,24 @@ from gpengine.tables.numerals import BLANK_MARKERS, Status, read_number
 
 MINORITY = 0.45
 
-_NO = re.compile(r"0|no?|false")
-_YES = re.compile(r"1|y(?:es)?|true|x|✓|✔")
-_PASSED = r"ok(?:ay)?|pass(?:ed)?|no (?:error|warning|flag)s?|i\.?o\.?|bestanden|conforme"
-_PLAINLY_FINE = re.compile(_PASSED)
+_NO = re.compile(r"0|no?|false|nein|non|falsch|faux|falso")
+_YES = re.compile(r"1|y(?:es)?|true|x|\+|✓|✔|ja|oui|s[ií]|wahr|vrai|verdadero")
+_PASSED = re.compile(
+    r"(?:qc )?(?:ok(?:ay)?|pass(?:ed)?)\b.*|no (?:error|warning|flag)s?\.?|i\.?o\.?|bestanden|"
+    r"conforme|aprobado|合格|(?:in|within) (?:spec|limits)"
+)
 _FINE = re.compile(
-    _PASSED + r"|good|valid|accept(?:ed)?|approved|success(?:ful)?|complete[d]?|done|normal|none|"
+    r"good|gut|valid|accept(?:ed)?|approved|success(?:ful)?|complete[d]?|done|normal|none|ready|"
     r"include[d]?|keep|p"
 )
-_PLAINLY_FAULT = re.compile(
-    r"fail(?:ed)?\b.*|f|errors?|reject(?:ed)?|invalid|bad|outlier|abort(?:ed)?|not? ?ok|"
-    r"exclude[d]?|n\.?i\.?o\.?|nicht bestanden|non conforme"
+_FAILED = re.compile(
+    r"\b(?:fail(?:ed)?|errors?|warning|flagged|reject(?:ed)?|invalid|bad|outlier|abort(?:ed)?|"
+    r"cancell?ed|crashed|not? ?ok|exclude[d]?|oos|out of (?:spec|limits)|fehler|schlecht|"
+    r"nicht bestanden|durchgefallen|non conforme|rechazado)\b|^(?:f|ng|✗|✘|n\.?i\.?o\.?)$|不合格"
 )
-_FAULT = re.compile(r"fail|error|warn|flag|reject|invalid|\bbad\b|outlier|abort|\bnot? ?ok\b")
 _SPOILED = re.compile(
     r"(?<!not )(?<!no )\b(?:fail(?:ed)?|contaminat|exclude|discard|outlier|invalid|ignore|"
-    r"do not use|don't use|spill|(?:pipetting|instrument|dispensing) error)"
+    r"kontamin|do not use|don't use|spill|(?:pipetting|instrument|dispensing) error)"
 )
 
 
@@ -43,38 +45,61 @@ class Flags(NamedTuple):
 def read_flags(column: Column) -> Flags | None:
     """None if it isn't an error or QC column."""
     sense = headers.quality_sense(column.name)
-    named = sense is not None
-    if not named and not (column.numbers.status == Status.WORD).any():
+    if not len(column.cells) or not (sense or (column.numbers.status == Status.WORD).any()):
         return None
     texts = [fold(level) for level in column.labels.levels]
+    if "+" in texts:
+        texts = ["no" if text in ("-", "−", "–") else text for text in texts]
     said = [text for text in texts if text not in BLANK_MARKERS]
-    passes = any(map(_PLAINLY_FINE.fullmatch, said))
-    verdicts = all(_FINE.fullmatch(text) or _PLAINLY_FAULT.fullmatch(text) for text in said)
-    if sense is None:
-        if not (passes and verdicts):
-            return None
-        sense = "status"
     numbers = [text for text in said if read_number(text).status is Status.NUMBER]
     if sense != "code" and set(numbers) - {"0", "1"}:
         return None  # a measurement, like a standard error
-    fine = [bool(_FINE.fullmatch(text)) for text in said]
-    judges = passes or all(fine) or any(map(_FAULT.search, said))
-    if sense == "status" and not (judges or (any(fine) and "err" in fold(column.name))):
-        return None  # a factor, like alive or dead
-    if sense == "subject" and not (passes or verdicts):
-        return None  # a study's arms, like normal and failure
+    verdicts = {text: _is_fault(text, sense) for text in said}
+    marked = _by_row(column, [verdicts.get(text, False) is not False for text in texts])
+    passes = any(verdicts[text] is False and _PASSED.fullmatch(text) for text in said)
+    known = [verdict for verdict in verdicts.values() if verdict is not None]
+    if sense in (None, "subject"):
+        fails = any(re.search(r"\bfail(?:ed)?\b", text) for text in said)
+        if len(known) < len(said) and not (passes and sense):
+            return None  # a study's arms, like normal and failure
+        if passes or fails:
+            return Flags(marked, 1.0 if passes and sense else MINORITY, is_verdict=passes)
+        # Accepted and rejected may be about a graft, and P and F may be initials.
+        is_rare = 0 < marked.mean() < MINORITY and min(map(len, said)) > 1
+        return Flags(marked, 0.0) if is_rare or (sense and said) else None
+    if sense == "status" and not (True in known or passes or len(known) == len(said)):
+        is_an_error = known and "err" in fold(column.name)
+        return Flags(marked, MINORITY) if is_an_error else None  # a factor, like alive or dead
+    if sense == "check" or (not known and marked.all() and len(said) == 2):
+        return _checks(column, texts, marked, known, passes)
+    return Flags(marked, 1.0 if passes else MINORITY, is_verdict=passes)
 
-    def is_fault(text: str) -> bool:
-        if text in BLANK_MARKERS or _FINE.fullmatch(text):
-            return False
-        return not (_NO if sense in ("fault", "code") else _YES).fullmatch(text)
 
-    marked = _by_row(column, list(map(is_fault, texts)))
-    if sense == "check" and marked.all() and not any(map(_FAULT.search, said)):
-        return None  # levels of a QC sample, like low and high
-    if sense == "check" or (passes and named):
-        return Flags(marked, 1.0, is_verdict=True)
-    return Flags(marked, MINORITY if passes or sense != "subject" else 0.0, is_verdict=passes)
+def _is_fault(text: str, sense: str | None) -> bool | None:
+    """None if the cell doesn't say."""
+    if not text.startswith("no ") and _FAILED.search(text):
+        return True
+    if _PASSED.fullmatch(text) or _FINE.fullmatch(text):
+        return False
+    if sense not in (None, "subject") and (_YES.fullmatch(text) or _NO.fullmatch(text)):
+        return bool(_YES.fullmatch(text)) == (sense in ("fault", "code"))
+    return None
+
+
+def _checks(
+    column: Column, texts: list[str], marked: NDArray[np.bool_], known: list[bool], passes: bool
+) -> Flags | None:
+    """Where the words don't show which rows are bad, the rarer ones may be, and that is asked."""
+    codes = column.labels.codes
+    only_ticks = bool(texts) and all(map(_YES.fullmatch, texts)) and (codes < 0).any()
+    if only_ticks or (not known and marked.all()):
+        counts = np.bincount(codes + 2)
+        rest = codes + 2 != counts.argmax()
+        is_mark = only_ticks or 0 < rest.mean() <= 1 / 3
+        return Flags(rest, 0.0) if is_mark else None  # levels of a QC sample, like low and high
+    # Yes and no may say whether a row is a QC sample.
+    in_words = passes or any(map(_FAILED.search, texts))
+    return Flags(marked, 1.0 if in_words else MINORITY, is_verdict=True)
 
 
 def read_remarks(column: Column) -> Flags | None:

@@ -13,13 +13,13 @@ def _vocabulary(words: str) -> frozenset[str]:
 
 _LABS = _vocabulary(
     "lab labs laboratory site sites batch batches plate plates run runs experiment experiments "
-    "exp expt operator operators donor donors lot lots"
+    "exp expt operator operators donor donors lot lots rack tray reactor block platte plaque placa"
 )
 _IDS = _vocabulary("id ids identifier uuid guid barcode")
 _POSITIONS = _vocabulary("well wells replicate replicates rep repeat")
 _COUNTERS = _vocabulary(
     "index idx row sample specimen obs observation record serial entry "
-    "mouse rat animal subject patient participant litter cage tank"
+    "mouse rat animal subject patient participant litter cage tank vial tube injection"
 )
 _ORDERS = _vocabulary("order sequence seq no nr counter std trial test")
 _TREATMENTS = _vocabulary(
@@ -30,7 +30,7 @@ _TREATMENTS = _vocabulary(
 _NAMING = _vocabulary("id identifier no nr num number name code label barcode position")
 _RATES = _vocabulary("per of")
 _REMARKS = _vocabulary("note notes comment comments remark remarks description errors")
-_TOTALS = _vocabulary("total totals trials tested ntotal ntrials")
+_TOTALS = _vocabulary("total totals trials tested ntotal ntrials exposed sown gesamt")
 _COUNTED = _vocabulary(
     "n no num number of count counts cell cells seed seeds animals insects larvae eggs embryos "
     "fish flies worms mice rats plants individuals organisms subjects patients events colonies "
@@ -38,7 +38,7 @@ _COUNTED = _vocabulary(
 )
 _UNITS = _vocabulary(
     "ml ul µl μl l mg ug µg μg ng g kg t ha mm um µm μm nm cm mol mmol umol µmol μmol nmol ppm ppb "
-    "s sec min minutes h hr hours days ev v mv kpa mpa bar au"
+    "s sec min minutes h hr hours days weeks months years lb lbs oz cfu ev v mv kpa mpa bar au"
 )
 _MEASURES = _UNITS | _vocabulary(
     "per conc concentration dose volume vol time duration mass weight size area length mean avg "
@@ -48,35 +48,43 @@ _QUANTITIES = _UNITS | _vocabulary(
     "absorbance abs absorption extinction od density fluorescence luminescence intensity rfu rlu "
     "conc concentration titer titre dose volume time duration mass weight wt biomass size area "
     "length width height depth diameter radius thickness pressure flow cost energy rate speed "
-    "velocity viscosity conductivity turbidity voltage current potential overpotential amount"
+    "velocity viscosity conductivity turbidity voltage current potential overpotential amount "
+    "signal force dcw ic ec ki kd absorbanz extinktion absorbancia gewicht poids peso"
 )
+_UNIT_IN_BRACKETS = re.compile(r"[(\[]\s*(?:[dmMNUJW]|IU|kJ|[^\W\d]+/[^\W\d]{2,})\s*[)\]]")
+_CONDITIONS = _vocabulary("temp temperature time dose conc concentration ph")
+_METHODS = _vocabulary("hplc uplc nmr gc lc ms lcms uv isolated rep a b c")
 _SETTINGS = _vocabulary("t x day week month year age hour minute cycle passage generation step ph")
 _SHARES = _vocabulary("fraction frac share proportion prop probability")
 _SIGNED = _vocabulary(
     "temp temperature delta change diff difference shift log ln logit logp logd lfc z zeta "
-    "potential voltage charge energy enthalpy bias error residual offset deviation angle "
-    "acceleration slope gain net correlation latitude longitude"
+    "potential voltage charge energy enthalpy bias error offset deviation angle "
+    "acceleration slope gain correlation latitude longitude"
 )
 _READOUTS = _vocabulary(
     "yield conversion purity impurity selectivity viability survival mortality inhibition titer "
     "titre absorbance od fluorescence luminescence rlu rfu signal response readout turnover ton "
-    "tof ee recovery efficiency pdi zeta live dead alive viable survivors deaths"
+    "tof ee recovery efficiency pdi zeta live dead alive viable survivors deaths rank ranking hit "
+    "ausbeute umsatz reinheit rendement rendimiento"
 )
 _BEFOREHAND = _vocabulary(
     "initial init start starting baseline base pre before seed seeding inoculum target set "
-    "setpoint nominal feed input"
+    "setpoint nominal feed input induction reagent substrate"
 )
 _GENERIC = _vocabulary("col column var variable feature feat field unnamed value input param")
 _AVERAGES = _vocabulary("mean average avg median")
 _PERCENTS = _vocabulary(
     "pct percent percentage perc viability survival mortality yield purity recovery efficiency "
-    "inhibition conversion germination confluence confluency selectivity"
+    "inhibition conversion germination confluence confluency selectivity conv ausbeute umsatz "
+    "rendement rendimiento"
 )
 _FAULTS = _vocabulary(
     "error errors err warning warnings flag flags flagged fail failed outlier exclude excluded "
     "omit omitted reject rejected invalid discard discarded contaminated masked"
 )
-_CHECKS = _vocabulary("qc qa pass passed valid ok include included use keep accept accepted")
+_CHECKS = _vocabulary(
+    "qc qa pass passed valid validity ok include included use usable keep accept accepted"
+)
 _QUALIFIERS = _vocabulary(
     "status result code message messages msg text note notes comment check control quality is "
     "has instrument analysis measurement sample data type reason run well plate assay test row"
@@ -84,7 +92,7 @@ _QUALIFIERS = _vocabulary(
 _VERDICTS = _vocabulary("status error errors err qc")
 _SPREADS = _vocabulary(
     "sd se sem std stdev stddev stderr dev deviation variance error err cv rsd uncertainty ci "
-    "stabw standardabweichung"
+    "stabw standardabweichung standardabw ecart écart desv iqr"
 )
 _FORECAST = re.compile(
     r"(.*?)(?:mean|variance|sd|median|lower|upper|q[01]\.\d+|q\de-\d+|p_at_least|p_zero|p_one"
@@ -95,6 +103,7 @@ _FORECAST = re.compile(
 @lru_cache(maxsize=1024)
 def _words(header: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", header[:200]).replace("/", " per ")
+    spaced = re.sub(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)", "", spaced)  # s.d. and O.D.
     return tuple(re.findall(r"[^\W\d_]+", spaced.lower()))
 
 
@@ -118,7 +127,7 @@ def names_a_lab(header: str) -> bool:
 
 
 def names_an_id(header: str) -> bool:
-    if header.startswith("Unnamed: ") or header in ("#", "No.", "Nr."):
+    if header.startswith("Unnamed: ") or header in ("#", "No.", "Nr.", "N°", "Nº"):
         return True
     ends_in_id = _words(header)[-1:] in (("id",), ("identifier",), ("barcode",))
     return ends_in_id or _names_one_of(header, _IDS) or _words(header) == ("index",)
@@ -164,6 +173,7 @@ def may_count(header: str, target: str) -> bool:
     """Whether nothing in the header speaks against a number of trials."""
     words = _words(header)
     is_other = names_a_quantity(header) or suggests_a_sign(header) or names_a_readout(header)
+    is_other |= names_a_condition(header)
     return not (is_other or are_siblings(header, target)) and _MEASURES.isdisjoint(words)
 
 
@@ -190,7 +200,14 @@ def quality_sense(header: str) -> Literal["fault", "code", "check", "status", "s
 
 
 def names_a_temperature(header: str) -> bool:
-    return "°" in header or any(word.startswith("temp") for word in _words(header))
+    spelt_out = any(re.match(r"temp(?:[cfk]?$|[eé]r)", word) for word in _words(header))
+    return spelt_out or bool(re.search(r"° ?[CFK]|^T(?:$|[ _]?\(?[CK]\b)", header[:200]))
+
+
+def names_a_condition(header: str) -> bool:
+    """Plain `dose` or `temp (°C)`, but not `final pH` or `product conc`."""
+    words = set(_subject(header)) - _UNITS - {"c", "k"}
+    return bool(words) and words <= _CONDITIONS
 
 
 def names_a_setting(header: str) -> bool:
@@ -202,11 +219,23 @@ def are_alike(one: str, other: str) -> bool:
     a, b = (
         [w for w in _subject(each) if w not in _UNITS | {"c", "f", "k"}] for each in (one, other)
     )
-    if not a or not b or (_numbers_in(one) - _numbers_in(other) and _numbers_in(other)):
+    if _numbers_in(one) - _numbers_in(other) and _numbers_in(other):
+        return False
+    if names_a_temperature(one) and names_a_temperature(other):
+        return True
+    if not a or not b:
         return False
     pairs = zip(a, b, strict=False)
     shortened = all(x.startswith(y) or y.startswith(x) for x, y in pairs)
-    return shortened or SequenceMatcher(None, "".join(a), "".join(b)).ratio() > 0.8
+    qualified = a[-1] == b[-1] and 1 in (len(a), len(b))
+    return shortened or qualified or SequenceMatcher(None, "".join(a), "".join(b)).ratio() > 0.8
+
+
+def names_a_form_of(header: str, other: str) -> bool:
+    """Like `log(dose+1)` beside `dose`, or `T_K` beside `temp`."""
+    words = set(_words(header))
+    is_log = bool(words & {"log", "ln", "lg"} and words & set(_subject(other)))
+    return is_log or (names_a_temperature(header) and names_a_temperature(other))
 
 
 def _numbers_in(header: str) -> set[str]:
@@ -216,8 +245,10 @@ def _numbers_in(header: str) -> set[str]:
 def names_a_statistic(header: str, target: str) -> bool:
     """A spread of anything, or a mean of the target."""
     words = [word for word in _subject(header) if word not in _UNITS | {"pct", "percent"}]
+    if "±" in header or "+/-" in header:
+        return True
     if not words or re.match(r"Se\b|Se_", header):  # selenium
-        return "±" in header
+        return False
     if set(words) & _AVERAGES and set(words) - _AVERAGES <= set(_words(target)):
         return True
     return words[-1] in _SPREADS or words[0] in _SPREADS - {"std", "dev", "error", "err"}
@@ -225,7 +256,8 @@ def names_a_statistic(header: str, target: str) -> bool:
 
 def names_a_readout(header: str) -> bool:
     words = _words(header)
-    return not _READOUTS.isdisjoint(words) and not names_a_baseline(header)
+    is_of_one = _subject(header)[-1:] in (("time",), ("volume",))  # like `recovery time`
+    return not (_READOUTS.isdisjoint(words) or is_of_one or names_a_baseline(header))
 
 
 def names_a_baseline(header: str) -> bool:
@@ -241,7 +273,7 @@ def are_siblings(one: str, other: str) -> bool:
         return [word for word in _words(header) if word not in _POSITIONS | _AVERAGES]
 
     words = stem(one)
-    telling = len("".join(words)) > 1 and not set(words) <= _GENERIC
+    telling = (len("".join(words)) > 1 or words in (["h"], ["d"])) and not set(words) <= _GENERIC
     only_replicates = not words and _names_one_of(one, _POSITIONS)
     return (only_replicates or (telling and words == stem(other))) and bool(re.search(r"\d", one))
 
@@ -259,9 +291,14 @@ def suggests_a_percent(header: str) -> bool:
     words = _words(header)
     if not {"pct", "percent", "percentage", "perc"}.isdisjoint(words):
         return True
-    return not _PERCENTS.isdisjoint(_subject(_untimed(header))[-1:]) and not names_a_quantity(
-        header
-    )
+    subject = _subject(re.sub(r"[ _]of[ _].*", "", _untimed(header)))
+    named = [word for word in subject if word not in _METHODS]
+    return not _PERCENTS.isdisjoint(named[-1:]) and not names_a_quantity(header)
+
+
+def has_percent_sign(header: str) -> bool:
+    """In `IC50 in 1% DMSO`, the sign is that of a condition."""
+    return "%" in re.sub(r"\d ?% ?[^\W\d]", "", header[:200])
 
 
 def names_a_quantity(header: str) -> bool:
@@ -269,10 +306,12 @@ def names_a_quantity(header: str) -> bool:
     words = _words(_untimed(header))
     if not _SHARES.isdisjoint(words):
         return False
+    if _UNIT_IN_BRACKETS.search(header[:200]) or "zone" in words:
+        return True
     if not _PERCENTS.isdisjoint(words) and _UNITS.isdisjoint(words):
         return False
     named = words if len(words) > 1 else [word for word in words if len(word) > 1]
-    return not _QUANTITIES.isdisjoint(named) or bool(re.fullmatch(r"A_? ?\d{3}", header))
+    return not _QUANTITIES.isdisjoint(named) or bool(re.fullmatch(r"(?:A|E|DO)_? ?\d{3}", header))
 
 
 def _untimed(header: str) -> str:
@@ -282,4 +321,5 @@ def _untimed(header: str) -> str:
 
 def suggests_a_sign(header: str) -> bool:
     """Whether the quantity can be negative, as a temperature or a change can."""
-    return "Δ" in header or "°" in header or not _SIGNED.isdisjoint(_words(header))
+    words = _words(re.sub(r"(?i)fold[ _-]?change", "", header[:200]))
+    return "Δ" in header or "°" in header or not _SIGNED.isdisjoint(words)

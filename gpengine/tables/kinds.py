@@ -53,8 +53,8 @@ def infer_target(
         inferred = _trials_inferred(column, total.column, (not_a_total(total.column, declared),))
         return target("successes", reason, total.column), [inferred]
 
-    if "%" in column or numbers.percent.any():
-        return target("percent", "Its header has a % sign." if "%" in column else PERCENT_CELLS), []
+    if (signed := headers.has_percent_sign(column)) or numbers.percent.any():
+        return target("percent", "Its header has a % sign." if signed else PERCENT_CELLS), []
     y = numbers.values[numbers.status == Status.NUMBER]
     kind, reason = kind_of(column, y, declared.units.get(column))
     return target(kind, reason), _nearly_bounded(column, y) if kind in ("amount", "real") else []
@@ -96,8 +96,8 @@ def likeliest_total(
             continue
         reached = ((y == values) & (y > 1)).sum() >= FEWEST_AT_TOTAL
         if named:
-            alike = headers.names_only_a_total(name, column) and not headers.names_a_quantity(
-                column
+            alike = headers.names_only_a_total(name, column) and not (
+                headers.names_a_quantity(column) or (len(name) == 1 and _are_levels(values))
             )
             totals.append(Total(name, y > values, bool(reached or alike)))
         elif reached and (y <= values).all() and np.nanmin(values) > 1 and (y < values).any():
@@ -107,6 +107,12 @@ def likeliest_total(
         key=lambda each: (each.exceeded.sum(), not each.plain, len(each.column), each.column),
         default=None,
     )
+
+
+def _are_levels(values: NDArray[np.float64]) -> bool:
+    """Whether a few values, far apart, each come again and again, as rates of nitrogen do."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return bool(len(levels) > 1 and counts.min() > 1 and levels[-1] > 1.5 * levels[0])
 
 
 def not_a_total(column: str, declared: Declarations) -> Choice:

@@ -25,7 +25,9 @@ class Nest:
 
     def implied(self, x: Codes) -> Codes:
         """Each row's outer code, or NaN if its inner level isn't a known one."""
-        codes = x[:, self.inner]
+        return self.outer_codes(x[:, self.inner])
+
+    def outer_codes(self, codes: Codes) -> Codes:
         known = (codes >= 0) & (codes < len(self.outer_of))
         return np.where(known, self.outer_of[np.where(known, codes, 0).astype(np.intp)], np.nan)
 

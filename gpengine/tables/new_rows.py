@@ -8,6 +8,7 @@ from gpengine.tables.ambiguities import ADDED_ROWS, Addition, Settled, settle
 from gpengine.tables.cells import listing, quote, suggestion
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.declarations import READING_FIELDS, misplaced_header, unknown_in_reading
+from gpengine.tables.meanings import inherited_by
 from gpengine.tables.options import ONE_FILE, ReadingOptions, TableOptions, with_answers
 from gpengine.tables.selection import unknown_rows
 from gpengine.tables.table import Table, match_columns
@@ -20,7 +21,7 @@ def read_new_rows(
     if not table.n_rows:
         raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
     own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}
-    request = with_answers(options, given).model_copy(update=own)
+    request = with_answers(inherited_by(table, options), given).model_copy(update=own)
     settled = settle(Addition(table, request, request, limits, held), ADDED_ROWS)
     draft = settled.draft
     columns = draft.table.columns

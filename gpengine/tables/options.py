@@ -86,8 +86,8 @@ class ReadingOptions(BaseModel):
     )
     hidden_rows: Literal["auto", "use", "exclude"] = Field(
         default="auto",
-        description="What to do with a workbook's hidden, filtered and struck-out rows. "
-        "`auto` asks.",
+        description="What to do with a workbook's hidden and filtered rows. `auto` asks. "
+        "`exclude` covers struck-out rows too.",
     )
     flagged_rows: Literal["auto", "use", "exclude"] = Field(
         default="auto",
@@ -101,6 +101,11 @@ class ReadingOptions(BaseModel):
     )
     fill_down: Columns = Field(
         default=(), description="Columns in which a blank cell repeats the one above it."
+    )
+    headings_in: Columns = Field(
+        default=(),
+        description="Columns in which a cell alone on its row is a heading for the rows under it. "
+        "The headings become a column, like `dose heading`.",
     )
     thousands_mark: Marks = Field(
         default_factory=dict,
@@ -174,6 +179,6 @@ Options = TypeVar("Options", bound=TableOptions)
 
 def with_answers(options: Options, given: ReadingOptions) -> Options:
     """A model's fields after rows are added: less what was about one file, plus the new answers."""
-    answers = given.model_dump(exclude_defaults=True, exclude={*ONE_FILE, "units"})
+    answers = given.model_dump(exclude_unset=True, exclude={*ONE_FILE, "units"})
     kept = options.model_dump(exclude_defaults=True, exclude=set(ONE_FILE))
     return options.checked(Choice("", answers).added_to(kept))

@@ -6,6 +6,7 @@ To add one, write it in the module for its subject and list it here.
 
 from gpengine.tables.ambiguities import (
     added_rows,
+    blocks,
     cells,
     derived_columns,
     marked_rows,
@@ -21,7 +22,8 @@ from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.findings import Settled, settle
 
 ROWS_AND_CELLS = (
-    cells.labels_given_once,
+    blocks.headings,
+    blocks.labels_given_once,
     cells.thousands_marks,
     summary_rows.summary_rows,
     marked_rows.hidden_rows,
@@ -29,6 +31,7 @@ ROWS_AND_CELLS = (
     cells.nothing_detected,
     cells.missing_codes,
     spellings.labels_apart_by_case,
+    repeated_rows.pasted_twice,
 )
 FIRST_TABLE = (
     *ROWS_AND_CELLS,
@@ -46,7 +49,9 @@ ADDED_ROWS = (
     added_rows.renamed_columns,
     *ROWS_AND_CELLS,
     added_rows.respelled_labels,
+    added_rows.labels_in_another_case,
     added_rows.respelled_ids,
+    added_rows.misplaced_groups,
     added_rows.other_scale,
     added_rows.far_values,
     repeated_rows.repeated_rows,

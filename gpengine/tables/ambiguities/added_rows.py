@@ -12,14 +12,15 @@ from gpengine.tables.ambiguities.addition import Addition
 from gpengine.tables.ambiguities.draft import at_first
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, asked
-from gpengine.tables.ambiguities.spellings import near_spellings
+from gpengine.tables.ambiguities.spellings import SHORT, near_spellings
 from gpengine.tables.cells import fold, quote
 from gpengine.tables.column_units import SHARE_UNITS
 from gpengine.tables.meanings import meanings_of
+from gpengine.tables.numerals import read_number
 from gpengine.tables.row_ids import read_id
 from gpengine.tables.schema import Feature, Target
 from gpengine.tables.table import match_columns
-from gpengine.tables.targets import read_target, row_listing
+from gpengine.tables.targets import UPPER_BOUNDS, read_target, row_listing
 from gpengine.tables.units import convert
 
 FAR_RANGES, FAR_RATIO = 4.0, 2.5
@@ -30,6 +31,9 @@ FAR_RESULT = 10.0
 FAR_DILUTION = 30.0
 """A dilution series spans at least this ratio, and may be extended by as much."""
 OTHER_SCALE = 20.0
+MOST_MATCHED = 200
+OVERSHOOT = 0.5
+"""How far past a bound a result may lie, as a share of the earlier results' size."""
 TEMPERATURES = ("K", "degF", "degC")
 PREFIXES = ("", "m", "u", "n", "k")
 
@@ -59,6 +63,48 @@ def respelled_labels(draft: Addition) -> Iterator[Finding]:
     for feature in draft.held.schema.features:
         if feature.levels and feature.column in draft.columns:
             yield from near_spellings(draft, feature.column, feature.levels)
+
+
+def labels_in_another_case(draft: Addition) -> Iterator[Finding]:
+    """`aa` for the model's `AA`, with results unlike any of that level's."""
+    held = draft.held
+    for k, feature in enumerate(held.schema.features):
+        name, column = feature.column, draft.columns.get(feature.column)
+        if not feature.levels or column is None or column.case_sensitive:
+            continue
+        known = {fold(level): code for code, level in enumerate(feature.levels)}
+        settled = {*feature.levels, *meanings_of(name, draft.options)}
+        for code, label in enumerate(column.labels.levels):
+            if label in settled or len(label) > SHORT or fold(label) not in known:
+                continue
+            where, own = column.labels.codes == code, known[fold(label)]
+            new, old = draft.y[where], held.y[held.x[:, k] == own]
+            if len(new) > 1 and (new.min() > old.max() or new.max() < old.min()):
+                level = feature.levels[own]
+                message = (
+                    f"The results at {quote(label)} are unlike the earlier ones at {quote(level)}. "
+                    "Are the two labels different?"
+                )
+                yield asked(
+                    at_first(draft.used, where, "ambiguous_label", message, name),
+                    Choice("They are different", {"case_sensitive": [name]}),
+                    Choice("They are the same", draft.read_as(name, {label: level})),
+                )
+
+
+def misplaced_groups(draft: Addition) -> Iterator[Finding]:
+    """A known run under another lab than its own."""
+    features = draft.held.schema.features
+    for nest in draft.nesting.nests:
+        where = nest.contradicted(draft.x) & draft.open_rows(draft.used)
+        if where.any() and not nest.is_mutual:
+            inner, outer = features[nest.inner].column, features[nest.outer].column
+            message = (
+                f"So far each {quote(inner)} has had one {quote(outer)}, and these rows give it "
+                f"another: {row_listing(draft.used.rows[where])}. Is that right?"
+            )
+            notice = at_first(draft.used, where, "ambiguous_cell", message, outer)
+            yield asked(notice, *_leave_out(draft, where), _use(draft.used.rows[where]))
 
 
 def respelled_ids(draft: Addition) -> Iterator[Finding]:
@@ -98,14 +144,16 @@ def other_scale(draft: Addition) -> Iterator[Finding]:
     marked = read_target(draft.used.table, target.column).percent.any()
     if marked or target.kind in ("successes", "binary"):
         return
-    new, old = draft.y[where], np.abs(held.y[_nearest(held.x, draft.x[where])])
+    new = draft.y[where][:: where.sum() // MOST_MATCHED + 1]
+    old = np.abs(held.y[_nearest(held.x, draft.x[where][:: where.sum() // MOST_MATCHED + 1])])
     as_they_are = _use(draft.used.rows[where])
-    smaller = new.max() * OTHER_SCALE < old.min()
-    if target.kind == "percent" and new.max() <= 1 and np.median(old) > 5:
+    smaller = np.median(old / new) > OTHER_SCALE and new.max() * OTHER_SCALE < old.max()
+    are_fractions = np.median(old) > 5 and (new.max() <= 1 or (new.max() <= 2 and smaller))
+    if target.kind == "percent" and are_fractions:
         readings = [_shares("fraction", target), as_they_are]
-    elif target.kind == "fraction" and np.median(new) > 2 and new.max() <= 100:
+    elif target.kind == "fraction" and np.median(new) > 2 and new.max() <= 200:
         readings = [_shares("percent", target)]
-    elif len(new) > 2 and smaller:
+    elif smaller and (len(new) > 2 or are_fractions):
         readings = [*_other_units(target, new, held.y), as_they_are]
     else:
         return
@@ -129,7 +177,7 @@ def _nearest(old: Array, new: Array) -> NDArray[np.intp]:
         return np.column_stack(each)
 
     some = np.arange(0, len(old), len(old) // 2_000 + 1)
-    return some[KDTree(ranks(old[some])).query(ranks(new[:: len(new) // 200 + 1]))[1]]
+    return some[KDTree(ranks(old[some])).query(ranks(new))[1]]
 
 
 def far_values(draft: Addition) -> Iterator[Finding]:
@@ -140,10 +188,13 @@ def far_values(draft: Addition) -> Iterator[Finding]:
         for k, feature in enumerate(schema.features)
         if feature.levels is None
     ]
-    if schema.target.kind in ("amount", "real", "count"):
+    # Past a bound that the request gave, a result is an error anyway.
+    is_open = draft.options.kind == "auto" or draft.options.out_of_range == "clip"
+    if schema.target.kind not in UPPER_BOUNDS or (is_open and schema.target.kind != "successes"):
         columns.append((schema.target, draft.held.y, draft.y))
     for own, old, new in columns:
-        where = _is_far(own, old, new) & undecided
+        answered = [read_number(m).value for m in meanings_of(own.column, draft.options).values()]
+        where = _is_far(own, old, new) & undecided & ~np.isin(new, answered)
         if not where.any():
             continue
         message = (
@@ -159,17 +210,40 @@ def far_values(draft: Addition) -> Iterator[Finding]:
 def _is_far(own: Feature | Target, old: Array, new: Array) -> NDArray[np.bool_]:
     low, high = float(old.min()), float(old.max())
     size, smallest = max(abs(low), abs(high)), float(np.abs(old[old != 0]).min(initial=np.inf))
+    is_result, is_temperature = isinstance(own, Target), headers.names_a_temperature(own.column)
+    is_temperature |= bool(own.zero)
+    if isinstance(own, Target) and (top := UPPER_BOUNDS.get(own.kind)):
+        return (new < -OVERSHOOT * top) | (new > (1 + OVERSHOOT) * top)
     ranges, ratio = FAR_RANGES, FAR_RATIO
-    if low >= 0 and high >= FAR_DILUTION * smallest:
+    if low >= 0 and high >= FAR_DILUTION * smallest and not is_temperature:
         ratio = FAR_DILUTION
-    elif isinstance(own, Target):
+    elif is_result:
         ranges = ratio = FAR_RESULT
-    elif low == high and not (own.zero or headers.names_a_temperature(own.column)):
+    elif low == high and not is_temperature:
         ratio = FAR_RESULT  # One value gives no scale, and 24 hours may well become 72.
-    outside = np.maximum(low - new, new - high) > ranges * (high - low)
-    larger = (np.abs(new) > ratio * size) & (size > 0)
-    smaller = (np.abs(new) * ratio < smallest) & (new != 0) & (size > 0)
-    return outside & (larger | (smaller & isinstance(own, Feature)))
+    step = np.maximum(low - new, new - high)
+    far = (
+        (step > ranges * (high - low))
+        & (size > 0)
+        & ((np.abs(new) > ratio * size) | (new * low < 0))
+    )
+    if low >= 0 and not (is_temperature or headers.suggests_a_sign(own.column)):
+        far |= new < (-OVERSHOOT * size if is_result else 0)
+    if is_result:
+        return far
+    if is_temperature:
+        far |= (step > max(high - low, 30)) & _on_another_thermometer(new, low, high)
+    largest = np.nanmax(np.abs(new), initial=0)
+    are_tiny = largest * FAR_DILUTION < smallest and largest * 1000 <= size
+    smaller = are_tiny | ((step > ranges * (high - low)) & (np.abs(new) * ratio < smallest))
+    return far | (smaller & (new != 0) & (size > 0))
+
+
+def _on_another_thermometer(new: Array, low: float, high: float) -> NDArray[np.bool_]:
+    """Which would lie in the old range, if one of the two were in °C and the other in K or °F."""
+    slack = max(0.25 * (high - low), 5)
+    readings = np.array([new - 273.15, new + 273.15, (new - 32) / 1.8, new * 1.8 + 32])
+    return ((readings >= low - slack) & (readings <= high + slack)).sum(axis=0) > 0
 
 
 def _other_units(own: Feature | Target, new: Array, old: Array) -> Iterator[Choice]:

@@ -12,6 +12,7 @@ from gpengine.tables.column_units import in_own_unit
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.labels import LevelIndex
 from gpengine.tables.meanings import as_meant
+from gpengine.tables.nesting import Nesting
 from gpengine.tables.problems import Problems
 from gpengine.tables.roles import Verdict
 from gpengine.tables.schema import Feature, Target
@@ -36,7 +37,32 @@ class Addition(Draft):
         meant = as_meant(self.source, self.options)
         names = {given: own for own, given in match_columns(self.needed, meant.columns).items()}
         exact = frozenset(names.get(name, name) for name in meant.case_sensitive)
-        return replace(meant.renamed(names), case_sensitive=exact)
+        table = replace(meant.renamed(names), case_sensitive=exact)
+        return replace(table, columns={**self._outer_groups(table), **table.columns})
+
+    def _outer_groups(self, table: Table) -> dict[str, list[str]]:
+        """The columns that the table lacks, and that its known inner groups imply."""
+        features, implied = self.held.schema.features, {}
+        for nest in self.nesting.nests:
+            inner, outer = features[nest.inner], features[nest.outer]
+            if inner.column in table.columns and outer.column not in table.columns:
+                codes = nest.outer_codes(_codes(inner, Column(table, inner.column)))
+                if not np.isnan(codes).any():
+                    implied[outer.column] = [(outer.levels or ())[int(k)] for k in codes]
+        return implied
+
+    @cached_property
+    def nesting(self) -> Nesting:
+        return Nesting(self.held.schema.features, self.held.x)
+
+    def earlier(self, column: str) -> Array:
+        schema = self.held.schema
+        if column in self.declared.units:
+            return np.empty(0)
+        names = [feature.column for feature in schema.features]
+        own = {schema.target.column: self.held.y, schema.target.trials: self.held.trials}
+        found = self.held.x[:, names.index(column)] if column in names else own.get(column)
+        return np.empty(0) if found is None else found
 
     @cached_property
     def survey(self) -> Survey:
@@ -82,12 +108,14 @@ class Addition(Draft):
             )
         if feature.levels is None:
             return self._converted(feature, column.numbers.values)
-        index = LevelIndex(feature.levels, column.case_sensitive)
-        codes = [
-            -1 if (code := index.find(each)) is None else code for each in column.labels.levels
-        ]
-        return np.array([*codes, np.nan, np.nan])[column.labels.codes]
+        return _codes(feature, column)
 
     def _converted(self, own: Feature | Target, values: Array) -> Array:
         unit = self.declared.units.get(own.column)
         return in_own_unit(own, unit, values, Problems(self.used.table))
+
+
+def _codes(feature: Feature, column: Column) -> Array:
+    index = LevelIndex(feature.levels or (), column.case_sensitive)
+    codes = [-1 if (code := index.find(each)) is None else code for each in column.labels.levels]
+    return np.array([*codes, np.nan, np.nan])[column.labels.codes]

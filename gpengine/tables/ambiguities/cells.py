@@ -1,4 +1,4 @@
-"""Cells that stand for something else: `ND`, −999, 3,199, and a label given once for its block."""
+"""Cells that stand for something else: `ND`, −999 and 3,199."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 
 from gpengine.errors import Choice
-from gpengine.tables import headers
-from gpengine.tables.ambiguities.draft import Draft, at_first, leave_out
+from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.evidence import Array, evenly_spaced
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import fold, quote
-from gpengine.tables.flags import read_flags
-from gpengine.tables.labels import BLANK, read_label
+from gpengine.tables.labels import read_label
 from gpengine.tables.meanings import meanings_of
 from gpengine.tables.numerals import Reading, Status, read_number
-from gpengine.tables.table import Cells, Table, match_columns
+from gpengine.tables.table import Cells, Table
 
 NOTHING = frozenset(
     {"nd", "n.d.", "n.d", "n/d", "-", "--", "---", "–", "—", "−", "nil", "none", "nr", "n.r."}
@@ -34,42 +32,6 @@ ROWS_SHOWING_MARKS = 200
 MARK_NAMES = {",": "comma", ".": "point"}
 
 
-def labels_given_once(draft: Draft) -> Iterator[Finding]:
-    """A value on the first row of each block, with blanks under it."""
-    table, options = draft.table, draft.options
-    for name, role in draft.roles.items():
-        column = draft.column(table, name)
-        if (role and options.missing != "error") or not column.numbers.status.any():
-            continue
-        if name in match_columns(options.fill_down, table.columns).values():
-            continue
-        if headers.names_remarks(name) or headers.names_a_statistic(name, draft.target or ""):
-            continue
-        codes = column.labels.codes
-        blank = codes == BLANK
-        starts = np.flatnonzero(~blank)
-        if blank[0] or len(starts) < 2 or blank.mean() < 0.4 or read_flags(column):
-            continue
-        if np.append(blank, False)[starts + 1].mean() < 0.6:
-            continue
-        listed = blank[draft.listed.rows - 1]
-        if not listed.any():
-            continue
-        message = (
-            f"{quote(name)} is given in {len(starts):,} rows, with blanks under each. "
-            "Does a blank repeat the value above it?"
-        )
-        nothing = 0 if role == "numeric" else "none"
-        others = [Choice(f"A blank is {nothing}", draft.read_as(name, {"": nothing}))]
-        if draft.is_open(name):
-            others.append(leave_out(name))
-        yield asked(
-            at_first(draft.listed, listed, "ambiguous_cell", message, name),
-            Choice("A blank repeats the value above", {"fill_down": [name]}),
-            *others,
-        )
-
-
 def thousands_marks(draft: Draft) -> Iterator[Finding]:
     """A column whose only marks are followed by three digits, so that none settles the rest."""
     table = draft.used.table
@@ -82,16 +44,7 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
         if len(marks) != 1:
             continue
         [mark] = marks
-        bare = [abs(r.value) for r in readings.values() if not r.mark and r.value]
-        bare += [abs(cell) for cell in cells if type(cell) is int and cell]
-        small = float(np.median([abs(reading.value) for reading in unsure.values()]))
-        # 3,199 beside 345 is a count, and 3,199 beside 2 a reading.
-        large = (
-            bool(bare)
-            and len(bare) + len(unsure) > 3
-            and max(bare) >= 100
-            and float(np.median(bare)) > 10 * small
-        )
+        large = _suggests_thousands(cells, draft.earlier(name))
         usual = (mark == ",") == table.decimal_comma
         if usual and not large and (mark == "." or _shows_decimal_commas(table)):
             continue
@@ -109,6 +62,20 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
             at_first(draft.used, where, "ambiguous_number", message, name),
             *((thousands, decimal) if likelier_thousands else (decimal, thousands)),
         )
+
+
+def _suggests_thousands(cells: Cells, earlier: Array) -> bool:
+    """3,199 beside 345 is a count, and 3,125 beside 25 a dose: the reading that jumps less wins."""
+    readings = [read_number(cell) for cell in cells[:ROWS_SHOWING_MARKS]]
+    sizes = [(r.value, r.if_thousands or r.value) for r in readings if r.status is Status.NUMBER]
+    if earlier.any():
+        sizes.insert(0, (typical := float(np.median(earlier[earlier != 0])), typical))
+    both = np.abs([pair for pair in sizes if pair[0]]).reshape(-1, 2)
+    bare = both[both[:, 0] == both[:, 1], 0]
+    if not (bare >= 100).any() or len(both) + len(earlier) <= 3:
+        return False
+    as_decimals, as_thousands = np.abs(np.diff(np.log(both), axis=0)).sum(axis=0)
+    return bool(as_thousands < as_decimals)
 
 
 def _unsettled(cells: Cells) -> dict[str, Reading]:
@@ -135,7 +102,8 @@ def nothing_detected(draft: Draft) -> Iterator[Finding]:
         return
     column = draft.column(draft.listed.table, name)
     status = column.numbers.status
-    if (status == Status.NUMBER).all() or not (status == Status.NUMBER).any():
+    has_numbers = (status == Status.NUMBER).any() or len(np.unique(draft.earlier(name))) > 2
+    if (status == Status.NUMBER).all() or not has_numbers:
         return
     for code, label in enumerate(column.labels.levels):
         if fold(label) in NOTHING:
@@ -155,9 +123,7 @@ def missing_codes(draft: Draft) -> Iterator[Finding]:
     """A number like −999, far from the rest of its column."""
     for name in _numeric_columns(draft):
         cells = draft.used.table.columns[name]
-        values = (
-            draft.results.values if name == draft.target else draft.columns[name].numbers.values
-        )
+        values = draft.column(draft.used.table, name).numbers.values
         coded = np.isin(values, CODES)
         if not coded.any():
             continue
@@ -167,7 +133,8 @@ def missing_codes(draft: Draft) -> Iterator[Finding]:
         for code in np.unique(values[coded]).tolist():
             where = values == code
             rest = values[~np.isnan(values) & ~where & ~(coded & (np.abs(values) > abs(code)))]
-            if code in answered or not _stands_apart(code, int(where.sum()), np.unique(rest)):
+            rest = np.append(rest, draft.earlier(name))
+            if code in (*answered, *rest) or not _stands_apart(code, int(where.sum()), rest):
                 continue
             labels = {
                 read_label(cells[i], draft.table.decimal_comma) or ""
@@ -187,22 +154,23 @@ def missing_codes(draft: Draft) -> Iterator[Finding]:
             )
 
 
-def _stands_apart(code: float, count: int, rest: Array) -> bool:
-    if len(rest) < 2 or evenly_spaced(np.append(rest, code)):
+def _stands_apart(code: float, count: int, others: Array) -> bool:
+    rest = np.unique(others)
+    # With one other value, it may be a design's second level.
+    if len(rest) < (1 if 3 * count < len(others) else 2) or evenly_spaced(np.append(rest, code)):
         return False
     low, high = float(rest[0]), float(rest[-1])
     if code > 0:
         return code > 3 * high and code - high > 3 * (high - low)
-    if (
-        code > -10
-    ):  # A blank-subtracted reading can be −1, but not amid decimals or again and again.
+    if code == -1:  # A reading less its blank can be −1, but not amid decimals or again and again.
         return low > 0 and len(rest) >= 5 and (count > 1 or bool((rest % 1).any()))
-    return low >= 0 or low - code > high - low
+    return low >= 0 or (code < -9 and low - code > high - low)
 
 
 def _numeric_columns(draft: Draft) -> list[str]:
-    names = [name for name, role in draft.roles.items() if role == "numeric"]
-    return names if draft.target is None else [draft.target, *names]
+    trials = draft.survey.target and draft.survey.target.trials
+    results = [name for name in (draft.target, trials) if name and name in draft.table.columns]
+    return [*results, *(name for name, role in draft.roles.items() if role == "numeric")]
 
 
 def _results_are(count: int) -> str:

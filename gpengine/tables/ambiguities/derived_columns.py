@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from gpengine.errors import Notice
+from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, use
 from gpengine.tables.ambiguities.evidence import Variable, correlation
 from gpengine.tables.ambiguities.findings import Finding, taken
@@ -29,8 +30,6 @@ _GRADES = re.compile(
 
 def derived_columns(draft: Draft) -> Iterator[Finding]:
     """Of two columns that restate each other, a log or an id is left out, or else the later."""
-    if len(draft.used.rows) < FEWEST_ROWS:
-        return
     kept = dict(draft.inputs)
     for name in sorted(kept, key=partial(_is_spare, draft))[::-1]:
         others = {other: v for other, v in kept.items() if other != name}
@@ -50,6 +49,12 @@ def _is_spare(draft: Draft, name: str) -> bool:
 
 def _restates(draft: Draft, name: str, others: dict[str, Variable]) -> str | None:
     column = draft.inputs[name]
+    for other, v in others.items():
+        is_named = column.is_numeric and v.is_numeric and headers.names_a_form_of(name, other)
+        if is_named and abs(correlation(column, v)) > 0.9999:
+            return f"is {quote(other)} on another scale"
+    if len(draft.used.rows) < FEWEST_ROWS:
+        return None
     if not column.is_numeric:
         if column.role == "group" and not _is_spare(draft, name):
             return None
@@ -60,10 +65,11 @@ def _restates(draft: Draft, name: str, others: dict[str, Variable]) -> str | Non
         return None
     related = {n: v for n, v in numeric.items() if abs(correlation(column, v)) > 0.7}
     for fit in from_one(column, related):
-        if fit.formula not in ("the exponential", "the square") or not draft.is_open(
-            fit.columns[0]
-        ):
+        if fit.formula not in ("the exponential", "the square"):
             return f"is {fit.formula} of {quote(fit.columns[0])}"
+        # The other is then the log, and goes instead, unless so narrow a range hardly bends.
+        if column.distinct[-1] < 2 * column.distinct[0] or not draft.is_open(fit.columns[0]):
+            return f"is {quote(fit.columns[0])} on another scale"
     if len(column.distinct) < FEWEST_COMBINED or len(numeric) > MOST_COMBINED:
         return None
     for fit in from_several(column, numeric):

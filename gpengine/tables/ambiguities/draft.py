@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpengine.errors import Choice, Notice
 from gpengine.limits import Limits
-from gpengine.tables.ambiguities.evidence import Variable
+from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.cells import notice_value, quote
 from gpengine.tables.column import Column
 from gpengine.tables.declarations import Declarations, read_declarations
@@ -118,6 +118,10 @@ class Draft:
             for name, variable in self.inputs.items()
             if name not in names and (groups or variable.role != "group")
         ]
+
+    def earlier(self, column: str) -> Array:
+        """The numbers that a model already holds in this column."""
+        return np.empty(0)
 
     def is_open(self, column: str) -> bool:
         """Whether its role is still to be inferred. What a request names is never questioned."""

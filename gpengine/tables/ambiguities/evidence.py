@@ -19,6 +19,8 @@ MOST_ROWS = 1_000
 """A larger table is judged on a sample. What is clear in a table is clear in this many rows."""
 MOST_TERMS = 150
 MOST_SETTINGS = 12
+LEAST_EXPLAINED = 0.05
+"""Of the target's variance. Less, like most plates' edge effects, can pass for noise."""
 FEW_VALUES = 6
 """A numeric column with at most this many values gets a term for each."""
 
@@ -151,6 +153,12 @@ class Residuals:
         noise = max(total - gained, 1e-12) / spare
         chance = float(fdtrc(terms, spare, gained / terms / noise))
         return Effect(1 - noise / (total / self.freedom), chance)
+
+    def are_explained_by(self, column: Variable) -> bool:
+        """A row's number can stand in for the inputs' interactions, so more is asked of it."""
+        effect = self.effect_of([column])
+        is_clear = effect.beats(0.5 if column.is_numeric else 0.25, 1e-4)
+        return is_clear and effect.share * self.share >= LEAST_EXPLAINED
 
     def _left(self, values: Array) -> Array:
         return values - self._basis @ (self._basis.T @ values)

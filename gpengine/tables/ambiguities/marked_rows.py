@@ -1,7 +1,7 @@
 """Rows that someone marked as bad: by a QC column, a remark, or by hiding or striking them."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,11 @@ from gpengine.tables.ambiguities.evidence import Variable, effect_on
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import quote
 from gpengine.tables.flags import Flags, read_flags, read_remarks
+from gpengine.tables.labels import read_label
 from gpengine.tables.targets import row_listing
+
+USE, LEAVE_OUT = "Use these rows", "Leave these rows out"
+MOST_KEPT_MARKS = 20
 
 
 def hidden_rows(draft: Draft) -> Iterator[Finding]:
@@ -20,20 +24,26 @@ def hidden_rows(draft: Draft) -> Iterator[Finding]:
     table, listed = draft.table, draft.listed
     read = {draft.target, *(name for name, role in draft.roles.items() if role)}
     struck = set[int]().union(*(lines for name, lines in table.struck.items() if name in read))
-    if not (table.hidden or struck) or draft.options.hidden_rows == "use":
+    policy = draft.options.hidden_rows
+    # An answer about a filter is kept for later sheets, and says nothing about a struck-out row.
+    hidden = () if policy == "use" else table.hidden
+    if not (hidden or struck):
         return
-    where = np.isin(listed.table.lines or (), [*table.hidden, *struck]) & _undecided(draft)
+    where = np.isin(listed.table.lines or (), [*hidden, *struck]) & _undecided(draft)
     if not where.any():
         return
-    how = " or ".join(["hidden"] * bool(table.hidden) + ["struck out"] * bool(struck))
+    how = " or ".join(["hidden"] * bool(hidden) + ["struck out"] * bool(struck))
     rows = row_listing(listed.rows[where])
-    if draft.options.hidden_rows == "exclude":
+    back: dict[str, Any] = {"hidden_rows": "use"} if hidden else {}
+    if (crossed := where & np.isin(listed.table.lines or (), [*struck])).any():
+        back["include_rows"] = listed.rows[crossed].tolist()
+    if policy == "exclude":
         notice = listed.notice("rows_hidden", f"Left out for being {how}: {rows}.", where)
-        yield taken(notice, {"exclude_rows": listed.rows[where].tolist()}, _use("hidden_rows"))
+        yield taken(notice, {"exclude_rows": listed.rows[where].tolist()}, Choice(USE, back))
     else:
         message = f"Some of the sheet is {how}: {rows}. Should they be left out?"
         notice = at_first(listed, where, "ambiguous_rows", message, None)
-        yield asked(notice, _exclude("hidden_rows"), _use("hidden_rows"))
+        yield asked(notice, Choice(LEAVE_OUT, {"hidden_rows": "exclude"}), Choice(USE, back))
 
 
 def flagged_rows(draft: Draft) -> Iterator[Finding]:
@@ -48,22 +58,27 @@ def flagged_rows(draft: Draft) -> Iterator[Finding]:
         if flags is None or not (where := flags.marked & _undecided(draft)).any():
             continue
         rows, example = row_listing(listed.rows[where]), column.cells[int(where.argmax())]
+        numbers = listed.rows[where].tolist()
         if draft.options.flagged_rows == "exclude" or _are_failures(draft, flags):
             message = (
                 f"Left out, because {quote(name)} marks them, as with {quote(example)}: {rows}."
             )
             notice = listed.notice("rows_flagged", message, where, name)
-            yield taken(notice, {"exclude_rows": listed.rows[where].tolist()}, _use("flagged_rows"))
+            yield taken(notice, {"exclude_rows": numbers}, Choice(USE, {"include_rows": numbers}))
             continue
         message = (
             f"{quote(name)} marks {rows}, as with {quote(example)}. "
             "Did those runs go wrong, or are their results sound?"
         )
+        # These marks are fine from now on, and any others still count.
+        marks = [read_label(column.cells[k]) or "" for k in np.flatnonzero(where).tolist()]
+        fine = dict.fromkeys(marks, "OK")
+        recurs = len(fine) <= MOST_KEPT_MARKS
         is_full = name in draft.roles and (column.labels.codes >= 0).all()
         yield asked(
             at_first(listed, where, "ambiguous_rows", message, name),
-            _exclude("flagged_rows"),
-            _use("flagged_rows"),
+            Choice(LEAVE_OUT, {"flagged_rows": "exclude"}),
+            Choice(USE, draft.read_as(name, fine) if recurs else {"include_rows": numbers}),
             *([use(name, "categorical")] if is_full else []),
         )
 
@@ -92,11 +107,3 @@ def _undecided(draft: Draft) -> NDArray[np.bool_]:
     if draft.target is None:
         return ~vouched
     return ~vouched & (draft.column(listed.table, draft.target).labels.codes >= 0)
-
-
-def _use(field: Literal["hidden_rows", "flagged_rows"]) -> Choice:
-    return Choice("Use these rows", {field: "use"})
-
-
-def _exclude(field: Literal["hidden_rows", "flagged_rows"]) -> Choice:
-    return Choice("Leave these rows out", {field: "exclude"})

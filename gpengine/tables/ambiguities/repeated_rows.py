@@ -1,21 +1,60 @@
-"""Added rows that the model holds already, and that would pass for perfect replicates."""
+"""Rows that were pasted or sent twice, and that would pass for perfect replicates."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpengine.errors import Choice
 from gpengine.tables.ambiguities.addition import Addition
+from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, taken
+from gpengine.tables.labels import read_label
 from gpengine.tables.targets import UPPER_BOUNDS, row_listing
 
 COINCIDENCE = {"batch": 0.05, "rows": 1e-3, "counts": 1e-6}
 """Rows are taken for repeats if a match is less likely than this: of a whole batch, of some of its
 rows, or of counts."""
 LARGEST_COUNT = 200
+FEWEST_PASTED = 4
+"""Distinct results."""
+CONDITION_DIGITS, RESULT_DIGITS = 9, 6
 TOPS = UPPER_BOUNDS | {"binary": 1.0}
+
+
+def pasted_twice(draft: Draft) -> Iterator[Finding]:
+    """A stretch of rows that repeats an earlier one in every cell, and in the same order."""
+    used, results = draft.used, draft.results
+    # Whole numbers are often equal by chance, so it takes more of them.
+    fewest = FEWEST_PASTED * (2 if results.is_whole else 1)
+    if draft.declared.id_column is not None or len(results.distinct) < fewest:
+        return
+    columns, y = list(used.table.columns.values()), results.values.tolist()
+    first: dict[tuple[float, ...], int] = {}
+    where, row = np.zeros(len(y), np.bool_), 0
+    while row <= len(y) - fewest:
+        gap, end = row - first.setdefault(tuple(y[row : row + fewest]), row), row
+        while gap and end < len(y) and all(_same(own[end], own[end - gap]) for own in columns):
+            end += 1
+        where[row:end] = len(set(y[row:end])) >= fewest
+        row = max(end, row + 1)
+    if (where := where & draft.open_rows(used)).any():
+        yield _left_out(draft, where, "they repeat earlier rows in every cell")
+
+
+def _same(a: object, b: object) -> bool:
+    return read_label(a) == read_label(b)
+
+
+def _left_out(draft: Draft, where: NDArray[np.bool_], why: str) -> Finding:
+    rows = draft.used.rows[where]
+    notice = draft.used.notice(
+        "duplicate_rows", f"Left out, because {why}: {row_listing(rows)}.", where
+    )
+    again = Choice("They are new results", {"include_rows": rows.tolist()})
+    return taken(notice, {"exclude_rows": rows.tolist()}, again)
 
 
 def repeated_rows(draft: Addition) -> Iterator[Finding]:
@@ -28,45 +67,45 @@ def repeated_rows(draft: Addition) -> Iterator[Finding]:
     if held.trials is not None and draft.trials is not None:
         old_x, new_x = np.c_[old_x, held.trials], np.c_[new_x, draft.trials.values]
     results = defaultdict(list)
-    for condition, result in zip(_keys(old_x), _rounded(held.y).tolist(), strict=True):
+    for condition, result in zip(
+        _keys(old_x), _rounded(held.y, RESULT_DIGITS).tolist(), strict=True
+    ):
         results[condition].append(result)
     unmatched = {condition: Counter(own) for condition, own in results.items()}
     where, chances = np.zeros(len(new_x), np.bool_), []
     step, sd = Variable(held.y).step, _replicate_sd(held.y, list(results.values()))
     top = TOPS.get(held.schema.target.kind)
-    for k, (condition, result) in enumerate(
-        zip(_keys(new_x), _rounded(draft.y).tolist(), strict=True)
-    ):
+    clips = draft.options.out_of_range == "clip" and top is not None
+    new_y = _rounded(np.clip(draft.y, 0, top) if clips else draft.y, RESULT_DIGITS).tolist()
+    for k, (condition, result) in enumerate(zip(_keys(new_x), new_y, strict=True)):
         if (own := results.get(condition)) is None:
             continue
-        where[k] = unmatched[condition][result] > 0
+        where[k], open_values = unmatched[condition][result] > 0, len(+unmatched[condition])
         if where[k]:
             unmatched[condition][result] -= 1
         if held.trials is not None:
             top, mean = condition[-1], sum(own) / len(own)
             sd = (mean * (1 - mean / top)) ** 0.5
         # Two normal readings fall in one step with the chance step / (2 √π sd). Bounds hold more.
-        chance = 0.28 * len(unmatched[condition]) * step / sd if sd else float(step > 0)
+        chance = 0.28 * open_values * max(step, 1e-5 * abs(result)) / sd if sd else float(step > 0)
         chances.append(1.0 if where[k] and result in (0, top) else min(1.0, chance))
-    counts = held.trials is not None or (step == 1 and np.median(held.y) <= LARGEST_COUNT)
+    are_small = step == 1 and np.median(held.y) <= LARGEST_COUNT
+    counts = held.trials is not None or (are_small and held.schema.target.kind != "percent")
     level = COINCIDENCE["counts" if counts else "batch" if where.all() else "rows"]
     where &= draft.open_rows(draft.used)
     if where.any() and _chance_of(int(where.sum()), np.array(chances)) < level:
-        rows = draft.used.rows[where]
-        message = f"Left out, because the model holds them already: {row_listing(rows)}."
-        again = Choice("They are new results", {"include_rows": rows.tolist()})
-        notice = draft.used.notice("duplicate_rows", message, where)
-        yield taken(notice, {"exclude_rows": rows.tolist()}, again)
+        yield _left_out(draft, where, "the model holds them already")
 
 
 def _keys(values: Array) -> Iterator[tuple[float, ...]]:
-    return map(tuple, _rounded(values).tolist())
+    return map(tuple, _rounded(values, CONDITION_DIGITS).tolist())
 
 
-def _rounded(values: Array) -> Array:
-    """To twelve digits, so that a row is the same after a spreadsheet has saved it."""
-    fraction, exponent = np.frexp(np.nan_to_num(values, nan=1e300))
-    return np.ldexp(np.round(fraction * 2**40), exponent - 40)
+def _rounded(values: Array, digits: int) -> Array:
+    """So that a row is the same after a spreadsheet or a database has kept it."""
+    distinct, places = np.unique(np.nan_to_num(values, nan=1e300), return_inverse=True)
+    rounded = np.array([float(f"{value:.{digits}g}") for value in distinct.tolist()])
+    return rounded[places].reshape(values.shape)
 
 
 def _replicate_sd(y: Array, replicates: list[list[float]]) -> float:

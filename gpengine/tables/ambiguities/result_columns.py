@@ -12,7 +12,15 @@ import numpy as np
 from gpengine.errors import Choice, Notice
 from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, leave_out
-from gpengine.tables.ambiguities.evidence import Variable, correlation, effect_on, is_balanced
+from gpengine.tables.ambiguities.evidence import (
+    MOST_ROWS,
+    Array,
+    Residuals,
+    Variable,
+    correlation,
+    effect_on,
+    is_balanced,
+)
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.ambiguities.formulas import Fit, from_one, from_several
 from gpengine.tables.cells import listing, quote
@@ -31,15 +39,23 @@ def named_results(draft: Draft) -> Iterator[Finding]:
     if not draft.others(*statistics, *siblings):
         return
     for name in statistics:
-        column = draft.inputs[name]
         why = "it has the header of a mean or a spread of results"
-        yield _finding(draft, name, why, plain=not is_balanced([column]))
+        plain = not (is_balanced([draft.inputs[name]]) or _tells(draft, name, statistics))
+        yield _finding(draft, name, why, plain)
     for name in siblings:
+        # NO3 is no sibling of NO2 if it is a factor of the design.
+        design = [v for v in draft.others(*siblings, groups=False) if v.looks_set]
+        if any(is_balanced([draft.inputs[name], other]) for other in design):
+            continue
         why = f"it looks like {quote(target)} at another time or in another replicate"
-        follows = (
-            _follows(draft, name, siblings) or correlation(draft.inputs[name], draft.results) > 0.5
-        )
-        yield _finding(draft, name, why, plain=follows and not headers.names_a_baseline(name))
+        follows = _follows(draft, name, siblings) and not headers.names_a_baseline(name)
+        yield _finding(draft, name, why, plain=follows)
+
+
+def _tells(draft: Draft, name: str, apart: Sequence[str]) -> bool:
+    """Whether a column is free of the other inputs, and explains what they don't."""
+    left = Residuals(draft.response, draft.others(name, *apart))
+    return left.effect_of([draft.inputs[name]]).chance < 1e-3 and not _follows(draft, name, apart)
 
 
 def restated_target(draft: Draft) -> Iterator[Finding]:
@@ -78,7 +94,10 @@ def _judged(draft: Draft, fits: Sequence[Fit]) -> Iterator[Finding]:
         doubtful = [] if following or not draft.others(*unset) else unset
         why = f"{target} can be worked out from {listing([quote(name) for name in fit.columns])}"
         for name in (*following, *doubtful):
-            if name not in done and draft.is_open(name):
+            is_spared = headers.names_a_condition(name) and not (
+                name in unset and name in following
+            )
+            if name not in done and draft.is_open(name) and not is_spared:
                 done.add(name)
                 yield _finding(draft, name, why, plain=name in following)
 
@@ -101,23 +120,30 @@ def _verdicts(draft: Draft) -> Iterator[Finding]:
     """Labels like `hit` and `miss`, which cut the target's range into parts."""
     y = draft.response.values
     for name, column in draft.inputs.items():
-        if column.role != "categorical" or not draft.is_open(name) or len(column.distinct) > 5:
+        most = {"categorical": 5, "numeric": 2, "group": 0}[column.role]
+        if len(column.distinct) > most or not draft.is_open(name):
             continue
-        parts = [Variable(y[column.values == level]).known for level in column.distinct]
-        if min(map(len, parts)) < 2 or len(y) < FEWEST_ROWS:
+        if len(y) < FEWEST_ROWS or not (parts := _cuts(column, y)):
             continue
-        ranges = sorted((part.min(), part.max()) for part in parts)
-        if any(low <= high for (_, high), (low, _) in pairwise(ranges)):
+        # `control` and `treated` cut the doses too, and each buffer has a pH of its own.
+        others = draft.others(name, groups=False)
+        if any(_cuts(column, other.values) for other in others if other.is_numeric):
             continue
         # In the order of the results, so that a regression can follow the labels.
         means = np.array([part.mean() for part in parts])
-        ordered = Variable(means[np.searchsorted(column.distinct, column.values)])
-        others = draft.others(name, groups=False)
+        ordered = Variable(means[np.searchsorted(column.distinct, column.values) % len(means)])
         if effect_on(ordered, others).beats(0.2, 1e-3):
-            exact = all(low == high for low, high in ranges)
-            yield _finding(
-                draft, name, f"its labels only say how high {quote(draft.target)} is", exact
-            )
+            why = f"it only says how high {quote(draft.target)} is"
+            yield _finding(draft, name, why, plain=not any(map(np.ptp, parts)))
+
+
+def _cuts(column: Variable, values: Array) -> list[Array]:
+    """The values at each of a column's levels, if their ranges don't overlap."""
+    parts = [Variable(values[column.values == level]).known for level in column.distinct]
+    if min(map(len, parts)) < 2:
+        return []
+    ranges = sorted((part.min(), part.max()) for part in parts)
+    return [] if any(low <= high for (_, high), (low, _) in pairwise(ranges)) else parts
 
 
 def other_readouts(draft: Draft) -> Iterator[Finding]:
@@ -131,7 +157,8 @@ def other_readouts(draft: Draft) -> Iterator[Finding]:
     unset = [
         name
         for name in numeric
-        if not (inputs[name].looks_set or any(_describes(inputs[name], v) for v in labels))
+        if (not inputs[name].looks_set or _looks_counted(inputs[name]))
+        and not any(_describes(inputs[name], v) or _is_a_series(inputs[name], v) for v in labels)
     ]
     suspects = list(dict.fromkeys([*named, *unset]))
     if not suspects:
@@ -142,13 +169,17 @@ def other_readouts(draft: Draft) -> Iterator[Finding]:
     share = 0.0 if is_design else 0.5
     trailing = _trailing_results(draft, unset)
     for name in suspects:
-        follows = name in trailing or effect_on(inputs[name], settings).beats(share, 1e-4)
+        # Each catalyst may be run at its own temperatures.
+        is_condition = headers.names_a_condition(name)
+        causes = [v for v in settings if v.is_numeric or not is_condition]
+        follows = effect_on(inputs[name], causes).beats(share, 1e-4)
+        follows |= name in trailing and not is_condition
         if follows and not headers.names_a_baseline(name):
             why = "it follows the other inputs, as a second result would"
             yield _finding(draft, name, why, plain=name in named)
         elif name in named and name in unset and draft.others(*named, groups=False):
             # An absorbance may well be the input for a concentration, but hardly for a yield.
-            plain = headers.names_a_readout(draft.target or "")
+            plain = headers.names_a_readout(draft.target or "") and not _tells(draft, name, named)
             yield _finding(draft, name, "it has the header of a result", plain)
 
 
@@ -157,6 +188,19 @@ def _describes(column: Variable, labels: Variable) -> bool:
     levels = labels.codes.max() + 1
     pairs = np.unique(labels.codes * len(column.codes) + column.codes)
     return bool(len(pairs) == levels and 2 * levels <= len(labels.codes))
+
+
+def _is_a_series(column: Variable, labels: Variable) -> bool:
+    """Whether the values look set within each label, as each drug has its own doses."""
+    few = 4 * len(labels.distinct) <= len(labels.values) <= MOST_ROWS
+    return few and all(column.at(labels.values == level).looks_set for level in labels.distinct)
+
+
+def _looks_counted(column: Variable) -> bool:
+    """Small whole numbers repeat as settings do, but unevenly, and with few gaps."""
+    levels = len(column.distinct)
+    is_dense = column.is_whole and levels >= max(6, 0.6 * np.ptp(column.distinct))
+    return is_dense and levels < len(column.known) and not is_balanced([column])
 
 
 def _trailing_results(draft: Draft, unset: Sequence[str]) -> list[str]:

@@ -44,11 +44,13 @@ def labels_apart_by_case(draft: Draft) -> Iterator[Finding]:
         sets = [codes for codes in alike.values() if len(codes) > 1]
         designed = any(
             1 < len(exact.levels[codes[0]]) <= SHORT
-            and counts[codes].min() >= max(2, counts[codes].max() / 2)
+            and counts[codes].min() >= max(2, counts[codes].max() / 3 * (len(codes) == 2))
             for codes in sets
         )
         apart = Variable(exact.codes.astype(np.float64), "categorical")
-        if not designed and effect_on(draft.response, [apart], draft.others()).chance > 1e-3:
+        is_short = all(len(exact.levels[codes[0]]) <= SHORT for codes in sets)
+        chance = effect_on(draft.response, [apart], draft.others()).chance
+        if not designed and chance > (0.01 if is_short else 1e-3):
             continue
         merged = {
             exact.levels[code]: exact.levels[max(codes, key=counts.__getitem__)]

@@ -34,8 +34,11 @@ SURELY = 1e-4
 
 _SUMMARY = re.compile(
     r"(?:(?:grand|sub|overall)[- ]?)?totals?|sum|means?|averages?|avg|median|min|max|minimum|"
-    r"maximum|sd|s\.d|stdevp?|std|std\.? ?dev|standard (?:deviation|error)|sem|%? ?(?:cv|rsd) ?%?"
+    r"maximum|sd|s\.d|stdevp?|std|std\.? ?dev|standard (?:deviation|error)|sem|%? ?(?:cv|rsd) ?%?|"
+    r"(?:zwischen)?summe|gesamt|(?:gesamt)?ergebnis|mittelwert|mw|stabw|somme|moyenne|m[ée]diane|"
+    r"[ée]cart-type|suma|promedio|totale|итого|.*(?:[合小总]計|[合小总]计|平均)"
 )
+_CENTRE = re.compile(r"cent(?:re|er)|zentr|mid")
 _NEVER_A_LEVEL = re.compile(r"(?:grand|sub)[- ]?totals?|sum|means?|avg|stdevp?")
 
 
@@ -101,6 +104,8 @@ class _Sheet:
         self.worded = [c for c in self.columns if c.numbers.status.any()]
         self.sure = np.zeros(draft.table.n_rows, np.bool_)
         self.called, self.doubtful = self.sure.copy(), self.sure.copy()
+        self.ordinary = self.sure.copy()
+        """Rows whose name is that of a level or a centre point. One alone shows nothing."""
         for column in self.worded:
             self._read_words(column)
 
@@ -109,6 +114,8 @@ class _Sheet:
         codes = column.labels.codes
         counts = np.bincount(codes[codes >= 0])
         for code, label in enumerate(column.labels.levels):
+            if _CENTRE.match(fold(label)):
+                self.ordinary |= codes == code
             if len(label.split()) > 3 or not (word := _summary_word(label)):
                 continue
             rows = codes == code
@@ -117,32 +124,45 @@ class _Sheet:
             closing = rows[-CLOSING_ROWS:].sum() == counts[code] and word == fold(label).strip(":.")
             if _NEVER_A_LEVEL.fullmatch(word) or (rare and closing):
                 self.doubtful |= rows
+            elif not rare:
+                self.ordinary |= rows
 
     def find_subtotals(self) -> None:
         """Rows that share a word or a blank, and each sum up a block of their own."""
-        markers = [rows for rows in self._markers() if not np.isnan(self.y.values[rows]).all()]
-        for rows in markers:
-            if self.sure[rows].all():
+        for rows, is_a_level in self._markers():
+            if self.sure[rows].all() or np.isnan(self.y.values[rows]).all():
                 continue
             tried = (ALL, BY_CHANCE) if self.called[rows].all() else (CENTRAL, SURELY)
-            for blocks in self._blockings(rows):
+            for blocks in self._blockings(rows, is_a_level):
                 if matched := self._matches(rows, blocks, *tried):
                     self.sure[list(matched)] = True
                     self._add_companions(matched)
                     break
 
     def find_closing_rows(self) -> None:
-        """A row at either end that sums up the whole table."""
+        """A row that sums up the whole table: at either end, or where the table once ended."""
         count = len(self.sure)
-        for row in (*range(max(2, count - CLOSING_ROWS), count), 0):
-            if self.sure[row]:
+        odd = np.flatnonzero(np.any([self.called, *self._oddities], axis=0))[-MOST_MARKERS:]
+        closing = {*odd[odd > 1].tolist(), *range(max(2, count - CLOSING_ROWS), count)}
+        for row in (*sorted(closing), 0):
+            if self.sure[row] or self.ordinary[row]:
                 continue
             block = self._results(np.arange(row) if row else np.arange(1, count))
-            for statistic in ALL if self.called[row] else CENTRAL:
+            is_at_end = not 0 < row < count - CLOSING_ROWS
+            for statistic in (ALL if self.called[row] else CENTRAL) if is_at_end else [np.sum]:
                 if (chance := self._chance(self.y, row, block, statistic)) is not None:
                     self._judge(row, block, statistic, chance)
             if self.sure[row]:
                 self._add_companions({row: block})
+            elif self._is_stale_total(row, block):
+                self.doubtful[row] = True
+
+    def _is_stale_total(self, row: int, block: Rows) -> bool:
+        """A result was corrected after the total was typed."""
+        if len(block) < 2 * FEWEST_UNNAMED or not (self.called[row] or self._stands_out(row)):
+            return False
+        cell, values = self.y.values[row], self.y.values[block]
+        return bool(cell > 4 * values.max() and abs(cell - values.sum()) < 0.05 * cell)
 
     def _judge(self, row: int, block: Rows, statistic: Statistic, chance: float) -> None:
         unlikely = chance < BY_CHANCE
@@ -163,7 +183,9 @@ class _Sheet:
         at_end = all(
             self.called[k] or self._stands_out(k) or np.isnan(self.y.values[k]) for k in below
         )
-        odd = self._stands_out(row) and at_end
+        odd = self._stands_out(row) and (at_end or statistic is np.sum)
+        if not odd and len(inputs) > 1 and all(len(v.at(block).distinct) == 2 for v in inputs):
+            untested &= statistic is np.sum
         if unlikely and ((odd and agree) or (untested and statistic is np.sum)):
             self.sure[row] = True
         elif (unlikely and (odd or (untested and len(below) <= 2))) or (
@@ -182,7 +204,8 @@ class _Sheet:
                 break
             self.sure[list(matched)] = True
 
-    def _markers(self) -> Iterator[Rows]:
+    def _markers(self) -> Iterator[tuple[Rows, bool]]:
+        """Sets of rows that may be subtotals, and whether each is a level of a factor."""
         for column in self.worded:
             codes, sharing = column.labels.codes, defaultdict(list)
             for code, label in enumerate(column.labels.levels):
@@ -192,12 +215,13 @@ class _Sheet:
                         sharing[word].append(code)
             counts = np.bincount(codes + 2)
             sets = [own for own in (*sharing.values(), [-1]) if counts[np.add(own, 2)].sum() > 1]
-            for own in sets[-MOST_MARKERS:]:
-                rows = np.flatnonzero(np.isin(codes, own))
-                if 3 * len(rows) <= len(codes) + 3:
-                    yield rows
+            masks = [np.isin(codes, own) for own in sets[-MOST_MARKERS:]]
+            lone, last = counts[codes + 2] == 1, np.append(np.diff(codes) != 0, True)
+            for rows in map(np.flatnonzero, (*masks, lone, last)):
+                if 1 < len(rows) <= len(codes) / 3 + 1:
+                    yield rows, column in self.inputs and column not in self.numeric
 
-    def _blockings(self, rows: Rows) -> Iterator[Callable[[int], Rows]]:
+    def _blockings(self, rows: Rows, is_a_level: bool) -> Iterator[Callable[[int], Rows]]:
         """Ways to find the block of the k-th row: just above it, or with the same conditions."""
 
         def above(k: int, skipped: int) -> Rows:
@@ -205,8 +229,9 @@ class _Sheet:
 
         for skipped in range(4):  # The block before may end in further summaries.
             yield partial(above, skipped=skipped)
-        if self.called[rows].all():
-            yield lambda k: self._same_conditions(int(rows[k]))
+        # A factor's middle level can be the mean of its others.
+        if self.called[rows].all() or not is_a_level:
+            yield lambda k: np.setdiff1d(self._same_conditions(int(rows[k])), rows)
 
     def _same_conditions(self, row: int) -> Rows:
         same = ~self.called

@@ -16,8 +16,7 @@ from gpengine.tables.numerals import Status
 from gpengine.tables.roles import FLAGS, FORECAST, likeliest_role
 from gpengine.tables.schema import Role
 
-LEAST_EXPLAINED = 0.05
-"""Of the target's variance. Less, like most plates' edge effects, can pass for noise."""
+MOST_SCREENED = 30
 FEWEST_COUNTED = 6
 """With fewer rows, a label or a number that is different in each may well be a setting."""
 
@@ -34,7 +33,7 @@ def row_counters(draft: Draft) -> Iterator[Finding]:
         if role == "group" and not draft.columns[name].numbers.status.any():
             variable, role = Variable(draft.columns[name].numbers.values), "numeric"
         if draft.inputs[name].role == "group" or headers.names_an_order(name):
-            if variable.is_numeric and _matters(left, variable):
+            if variable.is_numeric and left.are_explained_by(variable):
                 message = f"{quote(name)} seems to number the rows, but the results drift along it."
                 yield _telling(name, role, message)
                 continue
@@ -54,10 +53,9 @@ def _counts_rows(draft: Draft, name: str) -> bool:
         return variable.role == "group"
     if headers.names_an_order(name):
         return variable.is_whole
+    low, high, size = variable.distinct[0], variable.distinct[-1], draft.table.n_rows
     return (
-        variable.is_whole
-        and variable.distinct[0] >= 0
-        and variable.distinct[-1] <= draft.table.n_rows
+        variable.is_whole and low >= 0 and (high <= size or (low % 100 == 1 and high < low + size))
     )
 
 
@@ -91,7 +89,12 @@ def telling_columns(draft: Draft) -> Iterator[Finding]:
         if role != "numeric" and len(column.labels.levels) > draft.limits.max_levels:
             continue
         variable = Variable.of(column, role)
-        if not _matters(left, variable):
+        if _is_a_screen(draft, column):
+            message = (
+                f"{quote(column.name)} is different in every row, but it may be what was tried."
+            )
+            yield _telling(column.name, "categorical", message)
+        if not left.are_explained_by(variable):
             continue
         message = (
             f"{quote(column.name)} doesn't look like an input, but it explains much of "
@@ -103,11 +106,12 @@ def telling_columns(draft: Draft) -> Iterator[Finding]:
         )
 
 
-def _matters(left: Residuals, column: Variable) -> bool:
-    """A row's number can stand in for the inputs' interactions, so more is asked of it."""
-    effect = left.effect_of([column])
-    is_clear = effect.beats(0.5 if column.is_numeric else 0.25, 1e-4)
-    return is_clear and effect.share * left.share >= LEAST_EXPLAINED
+def _is_a_screen(draft: Draft, column: Column) -> bool:
+    """One run for each solvent, and no descriptors that could stand in for them."""
+    is_named = headers.names_a_treatment(column.name) and not headers.names_an_id(column.name)
+    if not (is_named and len(column.labels.levels) == len(column.cells) <= MOST_SCREENED):
+        return False
+    return not effect_on(draft.response, draft.others()).beats(0.5, 0.01)
 
 
 def _telling(name: str, role: Role, message: str, more: dict[str, object] | None = None) -> Finding:

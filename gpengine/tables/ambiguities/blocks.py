@@ -1,0 +1,103 @@
+"""Labels given once for a block of rows: on its first row, or as a heading above it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import Choice
+from gpengine.tables import headers
+from gpengine.tables.ambiguities.draft import Draft, at_first, leave_out
+from gpengine.tables.ambiguities.findings import Finding, asked
+from gpengine.tables.cells import quote
+from gpengine.tables.column import Column
+from gpengine.tables.flags import read_flags
+from gpengine.tables.labels import BLANK
+from gpengine.tables.meanings import alone_in, meanings_of
+from gpengine.tables.numerals import Status
+from gpengine.tables.table import match_columns
+from gpengine.tables.targets import row_listing
+
+Mask = NDArray[np.bool_]
+
+
+def headings(draft: Draft) -> Iterator[Finding]:
+    """Words alone on their rows, each with several results under it."""
+    table, listed = draft.table, draft.listed
+    if draft.target is None or draft.options.headings_in:
+        return
+    is_result = draft.column(table, draft.target).numbers.status == Status.NUMBER
+    for name in list(table.columns)[:2] if not is_result.all() else ():
+        words = draft.column(table, name).numbers.status == Status.WORD
+        if not (words & ~is_result).any():
+            continue
+        alone = alone_in(table, name) & words
+        over_results = alone[:-2] & is_result[1:-1] & is_result[2:]
+        where = np.isin(listed.rows, np.flatnonzero(over_results) + 1)
+        if where.sum() < 2:
+            continue
+        rows = listed.rows[where]
+        message = (
+            f"These look like headings: {row_listing(rows)}. Does each name the rows under it?"
+        )
+        yield asked(
+            at_first(listed, where, "ambiguous_rows", message, name),
+            Choice("Each names the rows under it", {"headings_in": [name]}),
+            Choice("They make no difference", {"exclude_rows": rows.tolist()}),
+        )
+
+
+def labels_given_once(draft: Draft) -> Iterator[Finding]:
+    """A value on the first row of each block, with blanks or a word like `same` under it."""
+    table, options = draft.table, draft.options
+    for name, role in draft.roles.items():
+        column = draft.column(table, name)
+        if not column.numbers.status.any() or match_columns(options.fill_down, [name]):
+            continue
+        if headers.names_remarks(name) or headers.names_a_statistic(name, draft.target or ""):
+            continue
+        word, filler = _filler(column)
+        if word in meanings_of(name, options) or not filler[draft.listed.rows - 1].any():
+            continue
+        is_plain = not (word or filler[0] or (role and options.missing != "error"))
+        if not _marks_blocks(filler, evenly=not is_plain) or read_flags(column):
+            continue
+        called = quote(word) if word else "a blank"
+        message = (
+            f"{quote(name)} is given in {(~filler).sum():,} rows, with {called} in the rows "
+            f"between. Does {called} repeat the value above it?"
+        )
+        repeats = {"fill_down": [name]} | (draft.read_as(name, {word: None}) if word else {})
+        nothing = word or (0 if role == "numeric" else "none")
+        others = [Choice(f"It is {nothing}", draft.read_as(name, {word: nothing}))]
+        if not word and options.missing != "error":
+            others.append(Choice("It is missing", draft.read_as(name, {"": None})))
+        if draft.is_open(name):
+            others.append(leave_out(name))
+        yield asked(
+            at_first(draft.listed, filler[draft.listed.rows - 1], "ambiguous_cell", message, name),
+            Choice("It repeats the value above", repeats),
+            *others,
+        )
+
+
+def _filler(column: Column) -> tuple[str, Mask]:
+    """The blanks, as the word "", or else the one label that repeats among those that don't."""
+    codes = column.labels.codes
+    if codes.min(initial=0) >= 0 and ((counts := np.bincount(codes)) > 1).sum() == 1:
+        code = int(counts.argmax())
+        if codes[0] != code and len(counts) > 3:
+            return column.labels.levels[code], codes == code
+    return "", codes == BLANK
+
+
+def _marks_blocks(filler: Mask, evenly: bool) -> bool:
+    """Blocks of one size are asked for where the filler could well mean something else."""
+    starts = np.flatnonzero(~filler)
+    if len(starts) < 2 or filler.mean() < 0.4:
+        return False
+    if evenly:
+        size = starts[1] - starts[0]
+        ends = max(starts[0] + 1, len(filler) - starts[-1])
+        return bool(size > 2 and (np.diff(starts) == size).all() and ends <= size)
+    return bool(np.append(filler, False)[starts + 1].mean() >= 0.6)
