@@ -11,7 +11,7 @@ from gpengine.limits import Limits
 from gpengine.options import FitOptions
 from gpengine.selection.conflicts import refuse_conflicts
 from gpengine.selection.space import Space
-from gpengine.tables import Dataset, ReadingOptions, append, read_table
+from gpengine.tables import Dataset, ReadingOptions, append, prepare, read_table
 from gpengine.tables.options import with_answers
 
 
@@ -24,6 +24,16 @@ def checked_space(
     if leaks := possible_leaks(space.data, dataset.schema.target.column):
         return replace(space, dataset=replace(dataset, warnings=(*dataset.warnings, *leaks)))
     return space
+
+
+def first_space(table: Any, options: FitOptions, limits: Limits) -> Space:
+    dataset = prepare(read_table(table, limits, options.sheet), options, limits)
+    target = dataset.schema.target
+    if (options.kind, target.kind) == ("auto", "amount") and Space(dataset, options).states_prior:
+        reason = "The request states a Gaussian prior, which has no bound."
+        target = target.model_copy(update={"kind": "real", "reason": reason})
+        dataset = replace(dataset, schema=dataset.schema.model_copy(update={"target": target}))
+    return checked_space(dataset, options, limits)
 
 
 def extended_space(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Space:

@@ -12,11 +12,11 @@ from gpengine.limits import Limits
 from gpengine.model import Model
 from gpengine.model.description import describe_table
 from gpengine.options import FitOptions
-from gpengine.planning import checked_space, extended_space
+from gpengine.planning import checked_space, extended_space, first_space
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.storage.saved_plan import read_plan, write_plan
-from gpengine.tables import ReadingOptions, inspect, prepare, read_table, training_table
+from gpengine.tables import ReadingOptions, inspect, read_table, training_table
 from gpengine.tables.cells import json_value
 from gpengine.tables.inspection import Inspection, previewed
 from gpengine.tables.writing import write_table
@@ -45,8 +45,7 @@ class Plan:
 
 
 def plan(table: Any, options: FitOptions, limits: Limits) -> Plan:
-    dataset = prepare(read_table(table, limits, options.sheet), options, limits)
-    return Plan(checked_space(dataset, options, limits), limits)
+    return Plan(first_space(table, options, limits), limits)
 
 
 def plan_update(parent: bytes, table: Any, reading: ReadingOptions, limits: Limits) -> Plan:

@@ -5,7 +5,7 @@ pending or already in the batch. So a lucky reading sets no record, and a run th
 another of the batch gains nothing.
 
 Where the target has no bound, a few wild draws could outweigh all the rest. So a row's draws count
-only up to a fence above their upper quartile, which a normal forecast hardly reaches.
+only as far above their median as the lowest lies below it, which a normal forecast hardly passes.
 """
 
 from collections.abc import Callable, Iterator
@@ -30,7 +30,6 @@ TRIED_IN_A_ROUND = 96
 CENTRES = 4
 WIDEST_GAP = 0.02
 SLIGHT_LOSS = 0.05  # of log gain, for a recipe with fewer ingredients
-FENCE = 2.0  # interquartile ranges above the upper quartile: 3.4 sd, for a normal
 SOFTNESS = 1e-6  # of the target's spread
 
 Goal = Literal["maximize", "minimize"] | float
@@ -152,9 +151,7 @@ class Improver:
         values = self._utility(self._paths.peek(seen, every))
         if not self._is_unbounded:
             return values
-        ordered = np.sort(values, axis=0)
-        lower, upper = ordered[len(values) // 4], ordered[3 * len(values) // 4]
-        return np.minimum(values, upper + FENCE * (upper - lower))
+        return np.minimum(values, 2 * np.median(values, axis=0) - values.min(axis=0))
 
     def _utility(self, response: Array) -> Array:
         if isinstance(self._goal, str):

@@ -11,6 +11,7 @@ from gpengine.numerics import Array, Mask
 
 BY_CHANCE = 0.01  # how often a random design may be taken for a deliberate one
 FEWEST_IN_SERIES = 3
+FAR_WEAKER = 10  # a top dose this many times below another level's is no accident
 MOST_UNEVEN = 2.6  # a series' longest step over its shortest; it allows 1, 5, 10, or one gap
 
 
@@ -19,7 +20,10 @@ class LevelRanges(NamedTuple):
 
     factor: int
     scales: Scale
-    """Of arrays, by the level's code."""
+    """Of arrays, by the level's code. The last is the whole range, for a new or average group."""
+
+    def at(self, codes: Array) -> Scale:
+        return self.scales.rows(np.minimum(codes, np.size(self.scales.low) - 1).astype(np.intp))
 
 
 def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | None:
@@ -31,10 +35,14 @@ def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | No
     if (ends == whole).all():
         return None
     if not _are_series(runs, column, levels):
-        ends = np.where(_fall_short(values, levels, ends), ends, whole)
+        are_own, rows = _fall_short(values, levels, ends), np.bincount(runs.of_row)
+        is_repeated = np.array([rows[own].sum() > 1 for own in levels])
+        are_own[:, 1] |= is_repeated & (whole[0] >= 0) & (FAR_WEAKER * ends[:, 1] <= whole[1])
+        ends = np.where(are_own, ends, whole)
         if (ends == whole).all():
             return None
-    scales = [Scale.over(a, b, values[own]) for (a, b), own in zip(ends, levels, strict=True)]
+    ends, tested = np.vstack([ends, whole]), [*(values[own] for own in levels), values]
+    scales = [Scale.over(a, b, own) for (a, b), own in zip(ends, tested, strict=True)]
     offsets = np.array([scale.offset for scale in scales])
     return LevelRanges(factor, Scale(ends[:, 0], ends[:, 1], offsets))
 

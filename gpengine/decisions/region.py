@@ -97,8 +97,8 @@ class Region:
     def _scale(self, k: int, x: Array) -> Scale:
         """For the labels of each row, which is the last axis of `x`."""
         scale = self.scales[k]
-        for factor, scales in self.own_ranges.get(k, ()):
-            scale = scale.within(scales.rows(x[..., factor].astype(np.intp)))
+        for ranges in self.own_ranges.get(k, ()):
+            scale = scale.within(ranges.at(x[..., ranges.factor]))
         return scale
 
     def _in_range(self, x: Array) -> Array:

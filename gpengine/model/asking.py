@@ -14,9 +14,9 @@ from gpengine.model.results import Draws, Forecast
 from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.recipe.training_data import ONE_STEP_A_UNIT
-from gpengine.tables import Query, RowEncoder
+from gpengine.tables import Query, RowEncoder, Table
 from gpengine.tables.encoder import as_rows
-from gpengine.tables.meanings import as_meant
+from gpengine.tables.meanings import as_meant, inherited_by
 from gpengine.tables.sources import read_rows
 
 
@@ -49,9 +49,12 @@ class Answers:
         options = self.fitted.options
         marks = options.thousands_mark or options.decimal_mark
         has_answers = options.rename or options.read_as or options.fill_down or marks
-        if not has_answers and isinstance(rows, list | dict):  # left for the encoder's short cut
-            return rows
-        return as_meant(read_rows(as_rows(rows), self.limits, sheet), options)
+        if not (has_answers or options.headings_in) and isinstance(rows, list | dict):
+            return rows  # left for the encoder's short cut
+        return self.read(read_rows(as_rows(rows), self.limits, sheet))
+
+    def read(self, table: Table) -> Table:
+        return as_meant(table, inherited_by(table, self.fitted.options))
 
     def encode(self, rows: Any, include_noise: bool, **how: Any) -> Query:
         query, schema = (

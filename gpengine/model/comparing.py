@@ -15,7 +15,6 @@ from gpengine.numerics import Array
 from gpengine.tables import Query
 from gpengine.tables.cells import as_text, quote, shorten, suggestion
 from gpengine.tables.declarations import MOST_UNKNOWN
-from gpengine.tables.meanings import as_meant
 from gpengine.tables.ranges import ROUNDING
 from gpengine.tables.sources import read_rows
 from gpengine.tables.table import match_columns
@@ -88,5 +87,5 @@ def _side(
         raise refusal(field, f'{field} must be one row, like {{"lab": "A", "temp_c": 37}}.')
     answers = conditions.answers
     with blamed(field, rows=False):
-        table = as_meant(read_rows([row], answers.limits), answers.fitted.options)
+        table = answers.read(read_rows([row], answers.limits))
         return conditions.encode(filled(table, shared), include_noise)

@@ -13,6 +13,7 @@ from gpengine.numerics import Array
 from gpengine.tables import Feature, Query, Table
 from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
 from gpengine.tables.declarations import MOST_UNKNOWN
+from gpengine.tables.row_columns import never_varied_message
 from gpengine.tables.row_units import conversions
 from gpengine.tables.table import match_columns
 
@@ -46,7 +47,11 @@ class Conditions:
         if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in names):
             raise refusal(field, f"{field} must name columns.")
         known = [*self.places, *also]
-        matches = match_columns(names, known)
+        renames = {
+            old: new for old, new in self.answers.fitted.options.rename.items() if new in known
+        }
+        matches = {name: renames[old] for name, old in match_columns(names, renames).items()}
+        matches |= match_columns(names, known)
         if unknown := [name for name in names if name not in matches][:MOST_UNKNOWN]:
             raise InputError(
                 Notice(
@@ -165,11 +170,7 @@ def refusal(field: str | None, message: str, column: str | None = None) -> Input
 
 
 def never_varied(feature: Feature, unknown: str, field: str | None = None) -> InputError:
-    only = quote(feature.levels[0]) if feature.levels else f"{feature.min:.10g}"
-    message = (
-        f"{quote(feature.column)} is {only} in every training row, so the model can't tell "
-        f"{unknown}. Leave it out, or add results at another value."
-    )
+    message = never_varied_message(feature, unknown)
     return InputError.of("never_varied", message, column=feature.column, field=field)
 
 

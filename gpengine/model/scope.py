@@ -64,7 +64,8 @@ class Scope:
             if allowed[0] == allowed[-1]:
                 held[k] = allowed[0]
             elif feature.levels:
-                choices[k,] = allowed[:, None]
+                is_open = feature.column not in self._limits
+                choices[k,] = (self._tested_at_fixed(k, allowed) if is_open else allowed)[:, None]
             else:
                 scales[k] = Scale.over(allowed[0], allowed[-1], tested)
                 own_ranges[k] = [] if feature.column in self._limits else self._own_ranges(k)
@@ -74,9 +75,16 @@ class Scope:
 
     def _own_ranges(self, column: int) -> list[LevelRanges]:
         data = self._conditions.answers.fitted.data
-        factors = [k for k in data.labelled.values() if k not in data.groups.values()]
-        found = (level_ranges(data.replicates, column, k) for k in factors)
+        found = (level_ranges(data.replicates, column, k) for k in data.labelled.values())
         return [ranges for ranges in found if ranges]
+
+    def _tested_at_fixed(self, factor: int, codes: Array) -> Array:
+        """The levels whose own ranges reach the `fixed` numbers, or all of them if none does."""
+        data, holds = self._conditions.answers.fitted.data, np.ones(len(codes), np.bool_)
+        for name, k in data.varying.items():
+            if name in self.cells and (ranges := level_ranges(data.replicates, k, factor)):
+                holds &= self._held[k] - ROUNDING * abs(self._held[k]) <= ranges.at(codes).high
+        return codes[holds] if holds.any() else codes
 
     def _group_choices(self) -> dict[tuple[int, ...], Array]:
         """The levels in `bounds`. Those of nested groups come in the pairs that the table has."""

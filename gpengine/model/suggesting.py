@@ -23,7 +23,6 @@ from gpengine.predictive.mixture import thinned
 from gpengine.tables import Table
 from gpengine.tables.cells import json_value
 from gpengine.tables.encoder import as_rows
-from gpengine.tables.meanings import as_meant
 from gpengine.tables.sources import read_rows
 from gpengine.tables.table import match_columns
 
@@ -50,7 +49,7 @@ def listed_rows(field: str, rows: Any, answers: Answers) -> Table | None:
     with blamed(field):
         try:
             table = read_rows(as_rows(rows), replace(answers.limits, max_rows=most))
-            return as_meant(table, answers.fitted.options)
+            return answers.read(table)
         except LimitError as error:
             if error.errors[0].code != "too_many_rows":
                 raise

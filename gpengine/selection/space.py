@@ -56,11 +56,16 @@ class Space:
         return [] if self.options.kernel == "auto" else list(parse(self.options.kernel).terms())
 
     @cached_property
+    def states_prior(self) -> bool:
+        """Whether the response's mean or variance was given."""
+        mean = self.options.mean
+        known = mean == "zero" or not isinstance(mean, str)
+        return known or any("variance" in term.fixed for term in self.terms)
+
+    @property
     def fixes_scale(self) -> bool:
         """Whether a value was given in the target's units."""
-        mean, noise = self.options.mean, self.options.noise
-        known = mean == "zero" or not isinstance(mean, str) or not isinstance(noise, str)
-        return known or any("variance" in term.fixed for term in self.terms)
+        return self.states_prior or not isinstance(self.options.noise, str)
 
     @cached_property
     def is_constant(self) -> bool:

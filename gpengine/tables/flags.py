@@ -26,7 +26,7 @@ _FINE = re.compile(
 _FAILED = re.compile(
     r"\b(?:fail(?:ed)?|errors?|warning|flagged|reject(?:ed)?|invalid|bad|outlier|abort(?:ed)?|"
     r"cancell?ed|crashed|not? ?ok|exclude[d]?|oos|out of (?:spec|limits)|fehler|schlecht|"
-    r"nicht bestanden|durchgefallen|non conforme|rechazado)\b|^(?:f|ng|✗|✘|n\.?i\.?o\.?)$|不合格"
+    r"nicht bestanden|durchgefallen|non conforme|rechazado)\b|^(?:f|ng|ko|✗|✘|n\.?i\.?o\.?)$|不合格"
 )
 _SPOILED = re.compile(
     r"(?<!not )(?<!no )\b(?:fail(?:ed)?|contaminat|exclude|discard|outlier|invalid|ignore|"
@@ -61,7 +61,9 @@ def read_flags(column: Column) -> Flags | None:
     if sense in (None, "subject"):
         fails = any(re.search(r"\bfail(?:ed)?\b", text) for text in said)
         if len(known) < len(said) and not (passes and sense):
-            return None  # a study's arms, like normal and failure
+            # Mostly OK, or else a study's arms, like normal and failure.
+            is_mostly_ok = passes and marked.mean() < MINORITY and (column.labels.codes >= 0).all()
+            return Flags(marked, 0.0) if is_mostly_ok else None
         if passes or fails:
             return Flags(marked, 1.0 if passes and sense else MINORITY, is_verdict=passes)
         # Accepted and rejected may be about a graft, and P and F may be initials.
@@ -95,7 +97,7 @@ def _checks(
     if only_ticks or (not known and marked.all()):
         counts = np.bincount(codes + 2)
         rest = codes + 2 != counts.argmax()
-        is_mark = only_ticks or 0 < rest.mean() <= 1 / 3
+        is_mark = only_ticks or 0 < rest.mean() < 1 / 3
         return Flags(rest, 0.0) if is_mark else None  # levels of a QC sample, like low and high
     # Yes and no may say whether a row is a QC sample.
     in_words = passes or any(map(_FAILED.search, texts))

@@ -29,7 +29,10 @@ _TREATMENTS = _vocabulary(
 )
 _NAMING = _vocabulary("id identifier no nr num number name code label barcode position")
 _RATES = _vocabulary("per of")
-_REMARKS = _vocabulary("note notes comment comments remark remarks description errors")
+_REMARKS = _vocabulary(
+    "note notes comment comments remark remarks description errors bemerkung bemerkungen "
+    "kommentar remarque remarques commentaire observaciones"
+)
 _TOTALS = _vocabulary("total totals trials tested ntotal ntrials exposed sown gesamt")
 _COUNTED = _vocabulary(
     "n no num number of count counts cell cells seed seeds animals insects larvae eggs embryos "
@@ -80,10 +83,10 @@ _PERCENTS = _vocabulary(
 )
 _FAULTS = _vocabulary(
     "error errors err warning warnings flag flags flagged fail failed outlier exclude excluded "
-    "omit omitted reject rejected invalid discard discarded contaminated masked"
+    "omit omitted reject rejected invalid discard discarded contaminated masked excl fehler"
 )
 _CHECKS = _vocabulary(
-    "qc qa pass passed valid validity ok include included use usable keep accept accepted"
+    "qc qa pass passed valid validity ok include included use usable keep accept accepted gültig"
 )
 _QUALIFIERS = _vocabulary(
     "status result code message messages msg text note notes comment check control quality is "

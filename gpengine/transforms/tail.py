@@ -15,8 +15,9 @@ from gpengine.numerics import Array
 
 HEADROOM = 0.25  # of the targets' range, between the largest and `top`
 MOST_EXCESS = 0.5  # of a median over what the data support
-SURE = 0.12  # the sd of a response at which the data support e times more
+SURE = 0.35  # the sd of a response whose median may be lowered e times, and no more
 STEEPEST = 2.0  # growth beyond the tested ranges, as a multiple of that across them
+MOST_RISE = 6.0  # from a median to its knee, so that a run of zero counts has a mean near 0
 WIDE = 0.7  # the sd of a forecast at which its knee is e times higher
 
 
@@ -35,19 +36,15 @@ class Tail:
     def unsupported(self, mean: Array, sd: Array, beyond: Array) -> Array:
         """How far to lower a response, whose row lies this many ranges outside the tested ones.
 
-        The data support growth where the response is well known, and where a trend may carry on.
+        The data support growth where a trend may carry on, and where the response is well known:
+        a narrow forecast is hardly lowered at all, so it stays around what the model expects.
         """
-        supported = self.top + _fading(sd, SURE) + STEEPEST * self.span * beyond
-        excess = np.maximum(mean - supported, 0)
-        return excess**2 / (excess + MOST_EXCESS)
+        excess = np.maximum(mean - self.top - STEEPEST * self.span * beyond, 0)
+        return np.minimum(excess**2 / (excess + MOST_EXCESS), (sd / SURE) ** 8)
 
     def knee(self, mean: Array, sd: Array) -> Array:
         """A narrow forecast never reaches its knee, and so stays exactly lognormal."""
-        return np.maximum(mean, self.top) + _fading(sd, WIDE)
-
-
-def _fading(sd: Array, unit: float) -> Array:
-    return np.maximum(sd / unit, 1e-3) ** -4.0
+        return np.clip(self.top, mean, mean + MOST_RISE) + np.maximum(sd / WIDE, 1e-3) ** -4.0
 
 
 def tamed(z: Array, knee: Array) -> Array:

@@ -55,7 +55,7 @@ def test_levels_that_merely_sampled_different_points_share_the_range(draw, colum
 def test_a_level_kept_low_in_a_random_design_is_noticed():
     x = np.column_stack([np.arange(60) % 3, np.random.default_rng(0).uniform(0, 10, (60, 3))])
     x[::3, 1] /= 2
-    scales = level_ranges(Replicates.find(x), 1, 0).scales
+    scales = level_ranges(Replicates.find(x), 1, 0).at(np.arange(3))
     assert scales.high.tolist() == [x[::3, 1].max(), x[:, 1].max(), x[:, 1].max()]
 
 
@@ -69,3 +69,20 @@ def test_no_question_ranges_over_a_column_that_never_varied(model):
         with pytest.raises(gpengine.InputError, match="'temp' is 37 in every training row"):
             ask()
     assert model.compare(row | {"temp": 37}, row | {"dose": 3}).mean < 0
+
+
+def test_two_doses_of_a_far_stronger_drug_are_a_range_of_its_own():
+    x = np.array([[0, 0.01], [0, 0.7], [1, 3], [1, 40], [1, 100], [2, 11], [2, 90]])
+    assert level_ranges(Replicates.find(x), 1, 0).at(np.arange(3)).high.tolist() == [0.7, 100, 100]
+
+
+def test_a_fixed_dose_offers_only_the_drugs_tested_that_high(model):
+    assert model.suggest(fixed={"dose": 8})[0].row["drug"] == "weak"
+
+
+def test_a_named_group_keeps_to_its_own_doses():
+    doses = [*DOSES["strong"], *DOSES["weak"]]
+    table = {"sample": ["a"] * 5 + ["b"] * 5, "dose": doses, "y": np.log1p(doses)}
+    model = gpengine.fit(table, "y", groups=["sample"], **PLAIN)
+    assert model.suggest(fixed={"sample": "a"})[0].row["dose"] <= 1
+    assert model.suggest()[0].row["dose"] > 1

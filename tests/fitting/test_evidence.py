@@ -14,7 +14,7 @@ REAL = {
     "acrylamide_plates": {"target": "viability", "features": ["plate", "conc_mm"]},
     "alfalfa_salt_germination": {"target": "germination", "groups": ["genotype"]},
     "bt20_live_dead": {"target": "live", "trials": "total"},
-    "codling_moth": {"target": "alive", "trials": "total"},
+    "codling_moth": {"target": "alive", "trials": "total", "numeric": ["conc_time_sum"]},
     "daphnia_mixture": {"target": "immobile", "trials": "total"},
     "direct_arylation": {"target": "yield_fraction"},
     "dnase": {"target": "optical_density"},

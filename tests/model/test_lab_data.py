@@ -5,6 +5,7 @@ import pytest
 
 import gpengine
 from gpengine.options import FitOptions
+from gpengine.tables import ReadingOptions
 from gpengine.training import plan, plan_update, training_file
 from tests.simulated import assay
 
@@ -92,7 +93,9 @@ def test_an_update_is_as_good_as_a_fresh_fit_and_starts_warm():
 def test_rows_can_be_added_to_a_stored_plan_and_a_resent_row_replaces_the_old():
     limits, options = gpengine.Limits(), FitOptions(target="y", id_column="sample", **FIXED)
     parent = plan(with_ids(assay(20)), options, limits).to_bytes()
-    child = plan_update(parent, with_ids(assay(10, seed=1), first=15), limits).run()
+    child = plan_update(
+        parent, with_ids(assay(10, seed=1), first=15), ReadingOptions(), limits
+    ).run()
     assert child.describe()["n_rows"] == 25
     downloaded = training_file(child.to_bytes(), limits, "csv")
     assert b"\n007," in downloaded

@@ -18,8 +18,9 @@ def model():
 
 
 def test_the_public_names():
-    names = """Batch Check Comparison Diagnostics Draws FitError Forecast FormatError GPEngineError
-    InputError LimitError Limits Model Notice Prior Solution Suggestion fit kernels load validate"""
+    names = """Batch Check Choice Comparison Diagnostics Draws FitError Forecast FormatError
+    GPEngineError InputError LimitError Limits Model Notice Prior Solution Suggestion fit kernels
+    load validate"""
     assert gpengine.__all__ == names.split()
 
 

@@ -40,18 +40,20 @@ def test_figures_and_draws_agree_past_the_knee(patchy, include_noise):
 def test_exponential_growth_carries_on_beyond_the_data(noise):
     hours = np.linspace(0, 10, 40)
     cells = np.exp(0.7 * hours + np.random.default_rng(0).normal(0, noise, 40))
-    model = gpengine.fit({"hours": hours, "cells": cells}, "cells", output_transform="log")
+    table = {"hours": hours, "cells": cells}
+    model = gpengine.fit(table, "cells", output_transform="log", kernel="linear + constant")
     forecast, truth = model.predict({"hours": 13}), np.exp(0.7 * 13)
     assert forecast.median[0] == pytest.approx(truth, rel=noise)
     assert forecast.lower[0] < truth * np.exp(-noise) < truth * np.exp(noise) < forecast.upper[0]
 
 
-def test_a_well_known_product_reaches_its_untried_corner():
+@pytest.mark.parametrize(("noise", "widest"), [(0.02, 1.3), (0.1, 3), (0.2, 9)])
+def test_a_well_known_product_reaches_its_untried_corner(noise, widest):
     rng = np.random.default_rng(0)
     a, b = rng.dirichlet([1, 1, 1], 40).T[:2]
-    y = np.exp(3 * a + 3 * b + rng.normal(0, 0.02, 40))
+    y = np.exp(3 * a + 3 * b + rng.normal(0, noise, 40))
     forecast = gpengine.fit({"a": a, "b": b, "y": y}, "y").predict({"a": 0.75, "b": 0.75})
-    assert forecast.lower[0] < np.exp(4.5) < forecast.upper[0] < 1.3 * forecast.lower[0]
+    assert forecast.lower[0] < np.exp(4.5) < forecast.upper[0] < widest * forecast.lower[0]
 
 
 @pytest.mark.parametrize("kind", ["real", "amount"])
@@ -60,3 +62,10 @@ def test_suzukis_untried_corner_is_neither_forecast_high_nor_suggested(real_tabl
     model = gpengine.fit(table, "yield", kind=kind, ignore=["turnover"])
     assert model.predict(tails.inside(model, table)).mean.max() < 130
     assert model.suggest(1)[0].median > 60
+
+
+@pytest.mark.parametrize("kind", ["real", "amount"])
+def test_no_suggestion_for_suzukis_turnover_wins_by_its_tail(real_tables, kind):
+    table = pd.read_csv(real_tables / "suzuki_flow.csv")
+    model = gpengine.fit(table, "turnover", kind=kind, ignore=["yield"])
+    assert model.suggest(1)[0].median > table.turnover.quantile(0.75)

@@ -61,7 +61,7 @@ def test_check_finds_arrays_that_disagree_with_the_schema(damage):
         {"role": "numeric", "min": 0, "max": 1, "levels": ["A"]},
         {"role": "group", "levels": []},
         {"role": "group", "levels": ["B", "A"]},
-        {"role": "group", "levels": ["A", "a"]},
+        {"role": "group", "levels": ["A", "A"]},
         {"role": "categorical", "levels": ["A"], "min": 0},
     ],
 )

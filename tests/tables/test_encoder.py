@@ -19,6 +19,8 @@ Oslo,1,codeine,2,37,10,8
 Oslo,1,codeine,8,37,10,1
 Bern,2,aspirin,1,37,10,7
 Bern,2,aspirin,16,37,10,2
+Bern,1,aspirin,1,37,10,8
+Oslo,2,aspirin,1,37,10,6
 """
 ENCODER = pickle.loads(pickle.dumps(RowEncoder(dataset(TRAINING), positive=["dose"])))
 ROW = {"lab": "Oslo", "plate": 1, "drug": "aspirin", "dose": 2, "temp": 37}
@@ -80,6 +82,7 @@ def test_trials_are_optional_row_by_row():
         ("dose", True, "not_a_number", "needs a number"),
         ("dose", "warm", "not_a_number", "'warm'"),
         ("dose", 0, "not_positive", "`auto`"),
+        ("temp", 80, "never_varied", "'temp' is 37 in every training row"),
         ("lab", "Olso", "unknown_label", "Did you mean 'Oslo'? The model knows: Bern, Oslo."),
         ("lab", "Rome", "unknown_label", "allow_new_groups"),
         ("lab", "", "missing_value", "average_over"),

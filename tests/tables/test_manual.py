@@ -14,6 +14,7 @@ NOT_CODES = {
     "get_columns",
     "invalid_field",
     "n_rows",
+    "nested_in",
     "to_list",
 }
 

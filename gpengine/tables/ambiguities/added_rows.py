@@ -236,7 +236,7 @@ def _is_far(own: Feature | Target, old: Array, new: Array) -> NDArray[np.bool_]:
     largest = np.nanmax(np.abs(new), initial=0)
     are_tiny = largest * FAR_DILUTION < smallest and largest * 1000 <= size
     smaller = are_tiny | ((step > ranges * (high - low)) & (np.abs(new) * ratio < smallest))
-    return far | (smaller & (new != 0) & (size > 0))
+    return far | (smaller & (np.abs(new) > 0) & (size > 0))
 
 
 def _on_another_thermometer(new: Array, low: float, high: float) -> NDArray[np.bool_]:

@@ -29,7 +29,7 @@ def headings(draft: Draft) -> Iterator[Finding]:
     is_result = draft.column(table, draft.target).numbers.status == Status.NUMBER
     for name in list(table.columns)[:2] if not is_result.all() else ():
         words = draft.column(table, name).numbers.status == Status.WORD
-        if not (words & ~is_result).any():
+        if not (words & ~is_result).any() or match_columns(draft.options.fill_down, [name]):
             continue
         alone = alone_in(table, name) & words
         over_results = alone[:-2] & is_result[1:-1] & is_result[2:]
@@ -40,9 +40,11 @@ def headings(draft: Draft) -> Iterator[Finding]:
         message = (
             f"These look like headings: {row_listing(rows)}. Does each name the rows under it?"
         )
+        is_shared = (draft.column(table, name).labels.codes[~alone] != BLANK).any()
+        field = "headings_in" if is_shared else "fill_down"
         yield asked(
             at_first(listed, where, "ambiguous_rows", message, name),
-            Choice("Each names the rows under it", {"headings_in": [name]}),
+            Choice("Each names the rows under it", {field: [name]}),
             Choice("They make no difference", {"exclude_rows": rows.tolist()}),
         )
 
@@ -57,7 +59,8 @@ def labels_given_once(draft: Draft) -> Iterator[Finding]:
         if headers.names_remarks(name) or headers.names_a_statistic(name, draft.target or ""):
             continue
         word, filler = _filler(column)
-        if word in meanings_of(name, options) or not filler[draft.listed.rows - 1].any():
+        answers = meanings_of(name, options)
+        if word in (*answers, *answers.values()) or not filler[draft.listed.rows - 1].any():
             continue
         is_plain = not (word or filler[0] or (role and options.missing != "error"))
         if not _marks_blocks(filler, evenly=not is_plain) or read_flags(column):

@@ -121,8 +121,9 @@ class _Sheet:
             rows = codes == code
             self.called |= rows
             rare = counts[code] == 1 or 2 * counts[code] <= np.median(counts)
-            closing = rows[-CLOSING_ROWS:].sum() == counts[code] and word == fold(label).strip(":.")
-            if _NEVER_A_LEVEL.fullmatch(word) or (rare and closing):
+            is_bare = word == fold(label).strip(":.")  # unlike the cell line SUM 149
+            closing = rare and is_bare and rows[-CLOSING_ROWS:].sum() == counts[code]
+            if closing or ((rare or is_bare) and _NEVER_A_LEVEL.fullmatch(word)):
                 self.doubtful |= rows
             elif not rare:
                 self.ordinary |= rows
@@ -198,6 +199,8 @@ class _Sheet:
         starts, own = np.array(list(blocks)), list(blocks.values())
         for offset in range(1, min(CLOSING_ROWS, len(self.sure) - int(starts.max()))):
             rows = starts + offset
+            if any(row in block for row, block in zip(rows, own, strict=True)):
+                break  # The means stand above their blocks.
             odd = all(self.called[row] or self._stands_out(row) for row in rows)
             matched = self._matches(rows, own.__getitem__, ALL, 1.01 if odd else SURELY)
             if not matched:

@@ -121,3 +121,34 @@ def test_a_model_keeps_its_answers_through_saving_and_later_versions():
     )
     third = second.update([{"conc": 250, "y": "ND"}, {"conc": 2, "y": 400.2}])
     assert [each.describe()["n_rows"] for each in (model, second, third)] == [16, 17, 19]
+
+
+@pytest.mark.parametrize("change", [{"temp": 98.6}, {"dose": -5}, {"y": -900}])
+def test_an_impossible_value_or_another_thermometer_is_asked_about(change):
+    assert question([NEW[0] | change], adder()).column in change
+
+
+def test_a_known_run_under_another_lab_is_asked_about():
+    rows = [row | {"lab": "AB"[k % 4 // 2], "run": f"r{k % 4}"} for k, row in enumerate(doses())]
+    add, new = adder(rows), {"run": "r0", "dose": 2, "y": 380.5}
+    assert question([new | {"lab": "B"}], add).column == "lab"
+    assert add([new]).sha256 == add([new | {"lab": "A"}]).sha256
+
+
+def test_rows_that_lost_digits_in_a_spreadsheet_are_still_the_same_rows():
+    rows = doses(digits=12)
+    again = [row | {"y": float(f"{row['y']:.9g}")} for row in rows]
+    assert len(adder(rows)(again).y) == 24
+
+
+def test_a_record_without_a_label_does_not_take_the_one_before_it():
+    once = [row | {"drug": row["drug"] if k % 24 == 0 else None} for k, row in enumerate(ROWS)]
+    model = gpengine.fit(once, "y", fill_down=["drug"], kernel="matern52")
+    rows = [NEW[0], {"dose": 2, "temp": 37}]
+    for ask in (model.predict, lambda rows: model.suggest(candidates=rows)):
+        assert refusal(ask, rows).errors[0].code == "missing_value"
+
+
+def test_a_question_takes_a_column_by_the_name_that_the_sheet_had():
+    model = gpengine.fit(ROWS, "y", rename={"drug": "ligand"}, kernel="matern52")
+    assert model.suggest(fixed={"drug": "S-Phos"})[0].row["ligand"] == "S-Phos"

@@ -5,8 +5,9 @@ import openpyxl
 import pytest
 from openpyxl.styles import Font
 
+from gpengine import InputError
 from tests.tables.ambiguities.sheets import brought_back, doses, question, readings
-from tests.tables.shorthand import dataset, roles, warned
+from tests.tables.shorthand import dataset, refusal, roles, warned
 
 ROWS = [{"plot": f"P{k}", **row} for k, row in enumerate(doses())]
 CLEAN = dataset(ROWS).sha256
@@ -115,10 +116,10 @@ def test_a_specification_that_sound_results_miss_is_asked_about():
     assert [len(made.y) for made in readings(rows)] == [18, 24, 24]
 
 
-def test_a_status_that_splits_the_study_in_half_is_asked_about():
+def test_a_status_that_splits_the_study_in_half_is_a_factor():
     rows = doses(drugs=("normal", "failure"))
     rows = [{"status": row.pop("drug"), **row} for row in rows]
-    assert roles(readings(rows)[2]) == {"status": "categorical", "dose": "numeric"}
+    assert roles(dataset(rows)) == {"status": "categorical", "dose": "numeric"}
 
 
 def test_a_remark_that_a_run_went_wrong_is_asked_about():
@@ -143,3 +144,51 @@ def test_hidden_and_struck_rows_are_asked_about(how):
     assert (asked.row, asked.line) == (4, 5)
     assert [len(made.y) for made in readings(out.getvalue())] == [22, 24]
     assert len(dataset(out.getvalue(), exclude_lines=[5, 6]).y) == 22
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_means_above_their_blocks_take_no_true_row_with_them(seed):
+    rows, clean = [], doses(seed)
+    for start in range(0, 24, 3):
+        block = [row | {"rep": k + 1} for k, row in enumerate(clean[start : start + 3])]
+        mean = round(np.mean([row["y"] for row in block]), 2)
+        rows += [block[0] | {"rep": "Mean", "y": mean}, *block]
+    assert dataset(rows).y.tolist() == [row["y"] for row in clean]
+
+
+def test_a_cell_line_called_sum_is_a_level():
+    made = dataset(doses(drugs=("SUM 149", "MCF 7")))
+    assert (len(made.y), made.warnings) == (48, ())
+
+
+@pytest.mark.parametrize(
+    ("header", "fine", "bad"),
+    [
+        ("check", "OK", "KO"),
+        ("pump", "OK", "clogged"),
+        ("Gültig", "ja", "nein"),
+        ("Excl.", "", "x"),
+    ],
+)
+def test_failed_runs_under_other_words_are_never_fitted_unasked(header, fine, bad):
+    rows = [row | {header: bad if k in (3, 10) else fine} for k, row in enumerate(doses())]
+    try:
+        made = dataset(rows)
+    except InputError:
+        made = readings(rows)[0]
+    assert sorted(set(range(1, 25)) - set(made.rows)) == [4, 11]
+
+
+def test_a_block_pasted_twice_counts_once():
+    rows = doses()
+    assert dataset(rows + rows[6:18]).y.tolist() == dataset(rows).y.tolist()
+    assert len(brought_back(rows + rows[6:18], "duplicate_rows").y) == 36
+
+
+def test_headings_in_a_column_of_numbers_name_the_rows_under_them():
+    clean = doses(drugs="AB")
+    bare = [{"dose": row["dose"], "y": row["y"]} for row in clean]
+    rows = [{"dose": "Drug A"}, *bare[:24], {"dose": "Drug B"}, *bare[24:]]
+    made = dataset(rows, **refusal(dataset, rows).errors[0].choices[0].fields)
+    assert roles(made) == {"dose": "numeric", "dose heading": "categorical"}
+    assert made.y.tolist() == [row["y"] for row in clean]
