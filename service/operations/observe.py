@@ -1,7 +1,7 @@
 """Adding rows to a name's table.
 
-Rows always go on top of the name's head, even one that is still fitting or whose fit failed. So
-versions form one line, and the newest has every row that was accepted.
+Rows always go on top of the name's head, even one that is still fitting or a batch whose fit
+failed. So an upload's versions form one line, and the newest has every row that was added to it.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from service.errors import ConflictError, UnavailableError
 from service.operations import catalogue
 from service.operations.backend import Backend
 from service.operations.creation import Table
-from service.store import WITH_ROWS, Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status
+from service.store import Among, Claim, Head, Lineage, ModelRecord, ModelStore, Ref, Status, parents
 
 # A try is lost only to another request that succeeded.
 MOST_TRIES = 100
@@ -29,7 +29,7 @@ def add_rows(
     backend: Backend, text: str, table: Table, reading: ReadingOptions, claim: Claim | None
 ) -> ModelRecord:
     """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
-    for parent, stored in _tries(backend.store, text):
+    for parent, among, stored in _tries(backend.store, text):
         backend.store.check_room()
         if _is_refit(parent, table):
             planned = training.Plan.from_bytes(stored, backend.limits)
@@ -41,7 +41,7 @@ def add_rows(
                 planned.describe(),
                 plan=planned.to_bytes(),
                 admit=partial(_lineage, parent),
-                among=WITH_ROWS,
+                among=among,
                 claim=claim,
             )
     raise _busy()
@@ -51,8 +51,12 @@ def check(
     backend: Backend, text: str, table: Table, reading: ReadingOptions, preview: int
 ) -> dict[str, Any]:
     """What `add_rows` would make of the rows, and every problem that it would find in them."""
-    for _, stored in _tries(backend.store, text):
-        return training.check_update(stored, table, reading, backend.limits, preview)
+    for parent, _, stored in _tries(backend.store, text):
+        report = training.check_update(stored, table, reading, backend.limits, preview)
+        if _is_refit(parent, table):  # having no rows is then no fault
+            warnings = parent.description["warnings"]
+            return report | {"valid": True, "errors": [], "total": 0, "warnings": warnings}
+        return report
     raise _busy()
 
 
@@ -61,12 +65,12 @@ def _is_refit(parent: ModelRecord, table: Table) -> bool:
     return parent.status is Status.FAILED and table == []
 
 
-def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, bytes]]:
-    """The parent and its stored table, looked up afresh each time."""
+def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, Among, bytes]]:
+    """The parent, the versions that it is the newest of, and its table, looked up afresh."""
     for _ in range(MOST_TRIES):
-        parent = _parent(store, text)
+        parent, among = _parent(store, text)
         if (stored := store.artifact_or_plan(parent.id)) is not None:
-            yield parent, stored
+            yield parent, among, stored
 
 
 def _busy() -> UnavailableError:
@@ -74,12 +78,14 @@ def _busy() -> UnavailableError:
     return UnavailableError("name_busy", message)
 
 
-def _parent(store: ModelStore, text: str) -> ModelRecord:
+def _parent(store: ModelStore, text: str) -> tuple[ModelRecord, Among]:
     named = catalogue.find(store, text)
-    head = store.head(named.name, WITH_ROWS)
-    if head and (ref := Ref.parse(text)) and ref.is_bare_name:
-        return head.model
-    if head is None or named.status not in WITH_ROWS:
+    is_bare_name = (ref := Ref.parse(text)) is not None and ref.is_bare_name
+    among = parents(None if is_bare_name else named.origin)
+    head = store.head(named.name, among)
+    if head and is_bare_name:
+        return head.model, among
+    if head is None or named.status is Status.CANCELLED:
         raise catalogue.not_ready(named)
     if head.model.origin != named.origin:
         name, newest = named.name, f"{named.name}@{head.model.version}"
@@ -89,7 +95,7 @@ def _parent(store: ModelStore, text: str) -> ModelRecord:
             f"on the older one would lack its rows. Add to {name} to build on {newest}, or first "
             "delete the versions from that upload on.",
         )
-    return head.model
+    return head.model, among
 
 
 def _lineage(parent: ModelRecord, head: Head | None) -> Lineage:

@@ -7,9 +7,9 @@ from service.store.fits import FitStore
 from service.store.records import Job
 
 ROWS_ARE_KEPT = (
-    "This version keeps its rows, and rows added to its name go on top of them, so don't add them "
-    'again. To try the fit again, post {"rows": []} to /observations. To take a batch out, delete '
-    "the version that added it and every later one."
+    'This version keeps its rows. To try the fit again, post {{"rows": []}} to '
+    "/models/{}/observations. Later batches go on top of a failed batch, so don't add it again. "
+    "To take it out, delete the version that added it and every later one."
 )
 
 
@@ -30,7 +30,8 @@ class JobStore:
 
     def fail(self, job: Job, message: str) -> None:
         if job.kind == "fit":
-            self._fits.fail(job.model_id, Notice("fit_failed", f"{message} {ROWS_ARE_KEPT}"))
+            advice = ROWS_ARE_KEPT.format(job.model_id)
+            self._fits.fail(job.model_id, Notice("fit_failed", f"{message} {advice}"))
         else:
             self._diagnostics.fail(job.model_id, Notice("diagnostics_failed", message))
 

@@ -1,7 +1,7 @@
 """Adding, finding and deleting models."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,9 +13,10 @@ from service.store import audit, room, tombstone
 from service.store.aliases import aliases_of
 from service.store.database import Database, utc_now
 from service.store.dialect import Lock
+from service.store.heads import ANY_VIABLE, Among
 from service.store.names import lock_name, take_version
 from service.store.receipts import Claim, erase_receipt, issue_receipt
-from service.store.records import UNFINISHED, VIABLE, Identity, Job, Lineage, ModelRecord, Status
+from service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
 from service.store.refs import Ref, new_id
 from service.store.tables import aliases, models, payloads
 
@@ -25,11 +26,11 @@ _EITHER = sa.func.coalesce(payloads.c.artifact, payloads.c.plan)
 
 
 class Head(NamedTuple):
-    """A name's newest version, of those with certain statuses."""
+    """A name's newest version, of those that count."""
 
     model: ModelRecord
     skipped: list[int]
-    """The versions after it, which have other statuses."""
+    """The versions after it, which were passed over."""
     stored: Callable[[], bytes | None]
     """Reads its saved model or its plan."""
 
@@ -53,12 +54,12 @@ class ModelStore:
         plan: bytes | None = None,
         artifact: bytes | None = None,
         admit: Admission = lambda head: None,
-        among: Sequence[Status] = VIABLE,
+        among: Among = ANY_VIABLE,
         claim: Claim | None = None,
     ) -> ModelRecord:
         """The name's next version: queued if it has a plan, and ready if it has an artifact.
 
-        `admit` is shown the newest version whose status is `among` these.
+        `admit` is shown the newest version `among` these.
         """
         model_id = new_id()
         name = name or f"model-{model_id[:12]}"
@@ -126,7 +127,7 @@ class ModelStore:
         with self._database.transaction() as connection:
             return sorted(connection.scalars(query))
 
-    def head(self, name: str, among: Sequence[Status] = VIABLE) -> Head | None:
+    def head(self, name: str, among: Among = ANY_VIABLE) -> Head | None:
         with self._database.transaction() as connection:
             return _head(connection, name, among, self.artifact_or_plan)
 
@@ -194,13 +195,13 @@ def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
 def _head(
     connection: sa.Connection,
     name: str,
-    among: Sequence[Status],
+    among: Among,
     read: Callable[[str], bytes | None],
 ) -> Head | None:
-    named, counts = models.c.name == name, models.c.status.in_(among)
-    newest = _RECORDS.where(named, counts).order_by(models.c.version.desc()).limit(1)
+    named = models.c.name == name
+    newest = _RECORDS.where(named, among).order_by(models.c.version.desc()).limit(1)
     for model in _records(connection, newest):
-        later = sa.select(models.c.version).where(named, ~counts, models.c.version > model.version)
+        later = sa.select(models.c.version).where(named, ~among, models.c.version > model.version)
         return Head(model, sorted(connection.scalars(later)), partial(read, model.id))
     return None
 

@@ -16,8 +16,6 @@ class Status(StrEnum):
 
 UNFINISHED = (Status.QUEUED, Status.FITTING)
 VIABLE = (*UNFINISHED, Status.READY)
-WITH_ROWS = (*VIABLE, Status.FAILED)
-"""Only deleting a version, which is what cancels a fit, takes its table away."""
 
 
 class Job(NamedTuple):

@@ -19,6 +19,10 @@ def places(server, ref):
     return sorted(row["x"] for row in server.table(ref))
 
 
+def skipped(model):
+    return [w["value"] for w in model["warnings"] if w["code"] == "version_skipped"]
+
+
 def test_rows_from_a_new_lab_make_the_next_version(server):
     first = server.fit([r | {"lab": lab} for r in CURVE for lab in "AB"], name="grown", seed=4)
     assert (first["parent"], first["seed"], first["settings"]["seed"]) == (None, 4, 4)
@@ -97,21 +101,61 @@ def test_the_rows_of_a_failed_fit_stay_and_those_of_a_deleted_one_go(server):
         assert codes(errors_of(server.observe("gappy@4", at(10)), 409)) == ["model_not_ready"]
         assert server.observe("gappy", at(10), dry_run=True).json()["n_rows"] == 9
         newest = server.observe("gappy", at(10), wait=0).json()
-    warnings = server.outcome(newest)["warnings"]
-    assert [w["value"] for w in warnings if w["code"] == "version_skipped"] == ["gappy@4"]
+    assert skipped(server.outcome(newest)) == ["gappy@4"]
     assert places(server, "gappy") == [*OLD, 7, 8, 10]
     assert codes(errors_of(server.get("/models/gappy@4/data"), 409)) == ["model_not_ready"]
 
 
-def test_a_failed_upload_is_built_on_and_can_be_fitted_again(server):
-    server.fit(CURVE[:4], name="stalled", **PLAIN)
-    assert server.observe("stalled", []).status_code == 422
+def test_a_failed_upload_and_its_batches_are_passed_over(server):
+    server.fit(CURVE, name="served", **PLAIN)
     with failing(server) as fail:
-        fail(server.upload(CURVE, wait=0, name="stalled", **PLAIN))
+        fail(server.observe("served", at(7), wait=0))
+        upload = server.upload(CURVE[:4], wait=0, name="served", **PLAIN)
+        fail(server.observe("served", at(5), wait=0))
+        assert server.observe("served", at(6), dry_run=True).json()["n_rows"] == 6
+        fail(upload)
+    for ref in ("served", "served@1"):
+        assert server.observe(ref, at(8), dry_run=True).json()["n_rows"] == 8
+    newest = server.observe("served", at(8)).json()
+    assert (newest["parent"]["version"], skipped(newest)) == (2, ["served@3", "served@4"])
+    assert places(server, "served") == [*OLD, 7, 8]
+    assert codes(errors_of(server.observe("served@3", []), 409)) == ["version_superseded"]
+
+
+def test_a_failed_upload_is_fitted_again_when_it_is_named(server):
+    server.fit(CURVE[:4], name="stalled", **PLAIN)
+    with failing(server) as fail:
+        upload = server.upload(CURVE, wait=0, name="stalled", **PLAIN)
         fail(server.observe("stalled", at(7), wait=0))
-    assert codes(errors_of(server.observe("stalled@1", at(8)), 409)) == ["version_superseded"]
-    assert server.observe("stalled", []).status_code == 201
-    assert places(server, "stalled") == [*OLD, 7]
+        fail(upload)
+    assert server.observe("stalled", []).status_code == 422
+    route = f"/models/{upload.json()['id']}/observations"
+    assert route in server.read(upload.json())["error"]["message"]
+    assert server.post(f"{route}?wait=120", json={"rows": []}).status_code == 201
+    assert server.observe("stalled", at(8)).status_code == 201
+    assert places(server, "stalled") == [*OLD, 7, 8]
+
+
+def test_a_names_only_upload_is_built_on_though_it_failed(server):
+    with failing(server) as fail:
+        fail(server.upload(CURVE, wait=0, name="lone", **PLAIN))
+    assert skipped(server.observe("lone", at(7)).json()) == []
+    assert places(server, "lone") == [*OLD, 7]
+
+
+@pytest.mark.parametrize("fields", [{}, {"read_as": {"y": {"ND": 0}}}], ids=str)
+def test_a_dry_run_with_no_rows_agrees_with_the_real_call(server, fields):
+    name = server.fit(CURVE, **PLAIN)["name"]
+    refusal = errors_of(server.observe(name, [], **fields), 422)
+    assert server.observe(name, [], dry_run=True, **fields).json()["errors"] == refusal
+    with failing(server) as fail:
+        expected = server.observe(name, at(7), dry_run=True).json()
+        fail(server.observe(name, at(7), wait=0))
+    body = {"rows": [], "dry_run": True} | fields
+    report = server.post(f"/models/{name}/observations?preview=5", json=body).json()
+    assert report == expected | {"columns": [], "preview": []}
+    made = server.observe(name, [], **fields).json()
+    assert (made["version"], made["status"], made["n_rows"]) == (3, "ready", report["n_rows"])
 
 
 def test_deleting_the_failed_versions_frees_a_name_from_a_bad_batch(server):
