@@ -7,7 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, cast
 
-from gpengine.client.overwriting import Sort, check_replaceable
+from gpengine.client.overwriting import Sort, check_columns, check_replaceable
 from gpengine.errors import InputError
 from gpengine.storage.files import replacing
 
@@ -45,7 +45,8 @@ def format_of(out: Destination, named: str | None) -> Format:
 def writing(out: Destination, sort: Sort, *sources: Any) -> Iterator[BinaryIO]:
     """A stream whose bytes reach `out` only if the block ends well.
 
-    It replaces a file of the same `sort` and no other, and never one of the `sources`.
+    It replaces only a file of the same `sort`, a table only if no column of the user's is lost,
+    and never one of the `sources`.
     """
     if not isinstance(out, str | os.PathLike):
         yield (buffer := BytesIO())
@@ -53,9 +54,13 @@ def writing(out: Destination, sort: Sort, *sources: Any) -> Iterator[BinaryIO]:
         return
     path = Path(out).expanduser()
     check_replaceable(path, sort, sources)
-    with replacing(path) as file:
+    is_table = sort in MEDIA_TYPES
+    with replacing(path, is_table=is_table) as file:
         if path.exists() and not path.is_file():  # a pipe can't take back what it was given
             with writing(file, sort) as held:
                 yield held
         else:
             yield file
+            if is_table:
+                file.flush()
+                check_columns(path, Path(file.name))

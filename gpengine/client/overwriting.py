@@ -1,7 +1,7 @@
-"""Which existing files an output may replace: only one of its own sort, and never an input."""
+"""Which existing files an output may replace: an earlier one like it, and never an input."""
 
-import csv
 import os
+import re
 import zipfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gpengine.errors import InputError
+from gpengine.limits import Limits
 from gpengine.storage.archive import HEADER
+from gpengine.tables import read_blocks
 
 Sort = Literal["model", "report", "csv", "tsv", "xlsx"]
 
@@ -22,6 +24,11 @@ NAMES = {
     "xlsx": "a workbook of one sheet",
 }
 HEAD_BYTES = 2**16
+ANY_OUTPUT = Limits(max_rows=2**31, max_columns=2**16)
+
+# After the prefix: what every forecast, suggestion and solution has, and what only some have.
+USUAL_FIGURES = ("median", "lower", "upper", "warnings")
+OPTIONAL_FIGURES = r"q\d[\d.e-]*|p_(at_least|zero|one)|percentile|outside_interval|errors|candidate"
 
 
 def check_replaceable(path: Path, sort: Sort, sources: Iterable[Any]) -> None:
@@ -32,11 +39,40 @@ def check_replaceable(path: Path, sort: Sort, sources: Iterable[Any]) -> None:
         message = f"'{path}' is the input too. Write to another file, so that it isn't lost."
         raise InputError.of("invalid_field", message)
     if path.stat().st_size and not _holds(path, sort):
-        message = (
-            f"'{path}' exists and isn't {NAMES[sort]}, so it would be lost. "
-            "Write to another file, or remove this one first."
-        )
-        raise InputError.of("file_exists", message)
+        raise _would_be_lost(path, f"isn't {NAMES[sort]}")
+
+
+def check_columns(path: Path, written: Path) -> None:
+    """Refuse to replace a table, unless it has the columns of `written` or is an earlier output."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    old, new = _columns(path), _columns(written)
+    if not (old and (old == new or _is_earlier_output(old, new))):
+        raise _would_be_lost(path, "has other columns than this output")
+
+
+def _would_be_lost(path: Path, reason: str) -> InputError:
+    message = (
+        f"'{path}' exists and {reason}, so it would be lost. "
+        "Write to another file, or remove this one first."
+    )
+    return InputError.of("file_exists", message)
+
+
+def _columns(path: Path) -> set[str]:
+    with suppress(InputError):
+        return set(next(read_blocks(path, ANY_OUTPUT, rows_each=1)).columns)
+    return set()
+
+
+def _is_earlier_output(old: set[str], new: set[str]) -> bool:
+    """Whether both have the same usual figures, and `new` lacks only figures that are optional."""
+    shared = old & new
+    optional = [r"draw_\d+"] if {"row", "draw_1"} <= shared else []
+    for prefix in (name.removesuffix(USUAL_FIGURES[0]) for name in shared):
+        if all(prefix + figure in shared for figure in USUAL_FIGURES):
+            optional.append(f"{re.escape(prefix)}({OPTIONAL_FIGURES})")
+    return bool(optional) and all(re.fullmatch("|".join(optional), name) for name in old - new)
 
 
 def _is_same_file(path: Path, source: Any) -> bool:
@@ -58,21 +94,10 @@ def _holds(path: Path, sort: Sort) -> bool:
     is_page = head.lstrip().lower().startswith(b"<!doctype html")
     if sort == "report":
         return is_page and b"<title>Model of " in head
-    if is_page or b"\0" in head:
-        return False
-    return path.suffix.lower() in (".csv", ".tsv") or _has_columns(head.decode(errors="replace"))
+    return not is_page and b"\0" not in head
 
 
 def _members(path: Path) -> list[str]:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return archive.namelist()
     return []
-
-
-def _has_columns(text: str) -> bool:
-    """Whether a header and the first rows split into the same few fields."""
-    for delimiter in ",;\t":
-        widths = [len(row) for row in csv.reader(text.splitlines(), delimiter=delimiter)][:3]
-        if len(widths) > 1 and min(widths) == max(widths) > 1:
-            return True
-    return False

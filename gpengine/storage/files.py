@@ -9,15 +9,22 @@ from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
+from gpengine.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
+
 
 @contextmanager
-def replacing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: str | PathLike[str], *, is_table: bool = False) -> Iterator[BinaryIO]:
     """A new file beside `path`, which takes its place only if the block ends without an error.
 
     It keeps the old file's permissions, and a link keeps pointing at it. A pipe or a device holds
-    nothing to lose, so it is written directly.
+    nothing to lose, so it is written directly. Only a table may take a table's name.
     """
     given = Path(path)
+    if not is_table and any(p.suffix.lower() in TABLE_SUFFIXES for p in (given, given.resolve())):
+        message = f"'{given}' is a table's name. Use .zip for a model, and .html for a report."
+        raise InputError.of("invalid_field", message)
     if given.exists() and not given.is_file():
         with given.open("wb") as out:
             yield out

@@ -83,7 +83,6 @@ def test_a_default_name_is_written_again_only_with_the_same_content(remote, comm
 def test_an_output_replaces_only_its_own_sort_of_file(service, local, remote, line, own):
     Path("more.csv").write_text("lab,temp,signal\nA,35,5.6\n")
     Path("old.zip").write_bytes(Path(local).read_bytes())
-    Path("old.csv").write_text("earlier")
     Path("old.html").write_text("<!doctype html>\n<title>Model of y</title>")
     Path("old_page.html").write_text("<!doctype html>\n<title>Our lab</title>")
     Path("old_notes.txt").write_text("Thaw, then count.\nPlate at noon.\n")
@@ -95,6 +94,10 @@ def test_an_output_replaces_only_its_own_sort_of_file(service, local, remote, li
     book.save("old_week.xlsx")
 
     line = line.format(url=service.url, local=local, remote=remote)
+    Path("old.csv").write_text("earlier")
+    if own.endswith((".csv", ".xlsx")):
+        Path(own).unlink()
+        gpengine(f"{line} -o {own}")
     for other in set(Path().glob("old*")) - {Path(own)}:
         refused(f"{line} -o {other}")
     before = Path(own).stat().st_ino
@@ -105,8 +108,72 @@ def test_an_output_replaces_only_its_own_sort_of_file(service, local, remote, li
 @pytest.mark.parametrize("name", ["forecasts", "forecasts.txt", "forecasts.xlsx"])
 def test_a_command_can_be_run_again(local, name):
     Path(name).touch()
-    for rows in ("plate.csv", "--at lab=A --at temp=33"):
+    for rows in (
+        "--at lab=A --at temp=33",
+        "plate.csv --quantiles 0.00001,0.9 --threshold 5 --on-error report",
+        "plate.csv",
+    ):
         assert as_json(f"predict {local} {rows} -o {name}")["file"] == name
+
+
+@pytest.mark.parametrize(
+    ("line", "first", "second"),
+    [
+        ("sample {} plate.csv", "-n 300", "-n 2"),
+        ("predict {} assay.csv --prefix ''", "--check", "--threshold 5"),
+        ("suggest {} --prefix next.", "--candidates assay.csv", "--candidates assay.csv -n 2"),
+    ],
+)
+def test_an_earlier_output_is_replaced_though_its_figures_differ(local, line, first, second):
+    gpengine(f"{line.format(local)} {first} -o out.csv")
+    before = Path("out.csv").read_bytes()
+    gpengine(f"{line.format(local)} {second} -o out.csv")
+    assert Path("out.csv").read_bytes() != before
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx"])
+def test_no_output_replaces_the_training_table(model, suffix):
+    results = f"results.{suffix}"
+    gpengine(f"models data {model} -o {results}")
+    for line in (
+        f"predict {model} plate.csv",
+        f"predict {model} assay.csv",
+        f"sample {model} plate.csv",
+        f"suggest {model}",
+        f"solve {model} --column temp --value 5 --by lab",
+    ):
+        refused(f"{line} -o {results}")
+    refused(f"models data {model} -o plate.csv")
+
+
+@pytest.mark.parametrize("heading", [",signal", ",pred_note", ","])
+def test_an_output_that_the_user_added_a_column_to_is_kept(local, heading):
+    header, *rows = gpengine(f"predict {local} plate.csv --format csv").stdout.splitlines()
+    Path("out.csv").write_text("\n".join([header + heading, *(f"{row},5.1" for row in rows)]))
+    refused(f"predict {local} plate.csv -o out.csv")
+
+
+def test_an_output_of_another_question_or_table_is_kept(local):
+    gpengine(f"predict {local} plate.csv -o out.csv")
+    refused(f"predict {local} --at lab=A --at temp=33 -o out.csv")
+    refused(f"predict {local} plate.csv --prefix other_ -o out.csv")
+    gpengine(f"suggest {local} --fixed lab=A -o next.csv")
+    refused(f"predict {local} plate.csv -o next.csv")
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.TSV", "new.xlsx"])
+def test_only_a_table_gets_a_tables_name(service, local, remote, name):
+    before, models = files(), service.get("/models").json()
+    for line in (
+        f"fit assay.csv {FIT}",
+        f"fit assay.csv {FIT} --url {service.url}",
+        f"models add-observations {local} assay.csv",
+        f"models download {remote}",
+        f"models report {local}",
+    ):
+        error = as_json(f"{line} -o {name}", 3)
+        assert (error["code"], name in error["errors"][0]["message"]) == ("invalid_field", True)
+    assert (files(), service.get("/models").json()) == (before, models)
 
 
 def test_the_file_on_standard_input_is_an_input_too(local):

@@ -100,6 +100,18 @@ def test_the_suffix_chooses_the_format(client, assay, means, tmp_path, name, rea
     assert table["sample_id"][0] == "007"
 
 
+def test_forecasts_replace_earlier_forecasts_and_no_other_table(client, assay, tmp_path):
+    results, out = tmp_path / "results.csv", tmp_path / "out.csv"
+    results.write_text(earlier := as_csv(rows_of(**PLATE)))
+    with pytest.raises(gpengine.InputError, match="has other columns") as refusal:
+        client.predict_file(assay, PLATE, results)
+    assert refusal.value.errors[0].code == "file_exists"
+    assert (list(tmp_path.iterdir()), results.read_text()) == ([results], earlier)
+    for fields in ({"threshold": 5}, {}):
+        client.predict_file(assay, PLATE, out, **fields)
+    assert "pred_p_at_least" not in out.read_text()
+
+
 def test_a_failure_leaves_files_as_they_were(client, assay, tmp_path):
     out = tmp_path / "out.csv"
     out.write_text(earlier := as_csv(rows_of(**PLATE)))

@@ -40,6 +40,17 @@ def test_a_save_that_runs_out_of_room_keeps_the_good_file(good, method):
     assert [path.read_bytes() for path in good.parent.iterdir()] == [b"good"]
 
 
+@pytest.mark.parametrize("method", ["save", "save_report"])
+def test_nothing_is_saved_under_a_tables_name(tmp_path, method):
+    model = gpengine.fit(curve(12), "y", kernel="rbf", mean="constant")
+    (tmp_path / "results.csv").write_text("x,y\n1,2\n")
+    (tmp_path / "link.zip").symlink_to("results.csv")
+    for name in ("results.csv", "link.zip", "new.tsv", "new.XLSX"):
+        with pytest.raises(gpengine.InputError, match="a table's name"):
+            getattr(model, method)(tmp_path / name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["x,y\n1,2\n"] * 2
+
+
 def test_permissions_and_links_are_kept(good):
     good.chmod(0o640)
     link = good.with_name("latest.zip")
