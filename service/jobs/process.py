@@ -48,11 +48,20 @@ class WorkerProcess:
         """Block until the job ends or is no longer wanted. If its process went first, say why."""
         try:
             self._pipe.send(job)
-            self._pipe.recv()  # it has begun, so a new process's imports aren't on the job's clock
-            return self._watch(job, referee)
+            return self._await_start(referee) or self._watch(job, referee)
         except (EOFError, OSError, psutil.NoSuchProcess):
             self.kill()
             return DIED
+
+    def _await_start(self, referee: "Referee") -> str | None:
+        """Timed apart, so that a new process's imports aren't on the job's clock."""
+        sent = time.monotonic()
+        while not self._pipe.poll(ASK_EVERY_SECONDS):
+            if breach := referee.late_start(time.monotonic() - sent):
+                self.kill()
+                return breach
+        self._pipe.recv()
+        return None
 
     def _watch(self, job: "Job", referee: "Referee") -> str | None:
         process = psutil.Process(self._process.pid)

@@ -8,6 +8,9 @@ from service.store import Job, JobStore
 
 logger = logging.getLogger(__name__)
 
+# However short a fit's own limit is, a new process needs time for its imports.
+LEAST_START_SECONDS = 60
+
 
 class Referee:
     """While the store is down, every job gets the benefit of the doubt."""
@@ -21,6 +24,15 @@ class Referee:
             return self._jobs.is_unfinished(job)
         except UnavailableError:
             return True
+
+    def late_start(self, seconds: float) -> str | None:
+        """The reason to give up on a process that hasn't begun its job after this long, if any."""
+        if seconds > (most_seconds := max(self._settings.fit_seconds, LEAST_START_SECONDS)):
+            return (
+                f"The worker process didn't start within its time limit of {most_seconds:g} "
+                "seconds. Check the machine's load, or raise GPENGINE_FIT_SECONDS."
+            )
+        return None
 
     def breach(self, seconds: float, resident_bytes: int) -> str | None:
         """The limit that a running job has passed, if any."""

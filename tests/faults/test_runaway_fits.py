@@ -1,7 +1,15 @@
 """A fit that can't finish fails with its reason, and the fit behind it goes on."""
 
+import time
+from contextlib import closing
+from functools import partial
+
 import pytest
 
+from service.jobs import referee
+from service.jobs.process import WorkerProcess
+from service.settings import Settings
+from service.store import Database, Job, JobStore
 from tests.faults.workload import ASKED, submit, table
 from tests.service.harness import PLAIN, Server, is_gone, until
 
@@ -30,13 +38,26 @@ def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value
 
 
 def test_a_batch_that_ran_out_of_time_is_in_the_next_version(new_store, tmp_path):
-    store, rows = new_store(), table(14)
+    store, rows = new_store(), table(800)
     with Server(tmp_path, with_worker=True, **store) as server:
-        server.fit(rows[:10], name="assay", **PLAIN)
+        server.fit(rows[:100], name="assay", **PLAIN)
     hasty = Server(tmp_path, with_worker=True, fit_seconds=1e-6, fit_attempts=1, **store)
-    with hasty as server, server.fits_held():
-        late = server.observe("assay", rows[10:12], wait=0).json()
+    with hasty as server:
+        # Enough rows that the fit outlasts the first look at its clock.
+        late = server.observe("assay", rows[100:-2], wait=0).json()
         assert "time limit" in server.outcome(late)["error"]["message"]
     with Server(tmp_path, with_worker=True, **store) as server:
-        assert server.observe("assay", rows[12:]).status_code == 201
+        assert server.observe("assay", rows[-2:]).status_code == 201
         assert server.table("assay") == rows
+
+
+def test_a_process_that_hangs_before_it_is_ready_runs_out_of_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(referee, "LEAST_START_SECONDS", 1.5)
+    settings = Settings(data_dir=tmp_path, fit_seconds=0.01)
+    with (
+        closing(Database(settings)) as database,
+        closing(WorkerProcess(partial(time.sleep, 600))) as hung,
+    ):
+        reason = hung.run(Job("fit", "any"), referee.Referee(JobStore(database), settings))
+        assert "didn't start within its time limit of 1.5 seconds" in reason
+        assert not hung.usable
