@@ -22,7 +22,7 @@ def run(proxy, service, assay, tmp_path):
     """Run the script as LabKey does, and give the transformed rows and the errors file."""
     service.put(f"/models/{assay}/aliases/production", json={"version": 1}).raise_for_status()
 
-    def run(results, severity="WARN", encoding="utf-8", **settings):
+    def run(results, severity="WARN", encoding="utf-8", variables=(), **settings):
         work = tmp_path / f"work {len(list(tmp_path.iterdir()))}"
         work.mkdir()
         (work / "runData.tsv").write_text(results, encoding)
@@ -49,7 +49,8 @@ def run(proxy, service, assay, tmp_path):
         (work / "script.py").write_text(script, "utf-8")
         # -I and -S leave only the standard library.
         command = [sys.executable, "-I", "-S", "-W", "error", "script.py"]
-        subprocess.run(command, cwd=work, env=environment(api_key="secret"), check=True)
+        env = environment(api_key="secret") | dict(variables)
+        subprocess.run(command, cwd=work, env=env, check=True)
 
         run.folder = work
         header, *rows = read(work / "output.tsv", encoding) or [[]]
@@ -109,6 +110,14 @@ def test_a_passing_fault_is_retried_with_the_key(run, proxy):
     proxy.faults = [HANG_UP, Page(503)]
     assert len(run(RESULTS)[0]) == 2
     assert [headers["Authorization"] for _, headers in proxy.requests] == ["Bearer secret"] * 3
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "LOCALHOST"])
+def test_a_service_on_this_machine_is_reached_past_the_proxy(run, service, proxy, host):
+    proxy.faults = [Page(500)]
+    variables = {"http_proxy": proxy.url, "no_proxy": ""}
+    table, _ = run(RESULTS, variables=variables, URL=f"http://{host}:{service.base_url.port}")
+    assert (len(table), proxy.requests) == (2, [])
 
 
 @pytest.mark.parametrize(

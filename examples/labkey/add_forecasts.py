@@ -8,6 +8,7 @@ import csv
 import html
 import http.client
 import io
+import ipaddress
 import json
 import os
 import re
@@ -123,9 +124,12 @@ def as_query_value(value):
 
 def send(request):
     """A forecast changes nothing on the service, so it is safe to ask again."""
+    # A proxy named in the environment would read the key and the table on their way.
+    proxies = {} if is_this_machine(urllib.parse.urlsplit(URL).hostname) else None
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies))
     for pause in (*PAUSES, 0):
         try:
-            with urllib.request.urlopen(request, timeout=TIMEOUT_SECONDS) as reply:
+            with opener.open(request, timeout=TIMEOUT_SECONDS) as reply:
                 if reply.headers.get_content_type() != TSV:
                     raise RejectedError("The reply is not a table. Check URL in the script.")
                 return reply.read()
@@ -137,6 +141,14 @@ def send(request):
             messages = [f"No reply from gpengine: {getattr(error, 'reason', error)}."]
         time.sleep(pause)
     raise RejectedError(*messages)
+
+
+def is_this_machine(host):
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def problems(reply):
