@@ -12,7 +12,7 @@ from service.cli.local import Local
 from service.cli.reading import FLAGS
 from service.cli.terminal import MOST_NOTICES, print_notices
 from tests.cli.conftest import QUICKLY, as_json, gpengine
-from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT
+from tests.client.ambiguous import AMBIGUOUS, ANSWERS, ARE_HEADINGS, DRUG, PRODUCT, UNDER_HEADINGS
 from tests.client.assay import as_csv
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
@@ -54,7 +54,7 @@ def test_any_text_survives_the_shell(capsys, fields_of, text):
     fields = {
         **dict.fromkeys(("sheet", "trials"), text),
         **{name: [text, "b, c"] for name in ("ignore", "fill_down", "case_sensitive", "numeric")},
-        **{name: [text] for name in ("categorical", "groups")},
+        **{name: [text] for name in ("categorical", "groups", "headings_in")},
         **{name: [3, 17] for name in ("exclude_rows", "exclude_lines", "include_rows")},
         **{name: {text: ","} for name in ("thousands_mark", "decimal_mark", "units")},
         "rename": {"old": text},
@@ -97,3 +97,11 @@ def test_a_table_and_then_added_rows_are_settled_by_pasting(service, is_remote):
     assert as_json(f"{add} {flags} --dry-run")["n_rows"] == 17
     made = as_json(f"{add} {flags}")
     assert (made["n_rows"], made.get("version", 2)) == (17, 2)
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_headings_are_settled_by_pasting(service, is_remote):
+    Path("t.csv").write_text(as_csv(UNDER_HEADINGS))
+    fit = "fit t.csv -t signal" + f" --url {service.url}" * is_remote
+    model = as_json(f"{fit} {pasted(gpengine(fit, 3).stderr, ARE_HEADINGS)} {QUICKLY}")
+    assert (model["n_rows"], model["features"][1]["levels"]) == (10, ["cisplatin", "taxol"])

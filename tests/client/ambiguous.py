@@ -14,6 +14,12 @@ _COLUMNS = {
 }
 AMBIGUOUS = rows_of(**_COLUMNS)
 
+UNDER_HEADINGS = rows_of(
+    temp=["cisplatin", 20, 25, 30, 35, 40, "taxol", 20, 25, 30, 35, 40],
+    signal=["", 2.1, 3.9, 5.2, 5.8, 5.1, "", 3.2, 4.8, 6.4, 6.7, 6.1],
+)
+ARE_HEADINGS = "Each names the rows under it"
+
 WITH_ITS_SD = [
     row | {"SD": round(row["signal"] / 20 + k % 3 / 100, 3)} for k, row in enumerate(ASSAY)
 ]

@@ -4,7 +4,15 @@ import gpengine
 from gpengine.client.requests import ReadingFields
 from gpengine.errors import Choice
 from gpengine.tables import ReadingOptions
-from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT, WITH_ITS_SD
+from tests.client.ambiguous import (
+    AMBIGUOUS,
+    ANSWERS,
+    ARE_HEADINGS,
+    DRUG,
+    PRODUCT,
+    UNDER_HEADINGS,
+    WITH_ITS_SD,
+)
 from tests.client.assay import QUICK, as_csv
 
 
@@ -27,6 +35,19 @@ def test_the_choices_are_the_librarys_and_settle_the_table(client, table):
     model = client.fit(table, PRODUCT, **fields)
     assert (model.n_rows, model.features[0]["column"]) == (16, DRUG)
     assert client.predict(model, {DRUG: "taxol", "temp": 20})[0]["mean"] < 1
+
+
+@pytest.mark.parametrize(
+    "table", [UNDER_HEADINGS, as_csv(UNDER_HEADINGS).encode()], ids=["json", "form"]
+)
+def test_headings_become_a_column(client, table):
+    with pytest.raises(gpengine.InputError) as asking:
+        client.fit(table, "signal")
+    (choice,) = (
+        c for error in asking.value.errors for c in error.choices if c.label == ARE_HEADINGS
+    )
+    model = client.fit(table, "signal", **choice.added_to(QUICK))
+    assert (model.n_rows, model.features[1]["levels"]) == (10, ["cisplatin", "taxol"])
 
 
 def test_a_warning_offers_what_was_left_out(client):

@@ -3,6 +3,7 @@
 import re
 import socket
 from contextlib import closing
+from functools import partial
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -157,7 +158,9 @@ def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
     body = fields | PLAIN | {"rows": rows, "read_as": {"notes": {secret: None}}}
     keyed.post("/models?wait=120", json=body, headers=trainer).raise_for_status()
     alike = {"rows": [{"sample": f"{secret.lower()}-1", "x": 7, "y": 3.0}]}
-    keyed.post("/models/private/observations?wait=120", json=alike, headers=trainer)
+    adding = partial(keyed.post, "/models/private/observations?wait=120", headers=trainer)
+    (asking,) = errors_of(adding(json=alike), 422)
+    adding(json=alike | asking["choices"][0]["fields"]).raise_for_status()
     with keyed.open_database() as database:
         store = ModelStore(database)
         quoting = store.find(Ref(name="private")).description | {"added_later": secret}

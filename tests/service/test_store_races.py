@@ -6,7 +6,16 @@ from contextlib import closing, suppress
 
 from service.errors import ConflictError, TooManyRequestsError
 from service.settings import Settings
-from service.store import AliasStore, Database, DiagnosticsStore, FitStore, ModelStore, Ref, Status
+from service.store import (
+    AliasStore,
+    Database,
+    DiagnosticsStore,
+    FitStore,
+    ModelStore,
+    Ref,
+    Status,
+    tombstone,
+)
 
 ROUNDS = 25
 
@@ -67,7 +76,7 @@ def test_an_alias_and_a_deletion_never_both_succeed(database):
 
 
 def test_a_deletion_wins_over_a_fit_that_is_just_ending(database):
-    store, fits = ModelStore(database), FitStore(database)
+    store, fits, erased = ModelStore(database), FitStore(database), tombstone.description({})
 
     def race(model_id):
         at_once(
@@ -79,7 +88,7 @@ def test_a_deletion_wins_over_a_fit_that_is_just_ending(database):
         model = store.add("a", {}, plan=b"plan")
         race(model.id)
         left = store.find(Ref(id=model.id))
-        assert left is None or (left.status, left.description) == (Status.CANCELLED, {})
+        assert left is None or (left.status, left.description) == (Status.CANCELLED, erased)
         assert store.artifact_or_plan(model.id) is None
 
 

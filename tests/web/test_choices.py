@@ -2,7 +2,15 @@
 
 from playwright.sync_api import expect
 
-from tests.client.ambiguous import AMBIGUOUS, ANSWERS, DRUG, PRODUCT, WITH_ITS_SD
+from tests.client.ambiguous import (
+    AMBIGUOUS,
+    ANSWERS,
+    ARE_HEADINGS,
+    DRUG,
+    PRODUCT,
+    UNDER_HEADINGS,
+    WITH_ITS_SD,
+)
 from tests.client.assay import ASSAY, QUICK, as_csv
 from tests.web.browsing import CHOOSE, as_file, press, settle
 
@@ -46,6 +54,14 @@ def test_answers_add_up_and_can_be_undone(page, server):
         "fill_down": [DRUG],
         "read_as": {PRODUCT: {"ND": 0}},
     }
+
+
+def test_headings_become_a_column_with_a_role(page, server):
+    choose_table(page, "headed", as_csv(UNDER_HEADINGS), "signal")
+    press(page, ARE_HEADINGS)
+    expect(page.get_by_text("10 rows are ready to fit")).to_be_visible()
+    expect(page.get_by_label("Role of temp heading")).to_have_value("categorical")
+    assert fitted(page, server, "headed")["settings"]["headings_in"] == ["temp"]
 
 
 def test_nothing_inferred_is_sent_back_as_named(page, server):
