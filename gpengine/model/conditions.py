@@ -13,7 +13,6 @@ from gpengine.numerics import Array
 from gpengine.tables import Feature, Query, Table
 from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
 from gpengine.tables.declarations import MOST_UNKNOWN
-from gpengine.tables.row_columns import never_varied_message
 from gpengine.tables.row_units import conversions
 from gpengine.tables.table import match_columns
 
@@ -170,7 +169,11 @@ def refusal(field: str | None, message: str, column: str | None = None) -> Input
 
 
 def never_varied(feature: Feature, unknown: str, field: str | None = None) -> InputError:
-    message = never_varied_message(feature, unknown)
+    only = quote(feature.levels[0]) if feature.levels else f"{feature.min:.10g}"
+    message = (
+        f"{quote(feature.column)} is {only} in every training row, so the model can't tell "
+        f"{unknown}. Leave it out, or add results at another value."
+    )
     return InputError.of("never_varied", message, column=feature.column, field=field)
 
 

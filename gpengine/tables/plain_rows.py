@@ -21,7 +21,6 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 class PlainRows:
     def __init__(self, schema: Schema, positive: Collection[str]) -> None:
         self._trials = schema.target.trials
-        self._constants = {f.column: f.min for f in schema.features if f.constant and not f.levels}
         self._rules = [
             (
                 feature.column,
@@ -37,8 +36,6 @@ class PlainRows:
         encoded = []
         for row in rows:
             if type(row) is not dict or len(row) > limits.max_columns:
-                return None
-            if any(row.get(column) != only for column, only in self._constants.items()):
                 return None
             values = []
             for column, codes, floor in self._rules:

@@ -16,21 +16,12 @@ from gpengine.tables.table import Table
 
 AVERAGED = -1.0
 MOST_SUGGESTIONS = 10
-NEARLY_CONSTANT = 0.05  # a thermostat at 37 may read 38
 
 
 def _advice_for_blank(feature: Feature) -> str:
     if feature.role == "group":
         return "Give one, or name the column in `average_over` to forecast for no particular one."
     return "The model needs one in every row."
-
-
-def never_varied_message(feature: Feature, unknown: str) -> str:
-    only = quote(feature.levels[0]) if feature.levels else f"{feature.min:.10g}"
-    return (
-        f"{quote(feature.column)} is {only} in every training row, so the model can't tell "
-        f"{unknown}. Leave it out, or add results at another value."
-    )
 
 
 def flag_absent_column(
@@ -72,12 +63,7 @@ def encode_numbers(
         flag_too_cold(column, numbers.values, feature.zero, problems)
     blank = numbers.status == Status.BLANK
     if feature.constant:
-        numbers.values[blank] = only = feature.min or 0.0
-        is_another = np.abs(numbers.values - only) > NEARLY_CONSTANT * abs(only)
-        message = never_varied_message(feature, "what another value does")
-        problems.flag(
-            is_another & np.isfinite(numbers.values), "never_varied", column, lambda _: message
-        )
+        numbers.values[blank] = feature.min
     elif feature.imputed is None:
         problems.flag_blanks(blank, column, _advice_for_blank(feature))
     return numbers.values

@@ -17,7 +17,6 @@ from pydantic import (
 from gpengine.tables.cells import LARGEST, as_text
 from gpengine.tables.labels import LevelIndex, read_label
 from gpengine.tables.numerals import Status, read_numbers
-from gpengine.tables.row_columns import NEARLY_CONSTANT
 from gpengine.tables.schema import Feature, Schema
 from gpengine.tables.table import match_columns
 
@@ -61,9 +60,6 @@ def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
     read: Callable[[object], object]
     if feature.levels is None:
         annotation, read, example = float, _number, feature.min
-        if feature.constant:
-            slack = NEARLY_CONSTANT * abs(example)
-            annotation = Annotated[float, Field(ge=example - slack, le=example + slack)]
         description = f"The training table covers {feature.min:.10g} to {feature.max:.10g}."
     else:
         enum = WithJsonSchema({"type": "string", "enum": list(feature.levels)})

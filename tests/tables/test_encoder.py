@@ -82,7 +82,6 @@ def test_trials_are_optional_row_by_row():
         ("dose", True, "not_a_number", "needs a number"),
         ("dose", "warm", "not_a_number", "'warm'"),
         ("dose", 0, "not_positive", "`auto`"),
-        ("temp", 80, "never_varied", "'temp' is 37 in every training row"),
         ("lab", "Olso", "unknown_label", "Did you mean 'Oslo'? The model knows: Bern, Oslo."),
         ("lab", "Rome", "unknown_label", "allow_new_groups"),
         ("lab", "", "missing_value", "average_over"),
