@@ -99,7 +99,7 @@ def main() -> None:
         parser.error(f"--rows must be from 1 to {MOST_ROWS}")
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving("service", "serve", "--data-dir", folder, "--workers", "1") as port,
+        serving("gpengine_service", "serve", "--data-dir", folder, "--workers", "1") as port,
     ):
         (server,) = psutil.Process().children()
         train(port)

@@ -18,12 +18,12 @@ from fastapi import FastAPI
 from benchmarks.friedman import COLUMNS, FIELDS, friedman
 from benchmarks.serving import HOST, serving
 from gpengine.numerics.threads import limit_threads
-from service.api.gate import Gate
-from service.app import create_app
-from service.settings import PREFIX, Settings
+from gpengine_service.api.middleware.gate import Gate
+from gpengine_service.app import create_app
+from gpengine_service.settings import PREFIX, Settings
 
 PATIENCE_SECONDS = 120
-SERVE = ("service", "serve")
+SERVE = ("gpengine_service", "serve")
 
 
 def whole_app() -> FastAPI:
@@ -113,7 +113,7 @@ def running(command: tuple[str, ...] = SERVE, **settings: object) -> Iterator[Se
 def working(database_url: str) -> Iterator[None]:
     """One `gpengine worker`, which fits one model at a time on one thread."""
     env = environment(database_url=database_url, workers=1, fit_threads=1, log_level="warning")
-    with subprocess.Popen([sys.executable, "-m", "service", "worker"], env=env) as process:
+    with subprocess.Popen([sys.executable, "-m", "gpengine_service", "worker"], env=env) as process:
         try:
             yield
         finally:

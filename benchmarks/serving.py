@@ -141,7 +141,7 @@ def main() -> None:
     peer_command = ("uvicorn", "--factory", "benchmarks.serving:peer_app", "--log-level", "warning")
     with (
         tempfile.TemporaryDirectory() as folder,
-        serving("service", "serve", "--data-dir", folder, "--workers", "1") as ours,
+        serving("gpengine_service", "serve", "--data-dir", folder, "--workers", "1") as ours,
         serving(*peer_command, "--no-access-log") as peer,
     ):
         train(ours)

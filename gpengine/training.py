@@ -18,8 +18,8 @@ from gpengine.selection.space import Space
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.tables import ReadingOptions, inspect, read_table, training_table
 from gpengine.tables.cells import json_value
-from gpengine.tables.inspection import Inspection, previewed
-from gpengine.tables.writing import write_table
+from gpengine.tables.files.writing import write_table
+from gpengine.tables.infer.inspection import Inspection, previewed
 
 
 @dataclass(frozen=True)

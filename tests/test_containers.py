@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from service.settings import PREFIX, Settings
+from gpengine_service.settings import PREFIX, Settings
 from tests.service.harness import PROJECT
 
 DOCKERFILE = (PROJECT / "Dockerfile").read_text("utf-8")

@@ -11,7 +11,9 @@ EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 def test_the_generator_reproduces_the_viability_table():
     simulate = runpy.run_path(str(EXAMPLES / "simulate_viability.py"))["simulate"]
     assert simulate() == (EXAMPLES / "viability.csv").read_text()
-    assert simulate() == (EXAMPLES.parent / "service" / "web" / "example.csv").read_text()
+    assert (
+        simulate() == (EXAMPLES.parent / "service/gpengine_service/web" / "example.csv").read_text()
+    )
 
 
 def test_the_viability_table_needs_only_its_target():

@@ -56,8 +56,9 @@ def from_a_git_url(_venv, _folder):
 def install(venv, source, folder):
     pip(venv, "uninstall", "--yes", "gpengine")
     pip(venv, "install", "--no-compile", source(venv, folder))
-    where = run(venv / "bin" / "python", "-c", "import service; print(service)", cwd=folder)
-    assert "site-packages" in where
+    listed = pip(venv, "show", "--files", "gpengine").partition("Files:")[2].split()
+    tops = {name.split("/")[0] for name in listed if name.endswith(".py")}
+    assert tops == {"gpengine", "gpengine_service"}  # so none can clash with a user's own
 
 
 def test_the_page_works_from_the_wheel(venv, tmp_path):

@@ -15,8 +15,8 @@ from gpengine.limits import Limits
 from gpengine.model.conditions import blamed, refusal
 from gpengine.tables import Table
 from gpengine.tables.cells import as_text, json_value
-from gpengine.tables.encoder import as_rows
-from gpengine.tables.sources import read_rows
+from gpengine.tables.files.sources import read_rows
+from gpengine.tables.query.encoder import as_rows
 
 Ref = str | ModelInfo
 """An id, `name`, `name@3`, `name@alias`, or the very version that a ModelInfo describes."""

@@ -15,9 +15,9 @@ from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.recipe.training_data import ONE_STEP_A_UNIT
 from gpengine.tables import Query, RowEncoder, Table
-from gpengine.tables.encoder import as_rows
-from gpengine.tables.meanings import as_meant, inherited_by
-from gpengine.tables.sources import read_rows
+from gpengine.tables.files.sources import read_rows
+from gpengine.tables.query.encoder import as_rows
+from gpengine.tables.values.meanings import as_meant, inherited_by
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from gpengine.model.results import Check, Forecast
 from gpengine.numerics import Array
 from gpengine.tables import Query, Table
 from gpengine.tables.cells import quote
-from gpengine.tables.notice_ids import RowIds
+from gpengine.tables.infer.targets import read_target, target_values
 from gpengine.tables.problems import Problems
+from gpengine.tables.query.notice_ids import RowIds
 from gpengine.tables.table import match_columns
-from gpengine.tables.targets import read_target, target_values
 
 
 def with_results(

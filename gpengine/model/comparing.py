@@ -14,9 +14,9 @@ from gpengine.model.decisions import Comparison
 from gpengine.numerics import Array
 from gpengine.tables import Query
 from gpengine.tables.cells import as_text, quote, shorten, suggestion
-from gpengine.tables.declarations import MOST_UNKNOWN
-from gpengine.tables.ranges import ROUNDING
-from gpengine.tables.sources import read_rows
+from gpengine.tables.files.sources import read_rows
+from gpengine.tables.infer.declarations import MOST_UNKNOWN
+from gpengine.tables.query.ranges import ROUNDING
 from gpengine.tables.table import match_columns
 
 ALIKE = "Without it, `a` and `b` are the same."

@@ -12,8 +12,8 @@ from gpengine.model.asking import Answers
 from gpengine.numerics import Array
 from gpengine.tables import Feature, Query, Table
 from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
-from gpengine.tables.declarations import MOST_UNKNOWN
-from gpengine.tables.row_units import conversions
+from gpengine.tables.infer.declarations import MOST_UNKNOWN
+from gpengine.tables.query.row_units import conversions
 from gpengine.tables.table import match_columns
 
 

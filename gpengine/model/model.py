@@ -32,9 +32,9 @@ from gpengine.selection.space import Space
 from gpengine.storage.files import replacing
 from gpengine.storage.saved_model import read_model, write_model
 from gpengine.tables import ReadingOptions, Schema, Table
-from gpengine.tables.encoder import as_rows
-from gpengine.tables.sources import read_rows
-from gpengine.tables.writing import Format, write_table
+from gpengine.tables.files.sources import read_rows
+from gpengine.tables.files.writing import Format, write_table
+from gpengine.tables.query.encoder import as_rows
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

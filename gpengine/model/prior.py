@@ -17,8 +17,8 @@ from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 from gpengine.parameters import Parameters
 from gpengine.tables import read_table
-from gpengine.tables.numerals import Status, read_numbers
 from gpengine.tables.problems import Problems
+from gpengine.tables.values.numerals import Status, read_numbers
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from gpengine.kernels.labels import AVERAGE
 from gpengine.model.conditions import Conditions, never_varied, refusal
 from gpengine.numerics import Array, Mask
 from gpengine.tables.cells import quote
-from gpengine.tables.ranges import ROUNDING
-from gpengine.tables.sources import is_column
+from gpengine.tables.files.sources import is_column
+from gpengine.tables.query.ranges import ROUNDING
 from gpengine.tables.table import match_columns
 
 

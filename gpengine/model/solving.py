@@ -12,7 +12,7 @@ from gpengine.model.conditions import Conditions, in_field, refusal
 from gpengine.model.decisions import Solution
 from gpengine.numerics import Array, Mask
 from gpengine.tables.cells import quote
-from gpengine.tables.sources import read_rows
+from gpengine.tables.files.sources import read_rows
 
 
 @dataclass(frozen=True)

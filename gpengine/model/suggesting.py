@@ -22,8 +22,8 @@ from gpengine.numerics.threads import blas_threads
 from gpengine.predictive.mixture import thinned
 from gpengine.tables import Table
 from gpengine.tables.cells import json_value
-from gpengine.tables.encoder import as_rows
-from gpengine.tables.sources import read_rows
+from gpengine.tables.files.sources import read_rows
+from gpengine.tables.query.encoder import as_rows
 from gpengine.tables.table import match_columns
 
 GOALS = ("maximize", "minimize", "explore")

@@ -13,9 +13,9 @@ from gpengine.limits import Limits
 from gpengine.model.results import FIGURES, Forecast
 from gpengine.tables import ReadingOptions, Table, read_blocks
 from gpengine.tables.cells import fold, quote
-from gpengine.tables.encoder import as_rows
-from gpengine.tables.meanings import as_meant
+from gpengine.tables.query.encoder import as_rows
 from gpengine.tables.table import Cells
+from gpengine.tables.values.meanings import as_meant
 
 LONGEST_PREFIX = 100
 BLOCK_ROWS = 10_000

@@ -15,7 +15,7 @@ from pydantic_core import from_json
 from gpengine.errors import FormatError, LimitError
 from gpengine.limits import Limits
 from gpengine.numerics import Array
-from gpengine.tables.zips import Zip
+from gpengine.tables.files.zips import Zip
 
 FORMAT_VERSION = 2
 """Version 2 only adds optional parts to version 1, so one reader opens both."""

@@ -1,17 +1,17 @@
 """From bytes, frames and rows to typed columns, with every problem located."""
 
-from gpengine.tables.appending import append
+from gpengine.tables.appending.merging import append
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.encoder import Query, RowEncoder
 from gpengine.tables.export import training_table
-from gpengine.tables.inspection import Inspection
+from gpengine.tables.files.sources import read_blocks, read_table
+from gpengine.tables.infer.inspection import Inspection
+from gpengine.tables.infer.training import inspect, prepare
 from gpengine.tables.options import ReadingOptions, TableOptions
-from gpengine.tables.row_schema import row_model
+from gpengine.tables.query.encoder import Query, RowEncoder
+from gpengine.tables.query.row_schema import row_model
 from gpengine.tables.schema import Feature, Schema, Target
-from gpengine.tables.sources import read_blocks, read_table
 from gpengine.tables.table import Table
-from gpengine.tables.training import inspect, prepare
-from gpengine.tables.units import conversion, convert
+from gpengine.tables.values.units import conversion, convert
 
 __all__ = [
     "Dataset",

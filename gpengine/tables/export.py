@@ -3,7 +3,7 @@
 import numpy as np
 
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.kinds import PERCENT_CELLS
+from gpengine.tables.infer.kinds import PERCENT_CELLS
 from gpengine.tables.table import Cells, Table
 
 

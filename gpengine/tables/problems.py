@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from gpengine.errors import MOST_PROBLEMS, InputError, Notice
 from gpengine.tables.cells import LARGEST, notice_value, quote
-from gpengine.tables.labels import INVALID, Labels
-from gpengine.tables.numerals import Numbers, Status
 from gpengine.tables.table import Table
+from gpengine.tables.values.labels import INVALID, Labels
+from gpengine.tables.values.numerals import Numbers, Status
 
 Wording = Callable[[Any], str]
 """Writes the message about a cell."""

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from gpengine.tables import ReadingOptions
-from service.cli.local import Local
-from service.cli.reading import FLAGS
-from service.cli.terminal import MOST_NOTICES, print_notices
+from gpengine_service.cli.local import Local
+from gpengine_service.cli.reading import FLAGS
+from gpengine_service.cli.terminal import MOST_NOTICES, print_notices
 from tests.cli.conftest import QUICKLY, as_json, gpengine
 from tests.client.ambiguous import AMBIGUOUS, ANSWERS, ARE_HEADINGS, DRUG, PRODUCT, UNDER_HEADINGS
 from tests.client.assay import as_csv

@@ -31,7 +31,7 @@ def test_the_public_names_are_these_and_the_manual_has_them():
 def test_imports_leave_optional_libraries_alone():
     code = (
         "import sys\n"
-        "for module in ('service.cli', 'gpengine', 'gpengine.client'):\n"
+        "for module in ('gpengine_service.cli', 'gpengine', 'gpengine.client'):\n"
         "    __import__(module)\n"
         "    print(*sorted({'httpx', 'numpy', 'pandas', 'polars'} & set(sys.modules)))"
     )

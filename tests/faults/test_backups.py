@@ -14,11 +14,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from service.errors import SetupError
-from service.settings import Settings
-from service.store import Database, ModelStore, backup
-from service.store.backup import back_up, restore
-from service.store.keys import KeyScope, KeyStore
+from gpengine_service.errors import SetupError
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database, ModelStore, backup
+from gpengine_service.store.backup import back_up, restore
+from gpengine_service.store.keys import KeyScope, KeyStore
 from tests.faults.workload import ASKED, all_items, all_models, submit, table
 from tests.service.harness import GPENGINE, PLAIN, Server, environment, errors_of
 
@@ -185,8 +185,8 @@ def test_of_two_backups_to_one_name_one_fails(settings, tmp_path, monkeypatch, h
 
 STOPPED_AFTER_COPYING = """
 import os, sys
-from service.cli import app
-from service.store import backup
+from gpengine_service.cli import app
+from gpengine_service.store import backup
 
 copy, stop = backup._copy, int(sys.argv.pop(1))
 backup._copy = lambda *ends: (copy(*ends), os.kill(os.getpid(), stop))[0]

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 
-from service.jobs import referee
-from service.jobs.process import WorkerProcess
-from service.settings import Settings
-from service.store import Database, Job, JobStore
+from gpengine_service.jobs import referee
+from gpengine_service.jobs.process import WorkerProcess
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database, Job, JobStore
 from tests.faults.workload import ASKED, submit, table
 from tests.service.harness import PLAIN, Server, is_gone, until
 

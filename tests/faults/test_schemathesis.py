@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from service.api import examples
+from gpengine_service.api.schemas import examples
 from tests.faults.fuzzing import SCALE
 from tests.service.harness import PATIENCE_SECONDS, Server, environment
 

@@ -5,7 +5,7 @@ from http.client import HTTPResponse
 
 import pytest
 
-from service.api.turns import MOST_AT_ONCE
+from gpengine_service.api.middleware.concurrency import MOST_AT_ONCE
 from tests.faults.test_shutdown import begin_request, finish_request
 from tests.faults.workload import ASKED, table
 from tests.service.harness import PLAIN, Server, until
@@ -18,7 +18,7 @@ import uuid
 from pathlib import Path
 
 from gpengine import Model
-from service.cli import app
+from gpengine_service.cli import app
 
 def suggest_when_told(self, suggest=Model.suggest, **asked):
     Path(f"began-{uuid.uuid4()}").touch()

@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from service.settings import Settings
-from service.store import Database
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database
 from tests.service.harness import VIABILITY, Server
 
 

@@ -13,12 +13,12 @@ from pathlib import Path
 import httpx
 import psutil
 
-from service.settings import Settings
-from service.store import Database
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database
 
 PROJECT = Path(__file__).resolve().parents[2]
 VIABILITY = PROJECT / "examples" / "viability.csv"
-GPENGINE = (sys.executable, "-m", "service")
+GPENGINE = (sys.executable, "-m", "gpengine_service")
 PATIENCE_SECONDS = 120
 # Without cached bytecode, each of the tests' many processes takes three times as long to start.
 NOT_INHERITED = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")

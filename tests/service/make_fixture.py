@@ -23,7 +23,9 @@ def forecasts(server):
 
 
 if __name__ == "__main__":
-    revision = max((PROJECT / "service/store/migrations/versions").glob("v*.py")).name[1:5]
+    revision = max(
+        (PROJECT / "service/gpengine_service/store/migrations/versions").glob("v*.py")
+    ).name[1:5]
     with TemporaryDirectory() as name, Server(Path(name)) as server:
         server.fit(CURVE, name="curve", **PLAIN)
         server.point("curve", "production", 1).raise_for_status()

@@ -3,10 +3,10 @@ import hashlib
 import pytest
 import sqlalchemy as sa
 
-from service.errors import UnavailableError
-from service.store import ModelStore
-from service.store.audit import AuditStore
-from service.store.tables import audit
+from gpengine_service.errors import UnavailableError
+from gpengine_service.store import ModelStore
+from gpengine_service.store.audit import AuditStore
+from gpengine_service.store.tables import audit
 from tests.service.harness import CURVE, PLAIN, Server, codes, errors_of
 from tests.service.keyed import trail
 

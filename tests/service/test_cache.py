@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from service.operations.cache import ModelCache
+from gpengine_service.operations.cache import ModelCache
 
 MEGABYTE = 2**20
 

@@ -1,6 +1,6 @@
 """What clients see when the stored state is not as the service left it."""
 
-from service.store import ModelStore
+from gpengine_service.store import ModelStore
 from tests.service.harness import CURVE, Server, codes, errors_of
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import gpengine
-from service.api.decision_bodies import CompareReply, SolveReply, SuggestReply
-from service.api.replies import PredictReply
+from gpengine_service.api.schemas.decision_bodies import CompareReply, SolveReply, SuggestReply
+from gpengine_service.api.schemas.replies import PredictReply
 from tests.service.harness import codes, csv_rows, errors_of
 
 ROW = {"lab": "A", "temp_c": 37, "dmso_pct": 1}

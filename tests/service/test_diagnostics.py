@@ -1,6 +1,6 @@
 import pytest
 
-from service.api.diagnostics_reply import DiagnosticsReply
+from gpengine_service.api.schemas.diagnostics_reply import DiagnosticsReply
 from tests.service.harness import CURVE, Server, codes, errors_of, rows_of, until
 from tests.simulated import assay
 

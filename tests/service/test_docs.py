@@ -1,8 +1,17 @@
 import json
 import re
 
-from service.api.decision_bodies import CompareRequest, SolveRequest, SuggestRequest
-from service.api.requests import FitRequest, ObservationsRequest, PredictRequest, SamplesRequest
+from gpengine_service.api.schemas.decision_bodies import (
+    CompareRequest,
+    SolveRequest,
+    SuggestRequest,
+)
+from gpengine_service.api.schemas.requests import (
+    FitRequest,
+    ObservationsRequest,
+    PredictRequest,
+    SamplesRequest,
+)
 from tests.service.harness import PROJECT, Server
 
 MANUAL = (PROJECT / "docs" / "api.md").read_text(encoding="utf-8")
@@ -64,7 +73,7 @@ def test_the_manual_has_every_route_and_field(server):
 
 
 def test_the_manual_has_every_code_that_the_service_raises():
-    source = "".join(path.read_text("utf-8") for path in PROJECT.glob("service/[aos]*/*.py"))
+    source = "".join(path.read_text("utf-8") for path in PROJECT.glob("service/*/[aos]*/**/*.py"))
     raised = set(re.findall(r'(?:Error\(\s*|Notice\(\s*|"code": )"([a-z_]+)",', source))
     assert {"model_has_alias", "schema_changed", "version_skipped"} <= raised
     assert [code for code in raised if f"`{code}`" not in MANUAL] == []

@@ -11,10 +11,10 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from service.settings import Settings
-from service.store import Claim, Database, ModelStore, ReceiptStore, Ref, Status, erasure
-from service.store.backup import back_up, restore
-from service.store.tables import receipts
+from gpengine_service.settings import Settings
+from gpengine_service.store import Claim, Database, ModelStore, ReceiptStore, Ref, Status, erasure
+from gpengine_service.store.backup import back_up, restore
+from gpengine_service.store.tables import receipts
 from tests.service.harness import CURVE, PLAIN, Server, until
 from tests.service.make_fixture import FOLDER
 

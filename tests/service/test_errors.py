@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from service.api.negotiation import MEDIA_TYPES
-from service.api.requests import (
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
+from gpengine_service.api.schemas.requests import (
     AliasRequest,
     FitRequest,
     ObservationsRequest,

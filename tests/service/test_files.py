@@ -5,9 +5,9 @@ import io
 import openpyxl
 import pytest
 
-from service.api.negotiation import MEDIA_TYPES
-from service.api.replies import DataReply, PredictReply, ValidationReply
-from service.api.requests import FitForm, PredictForm, SamplesForm
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
+from gpengine_service.api.schemas.replies import DataReply, PredictReply, ValidationReply
+from gpengine_service.api.schemas.requests import FitForm, PredictForm, SamplesForm
 from tests.service.harness import CURVE, PLAIN, codes, csv_rows, errors_of
 
 CSV, TSV, XLSX, JSON = (MEDIA_TYPES[format] for format in ("csv", "tsv", "xlsx", "json"))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import gpengine
-from service.api.replies import Prediction, PredictReply, SamplesReply
+from gpengine_service.api.schemas.replies import Prediction, PredictReply, SamplesReply
 from tests.service.harness import codes, errors_of
 
 ROW = {"sample_id": "007", "lab": "A", "temp_c": 37, "dmso_pct": 1}

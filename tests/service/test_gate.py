@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from service.api.scopes import SCOPES
+from gpengine_service.api.middleware.scopes import SCOPES
 from tests.service.harness import CURVE, PLAIN, Server, codes, errors_of
 from tests.service.keyed import trail
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 import sqlalchemy as sa
 
-from service.store.tables import receipts
+from gpengine_service.store.tables import receipts
 from tests.service.harness import CURVE, PLAIN, codes, errors_of
 
 CSV = "x,y\n1,2.1\n2,3.9\n3,5.2\n4,5.8\n"

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from service.errors import SetupError
-from service.operations.access import open_access
-from service.settings import Settings
-from service.store.keys import KeyScope, KeyStore
-from service.store.tables import metadata
+from gpengine_service.errors import SetupError
+from gpengine_service.operations.access import open_access
+from gpengine_service.settings import Settings
+from gpengine_service.store.keys import KeyScope, KeyStore
+from gpengine_service.store.tables import metadata
 from tests.service.harness import PATIENCE_SECONDS, Server, codes, environment, errors_of
 from tests.service.keyed import ADMIN_KEY, bearer, new_key, run, trail
 

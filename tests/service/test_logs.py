@@ -13,7 +13,7 @@ import warnings
 
 from gpengine import FitError, Model
 from gpengine.training import Plan
-from service.cli import app
+from gpengine_service.cli import app
 
 def fail_to_sample(self, rows, **asked):
     warnings.warn(f"odd cell {rows}")

@@ -2,8 +2,8 @@ import asyncio
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.operations.metrics import Meter
-from service.store.metrics import MetricStore
+from gpengine_service.operations.metrics import Meter
+from gpengine_service.store.metrics import MetricStore
 from tests.service.harness import CURVE, PLAIN, Server, until
 
 

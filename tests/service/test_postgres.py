@@ -10,9 +10,9 @@ import pytest
 import sqlalchemy as sa
 from procrastinate.schema import SchemaManager
 
-from service.errors import ConflictError, UnavailableError
-from service.settings import Settings
-from service.store import Claim, Database, Job, ModelStore, queue
+from gpengine_service.errors import ConflictError, UnavailableError
+from gpengine_service.settings import Settings
+from gpengine_service.store import Claim, Database, Job, ModelStore, queue
 from tests.service.harness import GPENGINE, environment
 
 WITHOUT_THE_EXTRA = (

@@ -4,9 +4,9 @@ import pytest
 
 from gpengine.errors import Choice
 from gpengine.tables import ReadingOptions
-from service.api.forms import decode_fields
-from service.api.requests import FitForm, ObservationsForm
-from service.errors import RequestError
+from gpengine_service.api.parsing.forms import decode_fields
+from gpengine_service.api.schemas.requests import FitForm, ObservationsForm
+from gpengine_service.errors import RequestError
 from tests.service.harness import CURVE, PLAIN, codes, errors_of
 from tests.service.keyed import trail
 

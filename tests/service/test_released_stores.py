@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from service.settings import Settings
-from service.store.backup import restore
+from gpengine_service.settings import Settings
+from gpengine_service.store.backup import restore
 from tests.service.harness import Server
 from tests.service.make_fixture import FOLDER, forecasts
 

@@ -10,12 +10,12 @@ from fastapi.routing import iter_route_contexts
 
 from gpengine.client import Client, ServiceError
 from gpengine.errors import Notice
-from service.api.route_map import RouteMap
-from service.api.scopes import SCOPES
-from service.app import create_app
-from service.settings import Settings
-from service.store import Database, FitStore, ModelStore, Ref
-from service.store.keys import KeyScope, KeyStore
+from gpengine_service.api.middleware.route_map import RouteMap
+from gpengine_service.api.middleware.scopes import SCOPES
+from gpengine_service.app import create_app
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database, FitStore, ModelStore, Ref
+from gpengine_service.store.keys import KeyScope, KeyStore
 from tests.service.harness import CURVE, PATIENCE_SECONDS, PLAIN, PROJECT, Server, codes, errors_of
 from tests.service.keyed import ADMIN_KEY, bearer
 

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from gpengine.limits import Limits
-from service.settings import Settings
+from gpengine_service.settings import Settings
 from tests.service.harness import CURVE, GPENGINE, PROJECT, Server, codes, environment, errors_of
 
 SMALL = {

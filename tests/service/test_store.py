@@ -9,10 +9,10 @@ from alembic.migration import MigrationContext
 
 import gpengine
 from gpengine.errors import Notice
-from service.errors import UnavailableError
-from service.settings import Settings
-from service.store import Database, FitStore, ModelStore, Ref, Status
-from service.store.tables import metadata
+from gpengine_service.errors import UnavailableError
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database, FitStore, ModelStore, Ref, Status
+from gpengine_service.store.tables import metadata
 from tests.service.harness import CURVE, PLAIN, Server
 
 FITTED = {"fit": {"seconds": 0.5}}
@@ -36,7 +36,7 @@ def test_an_earlier_database_is_upgraded_whole(tmp_path, revision):
     description = {k: v for k, v in model.describe().items() if k not in later_fields}
     stored = {"id": "a" * 32, "description": json.dumps(description), "saved": model.to_bytes()}
     alembic = config.Config()
-    alembic.set_main_option("script_location", "service.store:migrations")
+    alembic.set_main_option("script_location", "gpengine_service.store:migrations")
     with (
         closing(Database(Settings(data_dir=tmp_path))) as earlier,
         earlier.transaction() as connection,

@@ -4,9 +4,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
-from service.errors import ConflictError, TooManyRequestsError
-from service.settings import Settings
-from service.store import (
+from gpengine_service.errors import ConflictError, TooManyRequestsError
+from gpengine_service.settings import Settings
+from gpengine_service.store import (
     AliasStore,
     Database,
     DiagnosticsStore,

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from service.store import Job, JobStore
+from gpengine_service.store import Job, JobStore
 from tests.service.harness import CURVE, PLAIN, codes, csv_rows, errors_of, rows_of
 
 OLD = [1, 2, 3, 4, 5, 6]

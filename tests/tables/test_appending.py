@@ -5,7 +5,7 @@ import pytest
 
 from gpengine.limits import Limits
 from gpengine.tables import training_table
-from gpengine.tables.writing import write_table
+from gpengine.tables.files.writing import write_table
 from tests.tables.shorthand import LIMITS, added, dataset, refusal, warned
 
 OLD = b"id,lab,T,pH,y\n007,Oslo,30,7,0.5\n008,Rome,37,7,0.25\n"

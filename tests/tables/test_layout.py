@@ -1,7 +1,8 @@
 import pytest
 
 from gpengine.limits import Limits
-from gpengine.tables import csv_file, read_blocks, read_table
+from gpengine.tables import read_blocks, read_table
+from gpengine.tables.files import csv_file
 from tests.tables.shorthand import LIMITS, dataset, located, refusal
 
 

@@ -4,7 +4,8 @@ import pytest
 from openpyxl import Workbook
 
 from gpengine.errors import LimitError
-from gpengine.tables import merged_cells, read_table
+from gpengine.tables import read_table
+from gpengine.tables.files import merged_cells
 from tests.tables.shorthand import LIMITS, added, dataset, located, refusal, warned
 from tests.tables.test_workbook import rewritten
 

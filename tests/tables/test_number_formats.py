@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpengine.tables import read_table
-from gpengine.tables.number_formats import as_shown
+from gpengine.tables.files.number_formats import as_shown
 from tests.tables.shorthand import LIMITS, dataset
 from tests.tables.test_workbook import workbook
 

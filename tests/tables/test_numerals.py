@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpengine.tables.numerals import Status, read_numbers
+from gpengine.tables.values.numerals import Status, read_numbers
 
 
 @pytest.mark.parametrize(

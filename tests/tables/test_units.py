@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 import gpengine
 from gpengine.errors import InputError
 from gpengine.tables import conversion, convert
-from gpengine.tables.unit_names import _ABBREVIATIONS
-from gpengine.tables.units import absolute_zero
+from gpengine.tables.values.unit_names import _ABBREVIATIONS
+from gpengine.tables.values.units import absolute_zero
 from tests.tables.shorthand import dataset, located, refusal
 
 
@@ -164,7 +164,7 @@ def test_every_abbreviation_is_its_full_name():
 def test_a_saved_model_forecasts_in_a_unit_that_is_no_longer_understood(tmp_path, monkeypatch):
     table = {"salt": [5, 10, 20, 35], "y": [1.2, 2.1, 3.9, 7.2]}
     with monkeypatch.context() as earlier:
-        earlier.setattr("gpengine.tables.column_units.absolute_zero", lambda _: None)
+        earlier.setattr("gpengine.tables.infer.column_units.absolute_zero", lambda _: None)
         model = gpengine.fit(table, "y", units={"salt": "ppt", "y": "gr"}, kernel="rbf")
     model.save(tmp_path / "old.zip")
     loaded, row = gpengine.load(tmp_path / "old.zip"), {"salt": 15}

@@ -7,21 +7,21 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from gpengine.errors import Choice, InputError, Notice
-from gpengine.tables import headers
 from gpengine.tables.ambiguities.addition import Addition
 from gpengine.tables.ambiguities.draft import at_first
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.ambiguities.spellings import SHORT, near_spellings
 from gpengine.tables.cells import fold, quote
-from gpengine.tables.column_units import SHARE_UNITS
-from gpengine.tables.meanings import meanings_of
-from gpengine.tables.numerals import read_number
-from gpengine.tables.row_ids import read_id
+from gpengine.tables.infer import headers
+from gpengine.tables.infer.column_units import SHARE_UNITS
+from gpengine.tables.infer.row_ids import read_id
+from gpengine.tables.infer.targets import UPPER_BOUNDS, read_target, row_listing
 from gpengine.tables.schema import Feature, Target
 from gpengine.tables.table import match_columns
-from gpengine.tables.targets import UPPER_BOUNDS, read_target, row_listing
-from gpengine.tables.units import convert
+from gpengine.tables.values.meanings import meanings_of
+from gpengine.tables.values.numerals import read_number
+from gpengine.tables.values.units import convert
 
 FAR_RANGES, FAR_RATIO = 4.0, 2.5
 """A setting is far if it is both this many ranges past the old ones and this many times their size.

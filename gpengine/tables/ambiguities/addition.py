@@ -7,18 +7,18 @@ import numpy as np
 
 from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.evidence import Array
-from gpengine.tables.column import Column
-from gpengine.tables.column_units import in_own_unit
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.labels import LevelIndex
-from gpengine.tables.meanings import as_meant
+from gpengine.tables.infer.column_units import in_own_unit
+from gpengine.tables.infer.roles import Verdict
+from gpengine.tables.infer.survey import Survey
+from gpengine.tables.infer.targets import read_target
 from gpengine.tables.nesting import Nesting
 from gpengine.tables.problems import Problems
-from gpengine.tables.roles import Verdict
 from gpengine.tables.schema import Feature, Target
-from gpengine.tables.survey import Survey
 from gpengine.tables.table import Table, match_columns
-from gpengine.tables.targets import read_target
+from gpengine.tables.values.column import Column
+from gpengine.tables.values.labels import LevelIndex
+from gpengine.tables.values.meanings import as_meant
 
 
 @dataclass(frozen=True, eq=False)

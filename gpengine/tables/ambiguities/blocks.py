@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import Choice
-from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, at_first, leave_out
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
-from gpengine.tables.column import Column
-from gpengine.tables.flags import read_flags
-from gpengine.tables.labels import BLANK
-from gpengine.tables.meanings import alone_in, meanings_of
-from gpengine.tables.numerals import Status
+from gpengine.tables.infer import headers
+from gpengine.tables.infer.flags import read_flags
+from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.table import match_columns
-from gpengine.tables.targets import row_listing
+from gpengine.tables.values.column import Column
+from gpengine.tables.values.labels import BLANK
+from gpengine.tables.values.meanings import alone_in, meanings_of
+from gpengine.tables.values.numerals import Status
 
 Mask = NDArray[np.bool_]
 

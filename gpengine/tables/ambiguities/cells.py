@@ -10,10 +10,10 @@ from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.evidence import Array, evenly_spaced
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import fold, quote
-from gpengine.tables.labels import read_label
-from gpengine.tables.meanings import meanings_of
-from gpengine.tables.numerals import Reading, Status, read_number
 from gpengine.tables.table import Cells, Table
+from gpengine.tables.values.labels import read_label
+from gpengine.tables.values.meanings import meanings_of
+from gpengine.tables.values.numerals import Reading, Status, read_number
 
 NOTHING = frozenset(
     {"nd", "n.d.", "n.d", "n/d", "-", "--", "---", "–", "—", "−", "nil", "none", "nr", "n.r."}

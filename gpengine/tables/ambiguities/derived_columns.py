@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from gpengine.errors import Notice
-from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, use
 from gpengine.tables.ambiguities.evidence import Variable, correlation
 from gpengine.tables.ambiguities.findings import Finding, taken
 from gpengine.tables.ambiguities.formulas import from_one, from_several
 from gpengine.tables.cells import fold, listing, quote
-from gpengine.tables.roles import REPEATED_IDS
+from gpengine.tables.infer import headers
+from gpengine.tables.infer.roles import REPEATED_IDS
 
 FEWEST_VALUES = 3
 """Any two columns with two values each lie on a line, if they change together."""

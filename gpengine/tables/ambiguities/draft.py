@@ -12,15 +12,15 @@ from gpengine.errors import Choice, Notice
 from gpengine.limits import Limits
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.cells import notice_value, quote
-from gpengine.tables.column import Column
-from gpengine.tables.declarations import Declarations, read_declarations
-from gpengine.tables.meanings import as_meant, meanings_of
+from gpengine.tables.infer.declarations import Declarations, read_declarations
+from gpengine.tables.infer.selection import Selection
+from gpengine.tables.infer.survey import Survey, survey
+from gpengine.tables.infer.targets import read_target
 from gpengine.tables.options import TableOptions
 from gpengine.tables.schema import Role
-from gpengine.tables.selection import Selection
-from gpengine.tables.survey import Survey, survey
 from gpengine.tables.table import Table
-from gpengine.tables.targets import read_target
+from gpengine.tables.values.column import Column
+from gpengine.tables.values.meanings import as_meant, meanings_of
 
 
 @dataclass(frozen=True, eq=False)

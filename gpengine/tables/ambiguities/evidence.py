@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import fdtrc
 
-from gpengine.tables.column import Column
 from gpengine.tables.schema import Role
+from gpengine.tables.values.column import Column
 
 Array = NDArray[np.float64]
 

@@ -11,9 +11,9 @@ from gpengine.tables.ambiguities.draft import Draft, at_first, use
 from gpengine.tables.ambiguities.evidence import Variable, effect_on
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import quote
-from gpengine.tables.flags import Flags, read_flags, read_remarks
-from gpengine.tables.labels import read_label
-from gpengine.tables.targets import row_listing
+from gpengine.tables.infer.flags import Flags, read_flags, read_remarks
+from gpengine.tables.infer.targets import row_listing
+from gpengine.tables.values.labels import read_label
 
 USE, LEAVE_OUT = "Use these rows", "Leave these rows out"
 MOST_KEPT_MARKS = 20

@@ -11,8 +11,8 @@ from gpengine.tables.ambiguities.addition import Addition
 from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, taken
-from gpengine.tables.labels import read_label
-from gpengine.tables.targets import UPPER_BOUNDS, row_listing
+from gpengine.tables.infer.targets import UPPER_BOUNDS, row_listing
+from gpengine.tables.values.labels import read_label
 
 COINCIDENCE = {"batch": 0.05, "rows": 1e-3, "counts": 1e-6}
 """Rows are taken for repeats if a match is less likely than this: of a whole batch, of some of its

@@ -10,7 +10,6 @@ from itertools import pairwise
 import numpy as np
 
 from gpengine.errors import Choice, Notice
-from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, leave_out
 from gpengine.tables.ambiguities.evidence import (
     MOST_ROWS,
@@ -24,6 +23,7 @@ from gpengine.tables.ambiguities.evidence import (
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.ambiguities.formulas import Fit, from_one, from_several
 from gpengine.tables.cells import listing, quote
+from gpengine.tables.infer import headers
 
 MOST_JUDGED = 40
 """Each column is regressed on the others, which with more than this would take seconds."""

@@ -11,8 +11,8 @@ from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.evidence import Variable, effect_on
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import fold, listing, quote
-from gpengine.tables.labels import read_labels
-from gpengine.tables.meanings import meanings_of
+from gpengine.tables.values.labels import read_labels
+from gpengine.tables.values.meanings import meanings_of
 
 _STRAY = ".,;:\"'`´’*?!_ "
 _JOINS = re.compile(r"(?<=[^\W\d_])[-‐‑–_. ]+(?=[^\W_])|(?<=\d)[-‐‑–_ ]+(?=[^\W\d_])")

@@ -16,9 +16,9 @@ from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.evidence import Array, Variable, last_place
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import fold
-from gpengine.tables.column import Column
-from gpengine.tables.selection import Selection
-from gpengine.tables.targets import row_listing
+from gpengine.tables.infer.selection import Selection
+from gpengine.tables.infer.targets import row_listing
+from gpengine.tables.values.column import Column
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]

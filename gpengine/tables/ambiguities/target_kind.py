@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from gpengine.errors import Choice, Notice
-from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
-from gpengine.tables.kinds import likeliest_total, not_a_total
-from gpengine.tables.targets import read_target, row_listing
+from gpengine.tables.infer import headers
+from gpengine.tables.infer.kinds import likeliest_total, not_a_total
+from gpengine.tables.infer.targets import read_target, row_listing
 
 MOST_SLIPS = 0.2
 """Of the rows. A target that exceeds a column more often than this is no count out of it."""

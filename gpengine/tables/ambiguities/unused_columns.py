@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpengine.errors import Choice, Notice
-from gpengine.tables import headers
 from gpengine.tables.ambiguities.draft import Draft, leave_out, use
 from gpengine.tables.ambiguities.evidence import Residuals, Variable, effect_on
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import quote
-from gpengine.tables.column import Column
-from gpengine.tables.labels import BLANK
-from gpengine.tables.numerals import Status
-from gpengine.tables.roles import FLAGS, FORECAST, likeliest_role
+from gpengine.tables.infer import headers
+from gpengine.tables.infer.roles import FLAGS, FORECAST, likeliest_role
 from gpengine.tables.schema import Role
+from gpengine.tables.values.column import Column
+from gpengine.tables.values.labels import BLANK
+from gpengine.tables.values.numerals import Status
 
 MOST_SCREENED = 30
 FEWEST_COUNTED = 6

@@ -1,0 +1,1 @@
+"""Rows added to a model's table."""

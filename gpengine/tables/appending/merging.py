@@ -1,0 +1,199 @@
+"""Adds observations to a dataset, which keeps its kind, roles and units."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import InputError, Notice
+from gpengine.limits import Limits
+from gpengine.tables.ambiguities import Addition, Settled
+from gpengine.tables.appending.new_rows import read_new_rows, unused_column_warnings
+from gpengine.tables.appending.resent_rows import resent_rows
+from gpengine.tables.cells import listing, quote
+from gpengine.tables.dataset import FEWEST_ROWS, Dataset
+from gpengine.tables.infer.column_units import in_own_unit
+from gpengine.tables.infer.features import (
+    Values,
+    constant_warning,
+    imputed_warning,
+    merged_warning,
+    read_values,
+    summarise,
+)
+from gpengine.tables.infer.inspection import as_error
+from gpengine.tables.infer.kinds import PERCENT_WORD, kind_of
+from gpengine.tables.infer.row_ids import read_ids, with_ids
+from gpengine.tables.infer.selection import Selection
+from gpengine.tables.infer.targets import (
+    UPPER_BOUNDS,
+    constant_target,
+    read_target,
+    row_listing,
+    target_values,
+    trial_values,
+)
+from gpengine.tables.infer.training import fill_blanks
+from gpengine.tables.options import ReadingOptions, TableOptions
+from gpengine.tables.problems import Problems
+from gpengine.tables.schema import Feature, Schema, Target
+from gpengine.tables.table import Table, check_size
+from gpengine.tables.values.column import Column
+from gpengine.tables.values.labels import LevelIndex
+
+INHERITED = {"column", "role", "reason", "unit", "zero"}
+
+
+def append(
+    dataset: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
+) -> Dataset:
+    """`options` are the model's, and `given` came with the table. Notices count its rows."""
+    check_size(table.n_rows, len(table.columns), limits)
+    settled = read_new_rows(dataset, table, options, given, limits)
+    located = partial(with_ids, table=settled.draft.table, column=dataset.schema.id_column)
+    try:
+        grown = _grown(dataset, settled, limits)
+    except InputError as error:
+        raise type(error)(located(error.errors), error.total) from None
+    return replace(grown, warnings=tuple(located(grown.warnings)))
+
+
+def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Dataset:
+    draft, schema = settled.draft, dataset.schema
+    new, units, options = draft.used, draft.declared.units, draft.options
+    impute = options.missing == "impute"
+    problems, warnings = Problems(new.table, new.rows), [*new.warnings, *settled.warnings]
+    for notice in (*new.misshapen, *settled.questions):
+        problems.add(notice)
+
+    ids = None if schema.id_column is None else read_ids(new, schema.id_column, problems)
+    withdrawn, about_ids = resent_rows(dataset, settled)
+    order, replaces = _merged_order(dataset, ids, len(new.rows), withdrawn)
+    check_size(len(order), 0, limits)
+    if not (len(new.rows) or withdrawn or any(w.code == "duplicate_rows" for w in warnings)):
+        raise as_error(problems) or _no_rows(warnings)
+    if len(order) < FEWEST_ROWS:
+        message = f"This would leave the model fewer than {FEWEST_ROWS} rows."
+        raise InputError.of("too_few_rows", message, min=FEWEST_ROWS)
+    if replaces.any():
+        message = f"These replace earlier rows with the same id: {row_listing(new.rows[replaces])}."
+        warnings.append(new.notice("rows_replaced", message, replaces, schema.id_column))
+    warnings += about_ids
+
+    numbers = read_target(new.table, schema.target.column)
+    y = in_own_unit(schema.target, units.get(schema.target.column), numbers.values, problems)
+    target = _widened(schema.target, options, np.concatenate([dataset.y, y]))
+    if target.kind != schema.target.kind:
+        message = f"{quote(target.column)} is now of the kind {target.kind}. {target.reason}"
+        warnings.append(Notice("kind_changed", message, column=target.column))
+    clip = options.out_of_range == "clip"
+    y, clipped = target_values(target, replace(numbers, values=y), new.rows, clip, problems)
+    trials = trial_values(new.table, target, y, problems)
+    y = np.concatenate([dataset.y, y])[order]
+    if dataset.trials is not None and trials is not None:
+        trials = np.concatenate([dataset.trials, trials])[order]
+    warnings += [*clipped, *constant_target(target, y, trials)]
+
+    features, columns = [], []
+    for j, old in enumerate(schema.features):
+        added, remarks = _new_values(old, new, units.get(old.column), impute, problems)
+        before = dataset.x[:, j]
+        if dataset.blanks is not None:
+            before = np.where(dataset.blanks[:, j], np.nan, before)
+        values = _merged(Values(before, old.levels), added, order)
+        fills = impute or old.imputed is not None
+        feature = summarise(old.model_dump(include=INHERITED), values, fills, limits, problems)
+        if feature is not None:
+            features.append(feature)
+            columns.append(values.x)
+            warnings += [*remarks, *constant_warning(feature)]
+            warnings += imputed_warning(feature, np.isnan(added.x), new)
+    if (error := as_error(problems)) is not None:
+        raise error
+
+    warnings += unused_column_warnings(draft)
+    if dataset.ids is not None and ids is not None:
+        both = dataset.ids + ids
+        ids = tuple(both[i] for i in order.tolist())
+    x, blanks = fill_blanks(features, columns)
+    grown = Schema(target=target, features=tuple(features), id_column=schema.id_column)
+    rows = np.arange(1, len(order) + 1, dtype=np.int64)
+    return Dataset(grown, x, y, trials, rows, tuple(warnings), ids, blanks)
+
+
+def _no_rows(warnings: Sequence[Notice]) -> InputError:
+    message = " ".join(["No row is left to add.", *(warning.message for warning in warnings)])
+    choices = tuple(choice for warning in warnings for choice in warning.choices)
+    return InputError.of("no_rows", message, choices=choices)
+
+
+def _widened(target: Target, options: TableOptions, y: NDArray[np.float64]) -> Target:
+    """A bound that was only a guess from the header or the signs gives way to a result past it."""
+    y = y[~np.isnan(y)]
+    guessed = options.kind == "auto" and (target.kind == "amount" or target.reason == PERCENT_WORD)
+    outside = y.min() < 0 or y.max() > UPPER_BOUNDS.get(target.kind, np.inf)
+    if not (guessed and outside):
+        return target
+    kind, reason = kind_of(target.column, y, target.unit)
+    return target.model_copy(update={"kind": kind, "reason": reason})
+
+
+def _merged_order(
+    dataset: Dataset, ids: tuple[str, ...] | None, n_new: int, withdrawn: Collection[str]
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Indices into the old rows followed by the new, and which new rows take an old one's place."""
+    n_old = len(dataset.y)
+    position = {each: i for i, each in enumerate(dataset.ids or ())}
+    places = np.array([position.get(each, -1) for each in ids] if ids else [-1] * n_new, np.intp)
+    replaces, new = places >= 0, np.arange(n_old, n_old + n_new)
+    order = np.arange(n_old)
+    order[places[replaces]] = new[replaces]
+    order = np.delete(order, np.array([position[each] for each in withdrawn], np.intp))
+    return np.concatenate([order, new[~replaces]]), replaces
+
+
+def _new_values(
+    old: Feature, new: Selection, unit: str | None, impute: bool, problems: Problems
+) -> tuple[Values, list[Notice]]:
+    """A column of the new rows, in the model's unit or with the model's spellings."""
+    name = old.column
+    if name not in new.table.columns:
+        only = f"{old.min:.15g}" if old.levels is None else quote(old.levels[0])
+        message = f"The new rows have no {quote(name)}, so it is taken to be {only}, as before."
+        values = Values(np.full(len(new.rows), old.min or 0.0), old.levels)
+        return values, [Notice("constant_assumed", message, column=name)]
+    column = Column(new.table, name)
+    values = read_values(column, old.role, problems, allow_blanks=impute)
+    x = in_own_unit(old, unit, values.x, problems)
+    if old.levels is None or values.levels is None:
+        return Values(x), []
+    index = LevelIndex(old.levels, column.case_sensitive)
+    known = {
+        label: old.levels[code]
+        for label in values.levels
+        if (code := index.find(label)) is not None
+    }
+    respelled = {label: level for label, level in known.items() if label != level}
+    respelled |= {
+        label: known.get(usual, usual) for label, usual in column.labels.respelled.items()
+    }
+    warnings = merged_warning(name, {a: b for a, b in respelled.items() if a != b})
+    if unseen := [quote(label) for label in values.levels if label not in known]:
+        message = f"New in {quote(name)}: {listing(unseen)}. Before, it had: {listing(old.levels)}."
+        warnings.append(Notice("new_levels", message, column=name))
+    return Values(x, tuple(known.get(label, label) for label in values.levels)), warnings
+
+
+def _merged(old: Values, new: Values, order: NDArray[np.intp]) -> Values:
+    if old.levels is None or new.levels is None:
+        return Values(np.concatenate([old.x, new.x])[order])
+    names = (*old.levels, *new.levels)
+    codes = np.concatenate([old.x, new.x + len(old.levels)])[order]
+    known = ~np.isnan(codes)
+    present = codes[known].astype(np.intp)
+    levels = tuple(sorted({names[code] for code in np.unique(present).tolist()}))
+    position = {level: code for code, level in enumerate(levels)}
+    codes[known] = np.array([position.get(name, -1) for name in names])[present]
+    return Values(codes, levels)

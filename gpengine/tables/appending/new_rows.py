@@ -1,0 +1,66 @@
+"""Reads a table of further observations by a model's columns, and by the answers that it keeps."""
+
+from dataclasses import replace
+
+from gpengine.errors import InputError, Notice
+from gpengine.limits import Limits
+from gpengine.tables.ambiguities import ADDED_ROWS, Addition, Settled, settle
+from gpengine.tables.cells import listing, quote, suggestion
+from gpengine.tables.dataset import Dataset
+from gpengine.tables.infer.declarations import READING_FIELDS, misplaced_header, unknown_in_reading
+from gpengine.tables.infer.selection import unknown_rows
+from gpengine.tables.options import ONE_FILE, ReadingOptions, TableOptions, with_answers
+from gpengine.tables.table import Table, match_columns
+from gpengine.tables.values.meanings import inherited_by
+
+
+def read_new_rows(
+    held: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
+) -> Settled[Addition]:
+    """`options` are the model's, and `given` came with the table."""
+    if not table.n_rows:
+        raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
+    own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}
+    request = with_answers(inherited_by(table, options), given).model_copy(update=own)
+    settled = settle(Addition(table, request, request, limits, held), ADDED_ROWS)
+    draft = settled.draft
+    columns = draft.table.columns
+    optional = {feature.column for feature in held.schema.features if feature.constant}
+    absent = [name for name in draft.needed if name not in columns and name not in optional]
+    # A constant column may be absent, and still be named.
+    known = replace(draft.table, columns=dict.fromkeys(optional, ()) | dict(columns))
+    if faults := [
+        *(_missing_column(name, draft) for name in absent),
+        *unknown_in_reading(given, known, (*READING_FIELDS, "ignore")),
+        *(_cannot_ignore(name) for name in match_columns(given.ignore, draft.needed).values()),
+        *unknown_rows(given, table),
+    ]:
+        raise InputError([*faults, *settled.questions])
+    return settled
+
+
+def unused_column_warnings(draft: Addition) -> list[Notice]:
+    ignored = match_columns(draft.options.ignore, draft.table.columns).values()
+    cause = "is left out, because the model doesn't use it. To use it, fit a new model."
+    return [
+        Notice("column_ignored", f"{quote(name)} {cause}", column=name)
+        for name in draft.table.columns
+        if name not in (*draft.needed, *ignored)
+    ]
+
+
+def _missing_column(column: str, draft: Addition) -> Notice:
+    unused = [name for name in draft.table.columns if name not in draft.needed]
+    message = f"The table has no column {quote(column)}, which the model needs. Add it."
+    if hint := misplaced_header(column, draft.table):
+        message += hint
+    elif suggestion(column, unused):
+        message += f" Check the spelling: the unused columns are {listing(unused)}."
+    return Notice("missing_column", message, column=column)
+
+
+def _cannot_ignore(column: str) -> Notice:
+    message = (
+        f"`ignore` names {quote(column)}, which the model uses. To do without it, fit a new one."
+    )
+    return Notice("conflicting_options", message, column=column)

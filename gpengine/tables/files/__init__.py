@@ -1,0 +1,1 @@
+"""Files, frames and rows to cells, and back."""

@@ -1,0 +1,150 @@
+"""Infers what kind of quantity the target is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import Choice, InputError, Notice
+from gpengine.tables.cells import quote
+from gpengine.tables.infer import headers
+from gpengine.tables.infer.column_units import is_a_share, is_signed
+from gpengine.tables.infer.declarations import Declarations
+from gpengine.tables.options import TableOptions
+from gpengine.tables.schema import Kind, Target
+from gpengine.tables.table import Table
+from gpengine.tables.values.numerals import Numbers, Status, read_numbers
+
+PERCENT_CELLS = "Its cells have a % sign."
+PERCENT_WORD = "It has a percent's name, and lies between 0 and 100."
+FEWEST_AT_TOTAL = 2
+
+
+@dataclass(frozen=True)
+class Total:
+    """A column of whole numbers that the target may be a count out of."""
+
+    column: str
+    exceeded: NDArray[np.bool_]
+    plain: bool
+    """Whether its header or its values leave no doubt that it counts the same things."""
+
+
+def infer_target(
+    table: Table, column: str, numbers: Numbers, options: TableOptions, declared: Declarations
+) -> tuple[Target, list[Notice]]:
+    def target(kind: Kind, reason: str, trials: str | None = None) -> Target:
+        return Target(column=column, kind=kind, reason=reason, trials=trials)
+
+    if declared.trials is not None:
+        return target("successes", "`trials` names its column of totals.", declared.trials), []
+    if options.kind not in ("auto", "successes"):
+        return target(options.kind, "Given in `kind`."), []
+
+    total = likeliest_total(table, column, numbers, options, declared)
+    if options.kind == "successes":
+        if total is None:
+            message = "kind=successes needs the column of totals. Name it in `trials`."
+            raise InputError.of("trials_required", message, column=column)
+        inferred = _trials_inferred(column, total.column, ())
+        return target("successes", "Given in `kind`.", total.column), [inferred]
+    if total is not None and total.plain and not total.exceeded.any():
+        reason = f"Its whole numbers never exceed {quote(total.column)}."
+        inferred = _trials_inferred(column, total.column, (not_a_total(total.column, declared),))
+        return target("successes", reason, total.column), [inferred]
+
+    if (signed := headers.has_percent_sign(column)) or numbers.percent.any():
+        return target("percent", "Its header has a % sign." if signed else PERCENT_CELLS), []
+    y = numbers.values[numbers.status == Status.NUMBER]
+    kind, reason = kind_of(column, y, declared.units.get(column))
+    return target(kind, reason), _nearly_bounded(column, y) if kind in ("amount", "real") else []
+
+
+def kind_of(column: str, y: NDArray[np.float64], unit: str | None) -> tuple[Kind, str]:
+    """The narrowest kind that the values, the header and the unit allow, with the reason."""
+    if ((y == 0) | (y == 1)).all():
+        return "binary", "Only 0 and 1 occur."
+    if y.min() < 0:
+        return "real", "Some of its values are negative."
+    if headers.suggests_a_sign(column) or (unit is not None and is_signed(unit)):
+        return "real", "It is a quantity that can be negative."
+    if unit is None or is_a_share(unit):
+        if y.max() <= 1 and not headers.names_a_quantity(column):
+            return "fraction", "Every value lies between 0 and 1."
+        # Readings relative to a control reach a little past 1.
+        if 2 < y.max() <= 100 and headers.suggests_a_percent(column):
+            return "percent", PERCENT_WORD
+    return "amount", "It is never negative, and has no upper bound."
+
+
+def likeliest_total(
+    table: Table, column: str, numbers: Numbers, options: TableOptions, declared: Declarations
+) -> Total | None:
+    y = numbers.values
+    counts = "%" not in column and not (numbers.percent.any() or (y < 0).any() or (y % 1 > 0).any())
+    if (not counts or np.isnan(y).all()) and options.kind != "successes":
+        return None
+    totals = []
+    for name, cells in table.columns.items():
+        if name in (column, declared.id_column, *declared.ignore) or declared.claims(name):
+            continue
+        named = headers.names_a_total(name)
+        if not named and (options.kind == "successes" or not headers.may_count(name, column)):
+            continue
+        values = read_numbers(cells, table.decimal_comma).values
+        if np.isnan(values).all() or (values % 1 > 0).any():
+            continue
+        reached = ((y == values) & (y > 1)).sum() >= FEWEST_AT_TOTAL
+        if named:
+            alike = headers.names_only_a_total(name, column) and not (
+                headers.names_a_quantity(column) or (len(name) == 1 and _are_levels(values))
+            )
+            totals.append(Total(name, y > values, bool(reached or alike)))
+        elif reached and (y <= values).all() and np.nanmin(values) > 1 and (y < values).any():
+            totals.append(Total(name, y > values, plain=False))
+    return min(
+        totals,
+        key=lambda each: (each.exceeded.sum(), not each.plain, len(each.column), each.column),
+        default=None,
+    )
+
+
+def _are_levels(values: NDArray[np.float64]) -> bool:
+    """Whether a few values, far apart, each come again and again, as rates of nitrogen do."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return bool(len(levels) > 1 and counts.min() > 1 and levels[-1] > 1.5 * levels[0])
+
+
+def not_a_total(column: str, declared: Declarations) -> Choice:
+    field = "ignore" if declared.excludes(column) else "numeric"
+    return Choice(f"{quote(column)} is not a number of trials", {field: [column]})
+
+
+def _trials_inferred(column: str, trials: str, choices: tuple[Choice, ...]) -> Notice:
+    message = (
+        f"{quote(column)} is read as a count out of {quote(trials)}, so forecasts are fractions."
+    )
+    return Notice("trials_inferred", message, column=trials, choices=choices)
+
+
+def _nearly_bounded(column: str, y: NDArray[np.float64]) -> list[Notice]:
+    """A warning if the target has the look of a share, but some values lie outside its bounds."""
+    low, high = float(y.min()), float(y.max())
+    if headers.names_a_quantity(column) or headers.suggests_a_sign(column):
+        return []
+    if low >= -0.5 and high <= 2 and ((y >= 0) & (y <= 1)).mean() >= 0.5:
+        code, kind, top = "nearly_fraction", "fraction", 1
+    elif headers.suggests_a_percent(column) and low >= -20 and 2 < high <= 150:
+        code, kind, top = "looks_like_percent", "percent", 100
+    else:
+        return []
+    if low >= 0 and high <= top:
+        return []
+    message = (
+        f"{quote(column)} runs from {low:g} to {high:g}, so its forecasts may lie outside 0 to "
+        f"{top} too. That is right for readings relative to a control."
+    )
+    clip = Choice(
+        f"It is a {kind}: move values to its bounds", {"kind": kind, "out_of_range": "clip"}
+    )
+    return [Notice(code, message, column=column, min=low, max=high, choices=(clip,))]

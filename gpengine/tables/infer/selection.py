@@ -1,0 +1,118 @@
+"""Which rows of a table are used, and the warnings about those that aren't."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import Notice
+from gpengine.tables.cells import listing, quote
+from gpengine.tables.infer.targets import read_target, row_listing
+from gpengine.tables.options import ReadingOptions
+from gpengine.tables.table import Table
+from gpengine.tables.values.numerals import Status
+
+OR_EXCLUDE = " Or leave the row out, by giving its number in `exclude_rows`."
+
+
+@dataclass(frozen=True)
+class Selection:
+    table: Table
+    rows: NDArray[np.int64]
+    """Each remaining row's number in the source."""
+    warnings: tuple[Notice, ...] = ()
+    misshapen: tuple[Notice, ...] = ()
+    """The problems of rows that are set aside, so that their cells sway no kind or role."""
+
+    @classmethod
+    def of(cls, table: Table) -> Self:
+        return cls(table, np.arange(1, table.n_rows + 1, dtype=np.int64))
+
+    def notice(
+        self, code: str, message: str, where: NDArray[np.bool_], column: str | None = None
+    ) -> Notice:
+        """A notice about some rows, which has a row and a line if there is only one."""
+        if where.sum() != 1:
+            return Notice(code, message, column=column)
+        index = int(where.argmax())
+        line = None if self.table.lines is None else self.table.lines[index]
+        return Notice(code, message, int(self.rows[index]), line, column)
+
+    def excluding(self, options: ReadingOptions) -> "Selection":
+        """Without the rows that the request names, and with the misshapen ones set aside."""
+        by_row = np.isin(self.rows, options.exclude_rows)
+        rest = self._without(by_row, "rows_excluded", "Left out by `exclude_rows`")
+        if options.exclude_lines and rest.table.lines is not None:
+            by_line = np.isin(rest.table.lines, options.exclude_lines)
+            rest = rest._without(by_line, "rows_excluded", "Left out by `exclude_lines`")
+        if not rest.table.misshapen:
+            return rest
+        misshapen = tuple(
+            replace(notice, row=int(rest.rows[index]), message=notice.message + OR_EXCLUDE)
+            for index, notice in rest.table.misshapen.items()
+        )
+        kept = np.delete(np.arange(len(rest.rows)), list(rest.table.misshapen))
+        return Selection(rest.table.take(kept), rest.rows[kept], rest.warnings, misshapen)
+
+    def less(self, unwanted: NDArray[np.bool_]) -> "Selection":
+        if not unwanted.any():
+            return self
+        kept = np.flatnonzero(~unwanted)
+        return replace(self, table=self.table.take(kept), rows=self.rows[kept])
+
+    def with_target(self, column: str) -> "Selection":
+        rest = self
+        if merged := self.table.merged.get(column):
+            repeats = np.array([line in merged for line in self.table.lines or ()], np.bool_)
+            cause = f"Left out, since a merged cell of {quote(column)} is only one measurement"
+            rest = self._without(repeats, "rows_dropped", cause, column)
+        blank = read_target(rest.table, column).status == Status.BLANK
+        cause = f"Left out for having no value for {quote(column)}"
+        return rest._without(blank, "rows_dropped", cause, column)
+
+    def without_blanks(self, blanks: Mapping[str, NDArray[np.bool_]]) -> "Selection":
+        columns = [column for column, blank in blanks.items() if blank.any()]
+        if not columns:
+            return self
+        names = listing([quote(column) for column in columns])
+        return self._without(
+            np.any([blanks[column] for column in columns], axis=0),
+            "rows_dropped",
+            f"Left out by missing=drop, for a blank in {names}",
+            columns[0] if len(columns) == 1 else None,
+        )
+
+    def _without(
+        self, unwanted: NDArray[np.bool_], code: str, cause: str, column: str | None = None
+    ) -> "Selection":
+        if not unwanted.any():
+            return self
+        message = f"{cause}: {row_listing(self.rows[unwanted])}."
+        if self.table.lines is not None and code == "rows_dropped":
+            message += self.table.top.hint(self.table.lines[int(unwanted.argmax())])
+        warning = self.notice(code, message, unwanted, column)
+        return replace(self.less(unwanted), warnings=(*self.warnings, warning))
+
+
+def unknown_rows(options: ReadingOptions, table: Table) -> list[Notice]:
+    problems = []
+    for field in ("exclude_rows", "include_rows"):
+        if absent := sorted({row for row in getattr(options, field) if row > table.n_rows}):
+            message = (
+                f"`{field}` names {listing(absent)}, but the rows run from 1 to {table.n_rows:,}. "
+                "Count the rows of data, without the header or empty rows."
+            )
+            problems.append(Notice("unknown_row", message, min=1, max=table.n_rows))
+    if options.exclude_lines and table.lines is None:
+        message = "`exclude_lines` is for a file, and this table isn't one. Use `exclude_rows`."
+        problems.append(Notice("unknown_row", message))
+    elif table.lines and (absent := sorted(set(options.exclude_lines) - set(table.lines))):
+        first, last = table.lines[0], table.lines[-1]
+        message = (
+            f"`exclude_lines` names {listing(absent)}, where no row of data starts. "
+            f"The rows are on lines {first:,} to {last:,}."
+        )
+        problems.append(Notice("unknown_row", message, min=first, max=last))
+    return problems

@@ -1,0 +1,1 @@
+"""Rows to forecast, checked and encoded for one model."""

@@ -1,0 +1,244 @@
+"""From the rows of a prediction request to the arrays that a model takes."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpengine.errors import InputError, Notice
+from gpengine.limits import Limits
+from gpengine.tables.cells import as_text, json_value, listing, quote, shorten
+from gpengine.tables.dataset import Dataset
+from gpengine.tables.files.sources import is_column, read_rows
+from gpengine.tables.infer.declarations import MOST_UNKNOWN, unknown_column
+from gpengine.tables.nesting import Nesting
+from gpengine.tables.problems import Problems
+from gpengine.tables.query.notice_ids import RowIds
+from gpengine.tables.query.plain_rows import PlainRows
+from gpengine.tables.query.ranges import Ranges
+from gpengine.tables.query.row_columns import (
+    AVERAGED,
+    encode_labels,
+    encode_numbers,
+    flag_absent_column,
+    flag_blank_labels,
+    impute,
+    new_group_warnings,
+)
+from gpengine.tables.query.row_groups import settled
+from gpengine.tables.query.row_units import Conversion, conversions
+from gpengine.tables.table import Table, match_columns
+from gpengine.tables.values.labels import LevelIndex
+from gpengine.tables.values.numerals import read_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    x: NDArray[np.float64]
+    """As `Dataset.x`. Unseen groups follow the known levels, and one averaged over is -1."""
+    trials: NDArray[np.float64] | None
+    """NaN where a row gives none. None unless the target is successes."""
+    warnings: dict[int, list[Notice]]
+    """By row index from 0, for the rows that have any."""
+    keep: list[dict[str, Any]] | None
+    errors: dict[int, list[Notice]] | None = None
+    """Like `warnings`, if bad rows were to be reported. Their `x` means nothing."""
+    target_unit: Conversion | None = None
+
+
+class RowEncoder:
+    """Checks and encodes rows for one model.
+
+    `positive` names the columns under a plain log, and `case_sensitive` those where case counts.
+    """
+
+    def __init__(
+        self, dataset: Dataset, positive: Collection[str] = (), case_sensitive: Collection[str] = ()
+    ) -> None:
+        self._schema = schema = dataset.schema
+        self._positive = frozenset(positive)
+        self._ranges = Ranges(dataset)
+        self._groups = [f.column for f in schema.features if f.role == "group"]
+        exact = match_columns(case_sensitive, schema.row_columns).values()
+        self.levels = {
+            f.column: LevelIndex(f.levels, f.column in exact) for f in schema.features if f.levels
+        }
+        self.nesting = Nesting(schema.features, dataset.x)
+        self._plain = PlainRows(schema, positive)
+
+    def encode(
+        self,
+        rows: Any,
+        *,
+        limits: Limits,
+        allow_new_groups: bool | Sequence[str] = False,
+        average_over: Sequence[str] = (),
+        keep: Sequence[str] = (),
+        units: Mapping[str, str] | None = None,
+        sheet: str | None = None,
+        report: bool = False,
+    ) -> Query:
+        """`rows` is anything that `read_table` takes, or one row as a dict."""
+        rows = as_rows(rows)
+        if isinstance(allow_new_groups, bool):
+            allowed = self._groups if allow_new_groups else []
+        else:
+            allowed = self._named_groups("allow_new_groups", allow_new_groups)
+        averaged = self._named_groups("average_over", average_over)
+        keep = [keep] if isinstance(keep, str) else keep
+        if not units and (query := self._encode_plain(rows, limits, keep)):
+            return replace(query, errors={}) if report else query
+        table = read_rows(rows, limits, sheet)
+        converted = conversions(self._schema, units, table.columns) if units else {}
+        ids = RowIds(table, self._schema.id_column)
+        with ids.in_errors():
+            query = self._encode_table(table, allowed, averaged, keep, converted, report)
+        errors = query.errors and ids.added_to(query.errors)
+        return replace(query, warnings=ids.added_to(query.warnings), errors=errors)
+
+    def _named_groups(self, field: str, names: Sequence[str]) -> list[str]:
+        if not names:
+            return []
+        names = [names] if isinstance(names, str) else list(names)
+        matches = match_columns(names, self._groups)
+        known = f"Its groups are: {listing(self._groups)}." if self._groups else "It has none."
+        if unknown := [name for name in names if name not in matches][:MOST_UNKNOWN]:
+            raise InputError(
+                Notice(
+                    "not_a_group",
+                    f"`{field}` names {quote(name)}, which isn't a group in this model. {known}",
+                    column=shorten(as_text(name)),
+                )
+                for name in unknown
+            )
+        return list(matches.values())
+
+    def _encode_plain(self, rows: Any, limits: Limits, keep: Sequence[str]) -> Query | None:
+        encoded = self._plain.features(rows, limits)
+        if encoded is None:
+            return None
+        trials = kept = None
+        if self._schema.target.trials is not None:
+            if (totals := self._plain.totals(rows)) is None:
+                return None
+            trials = np.array(totals, np.float64)
+        if keep and (kept := self._plain.kept(rows, keep)) is None:
+            return None
+        x = np.array(encoded)
+        if any(nest.contradicted(x).any() for nest in self.nesting.nests):
+            return None
+        warnings = (
+            {} if all(map(self._ranges.surely_contain, encoded)) else self._ranges.warnings(x)
+        )
+        return None if warnings and self._schema.id_column else Query(x, trials, warnings, kept)
+
+    def _encode_table(
+        self,
+        given: Table,
+        allowed: list[str],
+        averaged: list[str],
+        keep: Sequence[str],
+        converted: Mapping[str, Conversion],
+        report: bool,
+    ) -> Query:
+        if not given.n_rows:
+            raise InputError.of("no_rows", "There are no rows to predict. Give at least one.")
+        features, names = self._schema.features, self._schema.row_columns
+        matches = match_columns(names, given.columns)
+        blanks = np.full(given.n_rows, np.nan)
+        columns = {
+            name: given.columns[matches[name]] if name in matches else blanks for name in names
+        }
+        table = replace(given, columns=columns)
+        problems = Problems(table)
+
+        x = np.full((table.n_rows, len(features)), AVERAGED)
+        implied = self.nesting.around(j for j, f in enumerate(features) if f.column in matches)
+        for j, feature in enumerate(features):
+            name = feature.column
+            optional = feature.constant or (feature.imputed is not None and table.from_rows)
+            if name not in matches and not (optional or name in averaged or j in implied):
+                unused = [other for other in given.columns if other not in matches.values()]
+                flag_absent_column(given, feature, unused, problems)
+            elif feature.levels is None:
+                x[:, j] = encode_numbers(
+                    table, feature, name in self._positive, problems, converted.get(name)
+                )
+            else:
+                index = self.levels[name]
+                x[:, j] = encode_labels(table, feature, index, problems, allow_new=name in allowed)
+        x, imputed = self._without_blanks(table, x, allowed, averaged, problems)
+        trials = None
+        if (column := self._schema.target.trials) is not None:
+            numbers = read_numbers(table.columns[column], table.decimal_comma)
+            problems.flag_bad_trials(column, numbers)
+            trials = numbers.values
+        kept = _kept_cells(given, keep, problems) if keep else None
+        if not report:
+            problems.raise_any()
+        errors = problems.by_row()
+        x[list(errors)] = 0
+        warnings = self._warnings(table, x, allowed, imputed)
+        answered = {row: notices for row, notices in warnings.items() if row not in errors}
+        target_unit = converted.get(self._schema.target.column)
+        return Query(x, trials, answered, kept, errors if report else None, target_unit)
+
+    def _without_blanks(
+        self,
+        table: Table,
+        x: NDArray[np.float64],
+        allowed: list[str],
+        averaged: list[str],
+        problems: Problems,
+    ) -> tuple[NDArray[np.float64], list[tuple[int, Notice]]]:
+        """A blank takes the level that an inner group implies, else the average, else its fill."""
+        features, nesting, imputed = self._schema.features, self.nesting, []
+        x = settled(x, features, nesting, allowed, problems)
+        for j in dict.fromkeys([*nesting.finest_first, *range(len(features))]):
+            feature, blank = features[j], np.isnan(x[:, j])
+            if not blank.any():
+                continue
+            if feature.column in averaged:
+                x[blank, j] = AVERAGED
+            elif feature.imputed is not None:
+                agreed = nesting.agrees(x)
+                imputed += impute(table, feature, x[:, j])
+                flag_blank_labels(feature, agreed & ~nesting.agrees(x), problems)
+                x = nesting.filled(x)
+            elif feature.levels:
+                flag_blank_labels(feature, blank, problems)
+        return x, imputed
+
+    def _warnings(
+        self,
+        table: Table,
+        x: NDArray[np.float64],
+        allowed: list[str],
+        imputed: list[tuple[int, Notice]],
+    ) -> dict[int, list[Notice]]:
+        found = list(imputed)
+        for j, feature in enumerate(self._schema.features):
+            if feature.column in allowed:
+                found += new_group_warnings(table, feature, x[:, j])
+        warnings = self._ranges.warnings(x, table.lines)
+        for row, notice in found:
+            warnings.setdefault(row, []).append(notice)
+        return warnings
+
+
+def as_rows(rows: Any) -> Any:
+    """One row as a dict becomes a list of one."""
+    is_one = type(rows) is not list and isinstance(rows, Mapping)
+    return [rows] if is_one and not any(map(is_column, rows.values())) else rows
+
+
+def _kept_cells(table: Table, keep: Sequence[str], problems: Problems) -> list[dict[str, Any]]:
+    matches = match_columns(keep, table.columns)
+    for name in [name for name in keep if name not in matches][:MOST_UNKNOWN]:
+        problems.add(unknown_column("keep", name, table))
+    found = [name for name in dict.fromkeys(keep) if name in matches]
+    columns = [map(json_value, table.columns[matches[name]]) for name in found]
+    keys = [as_text(name) for name in found]
+    return [dict(zip(keys, cells, strict=True)) for cells in zip(*columns, strict=True)]

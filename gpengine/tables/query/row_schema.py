@@ -1,0 +1,109 @@
+"""A model's own pydantic schema for a row to predict."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    create_model,
+    model_validator,
+)
+
+from gpengine.tables.cells import LARGEST, as_text
+from gpengine.tables.schema import Feature, Schema
+from gpengine.tables.table import match_columns
+from gpengine.tables.values.labels import LevelIndex, read_label
+from gpengine.tables.values.numerals import Status, read_numbers
+
+
+def row_model(schema: Schema) -> type[BaseModel]:
+    """It accepts the rows that `RowEncoder` does, when no new or averaged group is asked for.
+
+    Which levels of nested groups go together is for the encoder to check.
+    """
+    outer = {feature.nested_in for feature in schema.features}
+    # Fields go by position and columns by alias, since a header can be any text.
+    fields: dict[str, Any] = {
+        f"feature_{j}": _feature_field(feature, feature.column in outer)
+        for j, feature in enumerate(schema.features)
+    }
+    if (trials := schema.target.trials) is not None:
+        description = "The number of trials. With it, the noise includes that of counting so many."
+        fields["trials"] = (
+            Annotated[Annotated[int, Field(ge=1)] | None, BeforeValidator(_total)],
+            Field(default=None, alias=trials, title=trials, description=description),
+        )
+
+    def respell(row: Any) -> Any:
+        if not isinstance(row, Mapping):
+            return row
+        cells = {as_text(key).strip(): cell for key, cell in row.items()}
+        return {name: cells[key] for name, key in match_columns(schema.row_columns, cells).items()}
+
+    return create_model(
+        "Row",
+        __doc__=f"The conditions at which to forecast {schema.target.column}.",
+        __config__=ConfigDict(extra="ignore", frozen=True, allow_inf_nan=False),
+        __validators__={"respell": model_validator(mode="before")(respell)},  # type: ignore[dict-item]
+        **fields,
+    )
+
+
+def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
+    annotation: Any
+    example: Any
+    read: Callable[[object], object]
+    if feature.levels is None:
+        annotation, read, example = float, _number, feature.min
+        description = f"The training table covers {feature.min:.10g} to {feature.max:.10g}."
+    else:
+        enum = WithJsonSchema({"type": "string", "enum": list(feature.levels)})
+        annotation, example = Annotated[Literal[feature.levels], enum], feature.levels[0]
+        read = partial(_level, feature.levels, LevelIndex(feature.levels))
+        description = (
+            "A known group. For another, see `allow_new_groups` and `average_over`."
+            if feature.role == "group"
+            else "A level from the training table."
+        )
+    if is_outer:
+        description += " It may be left out beside a known level of a group nested in it."
+    optional = is_outer or feature.constant or feature.imputed is not None
+    return (
+        Annotated[annotation | None if optional else annotation, BeforeValidator(read)],
+        Field(
+            default=None if optional else ...,
+            alias=feature.column,
+            title=feature.column,
+            description=description,
+            examples=[example],
+        ),
+    )
+
+
+def _number(cell: object) -> float | None:
+    numbers = read_numbers([cell])
+    if numbers.status[0] == Status.BLANK:
+        return None
+    if numbers.status[0] != Status.NUMBER:
+        raise ValueError(f"needs a number within ±{LARGEST:g}")
+    return float(numbers.values[0])
+
+
+def _total(cell: object) -> int | None:
+    value = _number(cell)
+    if value is not None and (value % 1 or "%" in as_text(cell)):
+        raise ValueError("needs a whole number")
+    return None if value is None else int(value)
+
+
+def _level(levels: tuple[str, ...], index: LevelIndex, cell: object) -> str | None:
+    label = read_label(cell)
+    if label is None:
+        raise ValueError("needs a label")
+    code = index.find(label)
+    return (label or None) if code is None else levels[code]

@@ -1,0 +1,1 @@
+"""Cells as numbers, labels and quantities with units."""

@@ -1,0 +1,3 @@
+from gpengine_service.cli import app
+
+app(prog_name="gpengine")

@@ -1,0 +1,52 @@
+"""Which scope each route needs. One that isn't listed needs `admin`."""
+
+from gpengine_service.store.keys import KeyScope
+
+_ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
+    None: (
+        "GET /",
+        "GET /web",
+        "GET /plotly",
+        "GET /health",
+        "GET /ready",
+        "GET /docs",
+        "GET /docs/oauth2-redirect",
+        "GET /openapi.json",
+        "GET /static-offline-docs",
+    ),
+    KeyScope.PREDICT: (
+        "POST /predict",
+        "POST /samples",
+        "POST /suggest",
+        "POST /solve",
+        "POST /compare",
+        "GET /models",
+        "GET /models/{ref}",
+        "GET /models/{ref}/schema",
+        "GET /metrics",  # it names no model, and a scraper should hold the weakest key
+    ),
+    KeyScope.TRAIN: (
+        "POST /models",
+        "POST /models/validate",
+        "POST /models/import",
+        "POST /models/{ref}/observations",
+        # These give out training rows.
+        "GET /models/{ref}/data",
+        "GET /models/{ref}/artifact",
+        "GET /models/{ref}/diagnostics",
+        "GET /models/{ref}/report",
+        "POST /plot",
+    ),
+    KeyScope.ADMIN: (
+        "PUT /models/{name}/aliases/{alias}",
+        "DELETE /models/{name}/aliases/{alias}",
+        "DELETE /models/{ref}",
+        "GET /audit",
+    ),
+}
+SCOPES = {route: scope for scope, routes in _ROUTES.items() for route in routes}
+
+
+def scope_for(method: str, path: str) -> KeyScope | None:
+    """None for a route that needs no key."""
+    return SCOPES.get(f"{'GET' if method == 'HEAD' else method} {path}", KeyScope.ADMIN)

@@ -1,0 +1,1 @@
+"""Bodies, forms, query strings and headers to typed fields."""

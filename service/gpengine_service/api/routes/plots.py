@@ -1,0 +1,96 @@
+"""/plot and /models/{ref}/report."""
+
+import json
+from typing import Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from gpengine.model.model import plotter_of
+from gpengine.model.plotting import Kind
+from gpengine.plots.checks import CHECKS
+from gpengine.report import security_policy
+from gpengine_service.api.parsing.bodies import read_json
+from gpengine_service.api.parsing.parameters import (
+    DEFAULT_WAIT_SECONDS,
+    Reference,
+    Wait,
+    backend_of,
+)
+from gpengine_service.api.routes.diagnostics import COMPUTING, computing
+from gpengine_service.api.schemas import examples
+from gpengine_service.api.schemas.decision_bodies import Row
+from gpengine_service.api.schemas.openapi import json_content, problems, request_body
+from gpengine_service.api.schemas.replies import JSONReply, ModelIdentity, ModelReply
+from gpengine_service.api.schemas.requests import REF_FORMS, Columns
+from gpengine_service.operations import catalogue, diagnose
+
+router = APIRouter(tags=["Plots"], responses=COMPUTING | problems(404, 409, 422))
+
+REPORT_WAIT_SECONDS = 300
+
+
+class PlotRequest(BaseModel):
+    """Only `model` is required. A column that isn't named is chosen by how much it matters."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    model: str = Field(description=REF_FORMS)
+    kind: Kind = Field(default="curves", description="The last four draw the diagnostics.")
+    column: str | None = Field(default=None, description="The horizontal axis.")
+    second: str | None = Field(default=None, description="The vertical axis of a `surface`.")
+    by: str | None = Field(default=None, description="Labels that each get a panel of `curves`.")
+    fixed: Row | None = Field(default=None, description="Values at which to hold other columns.")
+    average_over: Columns = Field(default_factory=list, description="Groups to keep out of panels.")
+    draws: int = Field(default=0, description="How many posterior curves to add.")
+    per_row: int = Field(default=3, description="Panels side by side.")
+
+
+class PlotReply(BaseModel):
+    model: ModelIdentity
+    figure: dict[str, Any] = Field(description="Plotly's `data` and `layout`.")
+    view: dict[str, Any] | None = Field(description="The columns shown, and where the rest were.")
+
+
+@router.post(
+    "/plot",
+    response_model=PlotReply,
+    responses=problems(413, 415),
+    openapi_extra=request_body(json_content(PlotRequest, examples.PLOT)),
+)
+async def plot(request: Request) -> Response:
+    """The response or the diagnostics, as a figure for Plotly to draw."""
+    asked, backend, found = await read_json(request, PlotRequest), backend_of(request), None
+    identity, model = await catalogue.open_ready(backend, asked.model)
+    if asked.kind in CHECKS:
+        found = await diagnose.report(backend, identity.id, "identity", DEFAULT_WAIT_SECONDS)
+        if found is None:
+            return computing()
+
+    def reply() -> Response:
+        fields: dict[str, Any] = dict(asked) | {"found": json.loads(found) if found else None}
+        del fields["model"]
+        return JSONReply({"model": identity.label} | plotter_of(model).plot(**fields))
+
+    return await to_thread.run_sync(reply)
+
+
+@router.get("/models/{ref}/report", response_class=HTMLResponse)
+async def read_the_report(
+    request: Request, ref: Reference, wait: Wait = REPORT_WAIT_SECONDS
+) -> Response:
+    """One HTML file to keep or print: the data's hash, the choices, the checks and the plots."""
+    backend = backend_of(request)
+    identity, model = await catalogue.open_ready(backend, ref)
+    if (found := await diagnose.report(backend, identity.id, "identity", wait)) is None:
+        return computing()
+
+    def reply() -> Response:
+        record = ModelReply.of(catalogue.find(backend.store, identity.id))
+        naming = record.model_dump(mode="json", include={"id", "name", "version", "created_at"})
+        page = plotter_of(model).report(naming, json.loads(found))
+        return HTMLResponse(page, headers={"Content-Security-Policy": security_policy()})
+
+    return await to_thread.run_sync(reply)

@@ -1,0 +1,112 @@
+"""Adding rows, downloading the table, and aliases."""
+
+from functools import partial
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Query, Request, Response
+
+from gpengine import training
+from gpengine_service.api.downloads import attachment
+from gpengine_service.api.new_models import STILL_FITTING, create_and_reply
+from gpengine_service.api.parsing.bodies import read_json
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
+from gpengine_service.api.parsing.parameters import (
+    DEFAULT_WAIT_SECONDS,
+    Alias,
+    IdempotencyKey,
+    ModelName,
+    Preview,
+    Reference,
+    Wait,
+    backend_of,
+)
+from gpengine_service.api.parsing.uploads import read_upload
+from gpengine_service.api.schemas import examples
+from gpengine_service.api.schemas.openapi import (
+    AS_FILES,
+    json_content,
+    problems,
+    request_body,
+    table_body,
+)
+from gpengine_service.api.schemas.replies import DataReply, JSONReply, ModelReply, ValidationReply
+from gpengine_service.api.schemas.requests import (
+    AliasRequest,
+    ObservationsForm,
+    ObservationsRequest,
+)
+from gpengine_service.operations import aliases, catalogue, observe
+
+router = APIRouter(tags=["Versions"])
+
+CHECKED: dict[int | str, dict[str, object]] = {
+    200: {"model": ValidationReply, "description": "The report of a `dry_run`, valid or not."}
+}
+
+
+@router.post(
+    "/models/{ref}/observations",
+    status_code=201,
+    response_model=ModelReply,
+    response_description="The next version is ready.",
+    responses=CHECKED | STILL_FITTING | problems(404, 409, 413, 415, 422, 429),
+    openapi_extra=table_body(ObservationsRequest, ObservationsForm, examples.OBSERVATIONS),
+)
+async def add_observations(
+    request: Request,
+    ref: Reference,
+    wait: Wait = DEFAULT_WAIT_SECONDS,
+    key: IdempotencyKey = None,
+    preview: Preview = 0,
+    # A field too, and documented as one. As a parameter it also works beside a JSON body.
+    dry_run: Annotated[bool, Query(include_in_schema=False)] = False,
+) -> Response:
+    """Add rows to the name's newest table, and fit its next version from a warm start."""
+    own = ["wait", "preview", "dry_run"]
+    table, fields = await read_upload(request, ObservationsRequest, ObservationsForm, own)
+    batch = backend_of(request), ref, table, fields.reading()
+    if dry_run or fields.dry_run:
+        return JSONReply(await to_thread.run_sync(observe.check, *batch, preview))
+    add = partial(observe.add_rows, *batch)
+    return await create_and_reply(request, add, table, fields, key, wait)
+
+
+@router.get(
+    "/models/{ref}/data",
+    response_model=DataReply,
+    responses=AS_FILES | problems(404, 406, 409, 422),
+)
+def download_the_table(request: Request, ref: Reference) -> Response:
+    """The training table: CSV, unless `Accept` prefers TSV, XLSX or JSON."""
+    format, backend = preferred_format(request, "csv"), backend_of(request)
+    model = catalogue.find(backend.store, ref)
+    if (stored := backend.store.artifact_or_plan(model.id)) is None:
+        raise catalogue.not_ready(model)
+    if format == "json":
+        rows = training.training_rows(stored, backend.limits)
+        return JSONReply({"model": model.label, "rows": rows}, headers=VARY)
+    return Response(
+        training.training_file(stored, backend.limits, format),
+        media_type=MEDIA_TYPES[format],
+        headers=VARY | attachment(model, f".{format}"),
+    )
+
+
+@router.put(
+    "/models/{name}/aliases/{alias}",
+    response_model_exclude_unset=True,
+    responses=problems(404, 409, 413, 415, 422),
+    openapi_extra=request_body(json_content(AliasRequest, examples.ALIAS)),
+)
+async def point_an_alias(request: Request, name: ModelName, alias: Alias) -> ModelReply:
+    """Make `name@alias` mean this ready version, for every request from now on."""
+    asked, backend = await read_json(request, AliasRequest), backend_of(request)
+    model = await to_thread.run_sync(aliases.point, backend, name, alias, asked.version)
+    return ModelReply.of(model)
+
+
+@router.delete("/models/{name}/aliases/{alias}", status_code=204, responses=problems(404, 422))
+def remove_an_alias(request: Request, name: ModelName, alias: Alias) -> None:
+    """The version that it pointed to stays."""
+    aliases.remove(backend_of(request), name, alias)

@@ -1,0 +1,147 @@
+"""The parts of the OpenAPI document that FastAPI can't infer from routes that read their body."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+from gpengine_service.api.middleware.scopes import scope_for
+from gpengine_service.api.parsing.bodies import FORM, JSON
+from gpengine_service.api.parsing.forms import FILE, field_types
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
+from gpengine_service.api.problems import MEDIA_TYPE
+from gpengine_service.api.schemas.replies import Problem
+
+DESCRIPTION = (
+    "Upload a lab's table of experiments, and get forecasts and draws with their uncertainty. "
+    "The examples use simulated data, and run as they are from the top of the page down."
+)
+TAGS = [
+    {"name": "Models", "description": "Fit a model to a table, and look it up."},
+    {"name": "Forecasts", "description": "Ask a ready model about new conditions."},
+    {"name": "Decisions", "description": "What next, at what dose, and is it different?"},
+    {"name": "Plots", "description": "Figures, and a report to keep."},
+    {"name": "Versions", "description": "Add rows, and promote or roll back with aliases."},
+    {"name": "Saved models", "description": "Move a model to or from Python or another service."},
+    {"name": "Deletion", "description": "Remove a version, or stop its fit."},
+    {"name": "Oversight", "description": "Who did what, and how the service is doing."},
+    {"name": "Health", "description": "For load balancers and container probes."},
+]
+_FILES = {
+    media_type: {"schema": {"type": "string", "format": "binary"}}
+    for media_type in MEDIA_TYPES.values()
+    if media_type != JSON
+}
+AS_FILES: dict[int | str, dict[str, Any]] = {200: {"content": _FILES}}
+_COMPONENT = "#/components/schemas/{model}"
+_MEANINGS = {
+    401: "The API key is missing, unknown or revoked.",
+    403: "The key lacks the scope or, with no keys, the Host or Origin is foreign.",
+    404: "There is no such model.",
+    406: "`Accept` allows none of the formats.",
+    409: "The model is not ready, or the request conflicts with its versions or aliases.",
+    413: "The request is past a size limit.",
+    415: "The body's media type is not one that the route takes.",
+    422: "The request, its table or its rows can't be used.",
+    429: "The queue of fits is full. `Retry-After` says when to try again.",
+    503: "The database can't be used. `Retry-After` says when to try again.",
+}
+_KEY = "From `gpengine keys create`. Needed once the service has any key."
+_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer", "description": _KEY},
+    "header": {"type": "apiKey", "in": "header", "name": "X-API-Key", "description": _KEY},
+}
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def request_body(*contents: dict[str, Any]) -> dict[str, Any]:
+    content = {kind: body for each in contents for kind, body in each.items()}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def table_body(
+    as_json: type[BaseModel], beside_file: type[BaseModel], example: dict[str, Any]
+) -> dict[str, Any]:
+    """JSON, a form, or the file itself with the fields in the query string."""
+    in_query = [
+        {
+            "name": name,
+            "in": "query",
+            "required": False,
+            "description": f"Only with a file. {field['description']}",
+            "schema": {key: field[key] for key in ("type", "items") if key in field},
+        }
+        for name, field in _text_fields(beside_file).items()
+    ]
+    form = form_content(beside_file, "The table, as CSV, TSV or XLSX.")
+    return request_body(json_content(as_json, example), form, _FILES) | {"parameters": in_query}
+
+
+def json_content(shape: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
+    return {JSON: {"schema": shape.model_json_schema(ref_template=_COMPONENT), "example": example}}
+
+
+def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    # The empty examples stop Swagger UI from filling each field with the word "string".
+    as_list = {"type": "array", "items": {"type": "string"}, "example": []}
+    as_text = {"type": "string", "example": ""}
+    return {
+        name: (as_list if "array" in field_types(shape)[name] else as_text)
+        | {"description": node.get("description", "")}
+        for name, node in shape.model_json_schema()["properties"].items()
+    }
+
+
+def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
+    schema, fields = shape.model_json_schema(), _text_fields(shape)
+    lists = [name for name, field in fields.items() if field["type"] == "array"]
+    file = {"type": "string", "format": "binary", "description": file_description}
+    form = {
+        "type": "object",
+        "required": [FILE, *schema.get("required", [])],
+        "properties": {FILE: file} | fields,
+    }
+    return {FORM: {"schema": form, "encoding": {name: {"explode": True} for name in lists}}}
+
+
+def _declare_keys(document: dict[str, Any]) -> None:
+    """The gate checks keys before FastAPI sees a request, so FastAPI can't know of them."""
+    document["components"]["securitySchemes"] = _SCHEMES
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            scope = scope_for(method.upper(), path)
+            refusals = problems(401, 403, 503) if scope else problems(403)
+            replies = {str(status): reply for status, reply in refusals.items()}
+            operation["responses"] = dict(sorted((replies | operation["responses"]).items()))
+            if scope:
+                operation["security"] = [{scheme: [scope.value]} for scheme in _SCHEMES]
+                note = f"A key needs the scope `{scope}`."
+                operation["description"] = f"{operation.get('description', '')}\n\n{note}"
+
+
+def complete_openapi(app: FastAPI) -> None:
+    """Add the components that the hand-made parts refer to, when the document is first wanted."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        if "securitySchemes" in document["components"]:  # FastAPI keeps the completed one
+            return document
+        _declare_keys(document)
+        components = document["components"]["schemas"]
+        components["Problem"] = Problem.model_json_schema(ref_template=_COMPONENT)
+        bodies = [
+            body["schema"]
+            for path in document["paths"].values()
+            for operation in path.values()
+            for body in operation.get("requestBody", {}).get("content", {}).values()
+        ]
+        for schema in (components["Problem"], *bodies):
+            components.update(schema.pop("$defs", {}))
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,218 @@
+"""What the service answers. Forecasts use these for the docs only, and a test holds them to it."""
+
+from datetime import datetime
+from typing import Any, Self
+
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+
+from gpengine.tables.schema import Kind
+from gpengine_service.api.schemas.redaction import without_rows
+from gpengine_service.caller import current_caller
+from gpengine_service.store import ModelRecord, Status
+
+
+class JSONReply(Response):
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return to_json(content, inf_nan_mode="null")
+
+
+class OpenFields(BaseModel):
+    """What the library adds to a description reaches clients with no change here."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Choice(BaseModel):
+    """One way to read a table."""
+
+    label: str = Field(description="For people.")
+    fields: dict[str, Any] = Field(
+        description="Add these to the request to take it. Lists are joined, and objects merged."
+    )
+
+
+class Notice(OpenFields):
+    """A problem or a warning."""
+
+    code: str = Field(description="Stable, for programs.")
+    message: str = Field(description="For people.")
+    field: str | None = Field(default=None, description="The request field at fault.")
+    row: int | None = Field(default=None, description="Counts data rows from 1.")
+    line: int | None = Field(default=None, description="Counts the lines of a file from 1.")
+    id: str | None = Field(default=None, description="The row's entry in the id column.")
+    column: str | None = None
+    value: str | float | bool | None = None
+    min: float | None = None
+    max: float | None = None
+    choices: list[Choice] | None = Field(
+        default=None,
+        description="The readings of an ambiguous table, or ways to bring back what was left out.",
+    )
+
+
+class Problem(BaseModel):
+    """An error, in the form of RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    code: str = Field(description="That of the first of `errors`.")
+    errors: list[Notice] = Field(description="The first 100 problems.")
+    total: int = Field(description="How many problems were found.")
+
+
+class Target(OpenFields):
+    column: str
+    kind: Kind
+    unit: str | None = None
+    reason: str | None = None
+
+
+class Feature(OpenFields):
+    column: str
+    role: str
+    unit: str | None = None
+    reason: str | None = None
+    levels: list[str] | None = None
+    nested_in: str | None = Field(
+        default=None, description="The group under one level of which each of these levels occurs."
+    )
+    min: float | None = None
+    max: float | None = None
+
+
+class Fit(OpenFields):
+    """What fitting decided."""
+
+    kernel: str
+    likelihood: str
+    output_transform: str
+    inference: str
+    fit_method: str
+    log_evidence: float | None = Field(description="Of the target in its own units.")
+    hyperparameters: dict[str, Any]
+    seconds: float
+
+
+class ModelIdentity(OpenFields):
+    id: str
+    name: str
+    version: int
+
+
+class ModelReply(ModelIdentity):
+    status: Status
+    progress: float = Field(description="From 0 to 1.")
+    created_at: datetime
+    parent: ModelIdentity | None = Field(description="The version whose table this one extends.")
+    aliases: list[str]
+    n_rows: int
+    data_sha256: str
+    target: Target
+    features: list[Feature]
+    settings: dict[str, Any] | None = Field(default=None, description="The fields as given.")
+    seed: int | None = None
+    library_version: str | None = None
+    fit: Fit | None = Field(description="Null unless the model is ready.")
+    warnings: list[Notice]
+    error: Notice | None = Field(description="Why the fit failed.")
+
+    @classmethod
+    def of(cls, record: ModelRecord) -> Self:
+        stored = ("id", "name", "version", "status", "progress", "created_at", "aliases", "error")
+        own = {name: getattr(record, name) for name in stored}
+        if lineage := record.lineage:
+            parent = {"id": lineage.parent_id, "version": lineage.parent_version}
+            left_out = [_rows_left_out(record.name, version) for version in lineage.skipped]
+            own["parent"] = parent | {"name": record.name}
+            own["warnings"] = record.description["warnings"] + left_out
+        whole = {"fit": None, "parent": None} | record.description | own
+        return cls.model_validate(whole if current_caller().may_read_rows else without_rows(whole))
+
+
+def _rows_left_out(name: str, version: int) -> dict[str, Any]:
+    message = (
+        f"{name}@{version} was passed over, so the rows that it was given are not in this version. "
+        "Send them again if they are wanted."
+    )
+    return {"code": "version_skipped", "message": message, "value": f"{name}@{version}"}
+
+
+class ValidationReply(OpenFields):
+    """How the table would be read, as far as it can be."""
+
+    valid: bool
+    n_rows: int
+    columns: list[str]
+    target: Target | None
+    features: list[Feature]
+    warnings: list[Notice]
+    errors: list[Notice] = Field(description="The first 100 problems.")
+    total: int = Field(description="How many problems were found.")
+    preview: list[dict[str, Any]] | None = Field(
+        default=None, description="If asked for: each `row`'s number, and its `cells` as text."
+    )
+
+
+class DataReply(BaseModel):
+    model: ModelIdentity
+    rows: list[dict[str, Any]]
+
+
+class ModelPage(BaseModel):
+    items: list[ModelReply]
+    next: str | None = Field(description="The path of the next page, or null on the last.")
+
+
+class Prediction(OpenFields):
+    """Every figure is on the target's own scale, and is null for a row with `errors`."""
+
+    keep: dict[str, Any] | None = None
+    mean: float | None
+    variance: float | None
+    sd: float | None
+    median: float | None
+    lower: float | None
+    upper: float | None
+    quantiles: list[float] | None = None
+    p_at_least: float | None = None
+    p_zero: float | None = Field(default=None, description="The chance of exactly 0.")
+    p_one: float | None = Field(default=None, description="The chance of the upper bound.")
+    percentile: float | None = Field(
+        default=None, description="With `check`: the result's place in the forecast, 0 to 100."
+    )
+    outside_interval: bool | None = Field(default=None, description="With `check`.")
+    warnings: list[Notice]
+    errors: list[Notice] | None = Field(default=None, description="With `on_error=report`.")
+
+
+class Answered(BaseModel):
+    model: ModelIdentity = Field(description="The exact version that answered.")
+    target: Target
+    request_id: str = Field(description="As in the `X-Request-ID` header, the log and /audit.")
+
+
+class Check(BaseModel):
+    checked: int = Field(description="The rows that carry a result.")
+    flagged: int = Field(description="Those outside their interval.")
+    expected: float = Field(description="How many chance alone would flag.")
+
+
+class PredictReply(Answered):
+    check: Check | None = Field(default=None, description="With `check`.")
+    predictions: list[Prediction] = Field(description="In the order of the rows.")
+
+
+class SamplesReply(Answered):
+    seed: int = Field(description="Send it back to repeat these draws.")
+    samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
+    warnings: list[Notice]
+
+
+class Health(BaseModel):
+    status: str

@@ -1,0 +1,85 @@
+"""The application, put together from its settings."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+
+from gpengine_service.api.middleware.body_limit import BodyLimit
+from gpengine_service.api.middleware.concurrency import Turns
+from gpengine_service.api.middleware.gate import Gate
+from gpengine_service.api.middleware.shortcut import Shortcut
+from gpengine_service.api.problems import answer_errors_as_problems
+from gpengine_service.api.routes import (
+    decisions,
+    diagnostics,
+    forecasts,
+    health,
+    models,
+    monitoring,
+    page,
+    plots,
+    saved_models,
+    versions,
+)
+from gpengine_service.api.schemas import openapi
+from gpengine_service.assembly import open_backend
+from gpengine_service.operations.access import open_access
+from gpengine_service.settings import Settings
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """Migrates the database. The workers live from the application's start-up to its shutdown."""
+    backend = open_backend(settings)
+    try:
+        access = open_access(settings, backend.database)
+    except BaseException:
+        backend.database.close()
+        raise
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        backend.runner.start()
+        try:
+            async with access.meter.sharing():
+                yield
+        finally:
+            backend.runner.stop()
+            backend.database.close()
+
+    app = FastAPIOffline(
+        title="gpengine",
+        version=version("gpengine"),
+        description=openapi.DESCRIPTION,
+        openapi_tags=openapi.TAGS,
+        generate_unique_id_function=lambda route: route.name,
+        redoc_url=None,
+        lifespan=lifespan,
+        # FastAPI would look for OpenTelemetry on each request, and hand it errors that quote cells.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.backend, app.state.access = backend, access
+    # Routes are tried in order, so the busiest go first.
+    for part in (
+        forecasts,
+        decisions,
+        models,
+        versions,
+        diagnostics,
+        plots,
+        saved_models,
+        monitoring,
+        health,
+    ):
+        app.include_router(part.router)
+    page.add_page(app)
+    # A request meets the last of these first.
+    app.add_middleware(Turns, paths=("/samples", "/suggest", "/solve", "/compare"))
+    app.add_middleware(Shortcut, path="/predict", endpoint=forecasts.predict)
+    app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
+    app.add_middleware(Gate, routes=app.routes, access=access, settings=settings)
+    answer_errors_as_problems(app)
+    openapi.complete_openapi(app)
+    return app

@@ -1,0 +1,110 @@
+"""A pool of warm worker processes: a queue in memory, and a thread to mind each one."""
+
+import logging
+import queue
+import threading
+from concurrent.futures import Future
+
+from gpengine_service.jobs.process import TaskFactory, WorkerProcess
+from gpengine_service.jobs.referee import Referee
+from gpengine_service.store import Job
+
+logger = logging.getLogger(__name__)
+
+PAUSE_AFTER_FAULT_SECONDS = 1.0
+
+
+class WorkerPool:
+    def __init__(self, make_task: TaskFactory, referee: Referee, size: int) -> None:
+        self.size = size
+        self._make_task = make_task
+        self._referee = referee
+        self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._stopping = threading.Event()
+        self._lock = threading.Lock()
+        self._unfinished: dict[Job, Future[None]] = {}
+        self._running: dict[Job, WorkerProcess] = {}
+        self._minders = [threading.Thread(target=self._mind, daemon=True) for _ in range(size)]
+
+    def start(self) -> None:
+        for minder in self._minders:
+            minder.start()
+
+    def submit(self, job: Job) -> Future[None]:
+        """Its ending. A job that is already waiting or running isn't added again."""
+        with self._lock:
+            if (ended := self._unfinished.get(job)) is None:
+                ended = self._unfinished[job] = Future()
+                self._queue.put(job)
+            if self._stopping.is_set():
+                self._release(job)
+            return ended
+
+    def ending(self, job: Job) -> Future[None] | None:
+        """None unless the job is waiting or running."""
+        return self._unfinished.get(job)
+
+    def cancel(self, job: Job) -> None:
+        """Forget a job, and kill its process if it has one."""
+        with self._lock:
+            if worker := self._running.get(job):
+                worker.kill()
+            self._release(job)
+
+    def stop(self) -> None:
+        """Kill the workers and release whoever waits. The store still knows what is unfinished."""
+        with self._lock:
+            self._stopping.set()
+            jobs = list(self._unfinished)
+        for job in jobs:
+            self.cancel(job)
+        minders, self._minders = self._minders, []
+        for _ in minders:
+            self._queue.put(None)
+        for minder in minders:
+            if minder.is_alive():  # the pool may never have been started
+                minder.join()
+
+    def _mind(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._use_up(WorkerProcess(self._make_task))
+            except Exception:
+                # Out of memory, disk or processes, which may pass. The pool must not shrink.
+                logger.exception("A worker could not be started or cleared up after")
+                self._stopping.wait(PAUSE_AFTER_FAULT_SECONDS)
+
+    def _use_up(self, worker: WorkerProcess) -> None:
+        """Hand jobs to one process for as long as it lives."""
+        try:
+            while (job := self._queue.get()) is not None:
+                self._run(job, worker)
+                if not worker.usable:
+                    return
+        finally:
+            worker.close()
+
+    def _run(self, job: Job, worker: WorkerProcess) -> None:
+        with self._lock:
+            if job not in self._unfinished:
+                return
+            if not worker.usable:  # it died while idle, which is not this job's fault
+                self._queue.put(job)
+                return
+            self._running[job] = worker
+        retry = True
+        try:
+            reason = worker.run(job, self._referee)
+            cancelled = job not in self._unfinished
+            retry = reason is not None and not cancelled and self._referee.should_retry(job, reason)
+        finally:
+            with self._lock:
+                del self._running[job]
+                if retry:
+                    self._queue.put(job)
+                else:
+                    self._release(job)
+
+    def _release(self, job: Job) -> None:
+        if ended := self._unfinished.pop(job, None):
+            ended.set_result(None)

@@ -1,0 +1,23 @@
+"""What the server asks of whatever runs its jobs."""
+
+from typing import Protocol
+
+from gpengine_service.store import Job
+
+
+class Runner(Protocol):
+    """A job is in the store before its runner hears of it."""
+
+    def start(self) -> None: ...
+
+    def stop(self) -> None:
+        """Release whoever waits. Unfinished work stays in the store. It can be called twice."""
+
+    def submit(self, job: Job) -> None:
+        """A job that is already waiting or running isn't added again."""
+
+    async def wait(self, job: Job, seconds: float) -> None:
+        """Return when the job ends, the time is up or the runner stops."""
+
+    def cancel(self, job: Job) -> None:
+        """Stop a job that the store no longer wants."""

@@ -1,0 +1,55 @@
+"""Who may call, and what is kept of their calls."""
+
+import ipaddress
+import socket
+from dataclasses import dataclass
+
+from gpengine_service.caller import acting_as
+from gpengine_service.errors import SetupError
+from gpengine_service.operations.keyring import Keyring
+from gpengine_service.operations.metrics import Meter
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database
+from gpengine_service.store.audit import AuditStore
+from gpengine_service.store.keys import KeyStore
+from gpengine_service.store.metrics import MetricStore
+
+
+@dataclass(frozen=True)
+class Access:
+    keyring: Keyring
+    trail: AuditStore
+    audit_predictions: bool
+    meter: Meter
+    first_key: str | None
+    """Only in the process that made it."""
+
+
+def open_access(settings: Settings, database: Database) -> Access:
+    """It refuses to let a service with no key face the network, unless that was asked for."""
+    keys, first_key = KeyStore(database), None
+    keyring = Keyring(keys, settings.api_key.get_secret_value() if settings.api_key else None)
+    if not (keyring.is_required or settings.open):
+        if settings.make_first_key:
+            with acting_as("service"):
+                first_key = keys.create_first()
+            # Not read back: if that failed, the key would be stored and never shown.
+            keyring.require()
+        elif not _is_loopback(settings.host):
+            raise SetupError(
+                f"With no API key, anyone who can reach {settings.host} could read and delete "
+                "models. Make a key with `gpengine keys create NAME --scope admin`, set "
+                "GPENGINE_API_KEY, or pass --open to serve with no key."
+            )
+    meter = Meter(MetricStore(database))
+    return Access(keyring, AuditStore(database), settings.audit_predictions, meter, first_key)
+
+
+def _is_loopback(host: str) -> bool:
+    """A name is listened on at every address that it has."""
+    try:
+        found = socket.getaddrinfo(host or None, 0, flags=socket.AI_PASSIVE)
+    except (OSError, UnicodeError):
+        message = f"The host {host!r} has no address. Give --host an address, such as 127.0.0.1."
+        raise SetupError(message) from None
+    return all(ipaddress.ip_address(address[0]).is_loopback for *_, address in found)

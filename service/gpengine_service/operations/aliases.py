@@ -1,0 +1,23 @@
+"""Promoting and rolling back: pointing an alias at a version."""
+
+from gpengine_service.errors import NotFoundError, RequestError
+from gpengine_service.operations import catalogue
+from gpengine_service.operations.backend import Backend
+from gpengine_service.store import ALIAS_RULE, ModelRecord, is_alias, is_name
+
+
+def point(backend: Backend, name: str, alias: str, version: int) -> ModelRecord:
+    if not is_alias(alias):
+        raise RequestError("invalid_alias", ALIAS_RULE)
+    ref = f"{name}@{version}"
+    model = catalogue.find(backend.store, ref)
+    catalogue.require_ready(model)
+    if not backend.aliases.point(alias, model):  # deleted since it was found
+        raise catalogue.unknown(ref)
+    return catalogue.find(backend.store, ref)
+
+
+def remove(backend: Backend, name: str, alias: str) -> None:
+    if not (is_name(name) and is_alias(alias) and backend.aliases.remove(name, alias)):
+        message = "That name has no such alias. GET /models lists each version's aliases."
+        raise NotFoundError("unknown_alias", message)

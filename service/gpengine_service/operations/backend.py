@@ -1,0 +1,22 @@
+"""The parts that operations work with, put together by `open_backend`."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from gpengine.limits import Limits
+from gpengine_service.jobs.runner import Runner
+from gpengine_service.operations.cache import ModelCache
+from gpengine_service.store import AliasStore, Database, DiagnosticsStore, ModelStore, ReceiptStore
+
+
+@dataclass(frozen=True)
+class Backend:
+    limits: Limits
+    database: Database
+    store: ModelStore
+    aliases: AliasStore
+    receipts: ReceiptStore
+    key_lifetime: timedelta
+    diagnostics: DiagnosticsStore
+    runner: Runner
+    cache: ModelCache

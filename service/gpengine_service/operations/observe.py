@@ -1,0 +1,114 @@
+"""Adding rows to a name's table.
+
+Rows always go on top of the name's head, even one that is still fitting or a batch whose fit
+failed. So an upload's versions form one line, and the newest has every row that was added to it.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from gpengine import training
+from gpengine.tables import ReadingOptions
+from gpengine_service.errors import ConflictError, UnavailableError
+from gpengine_service.operations import catalogue
+from gpengine_service.operations.backend import Backend
+from gpengine_service.operations.creation import Table
+from gpengine_service.store import (
+    Among,
+    Claim,
+    Head,
+    Lineage,
+    ModelRecord,
+    ModelStore,
+    Ref,
+    Status,
+    parents,
+)
+
+# A try is lost only to another request that succeeded.
+MOST_TRIES = 100
+
+
+class _OvertakenError(Exception):
+    """The head changed while the new rows were being checked."""
+
+
+def add_rows(
+    backend: Backend, text: str, table: Table, reading: ReadingOptions, claim: Claim | None
+) -> ModelRecord:
+    """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
+    for parent, among, stored in _tries(backend.store, text):
+        backend.store.check_room()
+        if _is_refit(parent, table):
+            planned = training.Plan.from_bytes(stored, backend.limits)
+        else:
+            planned = training.plan_update(stored, table, reading, backend.limits)
+        with suppress(_OvertakenError):
+            return backend.store.add(
+                parent.name,
+                planned.describe(),
+                plan=planned.to_bytes(),
+                admit=partial(_lineage, parent),
+                among=among,
+                claim=claim,
+            )
+    raise _busy()
+
+
+def check(
+    backend: Backend, text: str, table: Table, reading: ReadingOptions, preview: int
+) -> dict[str, Any]:
+    """What `add_rows` would make of the rows, and every problem that it would find in them."""
+    for parent, _, stored in _tries(backend.store, text):
+        report = training.check_update(stored, table, reading, backend.limits, preview)
+        if _is_refit(parent, table):  # having no rows is then no fault
+            warnings = parent.description["warnings"]
+            return report | {"valid": True, "errors": [], "total": 0, "warnings": warnings}
+        return report
+    raise _busy()
+
+
+def _is_refit(parent: ModelRecord, table: Table) -> bool:
+    """No rows at all ask for another try at a failed fit, as after a limit was raised."""
+    return parent.status is Status.FAILED and table == []
+
+
+def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, Among, bytes]]:
+    """The parent, the versions that it is the newest of, and its table, looked up afresh."""
+    for _ in range(MOST_TRIES):
+        parent, among = _parent(store, text)
+        if (stored := store.artifact_or_plan(parent.id)) is not None:
+            yield parent, among, stored
+
+
+def _busy() -> UnavailableError:
+    message = "Too many requests are adding to this name at once. No rows were added: try again."
+    return UnavailableError("name_busy", message)
+
+
+def _parent(store: ModelStore, text: str) -> tuple[ModelRecord, Among]:
+    named = catalogue.find(store, text)
+    is_bare_name = (ref := Ref.parse(text)) is not None and ref.is_bare_name
+    among = parents(None if is_bare_name else named.origin)
+    head = store.head(named.name, among)
+    if head and is_bare_name:
+        return head.model, among
+    if head is None or named.status is Status.CANCELLED:
+        raise catalogue.not_ready(named)
+    if head.model.origin != named.origin:
+        name, newest = named.name, f"{named.name}@{head.model.version}"
+        raise ConflictError(
+            "version_superseded",
+            f"{newest} comes from another upload than {name}@{named.version}, and a version built "
+            f"on the older one would lack its rows. Add to {name} to build on {newest}, or first "
+            "delete the versions from that upload on.",
+        )
+    return head.model, among
+
+
+def _lineage(parent: ModelRecord, head: Head | None) -> Lineage:
+    if head is None or head.model.id != parent.id:
+        raise _OvertakenError
+    return Lineage(parent.id, parent.version, parent.origin, head.skipped)

@@ -1,0 +1,53 @@
+"""Aliases, such as `production`. Each points at one ready version of its name."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from gpengine_service.store import audit
+from gpengine_service.store.database import Database
+from gpengine_service.store.names import lock_name
+from gpengine_service.store.records import Identity, Status
+from gpengine_service.store.tables import aliases, models
+
+
+class AliasStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def point(self, alias: str, model: Identity) -> bool:
+        """False, with nothing changed, unless the model is still there and ready."""
+        ready = sa.select(models.c.id).where(
+            models.c.id == model.id, models.c.status == Status.READY
+        )
+        with self._database.transaction() as connection:
+            lock_name(connection, model.name)
+            if connection.scalar(ready) is None:
+                return False
+            audit.record_promotion(connection, alias, model)
+            connection.execute(_removal(model.name, alias))
+            connection.execute(
+                aliases.insert().values(name=model.name, alias=alias, model_id=model.id)
+            )
+            return True
+
+    def remove(self, name: str, alias: str) -> bool:
+        """False if there was no such alias."""
+        with self._database.transaction() as connection:
+            lock_name(connection, name)
+            audit.record_alias_removal(connection, name, alias)
+            return connection.execute(_removal(name, alias)).rowcount == 1
+
+
+def aliases_of(connection: sa.Connection, model_ids: Sequence[str]) -> defaultdict[str, list[str]]:
+    query = sa.select(aliases).where(aliases.c.model_id.in_(model_ids))
+    found = defaultdict(list)
+    # Sorted here, since each database has its own collation.
+    for row in sorted(connection.execute(query), key=lambda row: row.alias):
+        found[row.model_id].append(row.alias)
+    return found
+
+
+def _removal(name: str, alias: str) -> sa.Delete:
+    return aliases.delete().where(aliases.c.name == name, aliases.c.alias == alias)

@@ -1,0 +1,123 @@
+"""The audit trail. An entry is written in its change's transaction: both happen, or neither."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from gpengine_service.caller import current_caller
+from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.records import Identity, ModelRecord, Status
+from gpengine_service.store.tables import aliases, audit, models
+
+_IDENTITIES = sa.select(models.c.id, models.c.name, models.c.version, models.c.status)
+
+
+class Action(StrEnum):
+    TRAIN = "train"
+    IMPORT = "import"
+    ADD_ROWS = "add_rows"
+    PROMOTE = "promote"
+    REMOVE_ALIAS = "remove_alias"
+    DELETE = "delete"
+    PREDICT = "predict"
+    SAMPLE = "sample"
+    SUGGEST = "suggest"
+    SOLVE = "solve"
+    COMPARE = "compare"
+    CREATE_KEY = "create_key"
+    REVOKE_KEY = "revoke_key"
+
+
+@dataclass(frozen=True)
+class Entry:
+    position: int
+    time: datetime
+    actor: str
+    action: str
+    request_id: str | None
+    model_id: str | None
+    name: str | None
+    version: int | None
+    details: dict[str, Any]
+
+
+class AuditStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, action: Action, model: Identity, details: dict[str, Any]) -> None:
+        """For what changes nothing else."""
+        with self._database.transaction() as connection:
+            record(connection, action, model, **details)
+
+    def newest(
+        self,
+        count: int,
+        before: int | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        **equal: object,
+    ) -> list[Entry]:
+        """`since` and `until` are in UTC, without their zone. `equal` gives columns' values."""
+        query = sa.select(audit).filter_by(**equal).order_by(audit.c.position.desc()).limit(count)
+        if before is not None:
+            query = query.where(audit.c.position < before)
+        if since is not None:
+            query = query.where(audit.c.time >= since)
+        if until is not None:
+            query = query.where(audit.c.time < until)
+        with self._database.transaction() as connection:
+            rows = connection.execute(query).all()
+        return [Entry(**row._asdict() | {"time": row.time.replace(tzinfo=UTC)}) for row in rows]
+
+
+def record(
+    connection: sa.Connection, action: Action, model: Identity | None, **details: Any
+) -> None:
+    caller = current_caller()
+    subject = {"model_id": model.id, "name": model.name, "version": model.version} if model else {}
+    who = {"actor": caller.actor, "request_id": caller.request_id}
+    what = {"time": utc_now(), "action": action.value, "details": details}
+    connection.execute(audit.insert(), who | what | subject)
+
+
+def record_new_model(connection: sa.Connection, model: ModelRecord) -> None:
+    table = {field: model.description.get(field) for field in ("n_rows", "data_sha256")}
+    if model.lineage:
+        parent = model.lineage.parent_version
+        record(connection, Action.ADD_ROWS, model, **table, parent_version=parent)
+    else:
+        action = Action.IMPORT if model.status is Status.READY else Action.TRAIN
+        record(connection, action, model, **table)
+
+
+def record_promotion(connection: sa.Connection, alias: str, model: Identity) -> None:
+    """Call it before the alias moves."""
+    previous = _pointed_at(connection, model.name, alias)
+    version = previous.version if previous else None
+    record(connection, Action.PROMOTE, model, alias=alias, previous_version=version)
+
+
+def record_alias_removal(connection: sa.Connection, name: str, alias: str) -> None:
+    """Call it before the alias goes. Nothing is recorded if there is none."""
+    if model := _pointed_at(connection, name, alias):
+        record(connection, Action.REMOVE_ALIAS, model, alias=alias)
+
+
+def record_deletion(connection: sa.Connection, model_id: str) -> None:
+    """Call it before the model goes. Nothing is recorded if there is none."""
+    if model := _identity(connection, _IDENTITIES.where(models.c.id == model_id)):
+        record(connection, Action.DELETE, model, status=model.status)
+
+
+def _pointed_at(connection: sa.Connection, name: str, alias: str) -> Identity | None:
+    pointed = _IDENTITIES.join(aliases, aliases.c.model_id == models.c.id)
+    return _identity(connection, pointed.where(aliases.c.name == name, aliases.c.alias == alias))
+
+
+def _identity(connection: sa.Connection, query: sa.Select[Any]) -> Identity | None:
+    row = connection.execute(query).first()
+    return Identity(row.id, row.name, row.version, Status(row.status)) if row else None

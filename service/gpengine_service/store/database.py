@@ -1,0 +1,117 @@
+"""Connections, transactions and migrations, on SQLite or on PostgreSQL."""
+
+import json
+import logging
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import BinaryIO
+
+import sqlalchemy as sa
+
+from gpengine_service.errors import UnavailableError
+from gpengine_service.settings import Settings
+from gpengine_service.store.dialect import Dialect, Insert, Lock, from_later_release
+from gpengine_service.store.records import Job
+from gpengine_service.store.scratch import Scratch
+from gpengine_service.store.sqlite import SQLite
+
+logger = logging.getLogger(__name__)
+
+# In an outage every request fails alike, and one line of the log says as much as a thousand.
+COMPLAINT_INTERVAL_SECONDS = 10
+
+
+class Database:
+    def __init__(self, source: Settings | BinaryIO) -> None:
+        """The store that the settings name, or a passing copy of a backup."""
+        self._dialect = _dialect_for(source)
+        self._complained_at = -math.inf
+        self.location = self._dialect.location
+        self.is_remote = not isinstance(self._dialect, SQLite)
+        """Whether any query may wait on a network, and so must stay off the event loop."""
+
+    def migrate(self) -> None:
+        """Create the tables, or bring them up to date. Of several processes, the first does it."""
+        # Imported here because fit processes open the database too, and never migrate it.
+        from alembic import command, config, util
+
+        self._dialect.prepare()
+        alembic = config.Config()
+        alembic.set_main_option("script_location", "gpengine_service.store:migrations")
+        with self.transaction() as connection:
+            self._dialect.begin_migration(connection)
+            alembic.attributes["connection"] = connection
+            try:
+                command.upgrade(alembic, "head")
+            except util.CommandError as error:
+                raise from_later_release(error) from error
+
+    @contextmanager
+    def transaction(self) -> Iterator[sa.Connection]:
+        """Each statement sees every earlier commit, so lock a thing before deciding by it."""
+        try:
+            with self._dialect.engine.begin() as connection:
+                yield connection
+        except sa.exc.DBAPIError as error:
+            raise self._unavailable(error.orig or error) from error
+        except sa.exc.TimeoutError as error:  # no connection came free
+            raise self._unavailable(error) from error
+
+    def insert(self, table: sa.Table) -> Insert:
+        """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return self._dialect.insert(table)
+
+    def lock(self, connection: sa.Connection, lock: Lock) -> None:
+        self._dialect.lock(connection, lock)
+
+    def enqueue(self, connection: sa.Connection, job: Job) -> None:
+        self._dialect.enqueue(connection, job)
+
+    def erase_deleted(self, at_any_cost: bool = False) -> None:
+        """Clear the files of what deletions left in them. `at_any_cost` is for start-up."""
+        self._dialect.erase_deleted(at_any_cost)
+
+    def change_mark(self) -> int | None:
+        """A number that changes when any process commits, at a fraction of a query's cost.
+
+        None on PostgreSQL, which has no such thing.
+        """
+        return self._dialect.change_mark()
+
+    def close(self) -> None:
+        self._dialect.close()
+
+    def _unavailable(self, cause: BaseException) -> UnavailableError:
+        if time.monotonic() - self._complained_at > COMPLAINT_INTERVAL_SECONDS:
+            self._complained_at = time.monotonic()
+            # Later lines can quote a row.
+            logger.warning("The database failed: %s", str(cause).partition("\n")[0])
+        return self._dialect.explain(cause)
+
+
+def utc_now() -> datetime:
+    """Without its zone, as the columns hold it."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+def _dialect_for(source: Settings | BinaryIO) -> Dialect:
+    # Parameters hold users' tables, which must stay out of the logs.
+    options = {"hide_parameters": True, "json_serializer": _strict_json}
+    if not isinstance(source, Settings):
+        return Scratch(source, **options)
+    if source.database_url is None:
+        return SQLite(source.data_dir, **options)
+    try:
+        from gpengine_service.store.postgres import PostgreSQL
+    except ImportError as error:
+        message = "PostgreSQL needs more packages: pip install 'gpengine[postgres]'."
+        raise UnavailableError("store_unavailable", message) from error
+    return PostgreSQL(source.database_url, **options)
+
+
+def _strict_json(value: object) -> str:
+    """PostgreSQL refuses NaN and Infinity. They become null, as they do in a reply."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))

@@ -1,0 +1,62 @@
+"""What differs between SQLite and PostgreSQL."""
+
+from enum import IntEnum
+from typing import Protocol
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from gpengine_service.errors import UnavailableError
+from gpengine_service.store.records import Job
+
+Insert = postgresql.Insert | sqlite.Insert
+
+
+class Lock(IntEnum):
+    """PostgreSQL's advisory locks share one range of numbers, so these start with "gpen"."""
+
+    MIGRATION = 0x6770656E_00000001
+    QUEUE = 0x6770656E_00000002
+
+
+class Dialect(Protocol):
+    engine: sa.Engine
+    location: str
+    """For people to read. It holds no password."""
+
+    def prepare(self) -> None:
+        """Make the place that the database needs."""
+
+    def begin_migration(self, connection: sa.Connection) -> None:
+        """Shut out other migrations, and bring the dialect's own tables up to date."""
+
+    def insert(self, table: sa.Table) -> Insert: ...
+
+    def lock(self, connection: sa.Connection, lock: Lock) -> None:
+        """Until the transaction ends. Call it after the transaction's first write."""
+
+    def enqueue(self, connection: sa.Connection, job: Job) -> None:
+        """Send a job to the workers of other machines, if and when the transaction commits."""
+
+    def erase_deleted(self, at_any_cost: bool) -> None: ...
+
+    def change_mark(self) -> int | None: ...
+
+    def explain(self, cause: BaseException) -> UnavailableError:
+        """A driver's error, in words that any client may read."""
+
+    def close(self) -> None: ...
+
+
+def disk_full() -> UnavailableError:
+    message = "The database's disk is full, so nothing was changed. Free some space, and try again."
+    return UnavailableError("store_full", message)
+
+
+def unusable(reason: object) -> UnavailableError:
+    return UnavailableError("store_unavailable", f"The database can't be used: {reason}.")
+
+
+def from_later_release(reason: object) -> UnavailableError:
+    message = f"The database comes from a later release of gpengine: {reason}."
+    return UnavailableError("store_unavailable", message)

@@ -1,0 +1,93 @@
+"""A fit's way from `queued` to `ready` or `failed`.
+
+Every step applies only to an unfinished model. So a job delivered twice, or a worker that hasn't
+heard of a cancellation, can't change a model that has ended.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from gpengine.errors import Notice
+from gpengine_service.store.database import Database
+from gpengine_service.store.metrics import count_fit
+from gpengine_service.store.records import UNFINISHED, Status
+from gpengine_service.store.tables import models, payloads
+
+_IS_UNFINISHED = models.c.status.in_(UNFINISHED)
+_UNFINISHED_IDS = sa.select(models.c.id).where(_IS_UNFINISHED).order_by(models.c.position)
+
+
+class FitStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def unfinished(self) -> list[str]:
+        """Oldest first."""
+        with self._database.transaction() as connection:
+            return list(connection.scalars(_UNFINISHED_IDS))
+
+    def is_unfinished(self, model_id: str) -> bool:
+        with self._database.transaction() as connection:
+            return connection.scalar(_UNFINISHED_IDS.where(models.c.id == model_id)) is not None
+
+    def requeue_unfinished(self) -> list[str]:
+        """Mark what a restart cut short as queued, and return all that waits, oldest first."""
+        with self._database.transaction() as connection:
+            connection.execute(
+                models.update().where(_IS_UNFINISHED).values(status=Status.QUEUED, progress=0.0)
+            )
+            return list(connection.scalars(_UNFINISHED_IDS))
+
+    def requeue(self, model_id: str) -> None:
+        with self._database.transaction() as connection:
+            _advance(connection, model_id, status=Status.QUEUED, progress=0.0)
+
+    def start(self, model_id: str) -> bytes | None:
+        """The plan to run, or None if the model no longer needs a fit."""
+        with self._database.transaction() as connection:
+            if not _advance(connection, model_id, status=Status.FITTING, progress=0.0):
+                return None
+            return connection.scalar(
+                sa.select(payloads.c.plan).where(payloads.c.model_id == model_id)
+            )
+
+    def report(self, model_id: str, progress: float) -> bool:
+        """False if the model no longer needs a fit."""
+        with self._database.transaction() as connection:
+            return _advance(connection, model_id, status=Status.FITTING, progress=progress)
+
+    def finish(self, model_id: str, description: dict[str, Any], artifact: bytes) -> None:
+        with self._database.transaction() as connection:
+            if _advance(
+                connection, model_id, status=Status.READY, progress=1.0, description=description
+            ):
+                payload = payloads.update().where(payloads.c.model_id == model_id)
+                connection.execute(payload.values(plan=None, artifact=artifact))
+                seconds = description["fit"]["seconds"]
+                count_fit(self._database, connection, "ready", seconds)
+
+    def fail(self, model_id: str, error: Notice) -> None:
+        """The plan stays, so that the rows it was given can still be downloaded."""
+        with self._database.transaction() as connection:
+            if _advance(connection, model_id, status=Status.FAILED, error=error.to_dict()):
+                count_fit(self._database, connection, "failed")
+
+    def count_crash(self, model_id: str) -> int | None:
+        """The crashes so far, or None if the model no longer needs a fit."""
+        with self._database.transaction() as connection:
+            if not _advance(
+                connection,
+                model_id,
+                status=Status.QUEUED,
+                progress=0.0,
+                crashes=models.c.crashes + 1,
+            ):
+                return None
+            count_fit(self._database, connection, "crashed")
+            return connection.scalar(sa.select(models.c.crashes).where(models.c.id == model_id))
+
+
+def _advance(connection: sa.Connection, model_id: str, **values: Any) -> bool:
+    update = models.update().where(models.c.id == model_id, _IS_UNFINISHED)
+    return connection.execute(update.values(**values)).rowcount == 1

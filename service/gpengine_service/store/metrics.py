@@ -1,0 +1,68 @@
+"""The figures of /metrics. They are kept in the database, so any process can give them all."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.records import Status
+from gpengine_service.store.tables import models, timings
+
+FITS, REQUESTS = "fits", "requests"
+FIT_BOUNDS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0, math.inf)
+
+
+class Bucket(NamedTuple):
+    """The events that took at most `bound` seconds, and longer than the bound before it."""
+
+    metric: str
+    labels: str
+    bound: str
+    events: int
+    seconds: float
+
+
+class Census(NamedTuple):
+    models: dict[Status, int]
+    longest_wait_seconds: float
+    buckets: list[Bucket]
+
+
+class MetricStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, buckets: Iterable[Bucket]) -> None:
+        with self._database.transaction() as connection:
+            _add(self._database, connection, buckets)
+
+    def census(self) -> Census:
+        by_status = sa.select(models.c.status, sa.func.count(), sa.func.min(models.c.created_at))
+        with self._database.transaction() as connection:
+            groups = connection.execute(by_status.group_by(models.c.status)).all()
+            buckets = sorted(Bucket(*row) for row in connection.execute(sa.select(timings)))
+        counts, waited = dict.fromkeys(Status, 0), 0.0
+        for status, count, oldest in groups:
+            counts[Status(status)] = count
+            if status == Status.QUEUED:
+                waited = max(0.0, (utc_now() - oldest).total_seconds())
+        return Census(counts, waited, buckets)
+
+
+def count_fit(
+    database: Database, connection: sa.Connection, outcome: str, seconds: float = 0.0
+) -> None:
+    """`outcome` is ready, failed or crashed. Unlike the model's row, this outlives a deletion."""
+    bound = FIT_BOUNDS[bisect_left(FIT_BOUNDS, seconds)]
+    _add(database, connection, [Bucket(FITS, outcome, str(bound), 1, seconds)])
+
+
+def _add(database: Database, connection: sa.Connection, buckets: Iterable[Bucket]) -> None:
+    insert = database.insert(timings)
+    sums = {name: timings.c[name] + insert.excluded[name] for name in ("events", "seconds")}
+    adding = insert.on_conflict_do_update(index_elements=list(timings.primary_key), set_=sums)
+    # In one order, so that two processes can't deadlock.
+    connection.execute(adding, [bucket._asdict() for bucket in sorted(buckets)])

@@ -1,0 +1,63 @@
+"""Procrastinate's tables, which live in the same PostgreSQL database as the models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+import psycopg
+import sqlalchemy as sa
+from procrastinate import App, SyncPsycopgConnector
+from procrastinate.exceptions import ConnectorException
+from procrastinate.schema import SchemaManager
+
+from gpengine_service.store.dialect import from_later_release
+from gpengine_service.store.records import Job
+
+TASK = "gpengine.work"
+
+# Never opened: each job is deferred on its caller's connection.
+_DEFERRER = App(connector=SyncPsycopgConnector())
+
+_jobs = sa.table("procrastinate_jobs", sa.column("task_name"), sa.column("args", sa.JSON))
+# Procrastinate ships its migrations as SQL files, and leaves it to us to know which have run.
+_applied = sa.Table(
+    "procrastinate_migrations", sa.MetaData(), sa.Column("name", sa.Text, primary_key=True)
+)
+
+
+def migrate(connection: sa.Connection) -> None:
+    """The whole schema the first time, and after that the migrations that are new."""
+    shipped = {path.name: path for path in Path(SchemaManager.get_migrations_path()).glob("*.sql")}
+    _applied.create(connection, checkfirst=True)
+    applied = set(connection.scalars(sa.select(_applied.c.name)))
+    if unknown := applied - shipped.keys():
+        raise from_later_release(f"its queue has had the migration {max(unknown)}")
+    if not (new := sorted(shipped.keys() - applied)):
+        return
+    scripts = [shipped[name].read_text(encoding="utf-8") for name in new]
+    with _driver(connection) as driver:
+        for script in scripts if applied else [SchemaManager.get_schema()]:
+            driver.execute(script.encode())
+    connection.execute(_applied.insert(), [{"name": name} for name in new])
+
+
+def defer(connection: sa.Connection, job: Job) -> None:
+    with _driver(connection) as driver:
+        _DEFERRER.configure_task(TASK, connection=driver).defer(**job._asdict())
+
+
+def deferred(connection: sa.Connection) -> set[Job]:
+    """The jobs that wait or run. One that has ended is deleted."""
+    arguments = connection.scalars(sa.select(_jobs.c.args).where(_jobs.c.task_name == TASK))
+    return {Job(**each) for each in arguments}
+
+
+@contextmanager
+def _driver(connection: sa.Connection) -> Iterator[psycopg.Connection[Any]]:
+    """psycopg's own connection, in the same transaction, with errors as SQLAlchemy gives them."""
+    try:
+        yield cast(psycopg.Connection[Any], connection.connection.driver_connection)
+    except (psycopg.Error, ConnectorException) as error:
+        cause = error.__cause__ if isinstance(error, ConnectorException) else error
+        raise sa.exc.DatabaseError(None, None, cause or error) from error

@@ -1,0 +1,90 @@
+"""What each idempotency key made, and what its request was told. Each caller has its own keys."""
+
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from gpengine_service.caller import current_caller
+from gpengine_service.errors import ConflictError
+from gpengine_service.store import tombstone
+from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.records import UNFINISHED, ModelRecord, Status
+from gpengine_service.store.tables import receipts
+
+_RECORD = TypeAdapter(ModelRecord)
+
+
+class Claim(NamedTuple):
+    """A request's bid for a key."""
+
+    key: str
+    fingerprint: str
+    lifetime: timedelta
+
+
+class Receipt(NamedTuple):
+    fingerprint: str
+    model: ModelRecord
+    """As the first reply gave it or, until there is one, as it was added."""
+    answered: bool
+
+
+class ReceiptStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def find(self, key: str) -> Receipt | None:
+        query = sa.select(receipts).where(_is_callers(key), receipts.c.expires_at > utc_now())
+        with self._database.transaction() as connection:
+            row = connection.execute(query).first()
+        if row is None:
+            return None
+        return Receipt(row.fingerprint, _RECORD.validate_python(row.model), row.answered)
+
+    def keep_answer(self, key: str, model: ModelRecord) -> None:
+        """Only the first is kept."""
+        # The key may have expired, and gone to another request, during a long wait.
+        same = receipts.c.model_id == model.id
+        keeping = receipts.update().where(_is_callers(key), same, ~receipts.c.answered)
+        with self._database.transaction() as connection:
+            connection.execute(keeping.values(model=_as_json(model), answered=True))
+
+
+def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -> None:
+    """In the transaction that adds the model, so that the primary key lets only one be added."""
+    now = utc_now()
+    connection.execute(receipts.delete().where(receipts.c.expires_at <= now))
+    issuing = receipts.insert().values(
+        actor=current_caller().actor,
+        key=claim.key,
+        fingerprint=claim.fingerprint,
+        expires_at=now + claim.lifetime,
+        model=_as_json(model),
+        answered=False,
+        model_id=model.id,
+    )
+    try:
+        connection.execute(issuing)
+    except sa.exc.IntegrityError:
+        message = "Another request took this Idempotency-Key at the same moment. Try again."
+        raise ConflictError("idempotency_key_in_use", message) from None
+
+
+def erase_receipt(connection: sa.Connection, model_id: str) -> None:
+    """It counts as answered, so that a request which still waits can't write the labels back."""
+    its = receipts.c.model_id == model_id
+    if row := connection.execute(sa.select(receipts).where(its).with_for_update()).first():
+        kept = tombstone.record(row.model)
+        if not row.answered and kept["status"] in UNFINISHED:
+            kept["status"] = Status.CANCELLED
+        connection.execute(receipts.update().where(its).values(model=kept, answered=True))
+
+
+def _is_callers(key: str) -> sa.ColumnElement[bool]:
+    return sa.and_(receipts.c.actor == current_caller().actor, receipts.c.key == key)
+
+
+def _as_json(model: ModelRecord) -> Any:
+    return _RECORD.dump_python(model, mode="json")

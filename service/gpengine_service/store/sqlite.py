@@ -1,0 +1,113 @@
+"""The embedded database: one file, with one writer at a time."""
+
+import logging
+import sqlite3
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.pool import PoolProxiedConnection
+
+from gpengine_service.errors import UnavailableError
+from gpengine_service.store.dialect import Insert, Lock, disk_full, unusable
+from gpengine_service.store.erasure import Eraser
+from gpengine_service.store.records import Job
+
+logger = logging.getLogger(__name__)
+
+FILE_NAME = "gpengine.db"
+LOCK_WAIT_SECONDS = 30
+# How a quota, or a disk too full to grow the write-ahead log's index, shows itself.
+_FAILED_WRITES = (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+
+
+class SQLite:
+    def __init__(self, data_dir: Path, **engine_options: Any) -> None:
+        self._data_dir = data_dir
+        self.location = str(data_dir.resolve())
+        self.engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(data_dir / FILE_NAME)),
+            connect_args={"timeout": LOCK_WAIT_SECONDS},
+            # A reader never waits for a connection while writers queue for the lock.
+            max_overflow=-1,
+            **engine_options,
+        )
+        sa.event.listen(self.engine, "connect", _configure)
+        self._eraser = Eraser(self.engine)
+
+    def prepare(self) -> None:
+        self._data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # SQLite gives the log and its index the database's mode. Opening one that exists would
+        # release this process's locks on it.
+        with suppress(FileExistsError):
+            (self._data_dir / FILE_NAME).touch(mode=0o600, exist_ok=False)
+        database = (self._data_dir / FILE_NAME).resolve()
+        for ending in ("", "-wal", "-shm", "-journal"):
+            _make_private(database.with_name(database.name + ending))
+
+    def begin_migration(self, connection: sa.Connection) -> None:
+        # sqlite3 opens no transaction for DDL, and a kill must not leave half a schema.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def insert(self, table: sa.Table) -> Insert:
+        return sqlite.insert(table)
+
+    def lock(self, connection: sa.Connection, lock: Lock) -> None:
+        """The transaction's first write has already shut out every other writer."""
+
+    def enqueue(self, connection: sa.Connection, job: Job) -> None:
+        """The only workers are the server's own, and it hands them their jobs."""
+
+    def erase_deleted(self, at_any_cost: bool) -> None:
+        self._eraser.erase(at_any_cost)
+
+    def change_mark(self) -> int:
+        try:
+            return self._watching.execute("PRAGMA data_version").fetchall()[0][0]
+        except sqlite3.DatabaseError as error:
+            raise self.explain(error) from error
+
+    @cached_property
+    def _watcher(self) -> PoolProxiedConnection:
+        # data_version ignores a connection's own commits, so this one never writes.
+        return self.engine.raw_connection()
+
+    @cached_property
+    def _watching(self) -> Any:
+        return self._watcher.cursor()
+
+    def explain(self, cause: BaseException) -> UnavailableError:
+        code = getattr(cause, "sqlite_errorcode", None)
+        if code == sqlite3.SQLITE_FULL:
+            return disk_full()
+        if code in _FAILED_WRITES:
+            return unusable(f"{cause}. Its disk may be full, or past a quota")
+        return unusable(cause)
+
+    def close(self) -> None:
+        self._eraser.close()
+        vars(self).pop("_watching", None)
+        if watcher := vars(self).pop("_watcher", None):
+            watcher.close()
+        self.engine.dispose()
+
+
+def _make_private(file: Path) -> None:
+    """It holds users' tables, and its folder may be anyone's to read."""
+    try:
+        if (mode := file.stat().st_mode) & 0o077:
+            file.chmod(mode & 0o700)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        logger.warning("Others may read %s, whose mode can't be changed: %s.", file, error.strerror)
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")  # readers and the writer don't block each other
+    connection.execute("PRAGMA synchronous = FULL")  # an accepted upload survives a power cut
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")  # some builds leave freed pages as they were

@@ -1,0 +1,90 @@
+"""What a worker process does with a job."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from gpengine.errors import GPEngineError
+from gpengine.numerics.threads import limit_threads
+from gpengine.training import Plan
+from gpengine_service.errors import ServiceError, UnavailableError
+from gpengine_service.logs import configure_logging
+from gpengine_service.operations import diagnose
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database, DiagnosticsStore, FitStore, Job, JobStore, ModelStore
+
+logger = logging.getLogger(__name__)
+
+PROGRESS_INTERVAL_SECONDS = 0.25
+RETRY_STORE_SECONDS = 1.0
+
+T = TypeVar("T")
+
+
+class _NotWantedError(Exception):
+    """The model was deleted or finished through another process."""
+
+
+class Worker:
+    """Made once in each worker process, and called with each job."""
+
+    def __init__(self, settings: Settings) -> None:
+        configure_logging(settings.log_level, settings.log_format)
+        limit_threads(settings.threads_per_fit)
+        self._limits = settings.limits
+        self._database = Database(settings)
+        self._fits = FitStore(self._database)
+
+    def __call__(self, job: Job) -> None:
+        started = time.monotonic()
+        try:
+            (self._fit if job.kind == "fit" else self._diagnose)(job.model_id)
+        except _NotWantedError:
+            logger.info("%s is no longer wanted", job)
+        except (GPEngineError, ServiceError) as error:
+            logger.warning("%s failed on a %s", job, type(error).__name__)  # its text quotes cells
+            self._fail(job, str(error))
+        except Exception as error:
+            logger.exception("%s failed", job)
+            message = f"The work stopped on a {type(error).__name__}. The worker's log has more."
+            self._fail(job, message)
+        else:
+            logger.info("%s ended after %.2f s", job, time.monotonic() - started)
+
+    def _fit(self, model_id: str) -> None:
+        if (plan := _patiently(partial(self._fits.start, model_id))) is not None:
+            model = Plan.from_bytes(plan, self._limits).run(self._reporter(model_id))
+            _patiently(partial(self._fits.finish, model_id, model.describe(), model.to_bytes()))
+
+    def _diagnose(self, model_id: str) -> None:
+        stores = ModelStore(self._database), DiagnosticsStore(self._database)
+        _patiently(partial(diagnose.compute, *stores, self._limits, model_id))
+
+    def _fail(self, job: Job, message: str) -> None:
+        _patiently(partial(JobStore(self._database).fail, job, message))
+
+    def _reporter(self, model_id: str) -> Callable[[float], None]:
+        last_written = time.monotonic()
+
+        def report(progress: float) -> None:
+            nonlocal last_written
+            if time.monotonic() - last_written < PROGRESS_INTERVAL_SECONDS:
+                return
+            with suppress(UnavailableError):
+                if not self._fits.report(model_id, float(progress)):
+                    raise _NotWantedError
+            last_written = time.monotonic()
+
+        return report
+
+
+def _patiently(step: Callable[[], T]) -> T:
+    """A store that is down or full is not the job's fault. The job's time limit ends the wait."""
+    while True:
+        try:
+            return step()
+        except UnavailableError:
+            time.sleep(RETRY_STORE_SECONDS)
