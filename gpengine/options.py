@@ -1,11 +1,12 @@
 """The fields of a fit, as `gpengine.fit` and POST /models take them."""
 
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from gpengine.tables import TableOptions
-from gpengine.tables.options import FEW_ENTRIES
+from gpengine.tables.options import FEW_ENTRIES, ReadingFields
 
 LARGEST_SEED = 2**63 - 1
 
@@ -70,3 +71,26 @@ class FitOptions(TableOptions):
     seed: int = Field(
         0, ge=0, le=LARGEST_SEED, description="The same table, fields and seed give the same model."
     )
+
+
+class FitFields(ReadingFields, total=False):
+    """`FitOptions` as keyword arguments, for editors. A test holds the two together."""
+
+    kind: str
+    trials: str | None
+    groups: Sequence[str]
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    features: Sequence[str]
+    out_of_range: Literal["error", "clip"]
+    missing: Literal["error", "drop", "impute"]
+    id_column: str | None
+    kernel: Any
+    mean: str | float
+    noise: str | float
+    input_transforms: Mapping[str, str] | Literal["auto"]
+    output_transform: str
+    likelihood: str
+    inference: str
+    fit_method: str
+    seed: int

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from gpengine.errors import InputError, LimitError
 from gpengine.fitted import LIBRARY_VERSION
@@ -11,10 +11,11 @@ from gpengine.kernels.base import Expression
 from gpengine.limits import Limits
 from gpengine.model import Model
 from gpengine.model.description import describe_table
-from gpengine.options import FitOptions
+from gpengine.options import FitFields, FitOptions
 from gpengine.planning import checked_space, extended_space, first_space
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
+from gpengine.signatures import shows_fields
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.tables import ReadingOptions, inspect, read_table, training_table
 from gpengine.tables.cells import json_value
@@ -123,31 +124,33 @@ def check_update(
     return found
 
 
+@shows_fields(FitOptions)
 def fit(
     table: Any,
     target: str,
     *,
     progress: Callable[[float], None] | None = None,
     limits: Limits | None = None,
-    **fields: Any,
+    **fields: Unpack[FitFields],
 ) -> Model:
     """Fit a model of the `target` column.
 
     `table` is the path of a CSV, TSV or XLSX file, a pandas or Polars frame, a dict of columns or
-    a list of rows. `fields` are those of POST /models, such as `groups=["lab"]` or `kernel="rbf"`,
-    and whatever they leave unsaid is inferred. `progress` is called with shares from 0 to 1.
+    a list of rows. `progress` is called with shares from 0 to 1. The other arguments are the fields
+    of POST /models, and whatever they leave unsaid is inferred.
     """
     return plan(table, _options(target, fields), limits or Limits()).run(progress)
 
 
+@shows_fields(FitOptions)
 def validate(
-    table: Any, target: str, *, limits: Limits | None = None, **fields: Any
+    table: Any, target: str, *, limits: Limits | None = None, **fields: Unpack[FitFields]
 ) -> dict[str, Any]:
     """What `fit` would make of the table, without fitting, as POST /models/validate reports it."""
     return check(table, _options(target, fields), limits or Limits())
 
 
-def _options(target: str, fields: dict[str, Any]) -> FitOptions:
+def _options(target: str, fields: FitFields) -> FitOptions:
     if isinstance(fields.get("kernel"), Expression):
         fields["kernel"] = str(fields["kernel"])
     return FitOptions.checked({"target": target, **fields})

@@ -3,40 +3,31 @@
 import json
 import os
 import uuid
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, Unpack, overload
 
 import httpx
-import numpy as np
 
 from gpengine.client import files, frames
 from gpengine.client.errors import WaitTimeoutError
 from gpengine.client.files import MEDIA_TYPES, Destination, Format
 from gpengine.client.overwriting import Sort
-from gpengine.client.replies import ModelInfo, answer, known_fields, model_info, notices
-from gpengine.client.requests import (
-    CompareFields,
-    PredictFields,
-    ReadingFields,
-    Ref,
-    SampleFields,
-    SolveFields,
-    SuggestFields,
-    model_path,
-    question_body,
-    rows_body,
-    table_body,
-)
+from gpengine.client.replies import ModelInfo, known_fields, model_info
+from gpengine.client.requests import PredictFields, Ref, model_path, question_body, table_body
 from gpengine.client.transport import Transport, content_of
 from gpengine.client.waiting import Progress, polls, until_ready
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics
-from gpengine.model import Batch, Check, Comparison, Draws, Solution, Suggestion
+from gpengine.model import Check
+from gpengine.model.questions import QUESTIONS, Questions
+from gpengine.model.questions.question import Question
+from gpengine.options import FitFields
+from gpengine.tables.options import ReadingFields
 
 LARGEST_PAGE = 500
 
 
-class Client:
+class Client(Questions):
     """A gpengine service. Threads can share it.
 
     A table is a CSV, TSV or XLSX file's path or bytes, a pandas or Polars frame, a dict of columns
@@ -72,10 +63,12 @@ class Client:
         timeout: float | None = None,
         progress: Progress | None = None,
         idempotency_key: str | None = None,
-        **fields: Any,
+        allow_schema_change: bool = False,
+        **fields: Unpack[FitFields],
     ) -> ModelInfo:
-        """Fit the next version of `name`. `fields` are those of POST /models."""
-        body = table_body(table, fields | {"target": target, "name": name})
+        """Fit the next version of `name`. `fields` are those of `gpengine.fit`."""
+        own = {"target": target, "name": name, "allow_schema_change": allow_schema_change}
+        body = table_body(table, {**fields, **own})
         model = self._create("/models", idempotency_key, params={"wait": 0}, **body)
         return until_ready(model, self.get_model, timeout, progress) if wait else model
 
@@ -133,6 +126,19 @@ class Client:
         """The model once it is ready. `progress` is called with shares from 0 to 1."""
         return until_ready(self.get_model(model), self.get_model, timeout, progress)
 
+    def ask(self, question: str, model: Ref, /, **fields: Any) -> dict[str, Any]:
+        """The whole reply to a question such as `suggest`, with the version that answered it."""
+        asked = QUESTIONS[question]
+        return self._transport.json("POST", asked.path, **question_body(asked, model, fields))
+
+    @staticmethod
+    def _method_for(question: Question[..., Any]) -> Callable[..., Any]:
+        def method(self: "Client", /, model: Ref, *given: Any, **fields: Any) -> Any:
+            _, *named = question.signature.bind_partial(model, *given).arguments.items()
+            return question.parse(self.ask(question.name, model, **dict(named), **fields))
+
+        return question.documents(method, "self", "model")
+
     def predict(
         self, model: Ref, rows: Any, *, prefix: str = "pred_", **fields: Unpack[PredictFields]
     ) -> Any:
@@ -159,43 +165,12 @@ class Client:
         """Write the same table with the figures added. With `check`, it returns the counts."""
         format = files.format_of(out, format)
         media_type = MEDIA_TYPES[format]
-        body = rows_body(model, rows, {**fields, "prefix": prefix})
+        body = question_body(QUESTIONS["predict"], model, dict(fields, rows=rows, prefix=prefix))
         with files.writing(out, format, rows) as stream:
             reply = self._transport.send("POST", "/predict", headers={"Accept": media_type}, **body)
             stream.write(content_of(reply, media_type))
         counts = reply.headers.get("X-Check")
         return Check(**known_fields(Check, json.loads(counts))) if counts else None
-
-    def sample(
-        self, model: Ref, rows: Any, n_samples: int = 1, **fields: Unpack[SampleFields]
-    ) -> Draws:
-        """Draw whole functions over the rows."""
-        body = rows_body(model, rows, {**fields, "n_samples": n_samples})
-        reply = self._transport.json("POST", "/samples", **body)
-        return Draws(np.array(reply["samples"], float), reply["seed"], notices(reply["warnings"]))
-
-    def suggest(self, model: Ref, n: int = 1, **fields: Unpack[SuggestFields]) -> Batch:
-        """The next `n` experiments. `candidates` and `pending` are tables."""
-        reply = self._ask("/suggest", model, n=n, **fields)
-        found = tuple(answer(Suggestion, each) for each in reply["suggestions"])
-        return answer(Batch, reply, suggestions=found)
-
-    def solve(
-        self, model: Ref, column: str, value: float, **fields: Unpack[SolveFields]
-    ) -> list[Solution]:
-        """Where along `column` the response first crosses `value`, for each level of `by`."""
-        reply = self._ask("/solve", model, column=column, value=value, **fields)
-        return [answer(Solution, each) for each in reply["solutions"]]
-
-    def compare(
-        self,
-        model: Ref,
-        a: Mapping[str, Any],
-        b: Mapping[str, Any],
-        **fields: Unpack[CompareFields],
-    ) -> Comparison:
-        """The response at the row `a` minus that at `b`."""
-        return answer(Comparison, self._ask("/compare", model, a=a, b=b, **fields))
 
     def diagnostics(
         self, model: Ref, scale: Scale = "identity", *, timeout: float | None = None
@@ -263,16 +238,13 @@ class Client:
         levels = fields.get("quantiles")
         if isinstance(levels, Iterable):  # it is read twice
             fields["quantiles"] = levels = list(levels)
-        reply = self._transport.json("POST", "/predict", **rows_body(model, rows, fields))
+        reply = self.ask("predict", model, rows=rows, **fields)
         answered_by = "{name}@{version}".format_map(reply["model"])
         predictions = [row | {"model": answered_by} for row in reply["predictions"]]
         if not frames.is_frame(rows):
             return predictions, reply
         columns = frames.flat_columns(predictions, levels or [], "check" in reply)
         return frames.with_columns(rows, columns, prefix), reply
-
-    def _ask(self, path: str, model: Ref, /, **fields: Any) -> dict[str, Any]:
-        return self._transport.json("POST", path, **question_body(model, fields))
 
     def _create(self, path: str, key: str | None, **parts: Any) -> ModelInfo:
         headers = {"Idempotency-Key": (key or uuid.uuid4().hex).encode()}

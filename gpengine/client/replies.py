@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from gpengine.errors import Choice, Notice
-
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,11 +43,6 @@ def model_info(reply: dict[str, Any]) -> ModelInfo:
         "_reply": reply,
     }
     return ModelInfo(**known_fields(ModelInfo, reply) | converted)
-
-
-def answer(shape: type[Answer], reply: Mapping[str, Any], **parts: Any) -> Answer:
-    """One of the library's results, which all have warnings."""
-    return shape(**known_fields(shape, reply) | {"warnings": notices(reply["warnings"])} | parts)
 
 
 def notices(items: Iterable[Mapping[str, Any]]) -> tuple[Notice, ...]:

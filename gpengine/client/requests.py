@@ -12,7 +12,8 @@ from gpengine.client.files import read_file
 from gpengine.client.replies import ModelInfo
 from gpengine.errors import InputError
 from gpengine.limits import Limits
-from gpengine.model.conditions import blamed, refusal
+from gpengine.model.questions.question import Question
+from gpengine.model.reader import blamed, refusal
 from gpengine.tables import Table
 from gpengine.tables.cells import as_text, json_value
 from gpengine.tables.files.sources import read_rows
@@ -23,72 +24,20 @@ Ref = str | ModelInfo
 
 UNLIMITED = Limits(max_rows=10**9, max_columns=10**9)
 """The service has its own limits, which may be above the library's defaults."""
-ONE_ROW = ("a", "b", "fixed")
 
 
-class ReadingFields(TypedDict, total=False):
-    sheet: str | None
-    units: Mapping[str, str] | None
-    ignore: Sequence[str]
-    rename: Mapping[str, str]
-    exclude_rows: Iterable[int] | None
-    exclude_lines: Iterable[int]
-    include_rows: Iterable[int]
-    hidden_rows: Literal["auto", "use", "exclude"]
-    flagged_rows: Literal["auto", "use", "exclude"]
-    read_as: Mapping[str, Mapping[str, str | float | None]]
-    fill_down: Sequence[str]
-    headings_in: Sequence[str]
-    thousands_mark: Mapping[str, Literal[".", ","]]
-    decimal_mark: Mapping[str, Literal[".", ","]]
-    case_sensitive: Sequence[str]
-
-
-class ModelFields(TypedDict, total=False):
-    allow_new_groups: bool | Sequence[str]
-    average_over: Sequence[str]
-    units: Mapping[str, str] | None
-
-
-class RowFields(ModelFields, total=False):
-    include_noise: bool
-    sheet: str | None
-
-
-class PredictFields(RowFields, total=False):
+class PredictFields(TypedDict, total=False):
     coverage: float
     quantiles: Iterable[float] | None
     threshold: float | None
+    include_noise: bool
     keep: Sequence[str]
+    allow_new_groups: bool | Sequence[str]
+    average_over: Sequence[str]
+    units: Mapping[str, str] | None
+    sheet: str | None
     on_error: Literal["error", "report"]
     check: bool
-
-
-class SampleFields(RowFields, total=False):
-    seed: int | None
-    prior: bool
-
-
-class QuestionFields(ModelFields, total=False):
-    fixed: Mapping[str, Any] | None
-    coverage: float
-    seed: int
-
-
-class SuggestFields(QuestionFields, total=False):
-    goal: Literal["maximize", "minimize", "explore"] | float
-    bounds: Mapping[str, Sequence[Any]] | None
-    candidates: Any
-    pending: Any
-
-
-class CompareFields(QuestionFields, total=False):
-    include_noise: bool
-
-
-class SolveFields(CompareFields, total=False):
-    relative: bool
-    by: Sequence[str]
 
 
 def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,20 +58,18 @@ def _json_rows(table: Table) -> list[dict[str, Any] | None]:
     ]
 
 
-def rows_body(model: Ref, rows: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """As `table_body`, where a dict of single values is one row."""
-    return table_body(as_rows(rows), {**fields, "model": _text(model)})
-
-
-def question_body(model: Ref, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """For a route that takes only JSON, so a file of rows is read here."""
-    tables = {}
-    for name in ("candidates", "pending"):
-        if fields.get(name) is not None:
+def question_body(
+    question: Question[..., Any], model: Ref, fields: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Only `rows` can go as a file, so the files of other tables are read here."""
+    others, tables = {**fields, "model": _text(model)}, {}
+    if question.takes_rows and "rows" in others:
+        return table_body(as_rows(others.pop("rows")), others)
+    for name in question.tables:
+        if (table := others.pop(name, None)) is not None:
             with blamed(name):
-                tables[name] = _json_rows(read_rows(as_rows(fields[name]), UNLIMITED))
-    others = {name: value for name, value in fields.items() if name not in tables}
-    return {"json": _given(others) | tables | {"model": _text(model)}}
+                tables[name] = _json_rows(read_rows(as_rows(table), UNLIMITED))
+    return {"json": _given(others) | tables}
 
 
 def model_path(model: Ref, *rest: str) -> str:
@@ -142,13 +89,13 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _plain(name, value) for name, value in fields.items() if value is not None}
 
 
-def _plain(field: str, value: Any) -> Any:
+def _plain(field: str, value: Any, is_cell: bool = False) -> Any:
     if isinstance(value, Mapping):
-        return {as_text(key): _plain(field, each) for key, each in value.items()}
+        return {as_text(key): _plain(field, each, not is_cell) for key, each in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
         return [_plain(field, each) for each in value]
     # JSON would carry NaN as null, which means that the field wasn't given. In a row it is a blank.
-    if field not in ONE_ROW and isinstance(value, float | np.floating) and not np.isfinite(value):
+    if not is_cell and isinstance(value, float | np.floating) and not np.isfinite(value):
         raise refusal(field, f"{field} must be finite, and {value} isn't.")
     return json_value(value)
 

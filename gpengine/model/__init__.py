@@ -1,8 +1,10 @@
 """The public model: tables in and out, in the user's units."""
 
-from gpengine.model.decisions import Batch, Comparison, Solution, Suggestion
 from gpengine.model.model import Model, load
 from gpengine.model.prior import Prior
+from gpengine.model.questions.compare import Comparison
+from gpengine.model.questions.solve import Solution
+from gpengine.model.questions.suggest import Batch, Suggestion
 from gpengine.model.results import Check, Draws, Forecast
 
 __all__ = [

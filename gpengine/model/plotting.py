@@ -6,9 +6,9 @@ from numbers import Integral
 from typing import Any, Literal, get_args
 
 from gpengine.diagnostics.study import Study
-from gpengine.model.asking import Answers
-from gpengine.model.conditions import Conditions, refusal
 from gpengine.model.description import describe
+from gpengine.model.forecaster import Forecaster
+from gpengine.model.reader import Reader, refusal
 from gpengine.model.views import View
 from gpengine.plots.checks import CHECKS
 from gpengine.plots.columns import target_title
@@ -27,7 +27,7 @@ Found = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Plotter:
-    answers: Answers
+    forecaster: Forecaster
     study: Study
 
     def plot(
@@ -47,7 +47,7 @@ class Plotter:
             raise refusal("kind", f"kind must be one of {', '.join(get_args(Kind))}.")
         if kind in CHECKS:
             found = found or self.study.report("identity").to_dict()
-            target = target_title(self.answers.fitted.dataset.schema.target)
+            target = target_title(self.forecaster.fitted.dataset.schema.target)
             return {"figure": CHECKS[kind](found, target), "view": None}
         _check_count("draws", draws, 0, MOST_DRAWS)
         _check_count("per_row", per_row, 1, MOST_PER_ROW)
@@ -60,7 +60,7 @@ class Plotter:
         found = found or self.study.report("identity").to_dict()
         checks = {kind: self.plot(kind, found=found)["figure"] for kind in CHECKS}  # type: ignore[arg-type]
         return write_report(
-            describe(self.answers.fitted) | dict(identity), found, list(self._slices()), checks
+            describe(self.forecaster.fitted) | dict(identity), found, list(self._slices()), checks
         )
 
     def _slices(self) -> Iterator[Slice]:
@@ -78,19 +78,19 @@ class Plotter:
     def _view(
         self, asked: dict[str, str | None], fixed: Any, average_over: Sequence[str]
     ) -> tuple[View, dict[str, Any]]:
-        conditions = Conditions(self.answers, False, average_over, None)
-        parts = {f: conditions.named(f, [name])[0] for f, name in asked.items() if name is not None}
-        held = conditions.fixed(fixed)[0]
-        taken = {*parts.values(), *held, *conditions.implied(held), *conditions.averaged}
+        reader = Reader(self.forecaster, False, average_over, None)
+        parts = {f: reader.named(f, [name])[0] for f, name in asked.items() if name is not None}
+        held = reader.fixed(fixed)[0]
+        taken = {*parts.values(), *held, *reader.implied(held), *reader.averaged}
         for field in asked:
             if field not in parts and (name := self._default(field, taken)):
                 parts[field] = name
                 taken.add(name)
             elif field not in parts and field != "by":
                 raise refusal(field, f"No column is left for `{field}`: all are constant or held.")
-        if (by := parts.get("by")) and not conditions.features[conditions.places[by]].levels:
+        if (by := parts.get("by")) and not reader.features[reader.places[by]].levels:
             raise refusal("by", f"`by` needs a column of labels, and {quote(by)} is numeric.", by)
-        view = View(conditions, [parts[field] for field in asked if field in parts], fixed)
+        view = View(reader, [parts[field] for field in asked if field in parts], fixed)
         return view, parts | view.describe([entry["column"] for entry in self.study.relevance])
 
     def _default(self, field: str, taken: set[str]) -> str | None:
@@ -106,7 +106,7 @@ class Plotter:
     @property
     def _ranked(self) -> list[Feature]:
         """Those that vary, by how much they matter. If none varies, they all stand."""
-        features = {f.column: f for f in self.answers.fitted.dataset.schema.features}
+        features = {f.column: f for f in self.forecaster.fitted.dataset.schema.features}
         ranked = [features[entry["column"]] for entry in self.study.relevance]
         return [f for f in ranked if not f.constant] or ranked
 

@@ -1,10 +1,11 @@
-"""What `predict` and `sample` return."""
+"""What every answer has, and those of `predict` and `sample`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import AfterValidator, Field, GetPydanticSchema
 
 from gpengine.errors import Notice
 from gpengine.numerics import Array, Mask
@@ -25,16 +26,43 @@ FIGURES = (
 ROWS_SHOWN = 10
 
 
-@dataclass(frozen=True, kw_only=True)
-class Check:
-    """How many results lay outside their intervals, and how many would by chance alone."""
+def about(description: str) -> Any:
+    """Describes a field of a request or a reply, for `help`, the command and the API's docs."""
+    return Field(description=description)
 
-    checked: int
-    flagged: int
-    expected: float
+
+def sent_as(json_type: Any) -> GetPydanticSchema:
+    """Gives a field another type in JSON than it has in Python."""
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(json_type))
+
+
+class Reply:
+    """The base of a dataclass whose fields are those of its JSON."""
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(vars(self))
+        """As the HTTP API gives it."""
+        return {name: _as_json(value) for name, value in vars(self).items()}
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return list(map(_as_json, value))
+    if isinstance(value, Reply | Notice):
+        return value.to_dict()
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def in_row_order(notices: Mapping[int, list[Notice]]) -> tuple[Notice, ...]:
+    return tuple(notice for index in sorted(notices) for notice in notices[index])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(Reply):
+    """How many results lay outside their intervals, and how many would by chance alone."""
+
+    checked: Annotated[int, about("The rows that carry a result.")]
+    flagged: Annotated[int, about("Those outside their interval.")]
+    expected: Annotated[float, about("How many chance alone would flag.")]
 
     def __str__(self) -> str:
         if not self.checked:
@@ -85,6 +113,10 @@ class Forecast:
     def __len__(self) -> int:
         return len(self.mean)
 
+    def to_dict(self) -> dict[str, Any]:
+        """As the HTTP API gives it."""
+        return counts(self.check) | {"predictions": self.to_rows()}
+
     def to_rows(self) -> list[dict[str, Any]]:
         """The `predictions` of POST /predict. `pandas.DataFrame` takes them as they are."""
         columns: dict[str, Sequence[Any]] = {} if self.keep is None else {"keep": self.keep}
@@ -122,12 +154,15 @@ class Forecast:
 
 
 @dataclass(frozen=True, eq=False)
-class Draws:
-    """`samples` has a row for each draw, and a column for each row asked about."""
+class Draws(Reply):
+    """Joint draws over the rows that were asked about."""
 
-    samples: Array
-    seed: int
-    """Pass it back to get the same draws."""
+    samples: Annotated[
+        Array,
+        sent_as(Annotated[list[list[float]], AfterValidator(np.array)]),
+        about("A list for each draw, with a value for each row."),
+    ]
+    seed: Annotated[int, about("Send it back to repeat these draws.")]
     warnings: tuple[Notice, ...] = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpengine.kernels.labels import AVERAGE
-from gpengine.model.conditions import Conditions, refusal
+from gpengine.model.reader import Reader, refusal
 from gpengine.numerics import Array, Indices, Mask
 from gpengine.plots import response
 from gpengine.plots.columns import Column, target_title
@@ -29,34 +29,34 @@ class View:
     A group with one level is held at that, and one around a group that is shown follows it.
     """
 
-    def __init__(self, conditions: Conditions, varied: Sequence[str], fixed: Any) -> None:
-        self._conditions, self._varied = conditions, [conditions.places[name] for name in varied]
-        fitted = conditions.answers.fitted
+    def __init__(self, reader: Reader, varied: Sequence[str], fixed: Any) -> None:
+        self._reader, self._varied = reader, [reader.places[name] for name in varied]
+        fitted = reader.forecaster.fitted
         self._data, self._rows = fitted.data, fitted.dataset.rows
-        self._ensemble = conditions.answers.ensemble.thinned()
-        self._target = target_title(conditions.schema.target)
-        cells, self._held = conditions.fixed(fixed)
+        self._ensemble = reader.forecaster.ensemble.thinned()
+        self._target = target_title(reader.schema.target)
+        cells, self._held = reader.fixed(fixed)
         for name in varied:
-            if name in cells or name in conditions.averaged or varied.count(name) > 1:
+            if name in cells or name in reader.averaged or varied.count(name) > 1:
                 raise refusal(
                     None, f"{quote(name)} is given two parts in the plot. Choose one.", name
                 )
-        unsaid = [k for name, k in conditions.places.items() if name not in (*cells, *varied)]
-        typical = [k for k in unsaid if conditions.features[k].role != "group"]
+        unsaid = [k for name, k in reader.places.items() if name not in (*cells, *varied)]
+        typical = [k for k in unsaid if reader.features[k].role != "group"]
         self._held[typical] = _typical(self._data.x[:, typical])
         open_groups = [k for k in unsaid if k not in typical and self._held[k] == AVERAGE]
-        following = conditions.nesting.around(self._varied)
+        following = reader.nesting.around(self._varied)
         self._averaged = [k for k in open_groups if k not in following]
         self._others = [k for k in range(len(self._held)) if k not in self._varied + open_groups]
         x = np.tile(self._held, (len(self._data.x), 1))
         x[:, self._varied] = self._data.x[:, self._varied]
-        self._shown = conditions.nesting.agrees(x)
+        self._shown = reader.nesting.agrees(x)
 
     def describe(self, order: Sequence[str]) -> dict[str, Any]:
-        places = self._conditions.places
+        places = self._reader.places
         held = [name for name in order if places[name] in self._others]
         return {
-            "fixed": self._conditions.row(self._held, held),
+            "fixed": self._reader.row(self._held, held),
             "average_over": [name for name in order if places[name] in self._averaged],
         }
 
@@ -71,7 +71,7 @@ class View:
         ]
 
     def surface(self) -> Figure:
-        nesting, columns = self._conditions.nesting, [self._column(k) for k in self._varied]
+        nesting, columns = self._reader.nesting, [self._column(k) for k in self._varied]
         tested = self._data.x[self._shown][:, self._varied]
         grids = [c.grid(values, SURFACE_STEPS) for c, values in zip(columns, tested.T, strict=True)]
         pairs = np.stack(np.meshgrid(*grids), axis=2)
@@ -96,14 +96,14 @@ class View:
             grid = column.grid(x[own, along], steps)
             at = np.tile(self._held, (len(grid), 1))
             at[:, along], at[:, by] = grid, code
-            at = self._conditions.nesting.filled(at)
+            at = self._reader.nesting.filled(at)
             drawn = np.empty((0, len(grid)))
             if draws:
                 drawn = self._ensemble.draws(at, None, draws, 0, include_noise=False, prior=False)
             some = thinned(own, MOST_POINTS // len(levels))
             values = self._data.observed.values[some]
             yield Panel(
-                title=_panel_title(self._conditions.features[by[0]], int(code)) if by else "",
+                title=_panel_title(self._reader.features[by[0]], int(code)) if by else "",
                 x=grid,
                 response=self._ensemble.figures(at, None, False, LEVELS).quantiles.T,
                 measurement=self._measurement(at, own),
@@ -116,9 +116,7 @@ class View:
         if self._data.kind == "binary":
             return None
         at, totals = at.copy(), self._data.observed.trials
-        at[:, self._averaged] = [
-            len(self._conditions.features[k].levels or ()) for k in self._averaged
-        ]
+        at[:, self._averaged] = [len(self._reader.features[k].levels or ()) for k in self._averaged]
         trials = None if totals is None else np.full(len(at), np.ceil(np.median(totals[own])))
         return self._ensemble.figures(at, trials, True, LEVELS).quantiles.T
 
@@ -132,7 +130,7 @@ class View:
         return near
 
     def _column(self, k: int) -> Column:
-        feature, heaviest = self._conditions.features[k], self._conditions.answers.fitted.members[0]
+        feature, heaviest = self._reader.features[k], self._reader.forecaster.fitted.members[0]
         transform = heaviest.recipe.input_transforms.get(feature.column, "identity")
         return Column.of(feature, self._data.x[:, k], transform != "identity")
 

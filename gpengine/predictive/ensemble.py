@@ -16,7 +16,7 @@ BLOCK = 1_024
 FEW_ROWS = 8  # too few for BLAS to start its threads
 
 
-class Forecaster(Protocol):
+class Member(Protocol):
     def marginals(self, x: Array, trials: Array | None, include_noise: bool) -> Marginals: ...
 
     def draw(
@@ -41,7 +41,7 @@ class Figures(NamedTuple):
 
 @dataclass(frozen=True)
 class Ensemble:
-    members: Sequence[Forecaster]
+    members: Sequence[Member]
     weights: Array
     size: int
     """The number of training conditions."""

@@ -1,6 +1,7 @@
 """What a request says about its table. Whatever it leaves unsaid is inferred."""
 
-from typing import Annotated, Any, Literal, Self, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -120,7 +121,7 @@ class ReadingOptions(BaseModel):
     )
 
     @classmethod
-    def checked(cls, fields: dict[str, Any]) -> Self:
+    def checked(cls, fields: Mapping[str, Any]) -> Self:
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
@@ -129,6 +130,26 @@ class ReadingOptions(BaseModel):
                 Notice("invalid_field", f"{field}: {message.removeprefix('Value error, ')}.")
                 for field, message in problems
             ) from None
+
+
+class ReadingFields(TypedDict, total=False):
+    """`ReadingOptions` as keyword arguments, for editors. A test holds the two together."""
+
+    sheet: str | None
+    units: Mapping[str, str] | None
+    ignore: Sequence[str]
+    rename: Mapping[str, str]
+    exclude_rows: Iterable[int] | None
+    exclude_lines: Iterable[int]
+    include_rows: Iterable[int]
+    hidden_rows: Literal["auto", "use", "exclude"]
+    flagged_rows: Literal["auto", "use", "exclude"]
+    read_as: Mapping[str, Mapping[str, str | float | None]]
+    fill_down: Sequence[str]
+    headings_in: Sequence[str]
+    thousands_mark: Mapping[str, Literal[".", ","]]
+    decimal_mark: Mapping[str, Literal[".", ","]]
+    case_sensitive: Sequence[str]
 
 
 class TableOptions(ReadingOptions):

@@ -1,3 +1,3 @@
-from gpengine_service.cli import app
+from gpengine_service.cli import main
 
-app(prog_name="gpengine")
+main()

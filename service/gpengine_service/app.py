@@ -13,14 +13,13 @@ from gpengine_service.api.middleware.gate import Gate
 from gpengine_service.api.middleware.shortcut import Shortcut
 from gpengine_service.api.problems import answer_errors_as_problems
 from gpengine_service.api.routes import (
-    decisions,
     diagnostics,
-    forecasts,
     health,
     models,
     monitoring,
     page,
     plots,
+    questions,
     saved_models,
     versions,
 )
@@ -63,8 +62,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.backend, app.state.access = backend, access
     # Routes are tried in order, so the busiest go first.
     for part in (
-        forecasts,
-        decisions,
+        questions,
         models,
         versions,
         diagnostics,
@@ -76,8 +74,8 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(part.router)
     page.add_page(app)
     # A request meets the last of these first.
-    app.add_middleware(Turns, paths=("/samples", "/suggest", "/solve", "/compare"))
-    app.add_middleware(Shortcut, path="/predict", endpoint=forecasts.predict)
+    app.add_middleware(Turns, paths=questions.SLOW_PATHS)
+    app.add_middleware(Shortcut, path="/predict", endpoint=questions.predict)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
     app.add_middleware(Gate, routes=app.routes, access=access, settings=settings)
     answer_errors_as_problems(app)

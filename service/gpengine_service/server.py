@@ -97,5 +97,5 @@ def _welcome(url: str, place: str, needs_key: bool) -> str:
         f"The API page is {url}/docs, and models are kept in {place}\n\n"
         f"{opening} a small simulated table, then ask for a forecast:\n\n"
         f"{curl('/models', examples.FIT)}\n\n"
-        f"{curl('/predict', examples.PREDICT)}\n"
+        f"{curl('/predict', examples.of('predict'))}\n"
     )

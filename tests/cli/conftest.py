@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from gpengine_service.cli import app
+from gpengine_service.cli.commands import app
 from tests.client.assay import ASSAY, QUICK, as_csv
 from tests.client.conftest import _plain_environment, assay, pauses, proxy, service  # noqa: F401
 

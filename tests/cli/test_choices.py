@@ -7,9 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gpengine.tables import ReadingOptions
-from gpengine_service.cli.local import Local
-from gpengine_service.cli.reading import FLAGS
+from gpengine_service.cli.places import Files
 from gpengine_service.cli.terminal import MOST_NOTICES, print_notices
 from tests.cli.conftest import QUICKLY, as_json, gpengine
 from tests.client.ambiguous import AMBIGUOUS, ANSWERS, ARE_HEADINGS, DRUG, PRODUCT, UNDER_HEADINGS
@@ -38,15 +36,11 @@ def printed(capsys, *choices):
 def fields_of(monkeypatch):
     """The fields that `fit` makes of some arguments."""
 
-    def echo(self, table, target, **fields):
+    def echo(self, table, target, name, **fields):
         return {"valid": True, "fields": fields}
 
-    monkeypatch.setattr(Local, "validate", echo)
+    monkeypatch.setattr(Files, "validate", echo)
     return lambda arguments: as_json(f"fit assay.csv -t signal --dry-run {arguments}")["fields"]
-
-
-def test_every_reading_field_has_a_flag():
-    assert FLAGS.keys() == ReadingOptions.model_fields.keys()
 
 
 @pytest.mark.parametrize("text", AWKWARD)

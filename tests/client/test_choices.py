@@ -1,9 +1,7 @@
 import pytest
 
 import gpengine
-from gpengine.client.requests import ReadingFields
 from gpengine.errors import Choice
-from gpengine.tables import ReadingOptions
 from tests.client.ambiguous import (
     AMBIGUOUS,
     ANSWERS,
@@ -14,10 +12,6 @@ from tests.client.ambiguous import (
     WITH_ITS_SD,
 )
 from tests.client.assay import QUICK, as_csv
-
-
-def test_added_rows_take_every_reading_field():
-    assert ReadingFields.__annotations__.keys() == ReadingOptions.model_fields.keys()
 
 
 @pytest.mark.parametrize("table", [AMBIGUOUS, as_csv(AMBIGUOUS).encode()], ids=["rows", "file"])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import gpengine
-from gpengine_service.api.schemas.decision_bodies import CompareReply, SolveReply, SuggestReply
+from gpengine_service.api.schemas.questions import SHAPES
 from gpengine_service.api.schemas.replies import PredictReply
 from tests.service.harness import codes, csv_rows, errors_of
 
@@ -31,13 +31,13 @@ def parsed(shape, reply):
 
 def test_suggestions_are_the_librarys(ask, model):
     fields = {"n": 3, "bounds": {"dmso_pct": [1, 5]}, "fixed": {"lab": "A"}, "pending": [ROW]}
-    served = parsed(SuggestReply, ask("/suggest", **fields)).suggestions
+    served = parsed(SHAPES["suggest"].reply, ask("/suggest", **fields)).suggestions
     assert [each.row for each in served] == model.suggest(**fields).rows
     assert all(1 <= each.row["dmso_pct"] <= 5 and each.row["lab"] == "A" for each in served)
 
 
 def test_a_curve_that_never_crosses_has_null_figures(ask, model):
-    _, crossing, missing = parsed(SolveReply, ask("/solve", **SOLVE)).solutions
+    _, crossing, missing = parsed(SHAPES["solve"].reply, ask("/solve", **SOLVE)).solutions
     assert crossing.median == pytest.approx(model.solve(**SOLVE)[1].median)
     assert crossing.lower < crossing.median < crossing.upper
     assert (missing.row, missing.median) == ({"lab": "C", "temp_c": 37}, None)
@@ -45,7 +45,7 @@ def test_a_curve_that_never_crosses_has_null_figures(ask, model):
 
 
 def test_a_comparison_is_the_librarys(ask, model):
-    served = parsed(CompareReply, ask("/compare", **COMPARE))
+    served = parsed(SHAPES["compare"].reply, ask("/compare", **COMPARE))
     assert served.lower == pytest.approx(model.compare(**COMPARE).lower)
     assert 0 < served.lower < served.mean < served.upper
 

@@ -1,16 +1,10 @@
 import json
 import re
 
-from gpengine_service.api.schemas.decision_bodies import (
-    CompareRequest,
-    SolveRequest,
-    SuggestRequest,
-)
+from gpengine_service.api.schemas.questions import SHAPES
 from gpengine_service.api.schemas.requests import (
     FitRequest,
     ObservationsRequest,
-    PredictRequest,
-    SamplesRequest,
 )
 from tests.service.harness import PROJECT, Server
 
@@ -65,8 +59,7 @@ def test_the_docs_page_needs_no_other_host(server):
 
 def test_the_manual_has_every_route_and_field(server):
     routes = operations(server.get("/openapi.json").json())
-    shapes = (FitRequest, ObservationsRequest, PredictRequest, SamplesRequest)
-    shapes += (SuggestRequest, SolveRequest, CompareRequest)
+    shapes = (FitRequest, ObservationsRequest, *(each.request for each in SHAPES.values()))
     names = [f"{method} {path}" for method, path, _ in routes]
     names += [name for shape in shapes for name in shape.model_fields]
     assert [name for name in names if f"`{name}`" not in MANUAL] == []

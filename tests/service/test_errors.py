@@ -5,12 +5,11 @@ import json
 import pytest
 
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
+from gpengine_service.api.schemas.questions import SHAPES
 from gpengine_service.api.schemas.requests import (
     AliasRequest,
     FitRequest,
     ObservationsRequest,
-    PredictRequest,
-    SamplesRequest,
 )
 from tests.service.harness import CURVE, PLAIN, codes, errors_of
 
@@ -128,8 +127,8 @@ def test_a_faulty_query_is_named(server, query):
 @pytest.mark.parametrize(
     ("route", "shape", "valid"),
     [
-        ("/predict", PredictRequest, {"model": "viability", "rows": [ROW]}),
-        ("/samples", SamplesRequest, {"model": "viability", "rows": [ROW]}),
+        ("/predict", SHAPES["predict"].request, {"model": "viability", "rows": [ROW]}),
+        ("/samples", SHAPES["sample"].request, {"model": "viability", "rows": [ROW]}),
         ("/models", FitRequest, {"target": "y", "rows": CURVE} | PLAIN),
         ("/models/validate", FitRequest, {"target": "y", "rows": CURVE}),
     ],

@@ -6,8 +6,9 @@ import openpyxl
 import pytest
 
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
+from gpengine_service.api.schemas.questions import SHAPES
 from gpengine_service.api.schemas.replies import DataReply, PredictReply, ValidationReply
-from gpengine_service.api.schemas.requests import FitForm, PredictForm, SamplesForm
+from gpengine_service.api.schemas.requests import FitForm
 from tests.service.harness import CURVE, PLAIN, codes, csv_rows, errors_of
 
 CSV, TSV, XLSX, JSON = (MEDIA_TYPES[format] for format in ("csv", "tsv", "xlsx", "json"))
@@ -154,8 +155,8 @@ def test_a_fault_in_the_last_row_of_a_long_file_is_still_a_422(server, curve):
     ("route", "valid", "shape"),
     [
         ("/models/validate", {"target": "y"}, FitForm),
-        ("/predict", {"model": "curve"}, PredictForm),
-        ("/samples", {"model": "curve"}, SamplesForm),
+        ("/predict", {"model": "curve"}, SHAPES["predict"].form),
+        ("/samples", {"model": "curve"}, SHAPES["sample"].form),
     ],
 )
 def test_no_text_in_the_query_breaks_the_service(server, curve, route, valid, shape):

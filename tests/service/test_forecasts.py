@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import gpengine
-from gpengine_service.api.schemas.replies import Prediction, PredictReply, SamplesReply
+from gpengine_service.api.schemas.questions import SHAPES
+from gpengine_service.api.schemas.replies import Prediction, PredictReply
 from tests.service.harness import codes, errors_of
 
 ROW = {"sample_id": "007", "lab": "A", "temp_c": 37, "dmso_pct": 1}
@@ -52,7 +53,7 @@ def test_problems_are_listed_up_to_a_cap_and_all_counted(server, viability):
 def test_draws_are_joint_and_carry_their_warnings(server, viability):
     rows = [ROW, ROW | {"temp_c": 37.01}, ROW | {"lab": "D"}]
     reply = server.ask(viability, rows, "/samples", n_samples=200, seed=1, allow_new_groups=True)
-    parsed = SamplesReply.model_validate_json(reply.content, strict=True)
+    parsed = SHAPES["sample"].reply.model_validate_json(reply.content, strict=True)
     draws = np.array(parsed.samples)
     assert (parsed.seed, draws.shape) == (1, (200, 3))
     assert np.corrcoef(draws.T)[0, 1] > 0.99

@@ -6,6 +6,8 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
+from gpengine import FitError, InputError
+from gpengine.client import ServiceError, WaitTimeoutError
 from gpengine_service.cli import terminal
 
 
@@ -46,9 +48,6 @@ def _explain(error: Exception, as_json: bool) -> tuple[ExitCode, list[dict[str, 
     # Typer's releases keep the base class of usage errors in different private places.
     if describe := getattr(error, "format_message", None):
         return (ExitCode.USAGE, single("invalid_usage", describe())) if as_json else None
-
-    from gpengine import FitError, InputError
-    from gpengine.client import ServiceError, WaitTimeoutError
 
     match error:
         case InputError():

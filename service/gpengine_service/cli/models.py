@@ -6,6 +6,7 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+from gpengine.client.files import writing
 from gpengine_service.cli import options, views
 from gpengine_service.cli.options import given, option
 from gpengine_service.cli.outputs import report_written, table_stream, write_new
@@ -30,7 +31,7 @@ def list_models(
 ) -> None:
     """List the saved models in a folder, or every version on a service."""
     with place(url) as here:
-        models = here.list_models(within)
+        models = [model.to_dict() for model in here.list_models(within)]
     if as_json:
         print_json({"items": models})
     else:
@@ -40,7 +41,7 @@ def list_models(
 def show(model: options.Model, url: options.Url = None, as_json: options.Json = False) -> None:
     """Show a model's status, how its table was read, and what fitting decided."""
     with place(url) as here:
-        (print_json if as_json else views.show_model)(here.describe(model))
+        (print_json if as_json else views.show_model)(here.get_model(model).to_dict())
 
 
 def diagnostics(
@@ -51,8 +52,8 @@ def diagnostics(
     as_json: options.Json = False,
 ) -> None:
     """Show how well a model forecasts unseen rows, which columns matter, and outliers."""
-    with place(url) as here, progress_bar("Cross-validating"):
-        found = here.diagnostics(model, **given(scale=scale.value, timeout=timeout))
+    with place(url, **given(timeout=timeout)) as here, progress_bar("Cross-validating"):
+        found = here.diagnostics(model, scale.value, **given(timeout=timeout)).to_dict()
     (print_json if as_json else views.show_diagnostics)(found)
 
 
@@ -66,11 +67,10 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Write one HTML file with a model's record, checks and plots, to keep or print."""
-    from gpengine.client.files import writing
 
     def write(stream: BinaryIO) -> None:
-        with place(url) as here, progress_bar("Cross-validating"):
-            here.write_report(model, stream, **given(timeout=timeout))
+        with place(url, **given(timeout=timeout)) as here, progress_bar("Cross-validating"):
+            here.download_report(model, stream, **given(timeout=timeout))
 
     if output:
         with writing(output, "report", model) as stream:
@@ -89,5 +89,5 @@ def data(
 ) -> None:
     """Write a model's training table."""
     with table_stream(output, format, as_json, model) as (stream, chosen), place(url) as here:
-        here.write_data(model, stream, chosen)
+        here.download_data(model, stream, format=chosen)
     report_written({}, output, as_json)

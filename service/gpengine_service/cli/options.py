@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+from gpengine.errors import Choice
+
 SERVICE = "On a service"
 
 
@@ -42,11 +44,6 @@ ServiceUrl = Annotated[
     typer.Option(envvar="GPENGINE_URL", help="The service. Its key is read from GPENGINE_API_KEY."),
 ]
 Json = Annotated[bool, option("--json", help="Print the result, or the error, as JSON.")]
-Sheet = Annotated[str | None, option(help="The sheet of a workbook.", metavar="NAME")]
-Units = Annotated[
-    list[str] | None,
-    option("--units", help="A column's unit, as in temp=degC. Repeatable.", metavar="COLUMN=UNIT"),
-]
 DryRun = Annotated[bool, option("--dry-run", help="Only report roles and problems.")]
 Timeout = Annotated[
     float | None, option(help="Stop waiting after this long.", metavar="SECONDS", panel=SERVICE)
@@ -82,14 +79,13 @@ def given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def pairs(name: str, texts: list[str] | None) -> dict[str, Any] | None:
+def pairs(name: str, texts: list[str] | None) -> dict[str, Any]:
     """Each text is COLUMN=VALUE, or a JSON object for what that can't say. They are merged."""
-    from gpengine.errors import Choice
 
     merged: dict[str, Any] = {}
     for text in texts or ():
         merged = Choice(name, _mapping(name, text)).added_to(merged)
-    return merged or None
+    return merged
 
 
 def _mapping(name: str, text: str) -> dict[str, Any]:
@@ -102,8 +98,8 @@ def _mapping(name: str, text: str) -> dict[str, Any]:
     return {column: value}
 
 
-def numbers(name: str, texts: list[str] | None, kind: type[int] | type[float]) -> list[Any] | None:
+def numbers(name: str, texts: list[str], kind: type) -> list[Any]:
     try:
-        return [kind(part) for text in texts for part in text.split(",")] if texts else None
+        return [kind(part) for text in texts for part in text.split(",")]
     except ValueError:
         raise typer.BadParameter("give numbers, with commas between.", param_hint=name) from None

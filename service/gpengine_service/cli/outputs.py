@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 import typer
 
+from gpengine import InputError
+from gpengine.client.files import Format, format_of, writing
+from gpengine.storage.files import replacing
 from gpengine_service.cli.terminal import print_json, say
-
-if TYPE_CHECKING:
-    from gpengine.client.files import Format
 
 STDOUT = Path("-")
 STDIN = 0  # its descriptor, since a shell may have opened the output file as the input
@@ -21,9 +21,8 @@ STDIN = 0  # its descriptor, since a shell may have opened the output file as th
 @contextmanager
 def table_stream(
     output: Path | None, format: str | None, as_json: bool, *sources: Any
-) -> Iterator[tuple[BinaryIO, "Format"]]:
+) -> Iterator[tuple[BinaryIO, Format]]:
     """Nothing reaches the file or standard output unless the whole table does."""
-    from gpengine.client.files import format_of, writing
 
     output = None if output == STDOUT else output
     if output is None and as_json:
@@ -42,8 +41,6 @@ def table_stream(
 @contextmanager
 def new_file(path: Path, is_the_same: Callable[[bytes], bool]) -> Iterator[BinaryIO]:
     """For a name that the user didn't give. It replaces a file only with the same thing."""
-    from gpengine import InputError
-    from gpengine.storage.files import replacing
 
     def check() -> None:
         if path.exists() and not (path.is_file() and is_the_same(path.read_bytes())):

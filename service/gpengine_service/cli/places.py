@@ -1,31 +1,114 @@
-"""Where a command does its work: on local files, or on a service."""
+"""Where a command works: on a service, or on saved models that answer as its client would."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
 
-if TYPE_CHECKING:
-    from gpengine.client import Client
-    from gpengine_service.cli.local import Local
-    from gpengine_service.cli.remote import Remote
+import typer
+
+import gpengine
+from gpengine.client import Client
+from gpengine.client.files import Format, read_file
+from gpengine.model.model import plotter_of, reply_to
+from gpengine.model.questions import QUESTIONS
+from gpengine.tables import ReadingOptions
+from gpengine.training import check_update, training_file
+from gpengine_service.cli.flags import flag_of
+
+Progress = Callable[[float], None]
+Reply = dict[str, Any]
 
 
-def connect(url: str) -> "Client":
-    from gpengine.client import Client
-
+def connect(url: str) -> Client:
     return Client(url, api_key=os.environ.get("GPENGINE_API_KEY"))
 
 
 @contextmanager
-def place(url: str | None) -> Iterator["Local | Remote"]:
-    """Both have the same methods, and answer in the shapes of the HTTP API."""
-    if url is None:
-        from gpengine_service.cli.local import Local
-
-        yield Local()
-    else:
-        from gpengine_service.cli.remote import Remote
-
+def place(url: str | None, progress: Progress | None = None, **service_only: Any) -> Iterator[Any]:
+    """A `Client`, or `Files` if there is no URL. Then no option for a service may be given."""
+    if url is not None:
         with connect(url) as client:
-            yield Remote(client)
+            yield client
+        return
+    for name in service_only:
+        flag = "--no-wait" if name == "wait" else flag_of(name)
+        raise typer.BadParameter("it needs a service, so add --url.", param_hint=flag)
+    yield Files(progress)
+
+
+def heading(model: Any) -> Reply:
+    """What a reply says of the model that answered."""
+    whole = model.to_dict()
+    names = [name for name in ("id", "name", "version", "file") if name in whole]
+    return {"model": {name: whole[name] for name in names}, "target": whole["target"]}
+
+
+@dataclass(frozen=True)
+class Saved:
+    """In place of the client's `ModelInfo`."""
+
+    model: gpengine.Model
+    file: str = ""
+
+    def to_dict(self) -> Reply:
+        return {"file": self.file, "status": "ready", **self.model.describe()}
+
+
+@dataclass(frozen=True)
+class Files:
+    """The client's methods that the commands use, where a model is a file."""
+
+    progress: Progress | None = None
+
+    def get_model(self, ref: str) -> Saved:
+        try:
+            content = read_file(ref)
+        except gpengine.InputError as error:
+            message = f"{error} For a model on a service, add --url."
+            raise gpengine.InputError.of("unreadable_file", message) from None
+        return Saved(gpengine.load(content), ref)
+
+    def list_models(self, folder: str | None) -> list[Saved]:
+        if not (path := Path(folder or ".")).is_dir():
+            message = f"There is no folder '{path}'. To list a service's models, add --url."
+            raise gpengine.InputError.of("unreadable_file", message)
+        found = []
+        for file in sorted(path.glob("*.zip")):
+            with suppress(gpengine.InputError):  # a folder holds other archives too
+                found.append(self.get_model(str(file)))
+        return found
+
+    def fit(self, table: Any, name: str | None = None, **fields: Any) -> Saved:
+        return Saved(gpengine.fit(table, **fields))
+
+    def validate(self, table: Any, name: str | None = None, **fields: Any) -> Reply:
+        return gpengine.validate(table, **fields)
+
+    def add_observations(self, ref: str, table: Any, dry_run: bool = False, **fields: Any) -> Any:
+        model = self.get_model(ref).model
+        if not dry_run:
+            return Saved(model.update(table, **fields))
+        reading = ReadingOptions.checked(fields)
+        return check_update(model.to_bytes(), table, reading, gpengine.Limits())
+
+    def ask(self, question: str, saved: Saved, /, **fields: Any) -> Reply:
+        return reply_to(QUESTIONS[question], saved.model, fields)
+
+    def predict_file(self, saved: Saved, *given: Any, **fields: Any) -> gpengine.Check | None:
+        name = Path(saved.file).name
+        return saved.model.predict_file(*given, model_name=name, progress=self.progress, **fields)
+
+    def diagnostics(self, ref: str, scale: Any) -> gpengine.Diagnostics:
+        return self.get_model(ref).model.diagnostics(scale)
+
+    def download_report(self, ref: str, out: BinaryIO) -> None:
+        out.write(plotter_of(self.get_model(ref).model).report({}).encode())
+
+    def download_data(self, ref: str, out: BinaryIO, format: Format) -> None:
+        out.write(training_file(self.get_model(ref).model.to_bytes(), gpengine.Limits(), format))
+
+    def download_model(self, saved: Saved, out: BinaryIO) -> None:
+        out.write(saved.model.to_bytes())

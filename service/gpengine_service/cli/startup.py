@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
+from pydantic import ValidationError
 
 from gpengine_service.cli.failures import ExitCode
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
 
 def read_settings(**options: Any) -> "Settings":
     """An option that was given overrides its variable."""
-    from pydantic import ValidationError
 
     from gpengine_service.settings import PREFIX, Settings
 

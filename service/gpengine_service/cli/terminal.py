@@ -10,6 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TextIO
 
+from pydantic_core import to_jsonable_python
+from rich import box
+from rich.console import Console
+from rich.progress import Progress, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
 from gpengine_service.cli.flags import as_flags
 
 MOST_NOTICES = 20
@@ -29,7 +36,6 @@ def say(*lines: str, err: bool = False) -> None:
 
 
 def print_json(value: Any) -> None:
-    from pydantic_core import to_jsonable_python
 
     print(json.dumps(to_jsonable_python(value, inf_nan_mode="null")))
 
@@ -47,10 +53,6 @@ def print_notices(kind: str, notices: Sequence[Mapping[str, Any]], total: int = 
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
 
     rows = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -73,8 +75,6 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     if not sys.stderr.isatty():
         yield lambda share: None
         return
-    from rich.console import Console
-    from rich.progress import Progress, TimeElapsedColumn
 
     columns = (*Progress.get_default_columns()[:-1], TimeElapsedColumn())
     console = Console(stderr=True)

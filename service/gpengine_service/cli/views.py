@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gpengine.model.description import methods_used
 from gpengine_service.cli.terminal import print_notices, print_table, say
 
 MOST_ROWS = 200
@@ -22,8 +23,6 @@ def show_model(model: Reply) -> None:
     say(f"{label(model)}{aliases}: {model['status']}{share}")
     _show_roles(model)
     if fit := model.get("fit"):
-        from gpengine.model.description import methods_used
-
         say(
             "",
             f"The heaviest of {fit['candidates']} candidates, with weight {fit['weight']:.2g}:",
@@ -79,6 +78,18 @@ def show_predictions(predictions: Sequence[Reply], levels: Sequence[float]) -> N
     for kind, key in (("Warning", "warnings"), ("Error", "errors")):
         numbered = enumerate(predictions, 1)
         print_notices(kind, [{"row": n} | item for n, row in numbered for item in row.get(key, ())])
+
+
+def show_answers(conditions: dict[str, list[Any]], figures: dict[str, list[Any]]) -> None:
+    shown = {name: cells for name, cells in figures.items() if name != "warnings"}
+    as_given = ([_as_given(cell) for cell in cells] for cells in conditions.values())
+    rows = enumerate(zip(*as_given, *shown.values(), strict=True), 1)
+    print_table(["row", *conditions, *shown], ((number, *row) for number, row in rows))
+
+
+def _as_given(cell: Any) -> str | None:
+    """A condition is to be run, so it keeps every digit."""
+    return None if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
 def show_draws(samples: Sequence[Sequence[float]]) -> None:

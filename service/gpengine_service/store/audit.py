@@ -16,17 +16,14 @@ _IDENTITIES = sa.select(models.c.id, models.c.name, models.c.version, models.c.s
 
 
 class Action(StrEnum):
+    """The changes. A question that is recorded goes by its own name."""
+
     TRAIN = "train"
     IMPORT = "import"
     ADD_ROWS = "add_rows"
     PROMOTE = "promote"
     REMOVE_ALIAS = "remove_alias"
     DELETE = "delete"
-    PREDICT = "predict"
-    SAMPLE = "sample"
-    SUGGEST = "suggest"
-    SOLVE = "solve"
-    COMPARE = "compare"
     CREATE_KEY = "create_key"
     REVOKE_KEY = "revoke_key"
 
@@ -48,7 +45,7 @@ class AuditStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, action: Action, model: Identity, details: dict[str, Any]) -> None:
+    def add(self, action: str, model: Identity, details: dict[str, Any]) -> None:
         """For what changes nothing else."""
         with self._database.transaction() as connection:
             record(connection, action, model, **details)
@@ -74,13 +71,11 @@ class AuditStore:
         return [Entry(**row._asdict() | {"time": row.time.replace(tzinfo=UTC)}) for row in rows]
 
 
-def record(
-    connection: sa.Connection, action: Action, model: Identity | None, **details: Any
-) -> None:
+def record(connection: sa.Connection, action: str, model: Identity | None, **details: Any) -> None:
     caller = current_caller()
     subject = {"model_id": model.id, "name": model.name, "version": model.version} if model else {}
     who = {"actor": caller.actor, "request_id": caller.request_id}
-    what = {"time": utc_now(), "action": action.value, "details": details}
+    what = {"time": utc_now(), "action": str(action), "details": details}
     connection.execute(audit.insert(), who | what | subject)
 
 

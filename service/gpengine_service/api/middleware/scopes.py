@@ -1,5 +1,6 @@
 """Which scope each route needs. One that isn't listed needs `admin`."""
 
+from gpengine.model.questions import QUESTIONS
 from gpengine_service.store.keys import KeyScope
 
 _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
@@ -15,11 +16,7 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
         "GET /static-offline-docs",
     ),
     KeyScope.PREDICT: (
-        "POST /predict",
-        "POST /samples",
-        "POST /suggest",
-        "POST /solve",
-        "POST /compare",
+        *(f"POST {question.path}" for question in QUESTIONS.values()),
         "GET /models",
         "GET /models/{ref}",
         "GET /models/{ref}/schema",

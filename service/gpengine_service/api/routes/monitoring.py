@@ -1,12 +1,13 @@
 """/audit and /metrics."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from gpengine.model.questions import QUESTIONS
 from gpengine_service.api.middleware.gate import REQUEST_ID_PATTERN
 from gpengine_service.api.parsing.parameters import access_of
 from gpengine_service.api.schemas.openapi import problems
@@ -34,7 +35,7 @@ class AuditQuery(BaseModel):
 
     limit: int = Field(default=50, ge=1, le=500, description="The most entries on a page.")
     cursor: int | None = Field(default=None, ge=0, lt=2**53, description="Set by `next`.")
-    action: Action | None = None
+    action: Literal[(*map(str, Action), *QUESTIONS)] | None = None  # type: ignore[valid-type]
     actor: str | None = Field(
         default=None, pattern=r"^[^\x00]{1,100}$", description="Such as `key:lims`."
     )

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from gpengine.model.model import plotter_of
 from gpengine.model.plotting import Kind
+from gpengine.model.questions.fields import Columns, Row
 from gpengine.plots.checks import CHECKS
 from gpengine.report import security_policy
 from gpengine_service.api.parsing.bodies import read_json
@@ -21,10 +22,9 @@ from gpengine_service.api.parsing.parameters import (
 )
 from gpengine_service.api.routes.diagnostics import COMPUTING, computing
 from gpengine_service.api.schemas import examples
-from gpengine_service.api.schemas.decision_bodies import Row
 from gpengine_service.api.schemas.openapi import json_content, problems, request_body
 from gpengine_service.api.schemas.replies import JSONReply, ModelIdentity, ModelReply
-from gpengine_service.api.schemas.requests import REF_FORMS, Columns
+from gpengine_service.api.schemas.requests import REF_FORMS
 from gpengine_service.operations import catalogue, diagnose
 
 router = APIRouter(tags=["Plots"], responses=COMPUTING | problems(404, 409, 422))

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from gpengine.model.questions import QUESTIONS
+
 NAME = "demo"
 
 _SIMULATED_VIABILITY = {"A": (0.55, 0.91, 0.62), "B": (0.48, 0.85, 0.51)}
@@ -16,25 +18,6 @@ FIT: dict[str, Any] = {
     ],
 }
 
-PREDICT: dict[str, Any] = {"model": NAME, "rows": [{"lab": "A", "temp_c": 36}], "threshold": 0.7}
-
-SAMPLES: dict[str, Any] = {
-    "model": NAME,
-    "rows": [{"lab": "A", "temp_c": 36}, {"lab": "A", "temp_c": 37}],
-    "n_samples": 3,
-    "seed": 1,
-}
-
-SUGGEST: dict[str, Any] = {"model": NAME, "n": 2, "goal": "maximize", "fixed": {"lab": "A"}}
-
-SOLVE: dict[str, Any] = {"model": NAME, "column": "temp_c", "value": 0.7, "by": ["lab"]}
-
-COMPARE: dict[str, Any] = {
-    "model": NAME,
-    "a": {"lab": "A", "temp_c": 37},
-    "b": {"lab": "B", "temp_c": 37},
-}
-
 PLOT: dict[str, Any] = {"model": NAME, "kind": "curves", "column": "temp_c", "by": "lab"}
 
 OBSERVATIONS: dict[str, Any] = {
@@ -45,3 +28,7 @@ OBSERVATIONS: dict[str, Any] = {
 }
 
 ALIAS: dict[str, Any] = {"version": 2}
+
+
+def of(question: str) -> dict[str, Any]:
+    return {"model": NAME, **QUESTIONS[question].example}

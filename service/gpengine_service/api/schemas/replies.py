@@ -7,6 +7,7 @@ from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
+from gpengine import Check
 from gpengine.tables.schema import Kind
 from gpengine_service.api.schemas.redaction import without_rows
 from gpengine_service.caller import current_caller
@@ -197,21 +198,9 @@ class Answered(BaseModel):
     request_id: str = Field(description="As in the `X-Request-ID` header, the log and /audit.")
 
 
-class Check(BaseModel):
-    checked: int = Field(description="The rows that carry a result.")
-    flagged: int = Field(description="Those outside their interval.")
-    expected: float = Field(description="How many chance alone would flag.")
-
-
 class PredictReply(Answered):
     check: Check | None = Field(default=None, description="With `check`.")
     predictions: list[Prediction] = Field(description="In the order of the rows.")
-
-
-class SamplesReply(Answered):
-    seed: int = Field(description="Send it back to repeat these draws.")
-    samples: list[list[float]] = Field(description="A list for each draw, a value for each row.")
-    warnings: list[Notice]
 
 
 class Health(BaseModel):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gpengine.errors import InputError, Notice
-from gpengine.model.asking import Answers
+from gpengine.model.forecaster import Forecaster
 from gpengine.numerics import Array
 from gpengine.tables import Feature, Query, Table
 from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
@@ -17,18 +17,18 @@ from gpengine.tables.query.row_units import conversions
 from gpengine.tables.table import match_columns
 
 
-class Conditions:
-    """Serves one request. A new lab keeps one code through all of the request's fields."""
+class Reader:
+    """Reads the fields of one request. A new lab keeps one code through all of them."""
 
     def __init__(
         self,
-        answers: Answers,
+        forecaster: Forecaster,
         allow_new_groups: bool | Sequence[str],
         average_over: Sequence[str],
         units: Mapping[str, str] | None,
         other_columns: Iterable[str] = (),
     ) -> None:
-        self.answers, self.schema = answers, answers.fitted.dataset.schema
+        self.forecaster, self.schema = forecaster, forecaster.fitted.dataset.schema
         self.features = self.schema.features
         self.places = {feature.column: k for k, feature in enumerate(self.features)}
         self.units = conversions(self.schema, units, other_columns) if units else {}
@@ -37,7 +37,7 @@ class Conditions:
         self._allow_new_groups = allow_new_groups
         self._labels = [list(feature.levels or ()) for feature in self.features]
         self._new_codes: dict[tuple[Any, ...], int] = {}
-        self.nesting = answers.encoder.nesting
+        self.nesting = forecaster.encoder.nesting
         self._partial({}, 1)  # so that no other field is blamed for these
 
     def named(self, field: str, names: Any, also: Sequence[str] = ()) -> list[str]:
@@ -47,7 +47,7 @@ class Conditions:
             raise refusal(field, f"{field} must name columns.")
         known = [*self.places, *also]
         renames = {
-            old: new for old, new in self.answers.fitted.options.rename.items() if new in known
+            old: new for old, new in self.forecaster.fitted.options.rename.items() if new in known
         }
         matches = {name: renames[old] for name, old in match_columns(names, renames).items()}
         matches |= match_columns(names, known)
@@ -86,7 +86,7 @@ class Conditions:
     def encode(
         self, table: Table, include_noise: bool = False, unsaid: Sequence[str] = ()
     ) -> Query:
-        query = self.answers.encode(
+        query = self.forecaster.encode(
             table,
             include_noise,
             allow_new_groups=self._allow_new_groups,
@@ -110,7 +110,7 @@ class Conditions:
         return float(self.target_unit(np.array(response)) if self.target_unit else response)
 
     def why_impossible(self, response: float) -> str | None:
-        seen, column = self.answers.fitted.data.observed, self.schema.target.column
+        seen, column = self.forecaster.fitted.data.observed, self.schema.target.column
         if seen.low <= self.own(response) <= seen.high:
             return None
         if seen.high == np.inf:
@@ -135,11 +135,11 @@ class Conditions:
 
     def _code(self, k: int, label: str, x: Array) -> int:
         """A known name is new only under another outer level, and is another under each."""
-        labels, index = self._labels[k], self.answers.encoder.levels[self.features[k].column]
+        labels, index = self._labels[k], self.forecaster.encoder.levels[self.features[k].column]
         outer = [] if index.find(label) is None else x[self.nesting.around([k])].tolist()
         key = (k, fold(label, index.case_sensitive), *outer)
         if key not in self._new_codes:
-            if len(labels) >= 2 * self.answers.limits.max_levels:
+            if len(labels) >= 2 * self.forecaster.limits.max_levels:
                 raise refusal(None, f"Too many new labels in {quote(self.features[k].column)}.")
             self._new_codes[key] = len(labels)
             labels.append(label)

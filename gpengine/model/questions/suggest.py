@@ -1,55 +1,136 @@
-"""`suggest`: from a goal and a scope in the user's units to the next rows to run."""
+"""`suggest`: from a goal and a search space in the user's units to the next rows to run."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from pydantic import WithJsonSchema
 
 from gpengine.decisions import exploration, improvement
 from gpengine.decisions.improvement import Choice, Improver
 from gpengine.decisions.paths import Paths
 from gpengine.decisions.region import Region
-from gpengine.errors import InputError, LimitError
+from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
-from gpengine.model.arguments import finite_number, quantile_levels
-from gpengine.model.asking import Answers
-from gpengine.model.conditions import Conditions, blamed, filled, in_field, refusal
-from gpengine.model.decisions import Batch, Suggestion
-from gpengine.model.scope import Scope
+from gpengine.model import arguments
+from gpengine.model.forecaster import Forecaster
+from gpengine.model.questions import fields
+from gpengine.model.questions.question import question
+from gpengine.model.questions.search_space import SearchSpace
+from gpengine.model.reader import Reader, blamed, filled, in_field, refusal
+from gpengine.model.results import Reply, about, sent_as
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
 from gpengine.predictive.mixture import thinned
 from gpengine.tables import Table
 from gpengine.tables.cells import json_value
 from gpengine.tables.files.sources import read_rows
-from gpengine.tables.query.encoder import as_rows
 from gpengine.tables.table import match_columns
 
 GOALS = ("maximize", "minimize", "explore")
 
 
-def check_request(n: Any, goal: Any, coverage: float, limits: Limits) -> None:
-    quantile_levels(coverage, None)
+Bounds = Annotated[
+    Mapping[str, Sequence[Any]],
+    sent_as(fields.Row),
+    WithJsonSchema({"type": "object", "additionalProperties": {"type": "array"}}),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggestion(Reply):
+    """Conditions to run, and what `predict` says of a measurement there."""
+
+    row: dict[str, Any]
+    mean: float
+    sd: float
+    median: float
+    lower: float
+    upper: float
+    expected_improvement: Annotated[
+        float | None,
+        about("What it adds to the runs before it. Null for `explore`, or with none to beat."),
+    ]
+    candidate: Annotated[int | None, about("Its row in `candidates`, counting from 1.")]
+    warnings: tuple[Notice, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batch(Reply):
+    """The next experiments, the most valuable first."""
+
+    suggestions: tuple[Suggestion, ...]
+    warnings: tuple[Notice, ...]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Ready for `predict` or `pending` and, with their results added, for `update`."""
+        return [dict(each.row) for each in self.suggestions]
+
+    def __iter__(self) -> Iterator[Suggestion]:
+        return iter(self.suggestions)
+
+    def __len__(self) -> int:
+        return len(self.suggestions)
+
+    def __getitem__(self, index: int) -> Suggestion:
+        return self.suggestions[index]
+
+
+@question({"n": 2, "goal": "maximize", "fixed": {"lab": "A"}}, items="suggestions")
+def suggest(
+    forecaster: Forecaster,
+    n: Annotated[int, about("How many runs to suggest.")] = 1,
+    *,
+    goal: Annotated[
+        Literal["maximize", "minimize", "explore"] | float,
+        about("`explore` learns the most. A number is a value to hit."),
+    ] = "maximize",
+    bounds: Annotated[
+        Bounds | None,
+        about('A range or labels for each column, if not those tested: `{"temp": [30, 40]}`.'),
+    ] = None,
+    fixed: fields.Fixed = None,
+    candidates: Annotated[fields.OtherTable, about("Choose only among these rows.")] = None,
+    pending: Annotated[fields.OtherTable, about("Runs whose results are still to come.")] = None,
+    coverage: fields.Coverage = 0.95,
+    seed: fields.Seed = 0,
+    allow_new_groups: fields.NewGroups = False,
+    average_over: fields.AverageOver = (),
+    units: fields.Units = None,
+) -> Batch:
+    """The next experiments: to maximise, minimise, hit a value or learn the most."""
+    _check_request(n, goal, coverage, forecaster.limits)
+    offered = _listed_rows("candidates", candidates, forecaster)
+    awaited = _listed_rows("pending", pending, forecaster)
+    columns = offered.columns if offered else ()
+    reader = Reader(forecaster, allow_new_groups, average_over, units, columns)
+    suggester = Suggester(reader, SearchSpace(reader, bounds, fixed, columns), offered, awaited)
+    return suggester.batch(int(n), goal, coverage, arguments.checked_seed(seed))
+
+
+def _check_request(n: Any, goal: Any, coverage: float, limits: Limits) -> None:
+    arguments.quantile_levels(coverage, None)
     if not isinstance(n, Integral) or isinstance(n, bool) or n < 1:
         raise refusal("n", "n must be a whole number, at least 1.")
     if int(n) > (most := limits.max_suggestions):
         message = f"Ask for at most {most:,} suggestions at a time (max_suggestions)."
         raise LimitError.of("too_many_suggestions", message, field="n", max=most)
     if not isinstance(goal, str):
-        finite_number("goal", goal)
+        arguments.finite_number("goal", goal)
     elif goal not in GOALS:
         raise refusal("goal", "goal must be maximize, minimize, explore, or a number to hit.")
 
 
-def listed_rows(field: str, rows: Any, answers: Answers) -> Table | None:
+def _listed_rows(field: str, rows: Any, forecaster: Forecaster) -> Table | None:
     if rows is None:
         return None
-    most = getattr(answers.limits, f"max_{field}")
+    most = getattr(forecaster.limits, f"max_{field}")
     with blamed(field):
         try:
-            table = read_rows(as_rows(rows), replace(answers.limits, max_rows=most))
-            return answers.read(table)
+            return forecaster.read(rows, limits=replace(forecaster.limits, max_rows=most))
         except LimitError as error:
             if error.errors[0].code != "too_many_rows":
                 raise
@@ -59,22 +140,22 @@ def listed_rows(field: str, rows: Any, answers: Answers) -> Table | None:
 
 class Suggester:
     def __init__(
-        self, conditions: Conditions, scope: Scope, candidates: Table | None, pending: Table | None
+        self, reader: Reader, space: SearchSpace, candidates: Table | None, pending: Table | None
     ) -> None:
-        self._conditions, self._scope, self._candidates = conditions, scope, candidates
-        self._fitted = conditions.answers.fitted
+        self._reader, self._space, self._candidates = reader, space, candidates
+        self._fitted = reader.forecaster.fitted
         self._listed = None if candidates is None else self._encode("candidates", candidates)
-        nothing = np.empty((0, len(conditions.features)))
+        nothing = np.empty((0, len(reader.features)))
         self._pending = self._encode("pending", pending) if pending else nothing
 
     def batch(self, n: int, goal: Any, coverage: float, seed: int) -> Batch:
         rng, region = np.random.default_rng(seed), None
         if self._listed is not None:
-            offered = self._listed[self._scope.allows(self._listed)]
+            offered = self._listed[self._space.allows(self._listed)]
         else:
-            region = self._scope.region()
+            region = self._space.region()
             offered = region.spread(improvement.SPREAD, rng)
-        pending = self._scope.rivals(self._pending, offered)
+        pending = self._space.rivals(self._pending, offered)
         pool = _without(np.unique(offered, axis=0), pending)
         _require_enough(len(pool), n)
         if goal == "explore":
@@ -85,11 +166,11 @@ class Suggester:
         _require_enough(len(chosen), n)
         return Batch(
             suggestions=self._described(chosen, coverage),
-            warnings=tuple(self._scope.warnings(offered)),
+            warnings=tuple(self._space.warnings(offered)),
         )
 
     def _explore(self, pool: Array, n: int, seed: int) -> list[Choice]:
-        ensemble, totals = self._conditions.answers.ensemble, self._fitted.data.observed.trials
+        ensemble, totals = self._reader.forecaster.ensemble, self._fitted.data.observed.trials
         trials = None if totals is None else float(np.ceil(np.median(totals)))
         rows = exploration.most_informative(
             ensemble.thinned(), pool, self._pending, trials, n, seed
@@ -107,23 +188,23 @@ class Suggester:
     ) -> list[Choice]:
         fitted = self._fitted
         if not isinstance(goal, str):
-            if reason := self._conditions.why_impossible(float(goal)):
+            if reason := self._reader.why_impossible(float(goal)):
                 raise refusal("goal", f"A goal of {float(goal):g} can't be hit. {reason}")
-            goal = self._conditions.own(float(goal))
+            goal = self._reader.own(float(goal))
         tested, observed = fitted.data.replicates.conditions, fitted.data.observed
         paths = Paths(*thinned(*fitted.mixture), improvement.DRAWS, rng)
-        improver = Improver(paths, goal, observed, self._scope.rivals(tested, pool), pending)
+        improver = Improver(paths, goal, observed, self._space.rivals(tested, pool), pending)
         if region is None or region.is_listed:
             return list(improver.among(pool, n))
         return list(improver.within(region, tested, n, rng))
 
     def _described(self, chosen: list[Choice], coverage: float) -> tuple[Suggestion, ...]:
-        conditions = self._conditions
+        reader = self._reader
         places = [self._place(choice.x) for choice in chosen]
         rows = [self._row(choice.x, place) for choice, place in zip(chosen, places, strict=True)]
-        query = conditions.encode(read_rows(rows, Limits()), include_noise=True)
-        figures = conditions.answers.forecast(query, True, coverage, None, None).to_rows()
-        factor = conditions.target_unit.factor if conditions.target_unit else 1.0
+        query = reader.encode(read_rows(rows, Limits()), include_noise=True)
+        figures = reader.forecaster.forecast(query, True, coverage, None, None).to_rows()
+        factor = reader.target_unit.factor if reader.target_unit else 1.0
         return tuple(
             Suggestion(
                 row=rows[k],
@@ -140,17 +221,17 @@ class Suggester:
 
     def _row(self, x: Array, place: int | None) -> dict[str, Any]:
         """A candidate keeps its other columns, such as an id."""
-        features = self._conditions.places
-        others = {name: cell for name, cell in self._scope.cells.items() if name not in features}
+        features = self._reader.places
+        others = {name: cell for name, cell in self._space.cells.items() if name not in features}
         if self._candidates is not None and place is not None:
             own = filled(self._candidates.take(np.array([place])), others).columns
             used = match_columns(features, own).values()
             others = {name: cells[0] for name, cells in own.items() if name not in used}
-        return self._conditions.row(x, features) | json_value(others)
+        return self._reader.row(x, features) | json_value(others)
 
     def _encode(self, field: str, table: Table) -> Array:
         with blamed(field):
-            return self._conditions.encode(filled(table, self._scope.cells)).x
+            return self._reader.encode(filled(table, self._space.cells)).x
 
 
 def _without(rows: Array, others: Array) -> Array:

@@ -10,7 +10,7 @@ from gpengine.decisions.region import Region
 from gpengine.decisions.scales import Scale
 from gpengine.errors import LimitError, Notice
 from gpengine.kernels.labels import AVERAGE
-from gpengine.model.conditions import Conditions, never_varied, refusal
+from gpengine.model.reader import Reader, never_varied, refusal
 from gpengine.numerics import Array, Mask
 from gpengine.tables.cells import quote
 from gpengine.tables.files.sources import is_column
@@ -18,43 +18,41 @@ from gpengine.tables.query.ranges import ROUNDING
 from gpengine.tables.table import match_columns
 
 
-class Scope:
+class SearchSpace:
     """A group that nothing names, not even the `listed` columns of candidates, is averaged over.
 
     One around a group that is named follows it instead.
     """
 
-    def __init__(
-        self, conditions: Conditions, bounds: Any, fixed: Any, listed: Iterable[str]
-    ) -> None:
-        self._conditions = conditions
+    def __init__(self, reader: Reader, bounds: Any, fixed: Any, listed: Iterable[str]) -> None:
+        self._reader = reader
         self._limits = {
             name: self._read_bound(name, given)
-            for name, given in conditions.by_column("bounds", bounds).items()
+            for name, given in reader.by_column("bounds", bounds).items()
         }
-        self.cells, self._held = conditions.fixed(fixed)
+        self.cells, self._held = reader.fixed(fixed)
         for name in self._limits.keys() & self.cells:
             raise refusal("bounds", f"{quote(name)} is in both `fixed` and `bounds`.", name)
-        named = {*self._limits, *self.cells, *match_columns(conditions.places, listed)}
+        named = {*self._limits, *self.cells, *match_columns(reader.places, listed)}
         for name, given in self._limits.items():
-            feature = conditions.features[conditions.places[name]]
+            feature = reader.features[reader.places[name]]
             if feature.constant and len(given) > 1 and not feature.levels:
                 raise never_varied(feature, "which value is best", "bounds")
         # What a fixed level implies is in the held row. A new one implies nothing.
-        following = conditions.implied(named - self.cells.keys())
+        following = reader.implied(named - self.cells.keys())
         self._averaged = [
             k
-            for k, feature in enumerate(conditions.features)
+            for k, feature in enumerate(reader.features)
             if feature.role == "group"
             and self._held[k] == AVERAGE
             and feature.column not in (*named, *following)
         ]
-        unsaid = [conditions.features[k].column for k in self._averaged]
-        self._assumed = [name for name in unsaid if name not in conditions.averaged]
-        conditions.averaged += [*self._assumed, *(name for name in following if name not in named)]
+        unsaid = [reader.features[k].column for k in self._averaged]
+        self._assumed = [name for name in unsaid if name not in reader.averaged]
+        reader.averaged += [*self._assumed, *(name for name in following if name not in named)]
 
     def region(self) -> Region:
-        features, held = self._conditions.features, self._held.copy()
+        features, held = self._reader.features, self._held.copy()
         scales, choices, own_ranges = {}, self._group_choices(), {}
         for k, feature in enumerate(features):
             if feature.column in self.cells or feature.role == "group":
@@ -74,13 +72,13 @@ class Scope:
         return Region(held, scales, dict(sorted(choices.items())), own_ranges)
 
     def _own_ranges(self, column: int) -> list[LevelRanges]:
-        data = self._conditions.answers.fitted.data
+        data = self._reader.forecaster.fitted.data
         found = (level_ranges(data.replicates, column, k) for k in data.labelled.values())
         return [ranges for ranges in found if ranges]
 
     def _tested_at_fixed(self, factor: int, codes: Array) -> Array:
         """The levels whose own ranges reach the `fixed` numbers, or all of them if none does."""
-        data, holds = self._conditions.answers.fitted.data, np.ones(len(codes), np.bool_)
+        data, holds = self._reader.forecaster.fitted.data, np.ones(len(codes), np.bool_)
         for name, k in data.varying.items():
             if name in self.cells and (ranges := level_ranges(data.replicates, k, factor)):
                 holds &= self._held[k] - ROUNDING * abs(self._held[k]) <= ranges.at(codes).high
@@ -88,10 +86,10 @@ class Scope:
 
     def _group_choices(self) -> dict[tuple[int, ...], Array]:
         """The levels in `bounds`. Those of nested groups come in the pairs that the table has."""
-        conditions, nesting = self._conditions, self._conditions.nesting
+        reader, nesting = self._reader, self._reader.nesting
         choices: dict[tuple[int, ...], Array] = {}
         x, together = self._held[None], set[int]()
-        for k, feature in enumerate(conditions.features):
+        for k, feature in enumerate(reader.features):
             if feature.role != "group" or (allowed := self._limits.get(feature.column)) is None:
                 continue
             if not any(k in (nest.inner, nest.outer) for nest in nesting.nests):
@@ -106,7 +104,7 @@ class Scope:
                     "other groups in `fixed` and `bounds`. Correct one of them."
                 )
                 raise refusal("bounds", message, feature.column)
-            if len(x) > (most := conditions.answers.limits.max_candidates):
+            if len(x) > (most := reader.forecaster.limits.max_candidates):
                 message = f"`bounds` gives over {most:,} combinations of groups (max_candidates)."
                 raise LimitError.of("too_many_rows", message, field="bounds", max=most)
             together |= {k, *nesting.around([k])}
@@ -116,7 +114,7 @@ class Scope:
 
     def allows(self, x: Array) -> Mask:
         inside = np.ones(len(x), np.bool_)
-        for k, feature in enumerate(self._conditions.features):
+        for k, feature in enumerate(self._reader.features):
             own = self._held[[k]] if feature.column in self.cells else None
             if (allowed := self._limits.get(feature.column, own)) is None:
                 continue
@@ -132,8 +130,8 @@ class Scope:
         x = x.copy()
         x[:, self._averaged] = AVERAGE
         inside = self.allows(x)
-        for k in self._conditions.answers.fitted.data.groups.values():
-            if self._conditions.features[k].column not in self._limits:
+        for k in self._reader.forecaster.fitted.data.groups.values():
+            if self._reader.features[k].column not in self._limits:
                 inside &= np.isin(x[:, k], offered[:, k])
         return np.unique(x[inside], axis=0)
 
@@ -145,10 +143,10 @@ class Scope:
                 "Give it in `fixed` to suit one of them."
             )
             yield Notice("averaged_over", message, column=name)
-        recipes = [member.recipe for member in self._conditions.answers.fitted.members]
+        recipes = [member.recipe for member in self._reader.forecaster.fitted.members]
         if not any(each.mean == "linear" or "linear" in each.kernel for each in recipes):
             return
-        for feature, values in zip(self._conditions.features, offered.T, strict=True):
+        for feature, values in zip(self._reader.features, offered.T, strict=True):
             if feature.min is None or feature.max is None or not np.ptp(values):
                 continue
             slack = 1e3 * ROUNDING * np.abs(values)
@@ -162,18 +160,18 @@ class Scope:
                 yield Notice("linear_extrapolation", message, **where)  # type: ignore[arg-type]
 
     def _read_bound(self, name: str, given: Any) -> Array:
-        conditions = self._conditions
-        k = conditions.places[name]
-        labels = conditions.features[k].levels
-        sizes = range(1, conditions.answers.limits.max_levels + 1) if labels else [2]
+        reader = self._reader
+        k = reader.places[name]
+        labels = reader.features[k].levels
+        sizes = range(1, reader.forecaster.limits.max_levels + 1) if labels else [2]
         if not is_column(given) or len(given) not in sizes or any(c is None for c in given):
             shape = "a list of the labels to choose from" if labels else "[lowest, highest]"
             raise refusal("bounds", f"The bounds of {quote(name)} must be {shape}.", name)
-        values = conditions.values("bounds", {name: list(given)}, len(given))[:, k]
+        values = reader.values("bounds", {name: list(given)}, len(given))[:, k]
         if not labels and values[0] > values[1]:
             raise refusal("bounds", f"The bounds of {quote(name)} must go from low to high.", name)
         return np.unique(values)
 
     @property
     def _tested(self) -> Array:
-        return self._conditions.answers.fitted.data.replicates.conditions
+        return self._reader.forecaster.fitted.data.replicates.conditions

@@ -1,16 +1,15 @@
-"""A model's side of a request: from rows in the user's units to figures and draws."""
+"""A fitted model as its questions and plots see it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from gpengine.errors import Notice
 from gpengine.fitted import Fitted
 from gpengine.limits import Limits
 from gpengine.model import arguments
-from gpengine.model.results import Draws, Forecast
+from gpengine.model.results import Forecast, in_row_order
 from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.recipe.training_data import ONE_STEP_A_UNIT
@@ -21,7 +20,9 @@ from gpengine.tables.values.meanings import as_meant, inherited_by
 
 
 @dataclass(frozen=True)
-class Answers:
+class Forecaster:
+    """Reads rows in the user's units, and gives marginals and joint draws at them."""
+
     fitted: Fitted
     ensemble: Ensemble
     encoder: RowEncoder
@@ -31,7 +32,7 @@ class Answers:
     """Each holds its bound, if the forecast has mass there."""
 
     @classmethod
-    def of(cls, fitted: Fitted, limits: Limits) -> "Answers":
+    def of(cls, fitted: Fitted, limits: Limits) -> "Forecaster":
         logged = [name for name, kind in fitted.options.input_transforms.items() if kind == "log"]
         seen = fitted.data.observed
         reaches_bounds = seen.trials is not None or seen.on_bound.any()
@@ -44,16 +45,9 @@ class Answers:
             top=[seen.high] if reaches_bounds and seen.high < np.inf else [],
         )
 
-    def as_meant(self, rows: Any, sheet: str | None = None) -> Any:
-        """A user's rows, read by the answers that the training table was read by."""
-        options = self.fitted.options
-        marks = options.thousands_mark or options.decimal_mark
-        has_answers = options.rename or options.read_as or options.fill_down or marks
-        if not (has_answers or options.headings_in) and isinstance(rows, list | dict):
-            return rows  # left for the encoder's short cut
-        return self.read(read_rows(as_rows(rows), self.limits, sheet))
-
-    def read(self, table: Table) -> Table:
+    def read(self, rows: Any, sheet: str | None = None, limits: Limits | None = None) -> Table:
+        """A user's table, or one row, read by the answers that settled the training table."""
+        table = read_rows(as_rows(rows), limits or self.limits, sheet)
         return as_meant(table, inherited_by(table, self.fitted.options))
 
     def encode(self, rows: Any, include_noise: bool, **how: Any) -> Query:
@@ -98,18 +92,10 @@ class Answers:
             p_at_least=at_least[:, 0] if thresholds else None,
             p_zero=at_most[:, 0] if self.bottom else None,
             p_one=at_least[:, -1] if self.top else None,
-            warnings=_in_order(query.warnings),
-            errors=None if query.errors is None else _in_order(query.errors),
+            warnings=in_row_order(query.warnings),
+            errors=None if query.errors is None else in_row_order(query.errors),
             keep=query.keep,
         )
-
-    def draws(
-        self, query: Query, include_noise: bool, count: int, seed: int | None, prior: bool
-    ) -> Draws:
-        seed, unit = arguments.checked_seed(seed), query.target_unit
-        arguments.check_draws(len(query.x), count, self.limits)
-        samples = self.ensemble.draws(query.x, query.trials, count, seed, include_noise, prior)
-        return Draws(unit.back(samples) if unit else samples, seed, _in_order(query.warnings))
 
     def _figures(self, query: Query, *asked: Any) -> Sequence[Array]:
         """NaN at each row that has errors."""
@@ -122,7 +108,3 @@ class Answers:
         for padded, figure in zip(whole, found, strict=True):
             padded[good] = figure
         return whole
-
-
-def _in_order(notices: Mapping[int, list[Notice]]) -> tuple[Notice, ...]:
-    return tuple(notice for index in sorted(notices) for notice in notices[index])

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.fitted import Fitted
-from gpengine.model.asking import Answers
+from gpengine.model.forecaster import Forecaster
 from gpengine.model.results import Check, Forecast
 from gpengine.numerics import Array
 from gpengine.tables import Query, Table
@@ -54,7 +54,7 @@ def with_results(
     return query, values
 
 
-def placed(answers: Answers, query: Query, results: Array, forecast: Forecast) -> Forecast:
+def placed(forecaster: Forecaster, query: Query, results: Array, forecast: Forecast) -> Forecast:
     """A tie counts as half, so that a common count or a bound isn't made to look odd."""
     rows = np.flatnonzero(~np.isnan(results))
     points = np.column_stack([results, forecast.lower, forecast.upper])[rows]
@@ -62,7 +62,7 @@ def placed(answers: Answers, query: Query, results: Array, forecast: Forecast) -
     outside[rows] = (points[:, 0] < points[:, 1]) | (points[:, 0] > points[:, 2])
     trials = None if query.trials is None else query.trials[rows]
     points = query.target_unit(points) if query.target_unit else points
-    below, at_most = answers.ensemble.chances(query.x[rows], trials, points)
+    below, at_most = forecaster.ensemble.chances(query.x[rows], trials, points)
     percentile = np.full(len(results), np.nan)
     percentile[rows] = 50 * (below[:, 0] + at_most[:, 0])
     # Less than 1 − coverage for each row, where an end of its interval carries mass.

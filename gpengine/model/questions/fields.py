@@ -1,0 +1,35 @@
+"""The fields that questions share. Python takes any sequence or table where JSON has a list."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+from pydantic import Field, WithJsonSchema
+
+from gpengine.model.results import about, sent_as
+from gpengine.tables.options import FEW_ENTRIES
+
+# Left as they came, so that errors can name the row and column of a bad cell.
+JsonRows = Annotated[list[Any], WithJsonSchema({"type": "array", "items": {"type": "object"}})]
+AS_TABLE = sent_as(JsonRows | None)
+
+OtherTable = Annotated[Any, AS_TABLE]
+Row = Annotated[Mapping[str, Any], sent_as(dict[str, Any]), FEW_ENTRIES]
+Columns = Annotated[
+    Sequence[str], sent_as(Annotated[list[str], Field(fail_fast=True)]), FEW_ENTRIES
+]
+
+Fixed = Annotated[Row | None, about('Values to hold: `{"lab": "A"}`.')]
+Coverage = Annotated[float, about("The probability from `lower` to `upper`.")]
+Seed = Annotated[int, about("The same seed gives the same answer.")]
+NewGroups = Annotated[
+    bool | Columns,
+    about("Take an unseen label in any group column, or in those listed, as a new group."),
+]
+AverageOver = Annotated[Columns, about("Group columns that the rows may leave out.")]
+Units = Annotated[
+    Mapping[str, str] | None,
+    sent_as(dict[str, str] | None),
+    FEW_ENTRIES,
+    about('The units of these rows, where not the model\'s: `{"temp": "degF"}`.'),
+]
+Sheet = Annotated[str | None, about("Which sheet of a workbook holds the table.")]

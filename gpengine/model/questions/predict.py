@@ -1,0 +1,67 @@
+"""`predict`: the distribution of a new measurement, or of the response, at each row."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from gpengine.model.arguments import invalid
+from gpengine.model.forecaster import Forecaster
+from gpengine.model.questions import fields
+from gpengine.model.questions.checking import placed, with_results
+from gpengine.model.questions.question import question
+from gpengine.model.reader import refusal
+from gpengine.model.results import Forecast, about, sent_as
+
+
+@question({"rows": [{"lab": "A", "temp_c": 36}], "threshold": 0.7})
+def predict(
+    forecaster: Forecaster,
+    rows: Any,
+    *,
+    coverage: fields.Coverage = 0.95,
+    quantiles: Annotated[
+        Iterable[float] | None,
+        sent_as(Annotated[list[float], Field(fail_fast=True)] | None),
+        about("Levels between 0 and 1 at which to give quantiles."),
+    ] = None,
+    threshold: Annotated[
+        float | None, about("Adds `p_at_least`, the probability of this value or more.")
+    ] = None,
+    include_noise: Annotated[
+        bool, about("True for a new measurement, false for the underlying response.")
+    ] = True,
+    keep: Annotated[fields.Columns, about("Columns to copy into the reply.")] = (),
+    allow_new_groups: fields.NewGroups = False,
+    average_over: fields.AverageOver = (),
+    units: fields.Units = None,
+    sheet: fields.Sheet = None,
+    on_error: Annotated[
+        Literal["error", "report"],
+        about("`report` answers the good rows, and a bad one has `errors`."),
+    ] = "error",
+    check: Annotated[
+        bool, about("Place the result of each row that has one in its forecast.")
+    ] = False,
+) -> Forecast:
+    """The mean, spread and interval at each row, on the target's own scale."""
+    if on_error not in ("error", "report"):
+        raise invalid("on_error must be error or report.")
+    table = forecaster.read(rows, sheet)
+    encode = partial(
+        forecaster.encode,
+        include_noise=include_noise,
+        allow_new_groups=allow_new_groups,
+        average_over=average_over,
+        keep=keep,
+        units=units,
+        report=on_error == "report",
+    )
+    if not check:
+        return forecaster.forecast(encode(table), include_noise, coverage, quantiles, threshold)
+    if not include_noise:
+        raise refusal("check", "check judges measurements, so include_noise must be true.")
+    query, results = with_results(forecaster.fitted, table, encode, on_error == "report")
+    forecast = forecaster.forecast(query, True, coverage, quantiles, threshold)
+    return placed(forecaster, query, results, forecast)

@@ -1,0 +1,115 @@
+"""A question: one function, whose signature gives its request and its reply."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    ParamSpec,
+    Protocol,
+    TypeVar,
+    overload,
+)
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
+
+from gpengine.model.forecaster import Forecaster
+from gpengine.model.questions.fields import AS_TABLE
+from gpengine.signatures import plain_signature
+
+Fields = ParamSpec("Fields")
+Answer = TypeVar("Answer")
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class _Local(Protocol):
+    _forecaster: Forecaster
+
+
+@dataclass(frozen=True)
+class Question(Generic[Fields, Answer]):
+    answer: Callable[Concatenate[Forecaster, Fields], Answer]
+    """It returns a `Reply`, or a list of them. A parameter `rows` is the request's own table."""
+    example: Mapping[str, Any]
+    """Fields that work on the docs page's model, of `viability` by `lab` and `temp_c`."""
+    path: str
+    items: str | None
+    """The reply's key for its list of answers, each with its `row`, if it has one."""
+
+    @property
+    def name(self) -> str:
+        return self.answer.__name__
+
+    @property
+    def summary(self) -> str:
+        return inspect.getdoc(self.answer) or ""
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.answer)
+
+    @property
+    def takes_rows(self) -> bool:
+        return "rows" in self.signature.parameters
+
+    @cached_property
+    def request(self) -> type[BaseModel]:
+        """The fields as JSON, less `rows`. Their values are for `answer` to check."""
+        _, *parameters = self.signature.parameters.values()
+        fields: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default)
+            for each in parameters
+            if each.name != "rows"
+        }
+        config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+        return create_model(self.name, __config__=config, **fields)
+
+    @property
+    def tables(self) -> list[str]:
+        """The fields that hold further tables."""
+        return [name for name, f in self.request.model_fields.items() if AS_TABLE in f.metadata]
+
+    def reply(self, forecaster: Forecaster, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """The answer as JSON."""
+        found: Any = self.answer(forecaster, **fields)  # type: ignore[call-arg]
+        if self.items and isinstance(found, list):
+            return {self.items: [each.to_dict() for each in found]}
+        return found.to_dict()
+
+    def parse(self, reply: Mapping[str, Any]) -> Answer:
+        """The answer, from its JSON. Keys that a later service adds are no error."""
+        is_list = self.items and not isinstance(self.signature.return_annotation, type)
+        return self._parser.validate_python(reply[self.items or ""] if is_list else reply)
+
+    def documents(self, method: Method, *leading: str) -> Method:
+        """Give a method this question's name, text and fields, after its `leading` parameters."""
+        vars(method)["__signature__"] = plain_signature(self.signature, *leading)
+        described = [
+            f"{name}: {field.description}" for name, field in self.request.model_fields.items()
+        ]
+        method.__name__ = method.__qualname__ = self.name
+        method.__doc__ = "\n".join([self.summary, "", *described])
+        return method
+
+    @cached_property
+    def _parser(self) -> TypeAdapter[Answer]:
+        return TypeAdapter(self.signature.return_annotation)
+
+    if TYPE_CHECKING:  # What an editor shows: a client's method takes the model first.
+
+        @overload
+        def __get__(self, asker: _Local, owner: Any) -> Callable[Fields, Answer]: ...
+        @overload
+        def __get__(self, asker: Any, owner: Any) -> Callable[Concatenate[Any, Fields], Answer]: ...
+        def __get__(self, asker: Any, owner: Any) -> Any: ...
+
+
+def question(
+    example: Mapping[str, Any], *, path: str | None = None, items: str | None = None
+) -> Callable[[Callable[Concatenate[Forecaster, Fields], Answer]], Question[Fields, Answer]]:
+    """Make a question of a function. Its route is its name, unless `path` gives another."""
+    return lambda answer: Question(answer, example, path or f"/{answer.__name__}", items)

@@ -1,0 +1,136 @@
+"""A route for each of the library's questions: /predict, /samples, /suggest and the rest."""
+
+import hashlib
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from io import BufferedIOBase
+from typing import Any, BinaryIO, Self, cast
+
+from anyio import to_thread
+from fastapi import APIRouter, Request, Response
+
+from gpengine import Model
+from gpengine.model.model import reply_to
+from gpengine.model.questions import QUESTIONS
+from gpengine.model.questions.question import Question
+from gpengine_service.api.downloads import attachment, spooled_reply
+from gpengine_service.api.parsing.bodies import read_json
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
+from gpengine_service.api.parsing.parameters import access_of, backend_of
+from gpengine_service.api.parsing.uploads import read_upload
+from gpengine_service.api.schemas import examples, openapi
+from gpengine_service.api.schemas.questions import SHAPES
+from gpengine_service.api.schemas.replies import JSONReply
+from gpengine_service.caller import current_caller
+from gpengine_service.operations import catalogue
+from gpengine_service.operations.access import Access
+from gpengine_service.store import Identity
+
+router = APIRouter(responses=openapi.problems(404, 409, 413, 415, 422))
+
+PREDICT = QUESTIONS["predict"]
+SLOW_PATHS = [question.path for question in QUESTIONS.values() if question is not PREDICT]
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A request that has been read, with the model that it names."""
+
+    question: Question[..., Any]
+    fields: dict[str, Any]
+    ref: str
+    identity: Identity
+    model: Model
+    access: Access
+
+    @classmethod
+    async def read(cls, request: Request, question: Question[..., Any]) -> Self:
+        shapes, fields = SHAPES[question.name], dict[str, Any]()
+        if question.takes_rows:
+            fields["rows"], body = await read_upload(request, shapes.request, shapes.form)
+        else:
+            body = await read_json(request, shapes.request)
+        fields |= {name: getattr(body, name) for name in body.model_fields_set}
+        ref = fields.pop("model")
+        identity, model = await catalogue.open_ready(backend_of(request), ref)
+        return cls(question, fields, ref, identity, model, access_of(request))
+
+    def json_reply(self, headers: dict[str, str] | None = None) -> Response:
+        target = self.model.schema.target
+        body = {
+            "model": self.identity.label,
+            "target": {"column": target.column, "kind": target.kind},
+            **reply_to(self.question, self.model, self.fields),
+            "request_id": current_caller().request_id,
+        }
+        reply = JSONReply(body, headers=headers)
+        self.record(lambda: hashlib.sha256(reply.body))
+        return reply
+
+    def record(self, digest: Callable[[], Any]) -> None:
+        """Add to the audit trail before the reply is sent, so that no answer leaves unrecorded."""
+        if self.access.audit_predictions:
+            details = {"ref": self.ref, "reply_sha256": digest().hexdigest()}
+            self.access.trail.add(self.question.name, self.identity, details)
+
+
+async def predict(request: Request) -> Response:
+    """If `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these as columns."""
+    format = preferred_format(request, "json")
+    asked = await Asked.read(request, PREDICT)
+    if format != "json":
+        return await to_thread.run_sync(_table_reply, asked, format)
+    asked.fields.pop("prefix", None)
+    return await to_thread.run_sync(asked.json_reply, VARY)
+
+
+def _table_reply(asked: Asked, format: Any) -> Response:
+    identity, counts = asked.identity, {}
+
+    def write(out: BinaryIO) -> None:
+        name = f"{identity.name}@{identity.version}"
+        if check := asked.model.predict_file(
+            out=out, format=format, model_name=name, **asked.fields
+        ):
+            counts["X-Check"] = json.dumps(check.to_dict())
+        out.seek(0)
+        asked.record(lambda: hashlib.file_digest(cast(BufferedIOBase, out), "sha256"))
+
+    headers = VARY | attachment(identity, f"-predictions.{format}")
+    reply = spooled_reply(write, MEDIA_TYPES[format], headers)
+    reply.headers.update(counts)
+    return reply
+
+
+def _add_route(
+    question: Question[..., Any],
+    endpoint: Callable[[Request], Awaitable[Response]] | None = None,
+    **more: Any,
+) -> None:
+    async def answer(request: Request) -> Response:
+        return await to_thread.run_sync((await Asked.read(request, question)).json_reply)
+
+    shapes, example = SHAPES[question.name], examples.of(question.name)
+    if question.takes_rows:
+        body = openapi.table_body(shapes.request, shapes.form, example)
+    else:
+        body = openapi.request_body(openapi.json_content(shapes.request, example))
+    endpoint = endpoint or answer
+    router.post(
+        question.path,
+        tags=["Forecasts" if question.takes_rows else "Decisions"],
+        description="\n\n".join(filter(None, [question.summary, endpoint.__doc__])),
+        response_model=shapes.reply,
+        openapi_extra=body,
+        name=more.pop("name", question.name),
+        **more,
+    )(endpoint)
+
+
+_OWN: dict[str, Any] = {
+    "predict": {"endpoint": predict, "responses": openapi.AS_FILES | openapi.problems(406)},
+    "sample": {"name": "draw_samples"},  # its operationId, which generated clients use
+}
+for _question in QUESTIONS.values():
+    _add_route(_question, **_OWN.get(_question.name, {}))

@@ -1,0 +1,64 @@
+"""The requests and replies of the library's questions, as HTTP has them."""
+
+from dataclasses import dataclass, is_dataclass
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel, Field, create_model
+
+import gpengine
+from gpengine.model.questions import QUESTIONS
+from gpengine.model.questions.fields import JsonRows
+from gpengine.model.questions.question import Question
+from gpengine_service.api.schemas.replies import Answered, Notice, PredictReply
+from gpengine_service.api.schemas.requests import REF_FORMS
+
+Rows = Annotated[
+    JsonRows, Field(description="Conditions. Columns that the model doesn't use are ignored.")
+]
+Prefix = Annotated[
+    str, Field(max_length=100, description="Starts the columns added to a table reply.")
+]
+
+
+class _OfAModel(BaseModel):
+    model: str = Field(description=REF_FORMS)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    request: type[BaseModel]
+    form: type[BaseModel]
+    """The fields beside a file of `rows`."""
+    reply: type[BaseModel]
+
+
+def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Shapes:
+    title = question.path[1:].title()
+    form = create_model(f"{title}Form", __base__=(question.request, _OfAModel), **more)
+    rows: dict[str, Any] = {"rows": (Rows, ...)} if question.takes_rows else {}
+    if reply is None:
+        answer = question.signature.return_annotation
+        own: Any = _fields(answer) if is_dataclass(answer) else {question.items: _as_json(answer)}
+        reply = create_model(f"{title}Reply", __base__=Answered, **own)
+    return Shapes(create_model(f"{title}Request", __base__=form, **rows), form, reply)
+
+
+def _fields(answer: Any) -> dict[Any, Any]:
+    hints = get_type_hints(answer, include_extras=True)
+    return {name: _as_json(hint) for name, hint in hints.items()}
+
+
+def _as_json(hint: Any) -> Any:
+    """The type, with a model for each dataclass and a list for each tuple."""
+    if get_origin(hint) in (list, tuple):
+        return list[_as_json(get_args(hint)[0])]  # type: ignore[misc]
+    if hint is gpengine.Notice:
+        return Notice
+    if isinstance(hint, type) and is_dataclass(hint):
+        return create_model(hint.__name__, __doc__=hint.__doc__, **_fields(hint))
+    return hint
+
+
+# A forecast is arrays in Python and rows in JSON, so its reply is written out.
+_OWN: dict[str, Any] = {"predict": {"reply": PredictReply, "prefix": (Prefix, "pred_")}}
+SHAPES = {name: _shapes(question, **_OWN.get(name, {})) for name, question in QUESTIONS.items()}

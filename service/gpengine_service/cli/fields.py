@@ -1,0 +1,122 @@
+"""A command's options, made from the JSON Schema of a request's fields."""
+
+import csv
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial, wraps
+from typing import Annotated, Any, NamedTuple
+
+import typer
+from pydantic import BaseModel
+
+from gpengine_service.cli.flags import flag_of
+from gpengine_service.cli.options import given, numbers, option, pairs, source
+
+Command = Callable[..., None]
+Schema = dict[str, Any]
+
+SHORT = {"n": "-n", "n_samples": "-n", "a": "-a", "b": "-b", "target": "-t"}
+REPEATABLE = "Repeatable."
+
+
+class Form(NamedTuple):
+    """How a value of some JSON type is typed in a shell."""
+
+    type: Any
+    metavar: str | None = None
+    hint: str = ""
+    parse: Callable[[str, Any], Any] = lambda flag, typed: typed
+
+
+def with_fields(
+    shape: type[BaseModel], panels: Mapping[type[BaseModel], str] = {}
+) -> Callable[[Command], Command]:
+    """Give a command an option for each field. Those that are given reach it as `fields`.
+
+    A field is listed in the panel of the first class in `panels` that has it.
+    """
+    schema = shape.model_json_schema()
+    tables = [name for name, node in schema["properties"].items() if _is_table(node)]
+    added, readers = [], {}
+    for field, node in schema["properties"].items():
+        panel = next((title for own, title in panels.items() if field in own.model_fields), None)
+        default = ... if field in schema.get("required", ()) else None
+        for name, flag, form, help in _options(field, node):
+            short = [SHORT[name]] if name in SHORT else []
+            described = option(flag, *short, help=help, metavar=form.metavar, panel=panel)
+            annotation: Any = Annotated[form.type | None, described]
+            kind = inspect.Parameter.KEYWORD_ONLY
+            added.append(inspect.Parameter(name, kind, default=default, annotation=annotation))
+            readers[name] = field, partial(form.parse, flag)
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**typed: Any) -> None:
+            own = given(**{name: typed.pop(name) for name in readers})
+            if [own.get(name) for name in tables].count("-") > 1:
+                raise typer.BadParameter("only one table can be standard input.")
+            fields = {readers[name][0]: readers[name][1](value) for name, value in own.items()}
+            command(fields=fields, **typed)
+
+        listed = inspect.signature(command).parameters
+        at, kept = [*listed].index("fields"), [*listed.values()]
+        vars(run)["__signature__"] = inspect.Signature([*kept[:at], *added, *kept[at + 1 :]])
+        return run
+
+    return decorate
+
+
+def _options(field: str, node: Schema) -> Iterator[tuple[str, str, Form, str]]:
+    """The parameter's name, the flag, the form and the help text of each."""
+    flag, ways = flag_of(field), _by_type(node)
+    choices = ", ".join(word for way in node.get("anyOf", [node]) for word in way.get("enum", ()))
+    help = f"{node['description']}{f' Choices: {choices}.' if choices else ''}"
+    if type(default := node.get("default")) in (int, float, str) and default != "auto":
+        help += f" The default is {default}."
+    if "boolean" in ways and "array" in ways:
+        yield f"{field}_in", f"{flag}-in", _form(node), f"As {flag}, for one column. {REPEATABLE}"
+    if "boolean" in ways:
+        can_deny = default or field == "include_noise"  # whose default differs by command
+        yield field, f"{flag}/--no-{flag[2:]}" if can_deny else flag, Form(bool), help
+    else:
+        yield field, flag, (form := _form(node)), f"{help} {form.hint}".strip()
+
+
+def _by_type(node: Schema) -> dict[str, Schema]:
+    return {way.get("type", "string"): way for way in node.get("anyOf", [node])}
+
+
+def _is_table(node: Schema) -> bool:
+    return _by_type(node).get("array", {}).get("items", {}).get("type") == "object"
+
+
+def _form(node: Schema) -> Form:
+    ways = _by_type(node)
+    if _is_table(node):
+        return Form(str, "TABLE", parse=lambda _, path: source(path))
+    if "array" in ways:
+        if kind := {"integer": int, "number": float}.get(ways["array"]["items"].get("type")):
+            return Form(list[str], "NUMBERS", "Put commas between.", partial(numbers, kind=kind))
+        return Form(list[str], "COLUMN", REPEATABLE)
+    if "object" in ways:
+        if ways["object"].get("additionalProperties") == {"type": "array"}:
+            return Form(list[str], "COLUMN=A,B", REPEATABLE, _lists)
+        return Form(list[str], "COLUMN=VALUE", REPEATABLE, pairs)
+    if "string" in ways:
+        return Form(str, "TEXT", parse=_word_or_number) if "number" in ways else Form(str, "TEXT")
+    return Form(int if "integer" in ways else float)
+
+
+def _word_or_number(_flag: str, text: str) -> str | float:
+    with suppress(ValueError):
+        return float(text)
+    return text
+
+
+def _lists(flag: str, texts: list[str]) -> dict[str, Any]:
+    """A label with a comma in it goes in double quotes, as in a CSV file."""
+    return {
+        name: next(csv.reader(items.splitlines() or [""])) if isinstance(items, str) else items
+        for name, items in pairs(flag, texts).items()
+    }

@@ -1,0 +1,156 @@
+"""A command for each of the library's questions."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from gpengine import Check
+from gpengine.model.questions.question import Question
+from gpengine.model.results import counts
+from gpengine.model.table_out import beside
+from gpengine.tables import Table
+from gpengine.tables.files.writing import write_table
+from gpengine_service.cli import options, views
+from gpengine_service.cli.fields import Command, with_fields
+from gpengine_service.cli.options import option, pairs, source
+from gpengine_service.cli.outputs import report_written, table_stream
+from gpengine_service.cli.places import Reply, heading, place
+from gpengine_service.cli.terminal import print_json, print_notices, progress_bar, say
+
+Rows = Annotated[
+    str | None, typer.Argument(help="A CSV, TSV or XLSX file, or - for standard input.")
+]
+At = Annotated[
+    list[str] | None, option(help="One row in place of a file. Repeatable.", metavar="COLUMN=VALUE")
+]
+Prefix = Annotated[str, typer.Option(help="Starts the names of the figures' columns in a file.")]
+
+
+def command_for(question: Question[..., Any]) -> Command:
+    """One that prints the answers as a table, unless this module has a command of that name."""
+
+    def command(
+        model: options.Model,
+        *,
+        fields: Any,
+        output: options.TableOutput = None,
+        format: options.TableFormat = None,
+        prefix: Prefix = "pred_",
+        url: options.Url = None,
+        as_json: options.Json = False,
+    ) -> None:
+        found, own = _ask(question.name, model, fields, url)
+        answers = own[question.items] if question.items else [own]
+        conditions, figures = _columns(answers)
+        if output or format:
+            sources = map(fields.get, question.tables)
+            with table_stream(output, format, as_json, model, *sources) as (stream, chosen):
+                table = beside(Table(conditions, len(answers)), figures.items(), prefix)
+                write_table([table], stream, chosen)
+            report_written(found | own, output, as_json)
+        elif as_json:
+            print_json(found | own)
+        else:
+            views.show_answers(conditions, figures)
+        if not as_json:
+            listed = enumerate(answers if question.items else (), 1)
+            of_rows = [{"row": n} | w for n, each in listed for w in each.get("warnings", ())]
+            print_notices("Warning", [*own.get("warnings", ()), *of_rows])
+
+    command.__doc__ = question.summary
+    own = {"predict": predict, "sample": sample}
+    return with_fields(question.request)(own.get(question.name, command))
+
+
+def predict(
+    model: options.Model,
+    table: Rows = None,
+    *,
+    at: At = None,
+    fields: Any,
+    output: options.TableOutput = None,
+    format: options.TableFormat = None,
+    prefix: Prefix = "pred_",
+    url: options.Url = None,
+    as_json: options.Json = False,
+) -> None:
+    """Forecast a new measurement at each row. --output writes the same table with the forecasts."""
+    rows = _rows(table, at)
+    if output or format:
+        fields.pop("keep", None)  # the table keeps every column
+        with (
+            table_stream(output, format, as_json, rows, model) as (stream, chosen),
+            progress_bar("Forecasting") as progress,
+            place(url, progress) as here,
+        ):
+            found = here.get_model(model)
+            check = here.predict_file(found, rows, stream, format=chosen, prefix=prefix, **fields)
+        report_written(heading(found) | (own := counts(check)), output, as_json)
+    else:
+        found, own = _ask("predict", model, fields | {"rows": rows}, url)
+        if as_json:
+            print_json(found | own)
+        else:
+            views.show_predictions(own["predictions"], fields.get("quantiles", []))
+    if "check" in own and not as_json:
+        say(str(Check(**own["check"])), err=True)
+
+
+def sample(
+    model: options.Model,
+    table: Rows = None,
+    *,
+    at: At = None,
+    fields: Any,
+    output: options.TableOutput = None,
+    format: options.TableFormat = None,
+    url: options.Url = None,
+    as_json: options.Json = False,
+) -> None:
+    """Draw whole functions over the rows. --output writes a column for each draw."""
+    rows = _rows(table, at)
+    found, own = _ask("sample", model, fields | {"rows": rows}, url)
+    if output or format:
+        samples = np.array(own.pop("samples"))
+        draws = {f"draw_{number}": draw for number, draw in enumerate(samples, 1)}
+        numbers = range(1, samples.shape[1] + 1)
+        with table_stream(output, format, as_json, rows, model) as (stream, chosen):
+            write_table([Table({"row": numbers, **draws}, len(numbers))], stream, chosen)
+        report_written(found | own, output, as_json)
+    elif as_json:
+        print_json(found | own)
+    else:
+        views.show_draws(own["samples"])
+    if not as_json:
+        print_notices("Warning", own["warnings"])
+        say(f"--seed {own['seed']} repeats these draws.", err=True)
+
+
+def _ask(question: str, ref: str, fields: Reply, url: str | None) -> tuple[Reply, Reply]:
+    """The heading and the answer. The name is resolved first, so the two are of one version."""
+    with place(url) as here, progress_bar("Working"):
+        reply = here.ask(question, model := here.get_model(ref), **fields)
+    own = {name: reply[name] for name in reply if name not in ("model", "target", "request_id")}
+    return heading(model), own
+
+
+def _rows(table: str | None, at: list[str] | None) -> Any:
+    if (table is None) == (not at):
+        raise typer.BadParameter("give a table or --at, and not both.", param_hint="TABLE")
+    return [pairs("--at", at)] if table is None else source(table)
+
+
+def _columns(answers: Sequence[Reply]) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
+    """The columns of the answers' rows, and those of their figures and warnings."""
+    rows = [each.get("row", {}) for each in answers]
+    conditions = {name: [row.get(name) for row in rows] for each in rows for name in each}
+    figures = {name: [each[name] for each in answers] for name in answers[0] if name != "row"}
+    if figures.get("candidate") == [None] * len(answers):
+        del figures["candidate"]
+    figures["warnings"] = [
+        " ".join(f"{w['code']}: {w['message']}" for w in each.get("warnings", ()))
+        for each in answers
+    ]
+    return conditions, figures
