@@ -48,7 +48,7 @@ class Dataset:
 
     @cached_property
     def sha256(self) -> str:
-        """Of the typed content, whatever the file format and the order of the columns."""
+        """The hash of the typed content, whatever the file format and the order of the columns."""
         features = self.schema.features
         order = sorted(range(len(features)), key=lambda j: features[j].column)
         target = self.schema.target

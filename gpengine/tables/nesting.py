@@ -64,7 +64,7 @@ class Nesting:
         return sorted({nest.outer for nest in self.nests if nest.inner in columns})
 
     def filled(self, x: Codes) -> Codes:
-        """With the level that an inner group implies, wherever an outer one has none."""
+        """The rows, with each missing outer level taken from the inner group that implies it."""
         x = x.copy()
         for nest in self.nests:
             implied = nest.implied(x)
@@ -81,7 +81,7 @@ class Nesting:
 
 
 def with_nesting(schema: Schema, x: Codes) -> Schema:
-    """With `nested_in` naming the finest group around each. Of two alike, the later is inside."""
+    """The schema, with each group's `nested_in`. Of two alike, the later is inside."""
     features, nesting = schema.features, Nesting(schema.features, x)
     parents: dict[int, str] = {}
     for nest in nesting.nests:

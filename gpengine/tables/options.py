@@ -32,7 +32,7 @@ def _not_a_flag(value: object) -> object:
 
 
 def _not_a_swarm(value: object) -> object:
-    """pydantic would make an error of each wrong entry, at hundreds of bytes apiece.
+    """Refuse a huge list or mapping, since pydantic would make an error of each wrong entry.
 
     Matching a name to a column costs nearly as much.
     """

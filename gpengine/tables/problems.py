@@ -19,7 +19,7 @@ Wording = Callable[[Any], str]
 
 
 class Problems:
-    """Counts every problem, but words only the first, so a table of mistakes costs little."""
+    """Collects cells' problems. It counts all and words the first, so many cost little."""
 
     def __init__(self, table: Table, rows: NDArray[np.int64] | None = None) -> None:
         """`rows` gives the source's row numbers, if rows have been dropped from `table`."""

@@ -39,7 +39,7 @@ class Top:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Made by `read_table`. A column is a list of cells, or an array of plain numbers."""
+    """Named columns without types. Each is a list of cells, or an array of plain numbers."""
 
     columns: Mapping[str, Cells]
     n_rows: int
@@ -81,7 +81,7 @@ class Table:
         )
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        """With new names for some columns. Two that would share one are an error."""
+        """The table with new names for some columns. Two that would share one are an error."""
         if all(old == new for old, new in names.items()):
             return self
         now = dict(

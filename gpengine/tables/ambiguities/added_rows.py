@@ -39,7 +39,7 @@ PREFIXES = ("", "m", "u", "n", "k")
 
 
 def renamed_columns(draft: Addition) -> Iterator[Finding]:
-    """`Temp (C)` for `temp`. A constant column may be absent, so the slip would pass unseen."""
+    """Ask about a header like `Temp (C)` for the model's `temp`, even a constant one."""
     columns = draft.table.columns
     ignored = match_columns(draft.options.ignore, columns).values()
     spare = [name for name in columns if name not in (*draft.needed, *ignored)]
@@ -66,7 +66,7 @@ def respelled_labels(draft: Addition) -> Iterator[Finding]:
 
 
 def labels_in_another_case(draft: Addition) -> Iterator[Finding]:
-    """`aa` for the model's `AA`, with results unlike any of that level's."""
+    """Ask about `aa` for the model's `AA`, if its results are unlike any of that level's."""
     held = draft.held
     for k, feature in enumerate(held.schema.features):
         name, column = feature.column, draft.columns.get(feature.column)
@@ -93,7 +93,7 @@ def labels_in_another_case(draft: Addition) -> Iterator[Finding]:
 
 
 def misplaced_groups(draft: Addition) -> Iterator[Finding]:
-    """A known run under another lab than its own."""
+    """Ask about a known run that comes under another lab than its own."""
     features = draft.held.schema.features
     for nest in draft.nesting.nests:
         where = nest.contradicted(draft.x) & draft.open_rows(draft.used)
@@ -108,7 +108,7 @@ def misplaced_groups(draft: Addition) -> Iterator[Finding]:
 
 
 def respelled_ids(draft: Addition) -> Iterator[Finding]:
-    """A spreadsheet turns 007 into 7, and then a row that is sent again would count twice."""
+    """Ask about an id like 7 beside the model's 007, which would make a resent row count twice."""
     name = draft.held.schema.id_column
     if name is None or name not in draft.table.columns:
         return
@@ -136,7 +136,7 @@ def respelled_ids(draft: Addition) -> Iterator[Finding]:
 
 
 def other_scale(draft: Addition) -> Iterator[Finding]:
-    """Results that are all far smaller than their neighbours, or percents among fractions."""
+    """Ask about results that are all far smaller than their neighbours, or on another scale."""
     held, target = draft.held, draft.held.schema.target
     where = draft.open_rows(draft.used) & (draft.y > 0)
     if draft.target is None or target.column in draft.declared.units or not where.any():
@@ -181,7 +181,7 @@ def _nearest(old: Array, new: Array) -> NDArray[np.intp]:
 
 
 def far_values(draft: Addition) -> Iterator[Finding]:
-    """310 among temperatures near 37."""
+    """Ask about values far from the earlier ones, such as 310 among temperatures near 37."""
     schema, undecided = draft.held.schema, draft.open_rows(draft.used)
     columns: list[tuple[Feature | Target, Array, Array]] = [
         (feature, draft.held.x[:, k], draft.x[:, k])
@@ -269,7 +269,7 @@ def _use(rows: NDArray[np.int64]) -> Choice:
 
 
 def _leave_out(draft: Addition, where: NDArray[np.bool_]) -> list[Choice]:
-    """No choice if it would leave nothing to add."""
+    """The choice to leave these rows out, unless nothing would be left to add."""
     rows = draft.used.rows[where].tolist()
     return [] if where.all() else [Choice("Leave these rows out", {"exclude_rows": rows})]
 

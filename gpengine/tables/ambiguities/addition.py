@@ -33,7 +33,7 @@ class Addition(Draft):
 
     @cached_property
     def table(self) -> Table:
-        """Under the model's spelling of each column."""
+        """The added rows, under the model's spelling of each column."""
         meant = as_meant(self.source, self.options)
         names = {given: own for own, given in match_columns(self.needed, meant.columns).items()}
         exact = frozenset(names.get(name, name) for name in meant.case_sensitive)
@@ -88,7 +88,7 @@ class Addition(Draft):
 
     @cached_property
     def x(self) -> Array:
-        """As the model's `x`: in its units, with −1 for a new label and NaN for a bad cell."""
+        """The added rows in the model's units, with −1 for a new label and NaN for a bad cell."""
         features = self.held.schema.features
         return np.column_stack([self._values(feature) for feature in features])
 

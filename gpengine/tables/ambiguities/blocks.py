@@ -22,7 +22,7 @@ Mask = NDArray[np.bool_]
 
 
 def headings(draft: Draft) -> Iterator[Finding]:
-    """Words alone on their rows, each with several results under it."""
+    """Ask about words that stand alone on their rows, each with several results under it."""
     table, listed = draft.table, draft.listed
     if draft.target is None or draft.options.headings_in:
         return
@@ -50,7 +50,7 @@ def headings(draft: Draft) -> Iterator[Finding]:
 
 
 def labels_given_once(draft: Draft) -> Iterator[Finding]:
-    """A value on the first row of each block, with blanks or a word like `same` under it."""
+    """Ask about a value that starts each block, with blanks or a word like `same` under it."""
     table, options = draft.table, draft.options
     for name, role in draft.roles.items():
         column = draft.column(table, name)
@@ -85,7 +85,7 @@ def labels_given_once(draft: Draft) -> Iterator[Finding]:
 
 
 def _filler(column: Column) -> tuple[str, Mask]:
-    """The blanks, as the word "", or else the one label that repeats among those that don't."""
+    """The cell that fills the blocks, and its rows: a blank, or the one label that repeats."""
     codes = column.labels.codes
     if codes.min(initial=0) >= 0 and ((counts := np.bincount(codes)) > 1).sum() == 1:
         code = int(counts.argmax())
@@ -95,7 +95,7 @@ def _filler(column: Column) -> tuple[str, Mask]:
 
 
 def _marks_blocks(filler: Mask, evenly: bool) -> bool:
-    """Blocks of one size are asked for where the filler could well mean something else."""
+    """Whether the other cells look like the starts of blocks: of one size, if `evenly`."""
     starts = np.flatnonzero(~filler)
     if len(starts) < 2 or filler.mean() < 0.4:
         return False

@@ -33,7 +33,7 @@ MARK_NAMES = {",": "comma", ".": "point"}
 
 
 def thousands_marks(draft: Draft) -> Iterator[Finding]:
-    """A column whose only marks are followed by three digits, so that none settles the rest."""
+    """Find the columns in which every mark could be a thousands mark or a decimal one."""
     table = draft.used.table
     for name in _numeric_columns(draft):
         cells = table.columns[name]
@@ -65,7 +65,7 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
 
 
 def _suggests_thousands(cells: Cells, earlier: Array) -> bool:
-    """3,199 beside 345 is a count, and 3,125 beside 25 a dose: the reading that jumps less wins."""
+    """Whether thousands make the column jump less, as with 3,199 by 345, but not 3,125 by 25."""
     readings = [read_number(cell) for cell in cells[:ROWS_SHOWING_MARKS]]
     sizes = [(r.value, r.if_thousands or r.value) for r in readings if r.status is Status.NUMBER]
     if earlier.any():
@@ -97,7 +97,7 @@ def _shows_decimal_commas(table: Table) -> bool:
 
 
 def nothing_detected(draft: Draft) -> Iterator[Finding]:
-    """`ND` or a dash in the target."""
+    """Ask whether `ND` or a dash in the target means zero, or no measurement."""
     if (name := draft.target) is None:
         return
     column = draft.column(draft.listed.table, name)
@@ -120,7 +120,7 @@ def nothing_detected(draft: Draft) -> Iterator[Finding]:
 
 
 def missing_codes(draft: Draft) -> Iterator[Finding]:
-    """A number like −999, far from the rest of its column."""
+    """Ask whether a number like −999, far from the rest of its column, means no value."""
     for name in _numeric_columns(draft):
         cells = draft.used.table.columns[name]
         values = draft.column(draft.used.table, name).numbers.values

@@ -87,7 +87,7 @@ def _one_to_one(a: Variable, b: Variable) -> bool:
 
 
 def _names(draft: Draft, name: str, other: Variable) -> bool:
-    """A ligand isn't a name for its cone angle, but `high` and `10 mM` are names for a dose."""
+    """Whether labels only name the values of a column, as `high` and `10 mM` name doses."""
     if not other.is_numeric:
         return other.role == "categorical" or _is_spare(draft, name)
     labels = draft.columns[name].labels

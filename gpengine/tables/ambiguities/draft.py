@@ -66,7 +66,7 @@ class Draft:
 
     @cached_property
     def roles(self) -> dict[str, Role | None]:
-        """Of each column that the request leaves open or wants. None is left out."""
+        """The role of each column that the request leaves open or wants, or None if unused."""
         return {column.name: role for column, (role, _) in self.survey.verdicts.items()}
 
     @cached_property
@@ -102,7 +102,7 @@ class Draft:
         return Variable(self.results.values / np.maximum(self.trials.values, 1))
 
     def column(self, table: Table, name: str) -> Column:
-        """Of `table`, or of a selection's. Its cells are read once."""
+        """A column of this table or of a selection from it, with its cells read only once."""
         if table is self.used.table and name in self.columns:
             return self.columns[name]
         return self._read.setdefault((table, name), Column(table, name))

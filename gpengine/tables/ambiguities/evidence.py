@@ -93,12 +93,12 @@ class Variable:
 
     @cached_property
     def codes(self) -> NDArray[np.intp]:
-        """Of the sample. Blanks share one."""
+        """A code for each distinct value in the sample of rows. Blanks share one."""
         return np.unique(self.sample, return_inverse=True)[1]
 
     @cached_property
     def ranks(self) -> Array:
-        """Of the sample, from −1 to 1. Ties share their mean rank."""
+        """The ranks in the sample of rows, from −1 to 1. Ties share their mean rank."""
         counts = np.bincount(self.codes)
         return ((2 * np.cumsum(counts) - counts) / len(self.codes) - 1)[self.codes]
 
@@ -155,7 +155,10 @@ class Residuals:
         return Effect(1 - noise / (total / self.freedom), chance)
 
     def are_explained_by(self, column: Variable) -> bool:
-        """A row's number can stand in for the inputs' interactions, so more is asked of it."""
+        """Whether a column clearly explains these residuals.
+
+        A row's number can stand in for the inputs' interactions, so more is asked of it.
+        """
         effect = self.effect_of([column])
         is_clear = effect.beats(0.5 if column.is_numeric else 0.25, 1e-4)
         return is_clear and effect.share * self.share >= LEAST_EXPLAINED
@@ -165,7 +168,7 @@ class Residuals:
 
 
 def _design(variables: Sequence[Variable], room: int) -> Array:
-    """A curve for each column and, where conditions are replicated, a term for each of those."""
+    """A regression's design matrix: a curve for each column, and a term for each replicate set."""
     if not variables:
         return np.empty((min(room, MOST_ROWS), 0))
     parts = [variable.terms(3) for variable in variables]
@@ -188,7 +191,7 @@ def _orthonormal(columns: Array) -> Array:
 
 
 def correlation(a: Variable, b: Variable) -> float:
-    """Spearman's."""
+    """Spearman's rank correlation."""
     size = float(np.linalg.norm(a.ranks) * np.linalg.norm(b.ranks))
     return float(a.ranks @ b.ranks) / size if size else 0.0
 
@@ -212,7 +215,7 @@ def _combinations(variables: Sequence[Variable]) -> NDArray[np.intp]:
 
 
 def _indicators(codes: NDArray[np.intp]) -> Array:
-    """For the commonest codes."""
+    """An indicator column for each of the commonest codes."""
     commonest = np.argsort(-np.bincount(codes), kind="stable")[:MOST_TERMS]
     return (codes[:, None] == commonest).astype(np.float64)
 

@@ -23,7 +23,7 @@ class Finding:
 
 
 def taken(notice: Notice, fields: dict[str, Any], *ways_back: Choice) -> Finding:
-    """The table shows what is meant, so it is read with these fields, and a warning says so."""
+    """A finding that needs no question: these fields are taken, and a warning says so."""
     return Finding(notice, Choice("", fields), ways_back, plain=True)
 
 

@@ -48,7 +48,10 @@ class Fit(NamedTuple):
 def from_one(
     result: Variable, columns: Mapping[str, Variable], within: Sequence[Variable] = ()
 ) -> Iterator[Fit]:
-    """The line may differ between the levels of a column `within`, as each plate's control does."""
+    """A formula that gives the result from one column, if there is one.
+
+    The line may differ between the levels of a column `within`, as each plate's control does.
+    """
     for name, column in columns.items():
         for formula, function in OF_ONE.items():
             if found := _fit(result, function, [column]):

@@ -20,7 +20,7 @@ MOST_KEPT_MARKS = 20
 
 
 def hidden_rows(draft: Draft) -> Iterator[Finding]:
-    """People hide rows to be rid of them, and also just to look at the others."""
+    """Ask about hidden and struck-out rows, since people also hide rows just to see the others."""
     table, listed = draft.table, draft.listed
     read = {draft.target, *(name for name, role in draft.roles.items() if role)}
     struck = set[int]().union(*(lines for name, lines in table.struck.items() if name in read))
@@ -84,7 +84,7 @@ def flagged_rows(draft: Draft) -> Iterator[Finding]:
 
 
 def _are_failures(draft: Draft, flags: Flags) -> bool:
-    """Not a study's arm, and not a specification that sound results can miss."""
+    """Whether the marks are failed runs, and not a study's arm or a missed specification."""
     marked = flags.marked[np.isin(draft.listed.rows, draft.used.rows)]
     if not marked.any():
         return True
@@ -102,7 +102,7 @@ def _are_failures(draft: Draft, flags: Flags) -> bool:
 
 
 def _undecided(draft: Draft) -> NDArray[np.bool_]:
-    """A row with `ND` for a result counts, so that it isn't asked about after all."""
+    """The rows that have a result, even `ND`, and that `include_rows` doesn't vouch for."""
     listed, vouched = draft.listed, np.isin(draft.listed.rows, draft.options.include_rows)
     if draft.target is None:
         return ~vouched

@@ -25,7 +25,7 @@ TOPS = UPPER_BOUNDS | {"binary": 1.0}
 
 
 def pasted_twice(draft: Draft) -> Iterator[Finding]:
-    """A stretch of rows that repeats an earlier one in every cell, and in the same order."""
+    """Leave out a stretch of rows that repeats an earlier one in every cell, in order."""
     used, results = draft.used, draft.results
     # Whole numbers are often equal by chance, so it takes more of them.
     fewest = FEWEST_PASTED * (2 if results.is_whole else 1)
@@ -58,7 +58,7 @@ def _left_out(draft: Draft, where: NDArray[np.bool_], why: str) -> Finding:
 
 
 def repeated_rows(draft: Addition) -> Iterator[Finding]:
-    """Rows that the model holds already. With ids, a row replaces its earlier self instead."""
+    """Leave out rows that the model holds already. With ids, they replace their earlier selves."""
     held = draft.held
     if held.ids is not None or (held.trials is not None and draft.trials is None):
         return
@@ -102,14 +102,14 @@ def _keys(values: Array) -> Iterator[tuple[float, ...]]:
 
 
 def _rounded(values: Array, digits: int) -> Array:
-    """So that a row is the same after a spreadsheet or a database has kept it."""
+    """To these significant digits, which survive a trip through a spreadsheet or a database."""
     distinct, places = np.unique(np.nan_to_num(values, nan=1e300), return_inverse=True)
     rounded = np.array([float(f"{value:.{digits}g}") for value in distinct.tolist()])
     return rounded[places].reshape(values.shape)
 
 
 def _replicate_sd(y: Array, replicates: list[list[float]]) -> float:
-    """Without replicates, a tenth of the target's spread stands in."""
+    """The sd among replicates or, if there are none, a tenth of the target's."""
     variances = [np.var(own, ddof=1) for own in replicates[:1_000] if len(own) > 1]
     return float(np.sqrt(np.mean(variances)) if len(variances) > 2 else 0.1 * y.std())
 

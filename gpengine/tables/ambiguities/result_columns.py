@@ -31,7 +31,7 @@ FEWEST_ROWS = 8
 
 
 def named_results(draft: Draft) -> Iterator[Finding]:
-    """An SD, or the target at another time or in another replicate."""
+    """Find columns headed as an SD, or as the target at another time or in another replicate."""
     target = draft.target or ""
     numeric = [name for name, v in draft.inputs.items() if v.is_numeric and draft.is_open(name)]
     statistics = [name for name in numeric if headers.names_a_statistic(name, target)]
@@ -59,7 +59,7 @@ def _tells(draft: Draft, name: str, apart: Sequence[str]) -> bool:
 
 
 def restated_target(draft: Draft) -> Iterator[Finding]:
-    """The target was computed from these columns, or they from it."""
+    """Find the columns that the target was computed from, or that were computed from it."""
     if len(draft.inputs) < 2 or not any(map(draft.is_open, draft.inputs)):
         return
     numeric = {name: v for name, v in draft.inputs.items() if v.is_numeric}
@@ -103,7 +103,7 @@ def _judged(draft: Draft, fits: Sequence[Fit]) -> Iterator[Finding]:
 
 
 def _are_parts(draft: Draft, fit: Fit) -> bool:
-    """Like live and dead cells, or live cells and all cells: none is known beforehand."""
+    """Whether columns are parts of the target, like live and dead cells, and not settings."""
     columns = [draft.inputs[name] for name in fit.columns if name in draft.inputs]
     counts = fit.formula == "the ratio" and all(column.is_whole for column in columns)
     return counts or fit.formula in ("the share", "the sum")
@@ -117,7 +117,7 @@ def _follows(draft: Draft, name: str, apart: Sequence[str], readily: bool = True
 
 
 def _verdicts(draft: Draft) -> Iterator[Finding]:
-    """Labels like `hit` and `miss`, which cut the target's range into parts."""
+    """Find labels like `hit` and `miss`, which cut the target's range into parts."""
     y = draft.response.values
     for name, column in draft.inputs.items():
         most = {"categorical": 5, "numeric": 2, "group": 0}[column.role]
@@ -147,7 +147,7 @@ def _cuts(column: Variable, values: Array) -> list[Array]:
 
 
 def other_readouts(draft: Draft) -> Iterator[Finding]:
-    """A second result, which no formula ties to the target."""
+    """Find second results, which no formula ties to the target."""
     inputs = draft.inputs
     numeric = [name for name, v in inputs.items() if v.is_numeric and draft.is_open(name)]
     if len(inputs) > MOST_JUDGED:
@@ -197,14 +197,17 @@ def _is_a_series(column: Variable, labels: Variable) -> bool:
 
 
 def _looks_counted(column: Variable) -> bool:
-    """Small whole numbers repeat as settings do, but unevenly, and with few gaps."""
+    """Whether small whole numbers repeat as counts do: unevenly, and with few gaps."""
     levels = len(column.distinct)
     is_dense = column.is_whole and levels >= max(6, 0.6 * np.ptp(column.distinct))
     return is_dense and levels < len(column.known) and not is_balanced([column])
 
 
 def _trailing_results(draft: Draft, unset: Sequence[str]) -> list[str]:
-    """In a random design no value repeats, but the settings are unrelated, and stand first."""
+    """The last columns of a random design that follow the ones before them.
+
+    In a random design no value repeats, but the settings are unrelated, and stand first.
+    """
     rest, found = {n: v for n, v in draft.inputs.items() if v.role != "group"}, []
     while len(rest) > 1 and (name := list(rest)[-1]) in unset:
         column = rest.pop(name)

@@ -22,14 +22,14 @@ SHORT = 4
 
 
 def bare(label: str, keep_case: bool = False) -> str:
-    """Without marks at its ends or between its words. Signs, and marks between digits, stay."""
+    """A label without marks at its ends or between its words. Signs, and marks in numbers, stay."""
     text = fold(label, keep_case).translate(_HYPHENS)
     text = text.rstrip(_STRAY).lstrip(_STRAY.replace(".", "").replace(",", ""))
     return _JOINS.sub("", text) or label
 
 
 def labels_apart_by_case(draft: Draft) -> Iterator[Finding]:
-    """Spellings are merged, unless their results differ or they look like symbols of a design."""
+    """Ask about labels that differ only in case, if their results differ or they are symbols."""
     for name, role in draft.roles.items():
         column = draft.columns[name]
         if role in (None, "numeric") or not column.labels.respelled or column.case_sensitive:

@@ -92,7 +92,7 @@ def _use(rows: NDArray[np.int64]) -> Choice:
 
 
 class _Sheet:
-    """All the rows, since a total also covers those that are left out."""
+    """The search for summaries, over all the rows, since a total covers those left out too."""
 
     def __init__(self, draft: Draft, target: str) -> None:
         self.y = Variable(draft.column(draft.table, target).numbers.values)
@@ -110,7 +110,7 @@ class _Sheet:
             self._read_words(column)
 
     def _read_words(self, column: Column) -> None:
-        """`Total` can be a level too, but then it is as common as the other levels."""
+        """Mark the rows that are called a total or a mean, unless that is a common level."""
         codes = column.labels.codes
         counts = np.bincount(codes[codes >= 0])
         for code, label in enumerate(column.labels.levels):
@@ -129,7 +129,7 @@ class _Sheet:
                 self.ordinary |= rows
 
     def find_subtotals(self) -> None:
-        """Rows that share a word or a blank, and each sum up a block of their own."""
+        """Mark the rows that share a word or a blank, and each sum up a block of their own."""
         for rows, is_a_level in self._markers():
             if self.sure[rows].all() or np.isnan(self.y.values[rows]).all():
                 continue
@@ -141,7 +141,7 @@ class _Sheet:
                     break
 
     def find_closing_rows(self) -> None:
-        """A row that sums up the whole table: at either end, or where the table once ended."""
+        """Mark rows that sum up the whole table: at either end, or where the table once ended."""
         count = len(self.sure)
         odd = np.flatnonzero(np.any([self.called, *self._oddities], axis=0))[-MOST_MARKERS:]
         closing = {*odd[odd > 1].tolist(), *range(max(2, count - CLOSING_ROWS), count)}
@@ -159,7 +159,7 @@ class _Sheet:
                 self.doubtful[row] = True
 
     def _is_stale_total(self, row: int, block: Rows) -> bool:
-        """A result was corrected after the total was typed."""
+        """Whether a row is nearly the total, as when a result was corrected after it was typed."""
         if len(block) < 2 * FEWEST_UNNAMED or not (self.called[row] or self._stands_out(row)):
             return False
         cell, values = self.y.values[row], self.y.values[block]
@@ -195,7 +195,7 @@ class _Sheet:
             self.doubtful[row] = True
 
     def _add_companions(self, blocks: dict[int, Rows]) -> None:
-        """SDs or medians that stand under the means or totals."""
+        """Mark the SDs or medians that stand under the means or totals."""
         starts, own = np.array(list(blocks)), list(blocks.values())
         for offset in range(1, min(CLOSING_ROWS, len(self.sure) - int(starts.max()))):
             rows = starts + offset

@@ -46,7 +46,7 @@ def doubtful_total(draft: Draft) -> Iterator[Finding]:
 
 
 def percent_or_fraction(draft: Draft) -> Iterator[Finding]:
-    """`Viability %` that runs up to 0.98. An impurity of 0.3% is what it says."""
+    """Ask about a `Viability %` that runs up to 0.98, but not about an impurity of 0.3%."""
     target, y = draft.survey.target, draft.results.known
     if target is None or target.kind != "percent" or draft.options.kind != "auto" or not len(y):
         return

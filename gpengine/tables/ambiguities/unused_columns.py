@@ -22,7 +22,7 @@ FEWEST_COUNTED = 6
 
 
 def row_counters(draft: Draft) -> Iterator[Finding]:
-    """1 to n in any order, or a group with a level for each row. Days run from 1 to n too."""
+    """Find columns that only number the rows: 1 to n in any order, or a label for each row."""
     counters = [name for name in draft.inputs if draft.is_open(name) and _counts_rows(draft, name)]
     if not counters or not (rest := draft.others(*counters)):
         return
@@ -60,7 +60,7 @@ def _counts_rows(draft: Draft, name: str) -> bool:
 
 
 def _may_be_a_setting(draft: Draft, name: str, left: Residuals, rest: list[Variable]) -> bool:
-    """Under a header that says nothing, it is a counter only if the others do all the work."""
+    """Whether a column of 1 to n could be a setting such as a day, and not a counter."""
     if headers.names_a_quantity(name) or headers.names_a_setting(name):
         return True
     variable = draft.inputs[name]
@@ -75,7 +75,7 @@ def _wanders(left: Residuals, along: Variable) -> bool:
 
 
 def telling_columns(draft: Draft) -> Iterator[Finding]:
-    """A column that is left out for its header or its look, and explains what the inputs don't."""
+    """Ask about a column that would be left out, but explains what the inputs don't."""
     unused = [
         column
         for column, (role, reason) in draft.survey.verdicts.items()
@@ -107,7 +107,7 @@ def telling_columns(draft: Draft) -> Iterator[Finding]:
 
 
 def _is_a_screen(draft: Draft, column: Column) -> bool:
-    """One run for each solvent, and no descriptors that could stand in for them."""
+    """Whether each row tries another treatment, with no descriptors to stand in for them."""
     is_named = headers.names_a_treatment(column.name) and not headers.names_an_id(column.name)
     if not (is_named and len(column.labels.levels) == len(column.cells) <= MOST_SCREENED):
         return False

@@ -49,7 +49,10 @@ INHERITED = {"column", "role", "reason", "unit", "zero"}
 def append(
     dataset: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
 ) -> Dataset:
-    """`options` are the model's, and `given` came with the table. Notices count its rows."""
+    """The dataset with the table's rows added.
+
+    `options` are the model's, and `given` came with the table. Notices count its rows.
+    """
     check_size(table.n_rows, len(table.columns), limits)
     settled = read_new_rows(dataset, table, options, given, limits)
     located = partial(with_ids, table=settled.draft.table, column=dataset.schema.id_column)
@@ -130,7 +133,7 @@ def _no_rows(warnings: Sequence[Notice]) -> InputError:
 
 
 def _widened(target: Target, options: TableOptions, y: NDArray[np.float64]) -> Target:
-    """A bound that was only a guess from the header or the signs gives way to a result past it."""
+    """The target, of a wider kind if a new result lies past a bound that was only guessed."""
     y = y[~np.isnan(y)]
     guessed = options.kind == "auto" and (target.kind == "amount" or target.reason == PERCENT_WORD)
     outside = y.min() < 0 or y.max() > UPPER_BOUNDS.get(target.kind, np.inf)

@@ -17,7 +17,7 @@ from gpengine.tables.values.meanings import inherited_by
 def read_new_rows(
     held: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
 ) -> Settled[Addition]:
-    """`options` are the model's, and `given` came with the table."""
+    """Settle how added rows are read, by the model's `options` and the fields `given` with them."""
     if not table.n_rows:
         raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
     own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}

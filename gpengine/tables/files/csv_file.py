@@ -98,7 +98,10 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
     line = 1
 
     def pieces() -> Iterator[io.StringIO]:
-        """The reader splits a whole record before any limit on columns can be checked."""
+        """The text's lines, refusing any record that is too long.
+
+        The reader splits a whole record before any limit on columns can be checked.
+        """
         cells, counted_line = 0, line
         for piece in _pieces(text):
             cells = piece.count(delimiter) + (cells if line == counted_line else 0)

@@ -16,7 +16,10 @@ _NUMBER = re.compile(r"\d+")
 
 
 class Formulas:
-    """A run is one formula filled down a column. One of its results may be 0, but not all."""
+    """A sheet's formulas, gathered in runs to tell which were never computed.
+
+    A run is one formula filled down a column. One of its results may be 0, but not all.
+    """
 
     def __init__(self) -> None:
         self._valueless: list[Place] = []
@@ -49,7 +52,7 @@ class Formulas:
             self._note(place, shape, result)
 
     def uncomputed(self, stale: bool) -> dict[int, list[int]]:
-        """Columns by line. Zeros count only if the workbook says that its results are stale."""
+        """The columns of uncomputed formulas, by line. Zeros count only in a stale workbook."""
         places = list(self._valueless)
         for run, lines in self._zeros.items() if stale else ():
             if run not in self._computed:

@@ -36,7 +36,7 @@ class _Section(NamedTuple):
 
 
 def as_shown(number: float, number_format: str) -> float | str:
-    """A format matters where it changes the meaning, but never rounds a value."""
+    """A number as its format means it, such as a percent. It is never rounded."""
     if number_format == "General" or not abs(number) <= LARGEST:
         return number
     for condition, percent_unit, digits in _sections(number_format):
@@ -52,7 +52,7 @@ def as_shown(number: float, number_format: str) -> float | str:
 
 @lru_cache(maxsize=256)
 def _sections(number_format: str) -> list[_Section]:
-    """Those that show a number. The last also takes what is shown as words, like "<0.1%"."""
+    """The format's sections that show a number. The last also takes words, like "<0.1%"."""
     groups: list[list[re.Match[str]]] = [[]]
     for token in _TOKEN.finditer(number_format[:LONGEST_FORMAT]):
         if token["code"] == ";":

@@ -46,7 +46,10 @@ class Shape:
         return Notice("too_many_cells", message, line=line)
 
     def _split_numbers(self, filled: list[str], length: int) -> list[str]:
-        """A shift that pushes out only a blank leaves a longer line, or a number among notes."""
+        """The numbers of a record that a decimal comma may have split.
+
+        A shift that pushes out only a blank leaves a longer line, or a number among notes.
+        """
         if length <= self._usual:
             spilled = [j for j in self._wordy if j < len(filled) and _is_number(filled[j])]
             if not spilled:

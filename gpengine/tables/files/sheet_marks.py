@@ -21,7 +21,7 @@ class BookMarks:
 
 
 class Marks:
-    """Follows the tags of one part."""
+    """Collects hidden rows, merges, formulas and struck cells from the XML of one part."""
 
     def __init__(self, book: BookMarks) -> None:
         self.merged: list[str] = []
@@ -99,13 +99,13 @@ class Marks:
 
     @property
     def _place(self) -> Place:
-        """A cell with no reference follows the one before it."""
+        """A cell's position: its reference or, if it has none, after the cell before it."""
         from openpyxl.utils import coordinate_to_tuple
 
         column = coordinate_to_tuple(self._reference)[1] if self._reference else 0
         return self._line, column + self._cells_since - 1
 
     def _wholly_struck(self) -> bool | None:
-        """Of the string just read. None leaves it to the cell's font, as a run with none does."""
+        """Whether the string just read is all struck out, or None if the cell's font decides."""
         strikes, self._strikes = self._strikes, set()
         return False if False in strikes else True if strikes == {True} else None

@@ -109,7 +109,7 @@ def _named_sheet(workbook: Any, name: str) -> Any:
 
 
 def _only_table(workbook: Any) -> Any:
-    """Hidden sheets, empty ones and those with only a column of notes don't compete."""
+    """The one sheet that holds a table. Hidden sheets, empty ones and notes don't count."""
     visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
     sheets = visible or workbook.worksheets
     if len(sheets) == 1:

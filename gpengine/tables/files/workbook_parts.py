@@ -24,11 +24,11 @@ PIECE = 2**16
 
 
 class TooHeavyError(Exception):
-    """Not a LimitError, since openpyxl rewords every ValueError."""
+    """A part is past its size limit. It is no ValueError, since openpyxl rewords those."""
 
 
 class Parts(Zip):
-    """openpyxl takes a part whole with `read`, and record by record with `open`."""
+    """A workbook's zip that weighs each part, whether openpyxl reads it whole or as a stream."""
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)

@@ -30,7 +30,7 @@ _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,10})(?:\.[0-9]{0,3}[1-9])?")
 def write_table(
     blocks: Iterable[Table], out: BinaryIO, format: str, numeric: Collection[str] = ()
 ) -> None:
-    """`numeric` names columns whose text a workbook should hold as numbers, however it is spelled.
+    """Write blocks as one file. A workbook holds the `numeric` columns' text as numbers.
 
     A file with semicolons or decimal commas is answered in kind.
     """
@@ -66,7 +66,7 @@ def _as_lines(rows: Iterable[Iterable[str]], delimiter: str) -> bytes:
 
 
 def _write_for_excel(pieces: Iterable[bytes], out: BinaryIO) -> None:
-    """Without a byte-order mark Excel shows µ as Âµ. ASCII is safer without one."""
+    """Write UTF-8, with a byte-order mark if any text isn't ASCII, or Excel shows µ as Âµ."""
     with tempfile.SpooledTemporaryFile(MOST_BYTES_HELD) as held:
         is_ascii = True
         for piece in pieces:
@@ -96,7 +96,7 @@ def _text(cell: object) -> str:
 
 
 def _guarded(fields: list[str]) -> list[str]:
-    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    """The text, with an apostrophe in front if a spreadsheet would run it as a formula."""
     if not _FORMULA_START.search("\0".join(fields)):
         return fields
     return [f"'{field}" if _is_formula(field) else field for field in fields]

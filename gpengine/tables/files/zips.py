@@ -7,7 +7,7 @@ MOST_MEMBERS = 10_000
 
 
 class Zip(zipfile.ZipFile):
-    """No member gives more bytes than it states, so the stated sizes can be held to a limit."""
+    """A zip file whose members give no more bytes than they state, so sizes can be limited."""
 
     def __init__(self, content: bytes) -> None:
         # Opening makes an object of each entry of the directory, and each starts with this.

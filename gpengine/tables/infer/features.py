@@ -39,7 +39,7 @@ def blank_cells(column: Column, role: Role) -> NDArray[np.bool_]:
 def read_values(
     column: Column, role: Role, problems: Problems, *, allow_blanks: bool, advice: str = ""
 ) -> Values:
-    """`problems` is told of each unusable cell, with `advice` about a word among numbers."""
+    """Read a column for its role, and flag each unusable cell. `advice` is for a stray word."""
     name = column.name
     if role == "numeric":
         problems.flag_non_numbers(name, column.numbers, advice)

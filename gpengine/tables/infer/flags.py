@@ -43,7 +43,7 @@ class Flags(NamedTuple):
 
 
 def read_flags(column: Column) -> Flags | None:
-    """None if it isn't an error or QC column."""
+    """The rows that an error or QC column marks as bad, or None if it is no such column."""
     sense = headers.quality_sense(column.name)
     if not len(column.cells) or not (sense or (column.numbers.status == Status.WORD).any()):
         return None
@@ -78,7 +78,7 @@ def read_flags(column: Column) -> Flags | None:
 
 
 def _is_fault(text: str, sense: str | None) -> bool | None:
-    """None if the cell doesn't say."""
+    """Whether a cell reports a fault, or None if it doesn't say."""
     if not text.startswith("no ") and _FAILED.search(text):
         return True
     if _PASSED.fullmatch(text) or _FINE.fullmatch(text):
@@ -91,7 +91,7 @@ def _is_fault(text: str, sense: str | None) -> bool | None:
 def _checks(
     column: Column, texts: list[str], marked: NDArray[np.bool_], known: list[bool], passes: bool
 ) -> Flags | None:
-    """Where the words don't show which rows are bad, the rarer ones may be, and that is asked."""
+    """The marks of a column of checks. Where words don't show the bad rows, the rarer may be."""
     codes = column.labels.codes
     only_ticks = bool(texts) and all(map(_YES.fullmatch, texts)) and (codes < 0).any()
     if only_ticks or (not known and marked.all()):

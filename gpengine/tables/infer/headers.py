@@ -119,7 +119,7 @@ def _subject(header: str) -> tuple[str, ...]:
 
 
 def _names_one_of(header: str, vocabulary: frozenset[str]) -> bool:
-    """The last word decides, since `batch_size` and `cells_per_well` are measurements."""
+    """Whether the last word of the subject is listed, so that `batch_size` is no batch."""
     words = _subject(header)
     counts = not _RATES.isdisjoint(words) or words[:1] in (("n",), ("num",), ("total",))
     return bool(words) and words[-1] in vocabulary and not counts
@@ -137,7 +137,7 @@ def names_an_id(header: str) -> bool:
 
 
 def names_a_position(header: str) -> bool:
-    """A well or a replicate, whose numbers start again on each plate or at each condition."""
+    """Whether it names a well or a replicate, whose numbers start again and again."""
     is_one_replicate = re.search(r"\d", header[:200]) is not None  # like `signal rep 1`
     return _names_one_of(header, _POSITIONS) and not is_one_replicate
 
@@ -151,7 +151,7 @@ def names_an_order(header: str) -> bool:
 
 
 def names_a_counter(header: str) -> bool:
-    """Like `sample` or `row`: an id if it holds numbers, but perhaps a factor if it holds names."""
+    """Whether it is like `sample` or `row`: an id if it holds numbers, and else maybe a factor."""
     words = _subject(header)
     has_unit = "(" in header or "[" in header
     return len(words) == 1 and words[0] in _COUNTERS and not has_unit
@@ -181,7 +181,7 @@ def may_count(header: str, target: str) -> bool:
 
 
 def names_only_a_total(header: str, target: str) -> bool:
-    """Like `Total count`, or `total_cysts` beside `open_cysts`, but not `total_lipid`."""
+    """Whether it is like `Total count`, or `total_cysts` by `open_cysts`, not `total_lipid`."""
     return set(_words(header)) <= _TOTALS | _COUNTED | set(_words(target))
 
 
@@ -208,7 +208,7 @@ def names_a_temperature(header: str) -> bool:
 
 
 def names_a_condition(header: str) -> bool:
-    """Plain `dose` or `temp (°C)`, but not `final pH` or `product conc`."""
+    """Whether it is a plain `dose` or `temp (°C)`, and not `final pH` or `product conc`."""
     words = set(_subject(header)) - _UNITS - {"c", "k"}
     return bool(words) and words <= _CONDITIONS
 
@@ -235,7 +235,7 @@ def are_alike(one: str, other: str) -> bool:
 
 
 def names_a_form_of(header: str, other: str) -> bool:
-    """Like `log(dose+1)` beside `dose`, or `T_K` beside `temp`."""
+    """Whether one header restates the other, as `log(dose+1)` does `dose`, or `T_K` `temp`."""
     words = set(_words(header))
     is_log = bool(words & {"log", "ln", "lg"} and words & set(_subject(other)))
     return is_log or (names_a_temperature(header) and names_a_temperature(other))
@@ -246,7 +246,7 @@ def _numbers_in(header: str) -> set[str]:
 
 
 def names_a_statistic(header: str, target: str) -> bool:
-    """A spread of anything, or a mean of the target."""
+    """Whether it names a spread of anything, or a mean of the target."""
     words = [word for word in _subject(header) if word not in _UNITS | {"pct", "percent"}]
     if "±" in header or "+/-" in header:
         return True
@@ -264,7 +264,7 @@ def names_a_readout(header: str) -> bool:
 
 
 def names_a_baseline(header: str) -> bool:
-    """Something that is known before the run, like `initial_od` or `weight_day0`."""
+    """Whether it names something known before the run, like `initial_od` or `weight_day0`."""
     at_zero = re.search(r"(?<![\d.])0(?![\d.])", header[:200]) is not None
     return at_zero or not _BEFOREHAND.isdisjoint(_words(header))
 
@@ -290,7 +290,7 @@ def names_a_forecast(header: str, beside: Container[str]) -> bool:
 
 
 def suggests_a_percent(header: str) -> bool:
-    """`yield`, but not `yield_mg` or `yield strength (MPa)`."""
+    """Whether it is like `yield`, and not `yield_mg` or `yield strength (MPa)`."""
     words = _words(header)
     if not {"pct", "percent", "percentage", "perc"}.isdisjoint(words):
         return True
@@ -300,12 +300,12 @@ def suggests_a_percent(header: str) -> bool:
 
 
 def has_percent_sign(header: str) -> bool:
-    """In `IC50 in 1% DMSO`, the sign is that of a condition."""
+    """Whether the quantity itself is in percent, unlike that of `IC50 in 1% DMSO`."""
     return "%" in re.sub(r"\d ?% ?[^\W\d]", "", header[:200])
 
 
 def names_a_quantity(header: str) -> bool:
-    """Something with a size of its own, like an absorbance or a weight, and not a share."""
+    """Whether it names something with a size, like an absorbance or a weight, and not a share."""
     words = _words(_untimed(header))
     if not _SHARES.isdisjoint(words):
         return False
@@ -318,7 +318,7 @@ def names_a_quantity(header: str) -> bool:
 
 
 def _untimed(header: str) -> str:
-    """In `viability at 48 h`, the unit is that of the time."""
+    """The header without a time point, since the unit in `viability at 48 h` is the time's."""
     return re.sub(r"(?:at|after)?[ _]?\d+ ?(?:h|hr|hours|d|days|min|s)(?![a-z])", "", header[:200])
 
 

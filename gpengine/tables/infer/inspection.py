@@ -13,7 +13,7 @@ from gpengine.tables.table import Table
 
 @dataclass(eq=False)
 class Inspection:
-    """Made by `inspect`. It has either a `dataset` or an `error`."""
+    """What `inspect` found in a table, with either a `dataset` or an `error`."""
 
     columns: tuple[str, ...]
     n_rows: int

@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
 
 
 def infer_role(column: Column, wanted: bool, most_levels: int) -> Verdict:
-    """A column that is `wanted` was named in `features`, and is never left out."""
+    """A column's role, and the reason. One that is `wanted` in `features` is never left out."""
     name, status = column.name, column.numbers.status
     blank = status == Status.BLANK
     lab_like = headers.names_a_lab(name)
@@ -83,7 +83,7 @@ def repeats(column: Column) -> bool:
 
 
 def likeliest_role(column: Column) -> Role:
-    """For a column that is left out, should it be wanted after all."""
+    """The role that a column which is left out would have, if it were wanted after all."""
     if holds_numbers(column) and not repeats(column):
         return "numeric"
     is_factor = read_flags(column) is not None or headers.names_remarks(column.name)

@@ -41,7 +41,7 @@ class Selection:
         return Notice(code, message, int(self.rows[index]), line, column)
 
     def excluding(self, options: ReadingOptions) -> "Selection":
-        """Without the rows that the request names, and with the misshapen ones set aside."""
+        """The selection without the rows that the request names, and the misshapen ones."""
         by_row = np.isin(self.rows, options.exclude_rows)
         rest = self._without(by_row, "rows_excluded", "Left out by `exclude_rows`")
         if options.exclude_lines and rest.table.lines is not None:

@@ -16,7 +16,6 @@ from gpengine.tables.infer.declarations import MOST_UNKNOWN, unknown_column
 from gpengine.tables.nesting import Nesting
 from gpengine.tables.problems import Problems
 from gpengine.tables.query.notice_ids import RowIds
-from gpengine.tables.query.plain_rows import PlainRows
 from gpengine.tables.query.ranges import Ranges
 from gpengine.tables.query.row_columns import (
     AVERAGED,
@@ -66,7 +65,6 @@ class RowEncoder:
             f.column: LevelIndex(f.levels, f.column in exact) for f in schema.features if f.levels
         }
         self.nesting = Nesting(schema.features, dataset.x)
-        self._plain = PlainRows(schema, positive)
 
     def encode(
         self,
@@ -80,17 +78,14 @@ class RowEncoder:
         sheet: str | None = None,
         report: bool = False,
     ) -> Query:
-        """`rows` is anything that `read_table` takes, or one row as a dict."""
-        rows = as_rows(rows)
+        """Check and encode a table. With `report`, a bad row gets errors, and none is raised."""
         if isinstance(allow_new_groups, bool):
             allowed = self._groups if allow_new_groups else []
         else:
             allowed = self._named_groups("allow_new_groups", allow_new_groups)
         averaged = self._named_groups("average_over", average_over)
         keep = [keep] if isinstance(keep, str) else keep
-        if not units and (query := self._encode_plain(rows, limits, keep)):
-            return replace(query, errors={}) if report else query
-        table = read_rows(rows, limits, sheet)
+        table = read_rows(as_rows(rows), limits, sheet)
         converted = conversions(self._schema, units, table.columns) if units else {}
         ids = RowIds(table, self._schema.id_column)
         with ids.in_errors():
@@ -114,25 +109,6 @@ class RowEncoder:
                 for name in unknown
             )
         return list(matches.values())
-
-    def _encode_plain(self, rows: Any, limits: Limits, keep: Sequence[str]) -> Query | None:
-        encoded = self._plain.features(rows, limits)
-        if encoded is None:
-            return None
-        trials = kept = None
-        if self._schema.target.trials is not None:
-            if (totals := self._plain.totals(rows)) is None:
-                return None
-            trials = np.array(totals, np.float64)
-        if keep and (kept := self._plain.kept(rows, keep)) is None:
-            return None
-        x = np.array(encoded)
-        if any(nest.contradicted(x).any() for nest in self.nesting.nests):
-            return None
-        warnings = (
-            {} if all(map(self._ranges.surely_contain, encoded)) else self._ranges.warnings(x)
-        )
-        return None if warnings and self._schema.id_column else Query(x, trials, warnings, kept)
 
     def _encode_table(
         self,
@@ -193,7 +169,7 @@ class RowEncoder:
         averaged: list[str],
         problems: Problems,
     ) -> tuple[NDArray[np.float64], list[tuple[int, Notice]]]:
-        """A blank takes the level that an inner group implies, else the average, else its fill."""
+        """Fill each blank with the level that an inner group implies, the average, or its fill."""
         features, nesting, imputed = self._schema.features, self.nesting, []
         x = settled(x, features, nesting, allowed, problems)
         for j in dict.fromkeys([*nesting.finest_first, *range(len(features))]):
@@ -229,7 +205,7 @@ class RowEncoder:
 
 
 def as_rows(rows: Any) -> Any:
-    """One row as a dict becomes a list of one."""
+    """The rows, with a dict of single values taken as a list of that one row."""
     is_one = type(rows) is not list and isinstance(rows, Mapping)
     return [rows] if is_one and not any(map(is_column, rows.values())) else rows
 

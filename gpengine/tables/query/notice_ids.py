@@ -11,7 +11,7 @@ from gpengine.tables.values.labels import read_label
 
 
 class RowIds:
-    """It changes nothing if the table lacks the model's id column."""
+    """Adds each row's id to its notices, if the table has the model's id column."""
 
     def __init__(self, table: Table, id_column: str | None) -> None:
         found = match_columns([id_column], table.columns).get(id_column) if id_column else None

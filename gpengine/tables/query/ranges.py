@@ -47,19 +47,6 @@ class Ranges:
         partitions = [[], *([j] for j in labelled), *([labelled] if len(labelled) > 1 else [])]
         self._scopes = [_Scope(dataset, by, self._numeric) for by in partitions if self._numeric]
 
-    def surely_contain(self, row: list[float]) -> bool:
-        """A quick test of one row. False only means that `warnings` has to look."""
-        if not self._scopes:
-            return True
-        narrowest = self._scopes[-1]
-        i = narrowest.index.get(tuple([row[j] for j in narrowest.by]))
-        if i is None:
-            return False
-        bounds = zip(
-            self._numeric, narrowest.low[i].tolist(), narrowest.high[i].tolist(), strict=True
-        )
-        return all([low <= row[j] <= high for j, low, high in bounds])  # noqa: C419
-
     def warnings(
         self, x: NDArray[np.float64], lines: Sequence[int] | None = None
     ) -> dict[int, list[Notice]]:

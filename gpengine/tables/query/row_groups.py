@@ -19,7 +19,7 @@ def settled(
     allowed: Collection[str],
     problems: Problems,
 ) -> Codes:
-    """With outer levels filled in. Under the wrong one, an inner level is new, if allowed."""
+    """The rows with outer levels filled in. Under the wrong one, an inner level is new or wrong."""
     renewable = [nest for nest in nesting.nests if features[nest.inner].column in allowed]
     x = x.copy()
     for _ in range(2):  # the levels given, then those that two inner groups imply
@@ -40,7 +40,7 @@ def settled(
 
 
 def _renew(x: Codes, nest: Nest) -> None:
-    """Each pair that contradicts the table gets an inner code of its own."""
+    """Give each pair that contradicts the table an inner code of its own."""
     if (wrong := nest.contradicted(x)).any():
         pairs = np.unique(x[wrong][:, [nest.inner, nest.outer]], axis=0, return_inverse=True)[1]
         free = max(len(nest.outer_of), np.nanmax(x[:, nest.inner]) + 1)

@@ -22,7 +22,7 @@ from gpengine.tables.values.numerals import Status, read_numbers
 
 
 def row_model(schema: Schema) -> type[BaseModel]:
-    """It accepts the rows that `RowEncoder` does, when no new or averaged group is asked for.
+    """A pydantic model of the rows that `RowEncoder` accepts, with no new or averaged group.
 
     Which levels of nested groups go together is for the encoder to check.
     """

@@ -32,7 +32,7 @@ class Conversion(NamedTuple):
 def conversions(
     schema: Schema, units: Mapping[str, str], present: Iterable[str]
 ) -> dict[str, Conversion]:
-    """By the model's column. Units of a table's column that the model doesn't use are ignored."""
+    """The conversion for each of the model's columns that the request gives a unit for."""
     if not isinstance(units, Mapping) or not all(
         isinstance(t, str) for p in units.items() for t in p
     ):

@@ -8,7 +8,7 @@ from gpengine.tables.values.numerals import Numbers, read_numbers
 
 
 class Column:
-    """Each reading is made when it is first asked for."""
+    """One column's cells, read as numbers or as labels when first asked for."""
 
     def __init__(self, table: Table, name: str) -> None:
         self.name, self.cells = name, table.columns[name]

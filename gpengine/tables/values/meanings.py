@@ -22,7 +22,7 @@ Options = TypeVar("Options", bound=ReadingOptions)
 
 
 def as_meant(table: Table, options: ReadingOptions) -> Table:
-    """Columns that the table lacks are passed over, since a model's answers outlive one file."""
+    """The table as the request's fields say to read it. Columns that it lacks are passed over."""
     names = match_columns(options.rename, table.columns)
     # A table that has the new name already needs no renaming.
     table = table.renamed(
@@ -53,7 +53,7 @@ def as_meant(table: Table, options: ReadingOptions) -> Table:
 
 
 def inherited_by(table: Table, options: Options) -> Options:
-    """A model's answers for later rows. A record that lacks a value is no blank under a label."""
+    """A model's answers for later rows, less `fill_down` where a JSON row lacks the value."""
     if not (table.from_rows and options.fill_down):
         return options
     found = match_columns(options.fill_down, table.columns)
@@ -87,7 +87,7 @@ def _has_dittos(cells: Cells) -> bool:
 
 
 def _repeating(cells: Cells, repeats: Callable[[Any], bool]) -> list[Any]:
-    """With each cell that `repeats` replaced by the one above it."""
+    """The cells, with each that `repeats` replaced by the one above it."""
     filled = list(cells)
     for index in range(1, len(filled)):
         if repeats(filled[index]):
@@ -96,7 +96,7 @@ def _repeating(cells: Cells, repeats: Callable[[Any], bool]) -> list[Any]:
 
 
 def _marked(cell: Any, mark: str, thousands: bool) -> Any:
-    """Only a cell that could be read both ways, like 3,199, is changed."""
+    """The cell read with this mark, if it could be read both ways, like 3,199."""
     reading = read_number(cell)
     if reading.if_thousands is None or reading.mark != mark:
         return cell

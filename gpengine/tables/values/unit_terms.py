@@ -19,7 +19,7 @@ _FACTOR = re.compile(
 
 
 class Term(NamedTuple):
-    """The prefix and the unit have Pint's full names."""
+    """One factor of a unit. Its prefix and its unit have Pint's full names."""
 
     prefix: str
     unit: str
@@ -62,7 +62,10 @@ def unknown(unit: str) -> InputError:
 
 
 def _product(text: str, unit: str) -> list[Term]:
-    """All that follows a slash divides, as in `J/mol K`, unless it may be meant to multiply."""
+    """The terms of a unit's text, each with its power.
+
+    All that follows a slash divides, as in `J/mol K`, unless it may be meant to multiply.
+    """
     terms: list[Term] = []
     position, below = int(text.startswith("1/")), False
     while position < len(text):
