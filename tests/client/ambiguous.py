@@ -4,7 +4,7 @@ from tests.client.assay import ASSAY
 from tests.service.harness import rows_of
 
 DRUG, PRODUCT = "Ann's $drug", "product (λ=600) mg"
-ANSWERS = ("A blank repeats the value above", "Nothing was detected")
+ANSWERS = ("It repeats the value above", "Nothing was detected")
 
 _PRODUCTS = ["ND", "ND", 2.1, 4.4, 6.3, 7.1, 7.6, 7.4, "ND", "ND", 1.2, 2.9, 4.1, 4.9, 5.2, 5.5]
 _COLUMNS = {
@@ -20,6 +20,4 @@ UNDER_HEADINGS = rows_of(
 )
 ARE_HEADINGS = "Each names the rows under it"
 
-WITH_ITS_SD = [
-    row | {"SD": round(row["signal"] / 20 + k % 3 / 100, 3)} for k, row in enumerate(ASSAY)
-]
+WITH_ITS_SD = [row | {"SD": 0.1 + k * k % 7 / 100} for k, row in enumerate(ASSAY)]

@@ -39,7 +39,8 @@ def model():
 
 def test_each_group_names_the_finest_around_it_until_added_rows_cross_them(model):
     assert nested_in(model) == {"run": "lab", "plate": "run"}
-    assert nested_in(model.update([FULL | {"lab": "A", "y": 0}])) == {"plate": "run"}
+    crossed = model.update([FULL | {"lab": "A", "y": 0}], include_rows=[1])
+    assert nested_in(crossed) == {"plate": "run"}
     assert row_model(model.schema).model_json_schema()["required"] == ["plate", "dose"]
 
 
