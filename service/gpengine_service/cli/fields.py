@@ -2,7 +2,7 @@
 
 import csv
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from functools import partial, wraps
 from typing import Annotated, Any, NamedTuple
@@ -30,11 +30,12 @@ class Form(NamedTuple):
 
 
 def with_fields(
-    shape: type[BaseModel], panels: Mapping[type[BaseModel], str] = {}
+    shape: type[BaseModel], panels: Mapping[type[BaseModel], str] = {}, hidden: Container[str] = ()
 ) -> Callable[[Command], Command]:
     """Give a command an option for each field. Those that are given reach it as `fields`.
 
-    A field is listed in the panel of the first class in `panels` that has it.
+    A field is listed in the panel of the first class in `panels` that has it. The command's own
+    parameters in `hidden` keep their defaults.
     """
     schema = shape.model_json_schema()
     tables = [name for name, node in schema["properties"].items() if _is_table(node)]
@@ -59,8 +60,8 @@ def with_fields(
             fields = {readers[name][0]: readers[name][1](value) for name, value in own.items()}
             command(fields=fields, **typed)
 
-        listed = inspect.signature(command).parameters
-        at, kept = [*listed].index("fields"), [*listed.values()]
+        kept = [p for p in inspect.signature(command).parameters.values() if p.name not in hidden]
+        at = [each.name for each in kept].index("fields")
         vars(run)["__signature__"] = inspect.Signature([*kept[:at], *added, *kept[at + 1 :]])
         return run
 

@@ -29,11 +29,13 @@ Prefix = Annotated[str, typer.Option(help="Starts the names of the figures' colu
 
 
 def command_for(question: Question[..., Any]) -> Command:
-    """One that prints the answers as a table, unless this module has a command of that name."""
+    """The command that prints or writes a question's answers. Two have layouts of their own."""
 
     def command(
         model: options.Model,
+        table: Rows = None,
         *,
+        at: At = None,
         fields: Any,
         output: options.TableOutput = None,
         format: options.TableFormat = None,
@@ -41,14 +43,15 @@ def command_for(question: Question[..., Any]) -> Command:
         url: options.Url = None,
         as_json: options.Json = False,
     ) -> None:
+        fields |= {"rows": _rows(table, at)} if question.takes_rows else {}
         found, own = _ask(question.name, model, fields, url)
         answers = own[question.items] if question.items else [own]
         conditions, figures = _columns(answers)
         if output or format:
-            sources = map(fields.get, question.tables)
+            sources = map(fields.get, ["rows", *question.tables])
             with table_stream(output, format, as_json, model, *sources) as (stream, chosen):
-                table = beside(Table(conditions, len(answers)), figures.items(), prefix)
-                write_table([table], stream, chosen)
+                whole = beside(Table(conditions, len(answers)), figures.items(), prefix)
+                write_table([whole], stream, chosen)
             report_written(found | own, output, as_json)
         elif as_json:
             print_json(found | own)
@@ -61,7 +64,8 @@ def command_for(question: Question[..., Any]) -> Command:
 
     command.__doc__ = question.summary
     own = {"predict": predict, "sample": sample}
-    return with_fields(question.request)(own.get(question.name, command))
+    hidden = () if question.takes_rows else ("table", "at")
+    return with_fields(question.request, hidden=hidden)(own.get(question.name, command))
 
 
 def predict(
