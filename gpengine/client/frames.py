@@ -35,7 +35,7 @@ def flat_columns(
 
 
 def with_columns(frame: Any, columns: dict[str, Any], prefix: str) -> Any:
-    """A new frame. The caller's own columns never make the round trip, so no cell can change."""
+    """A copy of the frame with these columns added. Its own cells are never sent back."""
     added = {prefix + name: values for name, values in columns.items()}
     if clashes := [name for name in added if name in frame.columns]:
         message = "The table already has a column '{}'. Remove it, or choose another prefix."

@@ -32,7 +32,7 @@ OPTIONAL_FIGURES = r"q\d[\d.e-]*|p_(at_least|zero|one)|percentile|outside_interv
 
 
 def check_replaceable(path: Path, sort: Sort, sources: Iterable[Any]) -> None:
-    """`sources` are the inputs. Those that are paths or file descriptors are compared."""
+    """Refuse to replace a file of another sort, or one of the inputs in `sources`."""
     if not path.is_file():
         return
     if any(_is_same_file(path, source) for source in sources):

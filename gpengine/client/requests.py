@@ -41,7 +41,7 @@ class PredictFields(TypedDict, total=False):
 
 
 def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A file goes as it is, so that errors name its lines. Any other table goes as JSON rows."""
+    """A request's body: a file as it is, so that errors name its lines, or else JSON rows."""
     given = _given(fields)
     if isinstance(table, str | os.PathLike | bytes | bytearray | memoryview):
         form = {name: _form_value(value) for name, value in given.items()}
@@ -50,7 +50,7 @@ def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _json_rows(table: Table) -> list[dict[str, Any] | None]:
-    """What isn't a row goes as null, for the service to refuse or report as it is asked to."""
+    """The rows as objects. What isn't a row goes as null, for the service to refuse or report."""
     columns = {name: list(map(json_value, cells)) for name, cells in table.columns.items()}
     return [
         None if i in table.misshapen else {name: cells[i] for name, cells in columns.items()}
@@ -61,7 +61,7 @@ def _json_rows(table: Table) -> list[dict[str, Any] | None]:
 def question_body(
     question: Question[..., Any], model: Ref, fields: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """Only `rows` can go as a file, so the files of other tables are read here."""
+    """A question's body. Only `rows` can go as a file, so other tables are read here."""
     others, tables = {**fields, "model": _text(model)}, {}
     if question.takes_rows and "rows" in others:
         return table_body(as_rows(others.pop("rows")), others)

@@ -55,7 +55,7 @@ def _explaining(outcome: str) -> Iterator[None]:
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """As Ctrl-C does, so that the transaction is rolled back and the files are removed."""
+    """Make a signal unwind the stack as Ctrl-C does, so that nothing is left half done."""
     stops = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
     fatal = [each for each in stops if signal.getsignal(each) is signal.SIG_DFL]  # nohup's stays
     for each in fatal:

@@ -12,7 +12,7 @@ from gpengine_service.cli import terminal
 
 
 class ExitCode(IntEnum):
-    """1 is left to Python, for a bug."""
+    """The command's exit codes. 1 is left to Python, for a bug."""
 
     USAGE = 2
     INPUT = 3
@@ -23,6 +23,8 @@ class ExitCode(IntEnum):
 
 
 class ReportingGroup(TyperGroup):
+    """The group of commands, which turns each expected error into a message and an exit code."""
+
     def invoke(self, ctx: Any) -> Any:
         as_json = "--json" in ctx.args  # known even if the options can't be parsed
         try:

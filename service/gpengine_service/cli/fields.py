@@ -116,7 +116,7 @@ def _word_or_number(_flag: str, text: str) -> str | float:
 
 
 def _lists(flag: str, texts: list[str]) -> dict[str, Any]:
-    """A label with a comma in it goes in double quotes, as in a CSV file."""
+    """Parse COLUMN=A,B. A label with a comma in it goes in double quotes, as in a CSV file."""
     return {
         name: next(csv.reader(items.splitlines() or [""])) if isinstance(items, str) else items
         for name, items in pairs(flag, texts).items()

@@ -22,7 +22,7 @@ def as_flags(fields: Mapping[str, Any], shows: Shows) -> str:
 
 
 def _arguments(value: Any, shows: Shows) -> list[str]:
-    """One for each time that the option is given."""
+    """A field's value as arguments, one for each time that its option is given."""
     if isinstance(value, Mapping):
         if all(_is_pair(name, each) for name, each in value.items()):
             return [f"{name}={each}" for name, each in value.items()]

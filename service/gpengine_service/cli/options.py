@@ -75,12 +75,12 @@ def source(table: str) -> str | bytes:
 
 
 def given(**fields: Any) -> dict[str, Any]:
-    """Without the options left out, so that defaults are stated in one place: the library."""
+    """The options that were given, so that defaults are stated in one place: the library."""
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def pairs(name: str, texts: list[str] | None) -> dict[str, Any]:
-    """Each text is COLUMN=VALUE, or a JSON object for what that can't say. They are merged."""
+    """Merge texts that are each COLUMN=VALUE or a JSON object into one mapping."""
 
     merged: dict[str, Any] = {}
     for text in texts or ():

@@ -22,7 +22,7 @@ STDIN = 0  # its descriptor, since a shell may have opened the output file as th
 def table_stream(
     output: Path | None, format: str | None, as_json: bool, *sources: Any
 ) -> Iterator[tuple[BinaryIO, Format]]:
-    """Nothing reaches the file or standard output unless the whole table does."""
+    """A stream and its format, for a table that is written whole or not at all."""
 
     output = None if output == STDOUT else output
     if output is None and as_json:
@@ -40,7 +40,7 @@ def table_stream(
 
 @contextmanager
 def new_file(path: Path, is_the_same: Callable[[bytes], bool]) -> Iterator[BinaryIO]:
-    """For a name that the user didn't give. It replaces a file only with the same thing."""
+    """Open a file whose name the user didn't give. It replaces one only with the same thing."""
 
     def check() -> None:
         if path.exists() and not (path.is_file() and is_the_same(path.read_bytes())):

@@ -48,7 +48,7 @@ def heading(model: Any) -> Reply:
 
 @dataclass(frozen=True)
 class Saved:
-    """In place of the client's `ModelInfo`."""
+    """A saved model with its file's name, which stands in for the client's `ModelInfo`."""
 
     model: gpengine.Model
     file: str = ""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def read_settings(**options: Any) -> "Settings":
-    """An option that was given overrides its variable."""
+    """The settings from the environment. An option that was given overrides its variable."""
 
     from gpengine_service.settings import PREFIX, Settings
 
@@ -26,7 +26,7 @@ def read_settings(**options: Any) -> "Settings":
 
 
 def store_settings(data_dir: Path | None, may_create: bool = False) -> "Settings":
-    """For a command that manages a store. Only one that was named is ever made.
+    """The settings for a command that manages a store. It makes one only if it is named.
 
     Otherwise a command run from the wrong folder would seem to work, and leave the service as it
     was: with no key, for instance.
@@ -50,7 +50,7 @@ def store_settings(data_dir: Path | None, may_create: bool = False) -> "Settings
 
 @contextmanager
 def explaining_failure(settings: "Settings") -> Iterator[None]:
-    """A database that can't be opened, or an unsafe set-up, ends the command with the reason."""
+    """End the command with the reason, if the database can't be opened or isn't safe."""
     from gpengine_service.errors import ServiceError, SetupError
 
     try:

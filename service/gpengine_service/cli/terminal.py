@@ -41,7 +41,7 @@ def print_json(value: Any) -> None:
 
 
 def print_notices(kind: str, notices: Sequence[Mapping[str, Any]], total: int = 0) -> None:
-    """The first few, and all that have choices. Each choice's flags have a line to themselves."""
+    """Print the first few notices, and all that have choices, each with its flags."""
     shown = [each for k, each in enumerate(notices) if k < MOST_NOTICES or each.get("choices")]
     for notice in shown:
         where = ", ".join(f"{part} {notice[part]}" for part in WHERE if part in notice)
@@ -71,7 +71,7 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """A function of the share done. The bar pulses until it is first called."""
+    """Show a bar, and give a function to call with the share done. It pulses until then."""
     if not sys.stderr.isatty():
         yield lambda share: None
         return

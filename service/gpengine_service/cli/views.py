@@ -88,7 +88,7 @@ def show_answers(conditions: dict[str, list[Any]], figures: dict[str, list[Any]]
 
 
 def _as_given(cell: Any) -> str | None:
-    """A condition is to be run, so it keeps every digit."""
+    """A condition as text, with every digit, since it is to be run."""
     return None if cell is None else f"{cell:.15g}" if isinstance(cell, float) else str(cell)
 
 
