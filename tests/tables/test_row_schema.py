@@ -38,6 +38,7 @@ def test_the_row_model_and_the_encoder_agree(column):
     model, encoder = row_model(MADE.schema), RowEncoder(MADE)
     others = {name: cell for name, cell in ROW.items() if name != column} | {"extra": 1}
     respelled = others | {f" {column.upper()}": ROW[column]}
+    assert encoder.encode([respelled], limits=LIMITS).x.shape == (1, 4)
     for row in (others, respelled, *(others | {column: cell} for cell in CELLS)):
         try:
             query = encoder.encode([row], limits=LIMITS)

@@ -230,15 +230,23 @@ PIECES = [
 ]
 
 
-@settings(max_examples=300, deadline=None)
-@given(st.lists(st.sampled_from([*PIECES, " "]), max_size=7).map("".join) | st.text(max_size=6))
-def test_any_text_is_a_unit_or_an_input_error(text):
-    try:
-        zero = absolute_zero(text)
-    except InputError:
-        return
-    assert zero is None or zero < 0
-    assert conversion(text, text) == (1, 0)
+def test_any_text_is_a_unit_or_an_input_error():
+    understood, refused = set(), set()
+
+    @settings(max_examples=300)
+    @given(st.lists(st.sampled_from([*PIECES, " "]), max_size=7).map("".join) | st.text(max_size=6))
+    def read(text):
+        try:
+            zero = absolute_zero(text)
+        except InputError:
+            refused.add(text)
+            return
+        understood.add(text)
+        assert zero is None or zero < 0
+        assert conversion(text, text) == (1, 0)
+
+    read()
+    assert min(len(understood), len(refused)) >= 5
 
 
 def test_a_dataset_keeps_its_units_and_their_zeros():
