@@ -1,4 +1,4 @@
-"""From an error reply to an exception: the library's own wherever it means the same."""
+"""The client's exceptions, and which one each error reply raises."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -34,7 +34,7 @@ class ServiceError(GPEngineError):
 
 
 class WaitTimeoutError(GPEngineError, TimeoutError):
-    """The time ran out, and the service works on. `model` is the model as it last stood."""
+    """A wait ran out while the service was still working. `model` is its last known state."""
 
     def __init__(self, message: str, model: ModelInfo) -> None:
         super().__init__(message)
@@ -45,6 +45,7 @@ class WaitTimeoutError(GPEngineError, TimeoutError):
 
 
 def error_for(reply: httpx.Response) -> GPEngineError:
+    """The exception for an error reply: the library's own, wherever it means the same."""
     status = reply.status_code
     try:
         problem = reply.json()
@@ -64,7 +65,7 @@ def error_for(reply: httpx.Response) -> GPEngineError:
 
 
 def unexpected(reply: httpx.Response) -> ServiceError:
-    """For a reply that the service didn't write, such as a proxy's page."""
+    """The exception for a reply that the service didn't write, such as a proxy's page."""
     message = (
         f"{reply.url.netloc.decode()} answered {reply.status_code} {reply.reason_phrase}, "
         "but not as gpengine does. Check the URL, and any proxy in between."

@@ -1,10 +1,9 @@
-"""Sending a request until it is answered.
+"""Sending a request, with retries for failures that may pass.
 
-Every request may be sent twice: it only reads, it has the same effect again, or it carries an
+Any request is safe to send twice: it only reads, it has the same effect again, or it carries an
 Idempotency-Key.
 """
 
-import itertools
 import random
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -13,19 +12,22 @@ from time import sleep, time
 from typing import Any
 
 import httpx
+import tenacity
 
 from gpengine.client.errors import ServiceError, error_for, unexpected
 from gpengine.errors import InputError
 
-PASSING_STATUSES = (429, 502, 503, 504)
+TRANSIENT_STATUSES = (429, 502, 503, 504)
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 BROKEN_CONNECTION = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout)
 CONNECT_SECONDS = 10.0
-FIRST_PAUSE, LONGEST_PAUSE = 0.5, 8.0
+BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8)
 LONGEST_RETRY_AFTER = 120.0
 
 
 class Transport:
+    """A pool of connections to one service, which raises its refusals as gpengine's errors."""
+
     def __init__(self, url: str, api_key: str | None, timeout: float | None, retries: int) -> None:
         self._retries = retries
         headers = _authorization(api_key)
@@ -42,6 +44,7 @@ class Transport:
         self._http.close()
 
     def json(self, method: str, path: str, **parts: Any) -> Any:
+        """Send a request, and decode its JSON reply."""
         reply = self.send(method, path, **parts)
         try:
             return reply.json()
@@ -49,43 +52,68 @@ class Transport:
             raise unexpected(reply) from None
 
     def send(self, method: str, path: str, **parts: Any) -> httpx.Response:
+        """Send a request until it succeeds, fails for good or runs out of retries."""
         request = self._http.build_request(method, path, **parts)
         request.read()  # so that every attempt sends the same bytes
         may_have_acted = False
-        for attempt in itertools.count():
-            is_last = attempt >= self._retries
-            pause = min(FIRST_PAUSE * 2 ** min(attempt, 10), LONGEST_PAUSE) * random.uniform(0.5, 1)
+
+        def attempt() -> httpx.Response:
+            nonlocal may_have_acted
             try:
-                reply = self._http.send(request)
-            except httpx.RequestError as error:
-                # A slow reply isn't asked for again: that would only add to the service's load.
-                if is_last or not isinstance(error, BROKEN_CONNECTION):
-                    raise _no_reply(request, error) from error
-                may_have_acted |= not isinstance(error, NEVER_SENT)
-            else:
+                return self._http.send(request).raise_for_status()
+            except httpx.HTTPStatusError as error:
                 # The attempt whose reply was lost has already deleted it.
-                already_gone = method == "DELETE" and reply.status_code == 404 and may_have_acted
-                if reply.is_success or already_gone:
-                    break
-                asked = retry_after(reply)
-                is_passing = reply.status_code in PASSING_STATUSES
-                if is_last or not is_passing or (asked or 0) > LONGEST_RETRY_AFTER:
-                    raise error_for(reply)
-                may_have_acted |= reply.status_code != 429
-                pause = pause if asked is None else asked
-            sleep(pause)
-        return reply
+                if method == "DELETE" and error.response.status_code == 404 and may_have_acted:
+                    return error.response
+                may_have_acted |= error.response.status_code != 429
+                raise
+            except httpx.RequestError as error:
+                may_have_acted |= not isinstance(error, NEVER_SENT)
+                raise
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_is_worth_retrying),
+            stop=tenacity.stop_after_attempt(self._retries + 1),
+            wait=_pause,
+            sleep=sleep,
+            reraise=True,
+        )
+        try:
+            return retrying(attempt)
+        except httpx.HTTPStatusError as error:
+            raise error_for(error.response) from None
+        except httpx.RequestError as error:
+            raise _no_reply(request, error) from error
+
+
+def _is_worth_retrying(error: BaseException) -> bool:
+    """Whether a failure may pass. Slow work is not started again, which would add load."""
+    if not isinstance(error, httpx.HTTPStatusError):
+        return isinstance(error, BROKEN_CONNECTION)
+    request, status = error.request, error.response.status_code
+    if status == 504 and request.method == "POST" and "Idempotency-Key" not in request.headers:
+        return False
+    return (
+        status in TRANSIENT_STATUSES and (_retry_after(error.response) or 0) <= LONGEST_RETRY_AFTER
+    )
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    """The reply's `Retry-After`, or else an exponential backoff with jitter."""
+    error = state.outcome.exception() if state.outcome else None
+    asked = _retry_after(error.response) if isinstance(error, httpx.HTTPStatusError) else None
+    return BACKOFF(state) * random.uniform(0.5, 1) if asked is None else asked
 
 
 def content_of(reply: httpx.Response, media_type: str) -> bytes:
-    """Checked, so that a proxy's sign-in page is never saved as the user's table or model."""
+    """The reply's body, which must have this media type, so that a proxy's page is never saved."""
     if not reply.headers.get("Content-Type", "").startswith(media_type):
         raise unexpected(reply)
     return reply.content
 
 
-def retry_after(reply: httpx.Response) -> float | None:
-    """The header in seconds. It is a number or a date (RFC 9110, section 10.2.3)."""
+def _retry_after(reply: httpx.Response) -> float | None:
+    """`Retry-After` in seconds. It is a number or a date (RFC 9110, section 10.2.3)."""
     text = reply.headers.get("Retry-After", "")
     with suppress(ValueError):
         return max(0.0, float(text))
@@ -95,7 +123,7 @@ def retry_after(reply: httpx.Response) -> float | None:
 
 
 def _base_url(text: str, has_key: bool) -> httpx.URL:
-    """With no scheme given, a key or a password leaves this machine only by HTTPS."""
+    """Parse the address. With no scheme, a key or a password leaves this machine only by HTTPS."""
     with suppress(httpx.InvalidURL, UnicodeError):
         url = httpx.URL(text if "://" in text else f"http://{text}")
         if "://" not in text and (has_key or url.userinfo) and not _is_this_machine(url.host):

@@ -28,6 +28,7 @@ def until_ready(
     timeout: float | None,
     progress: Progress | None,
 ) -> ModelInfo:
+    """Poll a model until it is ready. Raise if its fit fails or is cancelled, or time runs out."""
     label = f"{model.name}@{model.version}"
     for count, _ in enumerate(polls(timeout)):
         model = read(model) if count else model

@@ -32,9 +32,28 @@ def test_a_lost_reply_never_makes_a_second_version(flaky, proxy):
 def test_pauses_double_until_the_retries_run_out(flaky, proxy, pauses, assay):
     proxy.faults = [HANG_UP, Page(429), Page(502), Page(504), Page(503)]
     with pytest.raises(ServiceError) as caught:
-        flaky.predict(assay, ASSAY)
+        flaky.get_model(assay)
     assert (caught.value.status, len(proxy.requests), len(pauses)) == (503, 5, 4)
     assert all(0.25 * 2**k <= pause <= 0.5 * 2**k for k, pause in enumerate(pauses))
+
+
+def test_a_question_is_not_asked_again_after_a_gateway_timeout(flaky, proxy, pauses, assay):
+    proxy.faults = [Page(504, "1")]
+    with pytest.raises(ServiceError) as caught:
+        flaky.suggest(assay, 1)
+    assert (caught.value.status, len(proxy.requests), pauses) == (504, 1, [])
+
+
+def test_a_question_is_asked_again_after_any_other_passing_fault(flaky, proxy, assay):
+    proxy.faults = [HANG_UP, Page(429), Page(502), Page(503)]
+    assert len(flaky.predict(assay, ASSAY)) == len(ASSAY)
+    assert len(proxy.requests) == 5
+
+
+def test_an_upload_is_sent_again_after_a_gateway_timeout(flaky, proxy):
+    proxy.faults = [Page(504)]
+    assert flaky.fit(ASSAY, "signal", **QUICK).status == "ready"
+    assert [method for method, _ in proxy.requests].count("POST") == 2
 
 
 def test_retry_after_is_obeyed(flaky, proxy, pauses, assay):

@@ -1,9 +1,10 @@
 """Which format of a table the `Accept` header prefers (RFC 9110, section 12.5.1)."""
 
-import functools
-import re
+from contextlib import suppress
+from operator import itemgetter
 from typing import Literal
 
+import mimeparse  # type: ignore[import-untyped]
 from fastapi import Request
 
 from gpengine_service.errors import NotAcceptableError
@@ -18,40 +19,28 @@ MEDIA_TYPES: dict[Format, str] = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 VARY = {"Vary": "Accept"}
-_OTHER_SPELLINGS = {"*": "*/*", "application/csv": "text/csv", "text/tsv": MEDIA_TYPES["tsv"]}
-_QUALITY = re.compile(r";\s*q\s*=\s*([01](?:\.[0-9]*)?|\.[0-9]+)")
+_OTHER_SPELLINGS = {"application/csv": MEDIA_TYPES["csv"], "text/tsv": MEDIA_TYPES["tsv"]}
+# mimeparse takes quadratic time over an entry's parameters.
+LONGEST_ACCEPT = 2000
 
 
 def preferred_format(request: Request, default: Format) -> Format:
-    accept = [value for name, value in request.scope["headers"] if name == b"accept"]
-    return _preferred(b",".join(accept), default)
+    """The format with the highest `q`, then the most specific range, then the first listed."""
+    accept = ",".join(request.headers.getlist("accept"))[:LONGEST_ACCEPT].lower()
+    for spelling, media_type in _OTHER_SPELLINGS.items():
+        accept = accept.replace(spelling, media_type)
+    ranges = []
+    for entry in (accept.strip(", ") or "*/*").split(","):
+        with suppress(mimeparse.MimeTypeParseException):
+            ranges.append(mimeparse.parse_media_range(entry))
 
+    # Not `mimeparse.best_match`, which ignores the header's order.
+    def rank(format: Format) -> tuple[float, float, int, bool]:
+        fits = [mimeparse.quality_and_fitness_parsed(MEDIA_TYPES[format], [r]) for r in ranges]
+        quality, specificity = closest = max(fits, key=itemgetter(1))
+        return quality, specificity, -fits.index(closest), format == default
 
-@functools.lru_cache(maxsize=64)
-def _preferred(accept: bytes, default: Format) -> Format:
-    ranges = _ranges(accept.decode("latin-1")) or {"*/*": (1.0, 0)}
-
-    def merit(format: Format) -> tuple[float, int, int, bool]:
-        """The most specific range gives the quality. Ties go to it, then to the first listed."""
-        exact = MEDIA_TYPES[format]
-        for vagueness, pattern in enumerate((exact, exact.partition("/")[0] + "/*", "*/*")):
-            if pattern in ranges:
-                quality, place = ranges[pattern]
-                return quality, -vagueness, -place, format == default
-        return 0.0, 0, 0, False
-
-    best = max(MEDIA_TYPES, key=merit)
-    if merit(best)[0] == 0:
-        offered = ", ".join(MEDIA_TYPES.values())
-        raise NotAcceptableError("not_acceptable", f"Accept must allow one of: {offered}.")
-    return best
-
-
-def _ranges(accept: str) -> dict[str, tuple[float, int]]:
-    """Each media range's quality, and its place in the header."""
-    ranges: dict[str, tuple[float, int]] = {}
-    for place, entry in enumerate(accept.lower().split(",")):
-        if pattern := entry.partition(";")[0].strip():
-            quality = float(given[1]) if (given := _QUALITY.search(entry)) else 1.0
-            ranges.setdefault(_OTHER_SPELLINGS.get(pattern, pattern), (min(quality, 1.0), place))
-    return ranges
+    if ranges and rank(best := max(MEDIA_TYPES, key=rank))[0] > 0:
+        return best
+    offered = ", ".join(MEDIA_TYPES.values())
+    raise NotAcceptableError("not_acceptable", f"Accept must allow one of: {offered}.")
