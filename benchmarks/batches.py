@@ -3,7 +3,7 @@
     python -m benchmarks.batches [--rows 100000] [--rounds 3]
 
 Both sides hold a Matérn 5/2 model of 500 simulated rows, use one BLAS thread, and go from a file
-on disk to a file on disk. gpengine's time includes the trip over loopback. They take turns, and
+on disk to a file on disk. gpengine's time includes the trip over loopback. They alternate, and
 the median round counts. Then the service alone answers ten times the rows.
 """
 

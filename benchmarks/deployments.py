@@ -18,7 +18,7 @@ from fastapi import FastAPI
 from benchmarks.friedman import COLUMNS, FIELDS, friedman
 from benchmarks.serving import HOST, serving
 from gpengine.numerics.threads import limit_threads
-from gpengine_service.api.middleware.gate import Gate
+from gpengine_service.api.middleware.access import AccessMiddleware
 from gpengine_service.app import create_app
 from gpengine_service.settings import PREFIX, Settings
 
@@ -31,11 +31,11 @@ def whole_app() -> FastAPI:
     return create_app(Settings())
 
 
-def ungated_app() -> FastAPI:
-    """Without the one middleware that does keys, metrics and request ids."""
+def bare_app() -> FastAPI:
+    """The application without the one middleware that does keys, metrics and request ids."""
     app = whole_app()
-    (gate,) = (each for each in app.user_middleware if each.cls is Gate)
-    app.user_middleware.remove(gate)
+    (access,) = (each for each in app.user_middleware if each.cls is AccessMiddleware)
+    app.user_middleware.remove(access)
     return app
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.operations [--latency] [--overhead] [--scaling] [--memory] [--smoke]
 
-With no flag, all four parts run. The two sides of each comparison take turns, and the median of the
+With no flag, all four parts run. The two sides of each comparison alternate, and the median of the
 rounds' ratios counts. Tables are simulated, and everything is on loopback.
 """
 
@@ -81,7 +81,7 @@ def overhead(sizes: Sizes) -> None:
     print("connections  without     with   cost  quartiles of the cost (target: at most 15%)")
     key = secrets.token_hex(32)
     with (
-        running(under_uvicorn("ungated_app"), workers=1) as bare,
+        running(under_uvicorn("bare_app"), workers=1) as bare,
         running(under_uvicorn("whole_app"), workers=1, api_key=key) as whole,
     ):
         keys = {bare: "", whole: key}

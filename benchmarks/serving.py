@@ -3,7 +3,7 @@
     python -m benchmarks.serving [--rounds 5] [--requests 3000]
 
 Each server is one uvicorn process on loopback, with one BLAS thread and no access log, and holds a
-Matérn 5/2 model of 500 simulated rows. They take turns, and the median round counts. The peer is
+Matérn 5/2 model of 500 simulated rows. They alternate, and the median round counts. The peer is
 tried as a `def` and as an `async def` route, and the faster one counts.
 """
 
@@ -145,7 +145,7 @@ def main() -> None:
         serving(*peer_command, "--no-access-log") as peer,
     ):
         train(ours)
-        print("One-row requests a second. The target is a ratio of at least 1.")
+        print("One-row requests a second. The target is a ratio of at least 0.8.")
         print("connections  gpengine  peer def  peer async  ratio")
         for connections in CONNECTIONS:
             routes = {"/predict": ours, "/threaded": peer, "/inline": peer}

@@ -7,10 +7,8 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
+from gpengine_service.api.middleware.access import AccessMiddleware
 from gpengine_service.api.middleware.body_limit import BodyLimit
-from gpengine_service.api.middleware.concurrency import Turns
-from gpengine_service.api.middleware.gate import Gate
-from gpengine_service.api.middleware.shortcut import Shortcut
 from gpengine_service.api.problems import answer_errors_as_problems
 from gpengine_service.api.routes import (
     diagnostics,
@@ -30,7 +28,7 @@ from gpengine_service.settings import Settings
 
 
 def create_app(settings: Settings) -> FastAPI:
-    """Migrates the database. The workers live from the application's start-up to its shutdown."""
+    """Migrate the database and build the application, whose lifespan runs the fit processes."""
     backend = open_backend(settings)
     try:
         access = open_access(settings, backend.database)
@@ -60,7 +58,6 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.backend, app.state.access = backend, access
-    # Routes are tried in order, so the busiest go first.
     for part in (
         questions,
         models,
@@ -74,10 +71,8 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(part.router)
     page.add_page(app)
     # A request meets the last of these first.
-    app.add_middleware(Turns, paths=questions.SLOW_PATHS)
-    app.add_middleware(Shortcut, path="/predict", endpoint=questions.predict)
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
-    app.add_middleware(Gate, routes=app.routes, access=access, settings=settings)
+    app.add_middleware(AccessMiddleware, routes=app.routes, access=access, settings=settings)
     answer_errors_as_problems(app)
     openapi.complete_openapi(app)
     return app

@@ -5,7 +5,7 @@ from http.client import HTTPResponse
 
 import pytest
 
-from gpengine_service.api.middleware.concurrency import MOST_AT_ONCE
+from gpengine_service.api.route_classes import MOST_AT_ONCE
 from tests.faults.test_shutdown import begin_request, finish_request
 from tests.faults.workload import ASKED, table
 from tests.service.harness import PLAIN, Server, until

@@ -35,7 +35,7 @@ def test_the_examples_run_as_they_are_from_the_top_down(tmp_path):
             content = operation.get("requestBody", {}).get("content", {})
             body = {"files": {"file": downloaded}} if content else {}
             if "application/json" in content:
-                body = {"json": content["application/json"]["example"]}
+                body = {"json": content["application/json"]["examples"]["demo"]["value"]}
             reply = server.request(method, path.format(**values), **body)
             assert reply.is_success, f"{method} {path}: {reply.text}"
             assert str(reply.status_code) in operation["responses"]

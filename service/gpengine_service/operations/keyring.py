@@ -40,14 +40,11 @@ class Keyring:
         """For when a key has just been made."""
         self.is_required, self._read_at = True, -math.inf
 
-    def is_fresh(self, now: float) -> bool:
-        """It reads ahead, so that steady traffic never waits."""
-        age = now - self._read_at
-        if age > TRUST_SECONDS / 2:
+    async def refresh(self) -> None:
+        """Wait until the keys are fresh. They are read ahead, so steady traffic never waits."""
+        now = monotonic()
+        if now - self._read_at > TRUST_SECONDS / 2:
             self._start_reading()
-        return age < TRUST_SECONDS
-
-    async def refresh(self, now: float) -> None:
         while now - self._read_at >= TRUST_SECONDS:
             await asyncio.shield(self._start_reading())
 

@@ -66,7 +66,7 @@ class SQLite:
 
     def change_mark(self) -> int:
         try:
-            return self._watching.execute("PRAGMA data_version").fetchall()[0][0]
+            return self._watcher.cursor().execute("PRAGMA data_version").fetchall()[0][0]
         except sqlite3.DatabaseError as error:
             raise self.explain(error) from error
 
@@ -74,10 +74,6 @@ class SQLite:
     def _watcher(self) -> PoolProxiedConnection:
         # data_version ignores a connection's own commits, so this one never writes.
         return self.engine.raw_connection()
-
-    @cached_property
-    def _watching(self) -> Any:
-        return self._watcher.cursor()
 
     def explain(self, cause: BaseException) -> UnavailableError:
         code = getattr(cause, "sqlite_errorcode", None)
@@ -89,7 +85,6 @@ class SQLite:
 
     def close(self) -> None:
         self._eraser.close()
-        vars(self).pop("_watching", None)
         if watcher := vars(self).pop("_watcher", None):
             watcher.close()
         self.engine.dispose()

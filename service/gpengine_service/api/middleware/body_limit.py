@@ -1,12 +1,13 @@
 """The cap on a request's size. Starlette's own answers in plain text, not as a problem."""
 
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gpengine_service.errors import TooLargeError
 
 
 class BodyLimit:
-    """Raises where a route reads the body, so that the usual error handler answers."""
+    """Middleware that raises a 413 when a route reads a body that is over the limit."""
 
     def __init__(self, app: ASGIApp, most_bytes: int) -> None:
         self._app = app
@@ -15,10 +16,7 @@ class BodyLimit:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        declared = received = 0
-        for name, value in scope["headers"]:
-            if name == b"content-length":
-                declared = int(value)
+        declared, received = int(Headers(scope=scope).get("content-length", 0)), 0
 
         async def receive_counted() -> Message:
             nonlocal received

@@ -4,7 +4,6 @@ A page on another site gives itself away by `Origin`. One that has pointed its o
 machine (DNS rebinding) gives itself away by `Host`.
 """
 
-import functools
 import ipaddress
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -15,13 +14,15 @@ _ADVICE = "Add its name to GPENGINE_ALLOWED_HOSTS, or use API keys."
 
 
 class OriginGuard:
+    """Protection from cross-site requests and DNS rebinding."""
+
     def __init__(self, own_host: str, allowed_hosts: Iterable[str]) -> None:
         self._allowed = {_host_name(host) for host in allowed_hosts} - {None}
         self._names = self._allowed | {"localhost", own_host.lower()}
-        self.check = functools.lru_cache(maxsize=64)(self._check)
 
-    def _check(self, host: bytes | None, origin: bytes | None) -> None:
-        authority = (host or b"").decode("latin-1").lower()
+    def check(self, host: str | None, origin: str | None) -> None:
+        """Raise a 403 unless these `Host` and `Origin` headers are ours or allowed."""
+        authority = (host or "").lower()
         name = _host_name(authority)
         # Every browser sends Host. An address can't be rebound.
         if host is not None and name not in self._names and not _is_address(name):
@@ -29,7 +30,7 @@ class OriginGuard:
             raise ForbiddenError("foreign_host", message)
         if origin is None:
             return
-        page = origin.decode("latin-1").lower().partition("://")[2]
+        page = origin.lower().partition("://")[2]
         if not (page and page == authority) and _host_name(page) not in self._allowed:
             message = f"With no API key, the service refuses pages of another Origin. {_ADVICE}"
             raise ForbiddenError("foreign_origin", message)

@@ -14,51 +14,43 @@ from gpengine_service.store.keys import KeyScope
 _FILE_METHODS = ("GET", "HEAD")
 
 
-class Destination(NamedTuple):
+class RouteMatch(NamedTuple):
+    """The route that a request is for, or the 404 or 405 that it gets in place of one."""
+
     label: str
     """The method and the path's template. It never holds what the client wrote."""
     scope: KeyScope | None
-    refusal: tuple[int, dict[str, str]] | None = None
-
-    def require_route(self) -> None:
-        if self.refusal:
-            status, headers = self.refusal
-            raise HTTPException(status, headers=headers)
+    error: HTTPException | None = None
 
 
 class RouteMap:
+    """The application's routes with their scopes, looked up by method and path."""
+
     def __init__(self, routes: Sequence[BaseRoute]) -> None:
-        self._patterns: dict[re.Pattern[str], dict[str, Destination]] = {}
-        self._literals: dict[str, dict[str, Destination]] = {}
+        self._patterns: dict[re.Pattern[str], dict[str, RouteMatch]] = {}
         for route in iter_route_contexts(routes):
             path = route.path or ""
             methods = self._patterns.setdefault(route.path_regex, {})
             for method in route.methods or _FILE_METHODS:  # a mount names none
-                methods.setdefault(method, Destination(f"{method} {path}", scope_for(method, path)))
-            if route.path_regex.groups == 0:
-                self._literals[path] = methods
-        # The router takes the first route that fits, and a literal path may not be that one.
-        for path, methods in self._literals.items():
-            self._literals[path] = {m: self._matching(path)[m] for m in methods}
+                methods.setdefault(method, RouteMatch(f"{method} {path}", scope_for(method, path)))
 
-    def find(self, method: str, path: str) -> Destination:
-        methods = self._literals.get(path) or self._matching(path)
-        if found := methods.get(method):
-            return found
-        # Any key may learn that there is no such route.
-        if methods:
-            return _nowhere((405, {"Allow": ", ".join(sorted(methods))}))
+    def find(self, method: str, path: str) -> RouteMatch:
+        patterns = self._matching(path)
+        # As in OpenAPI, /models/import doesn't take the methods of /models/{ref}.
+        closest = [pattern for pattern in patterns if not pattern.groups] or patterns
+        allowed = {each for pattern in closest for each in self._patterns[pattern]}
+        if method in allowed:  # the router takes the first route that fits
+            return next(found for each in patterns if (found := self._patterns[each].get(method)))
+        if allowed:
+            return _unrouted(HTTPException(405, headers={"Allow": ", ".join(sorted(allowed))}))
         if path.endswith("/") and self._matching(path.rstrip("/")):
-            return _nowhere(None)  # the router redirects it
-        return _nowhere((404, {}))
+            return _unrouted(None)  # the router redirects it
+        return _unrouted(HTTPException(404))
 
-    def _matching(self, path: str) -> dict[str, Destination]:
-        found: dict[str, Destination] = {}
-        for pattern, methods in self._patterns.items():
-            if pattern.match(path):
-                found = methods | found
-        return found
+    def _matching(self, path: str) -> list[re.Pattern[str]]:
+        return [pattern for pattern in self._patterns if pattern.match(path)]
 
 
-def _nowhere(refusal: tuple[int, dict[str, str]] | None) -> Destination:
-    return Destination("other other", KeyScope.PREDICT, refusal)
+def _unrouted(error: HTTPException | None) -> RouteMatch:
+    # Any key may learn that there is no such route.
+    return RouteMatch("other other", KeyScope.PREDICT, error)

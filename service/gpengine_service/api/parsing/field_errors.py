@@ -12,31 +12,34 @@ from gpengine.errors import MOST_PROBLEMS
 LONGEST_ECHO = 200
 # pydantic lists all its errors or none, and a large body can hold millions.
 MOST_TO_LIST = 10_000
+_TOO_MANY = {"code": "invalid_body", "message": "Too many faults to list."}
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class FieldError(Exception):
-    def __init__(self, cause: ValidationError) -> None:
+    """A request's invalid fields: the first problems, and the count of them all."""
+
+    def __init__(self, errors: list[dict[str, Any]], total: int) -> None:
         super().__init__("The request's fields are not valid.")
-        if cause.error_count() > MOST_TO_LIST:
-            self.total = cause.error_count()
-            self.errors = [{"code": "invalid_body", "message": "Too many faults to list."}]
-            return
-        found = _one_for_each_field([locate(error) for error in cause.errors(include_url=False)])
-        self.total = len(found)
-        self.errors = found[:MOST_PROBLEMS]
+        self.errors, self.total = errors[:MOST_PROBLEMS], total
 
 
 def validate(fields: dict[str, Any], shape: type[Shape], strict: bool | None = None) -> Shape:
-    """Raises its own error, so that a ValidationError from a bug is never blamed on a client."""
+    """Validate fields, or raise `FieldError`. A bare ValidationError is then always a bug."""
+    if len(fields) > MOST_TO_LIST:  # nearly all are unknown, and each would cost an error
+        raise FieldError([_TOO_MANY], len(fields))
     try:
         return shape.model_validate(fields, strict=strict)
     except ValidationError as error:
-        raise FieldError(error) from None
+        if error.error_count() > MOST_TO_LIST:
+            raise FieldError([_TOO_MANY], error.error_count()) from None
+        found = _one_for_each_field([locate(each) for each in error.errors(include_url=False)])
+        raise FieldError(found, len(found)) from None
 
 
 def locate(error: Mapping[str, Any]) -> dict[str, Any]:
+    """One of pydantic's errors, as a problem with a code and a field."""
     message = error["msg"].removeprefix("Value error, ").rstrip(".") + "."
     if not error["loc"]:
         return {"code": "invalid_field", "message": message}
@@ -54,7 +57,7 @@ def locate(error: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _one_for_each_field(problems: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A field that may have several types fails once for each, which is still one problem."""
+    """Merge each field's problems, since a union fails once for each of its types."""
     merged: dict[str | None, dict[str, Any]] = {}
     for found in problems:
         first = merged.setdefault(found.get("field"), found)

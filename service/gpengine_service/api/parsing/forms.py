@@ -37,8 +37,6 @@ async def read_form(
 
 def query_fields(request: Request, own: Collection[str]) -> list[tuple[str, str]]:
     """The query string, less the route's `own` parameters."""
-    if not request.scope["query_string"]:  # spares a one-row forecast the parser
-        return []
     return [(name, text) for name, text in request.query_params.multi_items() if name not in own]
 
 
@@ -58,7 +56,7 @@ def field_types(shape: type[BaseModel]) -> dict[str, set[str]]:
 
 
 def decode_fields(items: Iterable[tuple[str, str | UploadFile]], shape: type[Shape]) -> Shape:
-    """A list is a repeated field, and an object is JSON text."""
+    """Validate fields given as text: a list is a repeated field, and an object is JSON."""
     types = field_types(shape)
     texts: dict[str, list[str]] = {}
     for name, value in items:
@@ -86,7 +84,7 @@ def _decode_field(name: str, values: list[str], types: set[str]) -> Any:
 
 
 def _decode_object(name: str, texts: list[str]) -> dict[str, Any]:
-    """Several are merged, so that a choice's fields can simply be appended to a request."""
+    """Parse and merge JSON objects, so that a choice's fields can be appended to a request."""
     if sum(map(len, texts)) > LONGEST_FIELD:
         raise RequestError("invalid_form", f"The field {name!r} is over 1 MiB in all.")
     try:
@@ -100,7 +98,7 @@ def _decode_object(name: str, texts: list[str]) -> dict[str, Any]:
 
 
 def _merged(objects: list[dict[str, Any]]) -> dict[str, Any]:
-    """By halves, since each merge copies what came before."""
+    """Merge objects by halves, since each merge copies what came before."""
     if not (half := len(objects) // 2):
         return objects[0]
     return Choice("", _merged(objects[half:])).added_to(_merged(objects[:half]))

@@ -1,6 +1,7 @@
 """Which format of a table the `Accept` header prefers (RFC 9110, section 12.5.1)."""
 
 from contextlib import suppress
+from functools import lru_cache
 from operator import itemgetter
 from typing import Literal
 
@@ -26,7 +27,11 @@ LONGEST_ACCEPT = 2000
 
 def preferred_format(request: Request, default: Format) -> Format:
     """The format with the highest `q`, then the most specific range, then the first listed."""
-    accept = ",".join(request.headers.getlist("accept"))[:LONGEST_ACCEPT].lower()
+    return _preferred(",".join(request.headers.getlist("accept"))[:LONGEST_ACCEPT].lower(), default)
+
+
+@lru_cache(maxsize=64)
+def _preferred(accept: str, default: Format) -> Format:
     for spelling, media_type in _OTHER_SPELLINGS.items():
         accept = accept.replace(spelling, media_type)
     ranges = []

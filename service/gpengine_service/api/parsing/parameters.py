@@ -1,4 +1,4 @@
-"""What several routes take."""
+"""The parameters that several routes share, and the application's state."""
 
 from typing import Annotated
 
@@ -59,7 +59,6 @@ IdempotencyKey = Annotated[
 
 
 def backend_of(request: Request) -> Backend:
-    """Not a FastAPI dependency, whose resolution would be a fair part of a one-row forecast."""
     return request.app.state.backend
 
 

@@ -31,12 +31,14 @@ _EMPTY = (
 async def read_upload(
     request: Request, as_json: type[Shape], beside_file: type[Shape], own: Collection[str] = ()
 ) -> tuple[Table, Shape]:
-    """`as_json` is `beside_file` with `rows`. `own` are the route's own query parameters."""
+    """Read a request's table and its other fields, whichever body it has.
+
+    `as_json` is `beside_file` with `rows`. `own` are the route's own query parameters.
+    """
     media_type = media_type_of(request)
     query = query_fields(request, own)
     if media_type == JSON:
-        if query:
-            validate(dict(query), NoFields)
+        validate(dict(query), NoFields)
         fields = await read_json(request, as_json)
         return vars(fields)["rows"], fields
     if media_type == FORM:

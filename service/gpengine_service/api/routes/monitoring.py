@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gpengine.model.questions import QUESTIONS
-from gpengine_service.api.middleware.gate import REQUEST_ID_PATTERN
+from gpengine_service.api.middleware.access import REQUEST_ID_PATTERN
 from gpengine_service.api.parsing.parameters import access_of
 from gpengine_service.api.schemas.openapi import problems
 from gpengine_service.api.schemas.replies import ModelIdentity

@@ -1,7 +1,7 @@
 """/plot and /models/{ref}/report."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
@@ -13,21 +13,23 @@ from gpengine.model.plotting import Kind
 from gpengine.model.questions.fields import Columns, Row
 from gpengine.plots.checks import CHECKS
 from gpengine.report import security_policy
-from gpengine_service.api.parsing.bodies import read_json
 from gpengine_service.api.parsing.parameters import (
     DEFAULT_WAIT_SECONDS,
     Reference,
     Wait,
     backend_of,
 )
+from gpengine_service.api.route_classes import JSONRoute
 from gpengine_service.api.routes.diagnostics import COMPUTING, computing
 from gpengine_service.api.schemas import examples
-from gpengine_service.api.schemas.openapi import json_content, problems, request_body
+from gpengine_service.api.schemas.openapi import json_body, problems
 from gpengine_service.api.schemas.replies import JSONReply, ModelIdentity, ModelReply
 from gpengine_service.api.schemas.requests import REF_FORMS
 from gpengine_service.operations import catalogue, diagnose
 
-router = APIRouter(tags=["Plots"], responses=COMPUTING | problems(404, 409, 422))
+router = APIRouter(
+    tags=["Plots"], responses=COMPUTING | problems(404, 409, 422), route_class=JSONRoute
+)
 
 REPORT_WAIT_SECONDS = 300
 
@@ -54,15 +56,12 @@ class PlotReply(BaseModel):
     view: dict[str, Any] | None = Field(description="The columns shown, and where the rest were.")
 
 
-@router.post(
-    "/plot",
-    response_model=PlotReply,
-    responses=problems(413, 415),
-    openapi_extra=request_body(json_content(PlotRequest, examples.PLOT)),
-)
-async def plot(request: Request) -> Response:
+@router.post("/plot", response_model=PlotReply, responses=problems(413, 415))
+async def plot(
+    request: Request, asked: Annotated[PlotRequest, json_body(examples.PLOT)]
+) -> Response:
     """The response or the diagnostics, as a figure for Plotly to draw."""
-    asked, backend, found = await read_json(request, PlotRequest), backend_of(request), None
+    backend, found = backend_of(request), None
     identity, model = await catalogue.open_ready(backend, asked.model)
     if asked.kind in CHECKS:
         found = await diagnose.report(backend, identity.id, "identity", DEFAULT_WAIT_SECONDS)

@@ -2,23 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from io import BufferedIOBase
-from typing import Any, BinaryIO, Self, cast
+from typing import Annotated, Any, BinaryIO, Self, cast
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 
 from gpengine import Model
 from gpengine.model.model import reply_to
 from gpengine.model.questions import QUESTIONS
 from gpengine.model.questions.question import Question
 from gpengine_service.api.downloads import attachment, spooled_reply
-from gpengine_service.api.parsing.bodies import read_json
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
 from gpengine_service.api.parsing.parameters import access_of, backend_of
 from gpengine_service.api.parsing.uploads import read_upload
+from gpengine_service.api.route_classes import ConcurrencyLimitedRoute
 from gpengine_service.api.schemas import examples, openapi
 from gpengine_service.api.schemas.questions import SHAPES
 from gpengine_service.api.schemas.replies import JSONReply
@@ -30,12 +31,11 @@ from gpengine_service.store import Identity
 router = APIRouter(responses=openapi.problems(404, 409, 413, 415, 422))
 
 PREDICT = QUESTIONS["predict"]
-SLOW_PATHS = [question.path for question in QUESTIONS.values() if question is not PREDICT]
 
 
 @dataclass(frozen=True)
 class Asked:
-    """A request that has been read, with the model that it names."""
+    """A question that a request asks, with its fields and the model that it names."""
 
     question: Question[..., Any]
     fields: dict[str, Any]
@@ -45,18 +45,24 @@ class Asked:
     access: Access
 
     @classmethod
-    async def read(cls, request: Request, question: Question[..., Any]) -> Self:
-        shapes, fields = SHAPES[question.name], dict[str, Any]()
-        if question.takes_rows:
-            fields["rows"], body = await read_upload(request, shapes.request, shapes.form)
-        else:
-            body = await read_json(request, shapes.request)
-        fields |= {name: getattr(body, name) for name in body.model_fields_set}
+    async def of(
+        cls, request: Request, question: Question[..., Any], body: BaseModel, **table: Any
+    ) -> Self:
+        """Look up the model that a validated body names."""
+        fields = {name: getattr(body, name) for name in body.model_fields_set} | table
         ref = fields.pop("model")
         identity, model = await catalogue.open_ready(backend_of(request), ref)
         return cls(question, fields, ref, identity, model, access_of(request))
 
+    @classmethod
+    async def with_rows(cls, request: Request, question: Question[..., Any]) -> Self:
+        """Read a request that brings a table, and look up its model."""
+        shapes = SHAPES[question.name]
+        rows, body = await read_upload(request, shapes.request, shapes.form)
+        return await cls.of(request, question, body, rows=rows)
+
     def json_reply(self, headers: dict[str, str] | None = None) -> Response:
+        """Work out the answer, and record it. This is the slow part, for a thread."""
         target = self.model.schema.target
         body = {
             "model": self.identity.label,
@@ -78,7 +84,7 @@ class Asked:
 async def predict(request: Request) -> Response:
     """If `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these as columns."""
     format = preferred_format(request, "json")
-    asked = await Asked.read(request, PREDICT)
+    asked = await Asked.with_rows(request, PREDICT)
     if format != "json":
         return await to_thread.run_sync(_table_reply, asked, format)
     asked.fields.pop("prefix", None)
@@ -103,33 +109,37 @@ def _table_reply(asked: Asked, format: Any) -> Response:
     return reply
 
 
-def _add_route(
-    question: Question[..., Any],
-    endpoint: Callable[[Request], Awaitable[Response]] | None = None,
-    **more: Any,
-) -> None:
-    async def answer(request: Request) -> Response:
-        return await to_thread.run_sync((await Asked.read(request, question)).json_reply)
-
+def _add_route(question: Question[..., Any], **own: Any) -> None:
+    """Add a question's route. `own` overrides the arguments of `add_api_route`."""
     shapes, example = SHAPES[question.name], examples.of(question.name)
+    json_body = Annotated[shapes.request, openapi.json_body(example)]  # type: ignore[name-defined]
+
+    async def from_json(request: Request, body: json_body) -> Response:
+        return await to_thread.run_sync((await Asked.of(request, question, body)).json_reply)
+
+    async def from_table(request: Request) -> Response:
+        return await to_thread.run_sync((await Asked.with_rows(request, question)).json_reply)
+
+    route: dict[str, Any] = {"endpoint": from_json, "tags": ["Decisions"]}
     if question.takes_rows:
         body = openapi.table_body(shapes.request, shapes.form, example)
-    else:
-        body = openapi.request_body(openapi.json_content(shapes.request, example))
-    endpoint = endpoint or answer
-    router.post(
+        route = {"endpoint": from_table, "tags": ["Forecasts"], "openapi_extra": body}
+    route |= {"name": question.name, "route_class_override": ConcurrencyLimitedRoute} | own
+    router.add_api_route(
         question.path,
-        tags=["Forecasts" if question.takes_rows else "Decisions"],
-        description="\n\n".join(filter(None, [question.summary, endpoint.__doc__])),
+        methods=["POST"],
+        description="\n\n".join(filter(None, [question.summary, route["endpoint"].__doc__])),
         response_model=shapes.reply,
-        openapi_extra=body,
-        name=more.pop("name", question.name),
-        **more,
-    )(endpoint)
+        **route,
+    )
 
 
 _OWN: dict[str, Any] = {
-    "predict": {"endpoint": predict, "responses": openapi.AS_FILES | openapi.problems(406)},
+    "predict": {
+        "endpoint": predict,
+        "responses": openapi.AS_FILES | openapi.problems(406),
+        "route_class_override": None,  # no concurrency limit
+    },
     "sample": {"name": "draw_samples"},  # its operationId, which generated clients use
 }
 for _question in QUESTIONS.values():

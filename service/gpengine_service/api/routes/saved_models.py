@@ -13,7 +13,7 @@ from gpengine_service.api.parsing.parameters import (
     Reference,
     backend_of,
 )
-from gpengine_service.api.schemas.openapi import form_content, problems, request_body
+from gpengine_service.api.schemas.openapi import form_body, problems
 from gpengine_service.api.schemas.replies import ModelReply
 from gpengine_service.api.schemas.requests import ImportForm
 from gpengine_service.operations import catalogue, train
@@ -44,7 +44,7 @@ def download_a_model(request: Request, ref: Reference) -> Response:
     status_code=201,
     response_model=ModelReply,
     responses=problems(409, 413, 415, 422),
-    openapi_extra=request_body(form_content(ImportForm, "A saved model.")),
+    openapi_extra=form_body(ImportForm, "A saved model."),
 )
 async def import_a_model(request: Request, key: IdempotencyKey = None) -> Response:
     """Add a model that was downloaded from a service, or saved in Python. Nothing is refitted."""

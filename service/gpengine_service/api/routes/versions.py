@@ -9,7 +9,6 @@ from fastapi import APIRouter, Query, Request, Response
 from gpengine import training
 from gpengine_service.api.downloads import attachment
 from gpengine_service.api.new_models import STILL_FITTING, create_and_reply
-from gpengine_service.api.parsing.bodies import read_json
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
 from gpengine_service.api.parsing.parameters import (
     DEFAULT_WAIT_SECONDS,
@@ -22,14 +21,9 @@ from gpengine_service.api.parsing.parameters import (
     backend_of,
 )
 from gpengine_service.api.parsing.uploads import read_upload
+from gpengine_service.api.route_classes import JSONRoute
 from gpengine_service.api.schemas import examples
-from gpengine_service.api.schemas.openapi import (
-    AS_FILES,
-    json_content,
-    problems,
-    request_body,
-    table_body,
-)
+from gpengine_service.api.schemas.openapi import AS_FILES, json_body, problems, table_body
 from gpengine_service.api.schemas.replies import DataReply, JSONReply, ModelReply, ValidationReply
 from gpengine_service.api.schemas.requests import (
     AliasRequest,
@@ -38,7 +32,7 @@ from gpengine_service.api.schemas.requests import (
 )
 from gpengine_service.operations import aliases, catalogue, observe
 
-router = APIRouter(tags=["Versions"])
+router = APIRouter(tags=["Versions"], route_class=JSONRoute)
 
 CHECKED: dict[int | str, dict[str, object]] = {
     200: {"model": ValidationReply, "description": "The report of a `dry_run`, valid or not."}
@@ -97,13 +91,15 @@ def download_the_table(request: Request, ref: Reference) -> Response:
     "/models/{name}/aliases/{alias}",
     response_model_exclude_unset=True,
     responses=problems(404, 409, 413, 415, 422),
-    openapi_extra=request_body(json_content(AliasRequest, examples.ALIAS)),
 )
-async def point_an_alias(request: Request, name: ModelName, alias: Alias) -> ModelReply:
+def point_an_alias(
+    request: Request,
+    name: ModelName,
+    alias: Alias,
+    asked: Annotated[AliasRequest, json_body(examples.ALIAS)],
+) -> ModelReply:
     """Make `name@alias` mean this ready version, for every request from now on."""
-    asked, backend = await read_json(request, AliasRequest), backend_of(request)
-    model = await to_thread.run_sync(aliases.point, backend, name, alias, asked.version)
-    return ModelReply.of(model)
+    return ModelReply.of(aliases.point(backend_of(request), name, alias, asked.version))
 
 
 @router.delete("/models/{name}/aliases/{alias}", status_code=204, responses=problems(404, 422))

@@ -1,8 +1,8 @@
-"""The parts of the OpenAPI document that FastAPI can't infer from routes that read their body."""
+"""The parts of the OpenAPI document that FastAPI can't infer: uploads, errors and keys."""
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Body, FastAPI
 from pydantic import BaseModel
 
 from gpengine_service.api.middleware.scopes import scope_for
@@ -10,6 +10,7 @@ from gpengine_service.api.parsing.bodies import FORM, JSON
 from gpengine_service.api.parsing.forms import FILE, field_types
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
 from gpengine_service.api.problems import MEDIA_TYPE
+from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.replies import Problem
 
 DESCRIPTION = (
@@ -54,19 +55,34 @@ _SCHEMES = {
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses` for these error statuses."""
     content = {MEDIA_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 
 
-def request_body(*contents: dict[str, Any]) -> dict[str, Any]:
-    content = {kind: body for each in contents for kind, body in each.items()}
+def json_body(example: dict[str, Any]) -> Any:
+    """Marks a route's parameter as its JSON body, with an example for the docs page."""
+    return Body(openapi_examples={examples.NAME: {"value": example}})
+
+
+def form_body(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
+    """The `openapi_extra` of a route that takes a form with one file."""
+    fields = _text_fields(shape)
+    file = {"type": "string", "format": "binary", "description": file_description}
+    form = {
+        "type": "object",
+        "required": [FILE, *shape.model_json_schema().get("required", [])],
+        "properties": {FILE: file} | fields,
+    }
+    lists = {name: {"explode": True} for name, field in fields.items() if field["type"] == "array"}
+    content = {FORM: {"schema": form, "encoding": lists}}
     return {"requestBody": {"required": True, "content": content}}
 
 
 def table_body(
     as_json: type[BaseModel], beside_file: type[BaseModel], example: dict[str, Any]
 ) -> dict[str, Any]:
-    """JSON, a form, or the file itself with the fields in the query string."""
+    """The `openapi_extra` of a route that takes a table as JSON, in a form or as the body."""
     in_query = [
         {
             "name": name,
@@ -77,12 +93,11 @@ def table_body(
         }
         for name, field in _text_fields(beside_file).items()
     ]
-    form = form_content(beside_file, "The table, as CSV, TSV or XLSX.")
-    return request_body(json_content(as_json, example), form, _FILES) | {"parameters": in_query}
-
-
-def json_content(shape: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
-    return {JSON: {"schema": shape.model_json_schema(ref_template=_COMPONENT), "example": example}}
+    body = form_body(beside_file, "The table, as CSV, TSV or XLSX.")["requestBody"]
+    schema = as_json.model_json_schema(ref_template=_COMPONENT)
+    in_json = {"schema": schema, "examples": {examples.NAME: {"value": example}}}
+    body["content"] = {JSON: in_json} | body["content"] | _FILES
+    return {"requestBody": body, "parameters": in_query}
 
 
 def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
@@ -96,20 +111,8 @@ def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
     }
 
 
-def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
-    schema, fields = shape.model_json_schema(), _text_fields(shape)
-    lists = [name for name, field in fields.items() if field["type"] == "array"]
-    file = {"type": "string", "format": "binary", "description": file_description}
-    form = {
-        "type": "object",
-        "required": [FILE, *schema.get("required", [])],
-        "properties": {FILE: file} | fields,
-    }
-    return {FORM: {"schema": form, "encoding": {name: {"explode": True} for name in lists}}}
-
-
 def _declare_keys(document: dict[str, Any]) -> None:
-    """The gate checks keys before FastAPI sees a request, so FastAPI can't know of them."""
+    """Add the security schemes and scopes, which FastAPI can't see in a middleware."""
     document["components"]["securitySchemes"] = _SCHEMES
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
