@@ -22,7 +22,7 @@ from gpengine_service.api.routes import (
     versions,
 )
 from gpengine_service.api.schemas import openapi
-from gpengine_service.assembly import open_backend
+from gpengine_service.bootstrap import open_backend
 from gpengine_service.operations.access import open_access
 from gpengine_service.settings import Settings
 
@@ -40,7 +40,7 @@ def create_app(settings: Settings) -> FastAPI:
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         backend.runner.start()
         try:
-            async with access.meter.sharing():
+            async with access.metrics.flushing():
                 yield
         finally:
             backend.runner.stop()

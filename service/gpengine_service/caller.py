@@ -1,4 +1,4 @@
-"""Who the work in hand is for. It follows a request into its threads, the store and the log."""
+"""The context of the current request, which its threads, the store and the log can read."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,8 @@ ANONYMOUS = "anonymous"
 
 @dataclass(slots=True)
 class Caller:
+    """Who is asking, and under which request id."""
+
     actor: str = ANONYMOUS
     request_id: str | None = None
     may_read_rows: bool = False
@@ -25,7 +27,7 @@ def current_caller() -> Caller:
 
 @contextmanager
 def acting_as(actor: str) -> Iterator[None]:
-    """For work that no request asked for."""
+    """Set the caller for work that no request asked for, so that the audit trail can name it."""
     token = CALLER.set(Caller(actor))
     try:
         yield

@@ -1,4 +1,4 @@
-"""The service's own refusals. Those about tables and rows come from `gpengine.errors`."""
+"""The service's own exceptions. Those about tables and rows come from `gpengine.errors`."""
 
 from typing import Any, ClassVar
 
@@ -6,7 +6,7 @@ from gpengine.errors import Notice
 
 
 class ServiceError(Exception):
-    """A refusal, with the HTTP status that carries it."""
+    """A refused request, with its error code and HTTP status."""
 
     status: ClassVar[int]
 

@@ -14,7 +14,7 @@ _FOLLOW_THE_LEVEL = ("gpengine_service", "uvicorn")
 
 
 def configure_logging(level: str, format: str | None = None) -> None:
-    """Unless `format` says, a terminal gets text and anything else gets JSON."""
+    """Log to standard error. With no `format`, a terminal gets text and anything else JSON."""
     wanted = logging.getLevelNamesMapping()[level.upper()]
     handler = logging.StreamHandler()
     as_text = format == "text" or (format is None and handler.stream.isatty())
@@ -28,13 +28,15 @@ def configure_logging(level: str, format: str | None = None) -> None:
 
 
 class JSONLines(logging.Formatter):
-    """A record's `extra={"fields": {…}}` become members of its line."""
+    """Formats a record as one JSON object, which includes its `extra={"fields": {…}}`."""
 
     def format(self, record: logging.LogRecord) -> str:
         return json.dumps(_entry(record), default=str)
 
 
 class TextLines(logging.Formatter):
+    """Formats a record as its time, level and message, and then `name=value` pairs."""
+
     def format(self, record: logging.LogRecord) -> str:
         entry = _entry(record)
         trace = entry.pop("exception", None)
@@ -75,5 +77,5 @@ def _trace(error: BaseException) -> str:
 
 
 def _log_warning(_text: object, kind: type[Warning], file: str, line: int, *_rest: object) -> None:
-    """Without its text: openpyxl's warnings quote cells."""
+    """Log a warning's type and place, but not its text: openpyxl's warnings quote cells."""
     logging.getLogger("py.warnings").warning("%s at %s:%d", kind.__name__, file, line)

@@ -21,20 +21,22 @@ FIRST_KEY_FILE = "first-key"
 
 
 class Server(uvicorn.Server):
+    """A uvicorn server that prints how to begin, and stops its fits before it drains requests."""
+
     def __init__(self, settings: Settings) -> None:
         configure_logging(settings.log_level, settings.log_format)
         limit_threads(settings.predict_threads)
         self._app = create_app(settings)
         # At once: a start that fails later, as on a port in use, must not lose the only key.
         if first_key := self._app.state.access.first_key:
-            print(_hand_over(first_key, settings.data_dir), flush=True)
+            print(_write_first_key(first_key, settings.data_dir), flush=True)
         super().__init__(
             uvicorn.Config(
                 self._app,
                 host=settings.host,
                 port=settings.port,
                 log_config=None,
-                access_log=False,  # the gate writes it, without the query string
+                access_log=False,  # AccessMiddleware writes it, without the query string
                 lifespan="on",
                 server_header=False,
                 ws="none",
@@ -62,8 +64,8 @@ def _url(host: str, port: int) -> str:
     return f"http://[{reachable}]:{port}" if ":" in reachable else f"http://{reachable}:{port}"
 
 
-def _hand_over(key: str, folder: Path) -> str:
-    """Puts the key in a private file, and says where. A service's output is kept in logs."""
+def _write_first_key(key: str, folder: Path) -> str:
+    """Write the key to a private file, and return a message that says where but omits the key."""
     file = folder.resolve() / FIRST_KEY_FILE
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

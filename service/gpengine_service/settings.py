@@ -21,7 +21,7 @@ class _FromEnvironment(BaseSettings):
 
 
 def _limits_from_environment() -> Limits:
-    """A limit that the library gains becomes a setting with no change here."""
+    """Read a setting for each field of the library's `Limits`."""
     fields: dict[str, Any] = {
         limit.name: (PositiveInt, limit.default) for limit in dataclasses.fields(Limits)
     }

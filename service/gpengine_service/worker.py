@@ -24,12 +24,12 @@ RETRY_STORE_SECONDS = 1.0
 T = TypeVar("T")
 
 
-class _NotWantedError(Exception):
+class _JobCancelledError(Exception):
     """The model was deleted or finished through another process."""
 
 
 class Worker:
-    """Made once in each worker process, and called with each job."""
+    """Runs a fit or diagnostics, and stores the outcome. Each worker process makes one."""
 
     def __init__(self, settings: Settings) -> None:
         configure_logging(settings.log_level, settings.log_format)
@@ -42,7 +42,7 @@ class Worker:
         started = time.monotonic()
         try:
             (self._fit if job.kind == "fit" else self._diagnose)(job.model_id)
-        except _NotWantedError:
+        except _JobCancelledError:
             logger.info("%s is no longer wanted", job)
         except (GPEngineError, ServiceError) as error:
             logger.warning("%s failed on a %s", job, type(error).__name__)  # its text quotes cells
@@ -55,16 +55,18 @@ class Worker:
             logger.info("%s ended after %.2f s", job, time.monotonic() - started)
 
     def _fit(self, model_id: str) -> None:
-        if (plan := _patiently(partial(self._fits.start, model_id))) is not None:
+        if (plan := _retry_through_outage(partial(self._fits.start, model_id))) is not None:
             model = Plan.from_bytes(plan, self._limits).run(self._reporter(model_id))
-            _patiently(partial(self._fits.finish, model_id, model.describe(), model.to_bytes()))
+            _retry_through_outage(
+                partial(self._fits.finish, model_id, model.describe(), model.to_bytes())
+            )
 
     def _diagnose(self, model_id: str) -> None:
         stores = ModelStore(self._database), DiagnosticsStore(self._database)
-        _patiently(partial(diagnose.compute, *stores, self._limits, model_id))
+        _retry_through_outage(partial(diagnose.compute, *stores, self._limits, model_id))
 
     def _fail(self, job: Job, message: str) -> None:
-        _patiently(partial(JobStore(self._database).fail, job, message))
+        _retry_through_outage(partial(JobStore(self._database).fail, job, message))
 
     def _reporter(self, model_id: str) -> Callable[[float], None]:
         last_written = time.monotonic()
@@ -75,14 +77,14 @@ class Worker:
                 return
             with suppress(UnavailableError):
                 if not self._fits.report(model_id, float(progress)):
-                    raise _NotWantedError
+                    raise _JobCancelledError
             last_written = time.monotonic()
 
         return report
 
 
-def _patiently(step: Callable[[], T]) -> T:
-    """A store that is down or full is not the job's fault. The job's time limit ends the wait."""
+def _retry_through_outage(step: Callable[[], T]) -> T:
+    """Repeat a step while the store is down or full. The job's time limit ends the wait."""
     while True:
         try:
             return step()

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from gpengine_service.jobs import referee
+from gpengine_service.jobs import policy
 from gpengine_service.jobs.process import WorkerProcess
 from gpengine_service.settings import Settings
 from gpengine_service.store import Database, Job, JobStore
@@ -52,12 +52,12 @@ def test_a_batch_that_ran_out_of_time_is_in_the_next_version(new_store, tmp_path
 
 
 def test_a_process_that_hangs_before_it_is_ready_runs_out_of_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(referee, "LEAST_START_SECONDS", 1.5)
+    monkeypatch.setattr(policy, "LEAST_START_SECONDS", 1.5)
     settings = Settings(data_dir=tmp_path, fit_seconds=0.01)
     with (
         closing(Database(settings)) as database,
         closing(WorkerProcess(partial(time.sleep, 600))) as hung,
     ):
-        reason = hung.run(Job("fit", "any"), referee.Referee(JobStore(database), settings))
+        reason = hung.run(Job("fit", "any"), policy.JobPolicy(JobStore(database), settings))
         assert "didn't start within its time limit of 1.5 seconds" in reason
         assert not hung.usable

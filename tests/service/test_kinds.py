@@ -4,7 +4,7 @@ import pytest
 
 from gpengine import Limits, training
 from gpengine.options import FitOptions
-from gpengine_service.operations.kinds import kind_change
+from gpengine_service.operations.kind_changes import kind_change
 from tests.service.harness import PLAIN, codes, errors_of, rows_of
 
 SHARES = [0.12, 0.31, 0.55, 0.64, 0.52, 0.43]

@@ -2,7 +2,7 @@ import asyncio
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from gpengine_service.operations.metrics import Meter
+from gpengine_service.operations.metrics import RequestMetrics
 from gpengine_service.store.metrics import MetricStore
 from tests.service.harness import CURVE, PLAIN, Server, until
 
@@ -56,9 +56,9 @@ def test_counts_made_in_an_outage_arrive_after_it(database):
             connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
 
     async def through_an_outage():
-        meter = Meter(MetricStore(database))
+        meter = RequestMetrics(MetricStore(database))
         rename("timings", "hidden")
-        async with meter.sharing():
+        async with meter.flushing():
             for seconds in (0.25, 0.5, 100):
                 meter.count("POST /predict", 503, seconds)
         rename("hidden", "timings")

@@ -85,7 +85,7 @@ def test_a_version_from_before_another_upload_takes_no_rows(server):
 
 @contextmanager
 def failing(server):
-    """Gives a function that fails a queued fit, as a worker or the referee would."""
+    """Gives a function that fails a queued fit, as a worker or the job policy would."""
     with server.fits_held(), server.open_database() as database:
         # The worker is held on this one, so that cancelling another doesn't replace it.
         server.upload(CURVE, wait=0, **PLAIN)

@@ -18,6 +18,7 @@ BLOCK_BYTES = 2**20
 
 
 def attachment(model: Identity, ending: str) -> dict[str, str]:
+    """The header that has a browser save the reply under the model's name and version."""
     # A header can't hold a name in any alphabet as it is (RFC 6266).
     file_name = f"{model.name}-v{model.version}{ending}"
     encoded = quote(file_name)
@@ -28,7 +29,7 @@ def attachment(model: Identity, ending: str) -> dict[str, str]:
 def spooled_reply(
     write: Callable[[BinaryIO], object], media_type: str, headers: dict[str, str]
 ) -> Response:
-    """The file is written whole before any is sent, so a fault in its last row is still a 422."""
+    """Write a whole file and then stream it, so that a fault in its last row is still a 422."""
     with ExitStack() as on_failure:
         spool = cast(BinaryIO, on_failure.enter_context(SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)))
         write(spool)

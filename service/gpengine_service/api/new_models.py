@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from gpengine_service.api.parsing.parameters import backend_of
 from gpengine_service.api.problems import problem
 from gpengine_service.api.schemas.replies import JSONReply, ModelReply
-from gpengine_service.operations.creation import Adder, Retryable, Table, create
+from gpengine_service.operations.creation import AddModel, IdempotentRequest, Table, create
 from gpengine_service.store import Status
 
 STILL_FITTING: dict[int | str, dict[str, object]] = {
@@ -15,13 +15,19 @@ STILL_FITTING: dict[int | str, dict[str, object]] = {
 
 
 async def create_and_reply(
-    request: Request, add: Adder, table: Table, fields: BaseModel, key: str | None, wait: float = 0
+    request: Request,
+    add: AddModel,
+    table: Table,
+    fields: BaseModel,
+    key: str | None,
+    wait: float = 0,
 ) -> Response:
-    retryable = None
+    """Add a model, once for each idempotency key, and reply with its state after `wait` seconds."""
+    idempotent = None
     if key is not None:
         given = fields.model_dump(mode="json", exclude={"rows"}, exclude_defaults=True)
-        retryable = Retryable(key, request.scope["path"], given, table)
-    model, replayed = await create(backend_of(request), add, retryable, wait)
+        idempotent = IdempotentRequest(key, request.scope["path"], given, table)
+    model, replayed = await create(backend_of(request), add, idempotent, wait)
     headers = {"Location": f"/models/{model.id}"}
     if replayed:
         headers["Idempotent-Replayed"] = "true"

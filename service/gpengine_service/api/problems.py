@@ -1,4 +1,4 @@
-"""The one way from an exception to an RFC 9457 reply."""
+"""Turning exceptions into RFC 9457 problem replies."""
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -20,7 +20,7 @@ TITLES = {413: "Content Too Large", 422: "Invalid Request"}
 RETRY_AFTER_SECONDS = 5
 _RETRY = {"Retry-After": str(RETRY_AFTER_SECONDS)}
 _ADVICE = {401: {"WWW-Authenticate": 'Bearer realm="gpengine"'}, 429: _RETRY, 503: _RETRY}
-# Anything else is a bug, which the gate logs and answers with a 500.
+# Anything else is a bug, which `AccessMiddleware` logs and answers with a 500.
 EXPECTED = (
     ServiceError,
     InputError,
@@ -37,6 +37,7 @@ def problem(
     total: int | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> JSONReply:
+    """A problem reply that lists these errors, out of `total`."""
     total = total or len(errors)
     first = errors[0]
     detail = f"Row {first['row']}: {first['message']}" if "row" in first else first["message"]
@@ -53,6 +54,7 @@ def problem(
 
 
 def problem_for(error: Exception, request: Request) -> JSONReply:
+    """The problem reply for any exception. One that isn't expected is a 500."""
     match error:
         case ServiceError():
             return problem(error.status, [error.notice.to_dict()], None, _ADVICE.get(error.status))

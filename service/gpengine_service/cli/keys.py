@@ -115,9 +115,9 @@ def _user() -> str:
 
 
 def _wait_for_every_process() -> None:
-    from gpengine_service.operations.keyring import TRUST_SECONDS
+    from gpengine_service.operations.keyring import KEY_TTL_SECONDS
 
-    time.sleep(TRUST_SECONDS)
+    time.sleep(KEY_TTL_SECONDS)
 
 
 def _described(key: "KeyRecord") -> dict[str, Any]:

@@ -19,7 +19,7 @@ def worker(
             "A worker needs GPENGINE_DATABASE_URL, the service's PostgreSQL. "
             "Without one, `gpengine serve` runs its own fits."
         )
-    from gpengine_service.assembly import run_worker
+    from gpengine_service.bootstrap import run_worker
     from gpengine_service.logs import configure_logging
 
     configure_logging(settings.log_level, settings.log_format)

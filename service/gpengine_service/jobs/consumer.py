@@ -31,6 +31,8 @@ _OUTAGES = (ConnectorException, UnavailableError)
 
 
 class Consumer:
+    """Takes jobs from PostgreSQL's queue, and runs them in a pool of worker processes."""
+
     def __init__(
         self, pool: WorkerPool, jobs: JobStore, connection_parameters: dict[str, Any]
     ) -> None:
@@ -40,7 +42,7 @@ class Consumer:
         self._stopping = asyncio.Event()
 
     async def run(self) -> None:
-        """Until SIGTERM or Ctrl-C, which hand the running jobs back to the queue."""
+        """Take jobs until SIGTERM or Ctrl-C, then hand the running ones back to the queue."""
         _quieten_libraries()
         consuming = asyncio.create_task(self._consume())
 
@@ -131,7 +133,7 @@ class Consumer:
 
 
 def _quieten_libraries() -> None:
-    """They would log a traceback for every query that an outage stops."""
+    """Stop psycopg and Procrastinate from logging a traceback for each query in an outage."""
 
     def is_no_outage(record: logging.LogRecord) -> bool:
         return not (record.exc_info and isinstance(record.exc_info[1], _OUTAGES))

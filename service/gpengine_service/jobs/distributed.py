@@ -2,14 +2,16 @@
 
 import asyncio
 
-from gpengine_service.jobs.referee import Referee
+from gpengine_service.jobs.policy import JobPolicy
 from gpengine_service.jobs.waiting import wait_while
 from gpengine_service.store import Job
 
 
 class DistributedRunner:
-    def __init__(self, referee: Referee) -> None:
-        self._referee = referee
+    """The `Runner` for PostgreSQL, which leaves jobs to workers and polls for their end."""
+
+    def __init__(self, policy: JobPolicy) -> None:
+        self._policy = policy
         self._running = False
 
     def start(self) -> None:
@@ -19,11 +21,11 @@ class DistributedRunner:
         self._running = False
 
     def submit(self, job: Job) -> None:
-        """The transaction that stored the job also put it in the queue."""
+        """Do nothing: the transaction that stored the job also put it in the queue."""
 
     async def wait(self, job: Job, seconds: float) -> None:
         never = asyncio.get_running_loop().create_future()
-        await wait_while(lambda: self._running and self._referee.is_wanted(job), seconds, never)
+        await wait_while(lambda: self._running and self._policy.is_wanted(job), seconds, never)
 
     def cancel(self, job: Job) -> None:
-        """The worker that has the job watches the store, and kills its process."""
+        """Do nothing: the worker that has the job polls the store, and kills its process."""

@@ -2,16 +2,18 @@
 
 import asyncio
 
+from gpengine_service.jobs.policy import JobPolicy
 from gpengine_service.jobs.pool import WorkerPool
-from gpengine_service.jobs.referee import Referee
 from gpengine_service.jobs.waiting import wait_while
 from gpengine_service.store import FitStore, Job
 
 
 class EmbeddedRunner:
-    def __init__(self, pool: WorkerPool, referee: Referee, fits: FitStore) -> None:
+    """The `Runner` for SQLite. When it starts, it queues every unfinished fit again."""
+
+    def __init__(self, pool: WorkerPool, policy: JobPolicy, fits: FitStore) -> None:
         self._pool = pool
-        self._referee = referee
+        self._policy = policy
         self._fits = fits
 
     def start(self) -> None:
@@ -27,8 +29,8 @@ class EmbeddedRunner:
 
     async def wait(self, job: Job, seconds: float) -> None:
         # The store is asked too, since another server on the same file may end the job first.
-        if ended := self._pool.ending(job):
-            wanted = self._referee.is_wanted
+        if ended := self._pool.future_of(job):
+            wanted = self._policy.is_wanted
             await wait_while(lambda: wanted(job), seconds, asyncio.wrap_future(ended))
 
     def cancel(self, job: Job) -> None:

@@ -1,12 +1,12 @@
-"""A pool of warm worker processes: a queue in memory, and a thread to mind each one."""
+"""A pool of warm worker processes: a queue in memory, and a thread to supervise each one."""
 
 import logging
 import queue
 import threading
 from concurrent.futures import Future
 
+from gpengine_service.jobs.policy import JobPolicy
 from gpengine_service.jobs.process import TaskFactory, WorkerProcess
-from gpengine_service.jobs.referee import Referee
 from gpengine_service.store import Job
 
 logger = logging.getLogger(__name__)
@@ -15,23 +15,27 @@ PAUSE_AFTER_FAULT_SECONDS = 1.0
 
 
 class WorkerPool:
-    def __init__(self, make_task: TaskFactory, referee: Referee, size: int) -> None:
+    """Runs jobs in order on `size` processes, and replaces any process that dies."""
+
+    def __init__(self, make_task: TaskFactory, policy: JobPolicy, size: int) -> None:
         self.size = size
         self._make_task = make_task
-        self._referee = referee
+        self._policy = policy
         self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._stopping = threading.Event()
         self._lock = threading.Lock()
         self._unfinished: dict[Job, Future[None]] = {}
         self._running: dict[Job, WorkerProcess] = {}
-        self._minders = [threading.Thread(target=self._mind, daemon=True) for _ in range(size)]
+        self._supervisors = [
+            threading.Thread(target=self._supervise, daemon=True) for _ in range(size)
+        ]
 
     def start(self) -> None:
-        for minder in self._minders:
-            minder.start()
+        for supervisor in self._supervisors:
+            supervisor.start()
 
     def submit(self, job: Job) -> Future[None]:
-        """Its ending. A job that is already waiting or running isn't added again."""
+        """Queue a job, unless it is already waiting or running. The future is done when it ends."""
         with self._lock:
             if (ended := self._unfinished.get(job)) is None:
                 ended = self._unfinished[job] = Future()
@@ -40,8 +44,8 @@ class WorkerPool:
                 self._release(job)
             return ended
 
-    def ending(self, job: Job) -> Future[None] | None:
-        """None unless the job is waiting or running."""
+    def future_of(self, job: Job) -> Future[None] | None:
+        """The future that `submit` gave, or None unless the job is waiting or running."""
         return self._unfinished.get(job)
 
     def cancel(self, job: Job) -> None:
@@ -58,23 +62,23 @@ class WorkerPool:
             jobs = list(self._unfinished)
         for job in jobs:
             self.cancel(job)
-        minders, self._minders = self._minders, []
-        for _ in minders:
+        supervisors, self._supervisors = self._supervisors, []
+        for _ in supervisors:
             self._queue.put(None)
-        for minder in minders:
-            if minder.is_alive():  # the pool may never have been started
-                minder.join()
+        for supervisor in supervisors:
+            if supervisor.is_alive():  # the pool may never have been started
+                supervisor.join()
 
-    def _mind(self) -> None:
+    def _supervise(self) -> None:
         while not self._stopping.is_set():
             try:
-                self._use_up(WorkerProcess(self._make_task))
+                self._feed(WorkerProcess(self._make_task))
             except Exception:
                 # Out of memory, disk or processes, which may pass. The pool must not shrink.
                 logger.exception("A worker could not be started or cleared up after")
                 self._stopping.wait(PAUSE_AFTER_FAULT_SECONDS)
 
-    def _use_up(self, worker: WorkerProcess) -> None:
+    def _feed(self, worker: WorkerProcess) -> None:
         """Hand jobs to one process for as long as it lives."""
         try:
             while (job := self._queue.get()) is not None:
@@ -94,9 +98,9 @@ class WorkerPool:
             self._running[job] = worker
         retry = True
         try:
-            reason = worker.run(job, self._referee)
+            reason = worker.run(job, self._policy)
             cancelled = job not in self._unfinished
-            retry = reason is not None and not cancelled and self._referee.should_retry(job, reason)
+            retry = reason is not None and not cancelled and self._policy.should_retry(job, reason)
         finally:
             with self._lock:
                 del self._running[job]

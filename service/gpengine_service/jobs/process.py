@@ -1,4 +1,4 @@
-"""One warm worker process, seen from its pool and from inside."""
+"""One warm worker process: the pool's handle on it, and its own main loop."""
 
 import contextlib
 import multiprocessing
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import psutil
 
 if TYPE_CHECKING:  # a new process loads this file before it has lowered its priority
-    from gpengine_service.jobs.referee import Referee
+    from gpengine_service.jobs.policy import JobPolicy
     from gpengine_service.store import Job
 
 Task = Callable[["Job"], None]
@@ -27,6 +27,8 @@ DIED = "The worker process died. The usual cause is too little memory for the ta
 
 
 class WorkerProcess:
+    """A child process that runs one job at a time, and is killed if the job passes a limit."""
+
     def __init__(self, make_task: TaskFactory) -> None:
         # Not fork: the server has threads, and SQLite connections that must not be shared.
         context = multiprocessing.get_context("spawn")
@@ -37,42 +39,44 @@ class WorkerProcess:
         self._killed = False
         # Sent, not passed, so that the process lowers its priority before it unpickles this and
         # imports NumPy. On Linux only threads started later inherit the priority.
-        with contextlib.suppress(OSError):  # a stillborn process is noticed by `run`
+        with contextlib.suppress(OSError):  # a process that died at once is noticed by `run`
             self._pipe.send(make_task)
 
     @property
     def usable(self) -> bool:
         return not self._killed and self._process.is_alive()
 
-    def run(self, job: "Job", referee: "Referee") -> str | None:
-        """Block until the job ends or is no longer wanted. If its process went first, say why."""
+    def run(self, job: "Job", policy: "JobPolicy") -> str | None:
+        """Block until the job ends or is cancelled. If it crashed or passed a limit, say why."""
         try:
             self._pipe.send(job)
-            return self._await_start(referee) or self._watch(job, referee)
+            return self._await_start(policy) or self._watch(job, policy)
         except (EOFError, OSError, psutil.NoSuchProcess):
             self.kill()
             return DIED
 
-    def _await_start(self, referee: "Referee") -> str | None:
-        """Timed apart, so that a new process's imports aren't on the job's clock."""
+    def _await_start(self, policy: "JobPolicy") -> str | None:
+        """Wait for the process to take the job, so that its imports aren't timed with the job."""
         sent = time.monotonic()
         while not self._pipe.poll(ASK_EVERY_SECONDS):
-            if breach := referee.late_start(time.monotonic() - sent):
+            if reason := policy.start_timeout(time.monotonic() - sent):
                 self.kill()
-                return breach
+                return reason
         self._pipe.recv()
         return None
 
-    def _watch(self, job: "Job", referee: "Referee") -> str | None:
+    def _watch(self, job: "Job", policy: "JobPolicy") -> str | None:
         process = psutil.Process(self._process.pid)
         started = asked = time.monotonic()
         while not self._pipe.poll(MEASURE_EVERY_SECONDS):
-            if breach := referee.breach(time.monotonic() - started, process.memory_info().rss):
+            if reason := policy.exceeded_limit(
+                time.monotonic() - started, process.memory_info().rss
+            ):
                 self.kill()
-                return breach
+                return reason
             if time.monotonic() - asked > ASK_EVERY_SECONDS:
                 # The job may have just ended itself, so its process gets a moment to say so.
-                if not referee.is_wanted(job) and not self._pipe.poll(ASK_EVERY_SECONDS):
+                if not policy.is_wanted(job) and not self._pipe.poll(ASK_EVERY_SECONDS):
                     self.kill()
                     return None
                 asked = time.monotonic()
@@ -80,7 +84,7 @@ class WorkerProcess:
         return None
 
     def kill(self) -> None:
-        """Safe from any thread. It makes a blocked `run` return."""
+        """Kill the process, from any thread. That makes a blocked `run` return."""
         self._killed = True
         self._process.kill()
 
@@ -107,7 +111,7 @@ def _serve(pipe: Connection) -> None:
 
 
 def _exit_with_parent() -> None:
-    """A parent that is killed outright can't stop its workers."""
+    """Exit when the parent does, since one that is killed outright can't stop its workers."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

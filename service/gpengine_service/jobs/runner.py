@@ -1,4 +1,4 @@
-"""What the server asks of whatever runs its jobs."""
+"""The interface between the server and whatever runs its jobs."""
 
 from typing import Protocol
 
@@ -6,7 +6,7 @@ from gpengine_service.store import Job
 
 
 class Runner(Protocol):
-    """A job is in the store before its runner hears of it."""
+    """Runs jobs that are already in the store."""
 
     def start(self) -> None: ...
 
@@ -14,7 +14,7 @@ class Runner(Protocol):
         """Release whoever waits. Unfinished work stays in the store. It can be called twice."""
 
     def submit(self, job: Job) -> None:
-        """A job that is already waiting or running isn't added again."""
+        """Queue a job, unless it is already waiting or running."""
 
     async def wait(self, job: Job, seconds: float) -> None:
         """Return when the job ends, the time is up or the runner stops."""

@@ -13,7 +13,10 @@ LONGEST_PAUSE_SECONDS = 0.5
 async def wait_while(
     pending: Callable[[], bool], seconds: float, ended: asyncio.Future[None]
 ) -> None:
-    """`ended` cuts the wait short. No thread or connection is held between two looks."""
+    """Poll `pending` until it is false, `ended` is done or the time is up.
+
+    No thread or connection is held between two polls.
+    """
     started = time.monotonic()
     while (waited := time.monotonic() - started) < seconds:
         # The pauses grow, so a quick fit is seen soon and a slow one costs few queries.

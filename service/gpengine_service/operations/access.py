@@ -1,4 +1,4 @@
-"""Who may call, and what is kept of their calls."""
+"""The parts that control and record access: API keys, the audit trail and metrics."""
 
 import ipaddress
 import socket
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gpengine_service.caller import acting_as
 from gpengine_service.errors import SetupError
 from gpengine_service.operations.keyring import Keyring
-from gpengine_service.operations.metrics import Meter
+from gpengine_service.operations.metrics import RequestMetrics
 from gpengine_service.settings import Settings
 from gpengine_service.store import Database
 from gpengine_service.store.audit import AuditStore
@@ -20,13 +20,13 @@ class Access:
     keyring: Keyring
     trail: AuditStore
     audit_predictions: bool
-    meter: Meter
+    metrics: RequestMetrics
     first_key: str | None
     """Only in the process that made it."""
 
 
 def open_access(settings: Settings, database: Database) -> Access:
-    """It refuses to let a service with no key face the network, unless that was asked for."""
+    """Load the keys. With none, refuse to listen beyond loopback unless that was asked for."""
     keys, first_key = KeyStore(database), None
     keyring = Keyring(keys, settings.api_key.get_secret_value() if settings.api_key else None)
     if not (keyring.is_required or settings.open):
@@ -41,12 +41,12 @@ def open_access(settings: Settings, database: Database) -> Access:
                 "models. Make a key with `gpengine keys create NAME --scope admin`, set "
                 "GPENGINE_API_KEY, or pass --open to serve with no key."
             )
-    meter = Meter(MetricStore(database))
-    return Access(keyring, AuditStore(database), settings.audit_predictions, meter, first_key)
+    metrics = RequestMetrics(MetricStore(database))
+    return Access(keyring, AuditStore(database), settings.audit_predictions, metrics, first_key)
 
 
 def _is_loopback(host: str) -> bool:
-    """A name is listened on at every address that it has."""
+    """Whether every address of the host is a loopback address."""
     try:
         found = socket.getaddrinfo(host or None, 0, flags=socket.AI_PASSIVE)
     except (OSError, UnicodeError):

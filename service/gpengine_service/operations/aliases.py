@@ -1,20 +1,21 @@
 """Promoting and rolling back: pointing an alias at a version."""
 
 from gpengine_service.errors import NotFoundError, RequestError
-from gpengine_service.operations import catalogue
+from gpengine_service.operations import registry
 from gpengine_service.operations.backend import Backend
 from gpengine_service.store import ALIAS_RULE, ModelRecord, is_alias, is_name
 
 
 def point(backend: Backend, name: str, alias: str, version: int) -> ModelRecord:
+    """Point an alias at a ready version, and return that version."""
     if not is_alias(alias):
         raise RequestError("invalid_alias", ALIAS_RULE)
     ref = f"{name}@{version}"
-    model = catalogue.find(backend.store, ref)
-    catalogue.require_ready(model)
+    model = registry.find(backend.store, ref)
+    registry.require_ready(model)
     if not backend.aliases.point(alias, model):  # deleted since it was found
-        raise catalogue.unknown(ref)
-    return catalogue.find(backend.store, ref)
+        raise registry.unknown(ref)
+    return registry.find(backend.store, ref)
 
 
 def remove(backend: Backend, name: str, alias: str) -> None:

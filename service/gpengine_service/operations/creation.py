@@ -17,12 +17,12 @@ from gpengine_service.store import UNFINISHED, Claim, Job, ModelRecord, Receipt,
 Table = bytes | list[Any]
 """Never a string, which the library would take for a path on the server."""
 
-Adder = Callable[[Claim | None], ModelRecord]
+AddModel = Callable[[Claim | None], ModelRecord]
 """Checks a request and stores its model, with the claim in the same transaction."""
 
 
-class Retryable(NamedTuple):
-    """A request with an idempotency key: what it means, however it was encoded."""
+class IdempotentRequest(NamedTuple):
+    """A request with an idempotency key, in a form that doesn't depend on how it was encoded."""
 
     key: str
     route: str
@@ -42,12 +42,12 @@ class Created(NamedTuple):
 
 
 async def create(
-    backend: Backend, add: Adder, retryable: Retryable | None, seconds: float
+    backend: Backend, add: AddModel, idempotent: IdempotentRequest | None, seconds: float
 ) -> Created:
-    """The model as it stands when its fit ends or the time is up, or as it was first reported."""
+    """Add a model and wait up to `seconds` for its fit. A retry gets the first reply's model."""
 
     def accept() -> tuple[ModelRecord, Receipt | None]:
-        model, earlier = _add_once(backend, add, retryable) if retryable else (add(None), None)
+        model, earlier = _add_once(backend, add, idempotent) if idempotent else (add(None), None)
         if earlier and earlier.answered:
             return model, earlier
         model = _latest(backend, model) if earlier else model
@@ -64,20 +64,21 @@ async def create(
         if seconds and model.status in UNFINISHED:
             await backend.runner.wait(Job("fit", model.id), seconds)
             model = await to_thread.run_sync(_latest, backend, model)
-        if retryable:
-            await to_thread.run_sync(backend.receipts.keep_answer, retryable.key, model)
+        if idempotent:
+            await to_thread.run_sync(backend.receipts.keep_answer, idempotent.key, model)
     return Created(model, replayed=earlier is not None)
 
 
 def _add_once(
-    backend: Backend, add: Adder, retryable: Retryable
+    backend: Backend, add: AddModel, idempotent: IdempotentRequest
 ) -> tuple[ModelRecord, Receipt | None]:
-    claim = Claim(retryable.key, retryable.fingerprint(), backend.key_lifetime)
+    """Add the model or, if the key has been used, give the earlier model and its receipt."""
+    claim = Claim(idempotent.key, idempotent.fingerprint(), backend.key_lifetime)
     if (earlier := backend.receipts.find(claim.key)) is None:
         try:
             return add(claim), None
         except (ServiceError, InputError):
-            # A twin that got in first takes the key, and its rows can cause other refusals too.
+            # A duplicate that got in first has the key, and its rows can cause other refusals.
             if (earlier := backend.receipts.find(claim.key)) is None:
                 raise
     if earlier.fingerprint != claim.fingerprint:

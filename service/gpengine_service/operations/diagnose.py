@@ -8,15 +8,15 @@ from pydantic_core import to_json
 from gpengine import InputError, Limits
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine_service.errors import RequestError
-from gpengine_service.operations import catalogue
+from gpengine_service.operations import registry
 from gpengine_service.operations.backend import Backend
 from gpengine_service.store import DiagnosticsStore, Job, ModelStore
 
 
 async def report(backend: Backend, text: str, scale: Scale, seconds: float) -> bytes | None:
-    """As JSON, or None if it isn't ready within the time given."""
-    record = await to_thread.run_sync(catalogue.find, backend.store, text)
-    catalogue.require_ready(record)
+    """A model's diagnostics as JSON, or None if they aren't ready within `seconds`."""
+    record = await to_thread.run_sync(registry.find, backend.store, text)
+    registry.require_ready(record)
     store, job = backend.diagnostics, Job("diagnose", record.id)
     outcome = await to_thread.run_sync(store.outcome, record.id, scale)
     if outcome is None:
@@ -31,9 +31,9 @@ async def report(backend: Backend, text: str, scale: Scale, seconds: float) -> b
 
 
 def compute(models: ModelStore, store: DiagnosticsStore, limits: Limits, model_id: str) -> None:
-    """Every scale at once, since they share the costly part."""
+    """Compute and store the diagnostics on all waiting scales, which share the costly part."""
     if scales := store.waiting(model_id):
-        model = catalogue.load(models, limits, model_id)
+        model = registry.load(models, limits, model_id)
         for scale in (scale for scale in get_args(Scale) if scale in scales):
             try:
                 store.finish(model_id, scale, to_json(model.diagnostics(scale).to_dict()))

@@ -1,4 +1,4 @@
-"""The API keys, as one process knows them."""
+"""Authentication by API key, against a copy of the keys in memory."""
 
 import asyncio
 import math
@@ -11,25 +11,27 @@ from gpengine_service.store.keys import KeyScope, KeyStore, digest_of
 
 # No request is judged by keys read longer ago than this. `gpengine keys` waits as long after a
 # change, so when it returns the change holds in every process.
-TRUST_SECONDS = 1.0
+KEY_TTL_SECONDS = 1.0
 SHORTEST_KEY = 12
 SETTING_ACTOR = "env:GPENGINE_API_KEY"
 
 
-class Holder(NamedTuple):
+class Principal(NamedTuple):
+    """The owner of a key: its name in the audit trail, and its scopes."""
+
     actor: str
     scopes: frozenset[KeyScope]
 
 
 class Keyring:
-    """A request costs no query, whether its key is good or bad. Use it from the event loop only."""
+    """A cache of the API keys, so that no request costs a query. Only the event loop may use it."""
 
     def __init__(self, store: KeyStore, admin_key: str | None) -> None:
         self._store = store
-        self._from_setting: dict[str, Holder | None] = {}
+        self._from_setting: dict[str, Principal | None] = {}
         if admin_key is not None:
-            holder = Holder(SETTING_ACTOR, KeyScope.ADMIN.included)
-            self._from_setting[digest_of(_checked(admin_key))] = holder
+            principal = Principal(SETTING_ACTOR, KeyScope.ADMIN.included)
+            self._from_setting[digest_of(_checked(admin_key))] = principal
         # Its own thread, so that no request waits behind the loading of large models.
         self._reader = ThreadPoolExecutor(1, "keyring")
         self._reading: asyncio.Future[None] | None = None
@@ -37,18 +39,19 @@ class Keyring:
         self._read()
 
     def require(self) -> None:
-        """For when a key has just been made."""
+        """Require a key from now on, and read the keys again at the next request."""
         self.is_required, self._read_at = True, -math.inf
 
     async def refresh(self) -> None:
         """Wait until the keys are fresh. They are read ahead, so steady traffic never waits."""
         now = monotonic()
-        if now - self._read_at > TRUST_SECONDS / 2:
+        if now - self._read_at > KEY_TTL_SECONDS / 2:
             self._start_reading()
-        while now - self._read_at >= TRUST_SECONDS:
+        while now - self._read_at >= KEY_TTL_SECONDS:
             await asyncio.shield(self._start_reading())
 
-    def holder_of(self, secret: bytes) -> Holder:
+    def authenticate(self, secret: bytes) -> Principal:
+        """The owner of a key, or else a 401."""
         if not secret:
             raise UnauthorizedError(
                 "key_required",
@@ -56,8 +59,8 @@ class Keyring:
                 "`gpengine keys create` on the server makes one.",
             )
         # The look-up's timing can tell only of the digest, which doesn't lead to the key.
-        if holder := self._holders.get(digest_of(secret)):
-            return holder
+        if principal := self._principals.get(digest_of(secret)):
+            return principal
         raise UnauthorizedError(
             "invalid_key",
             "The API key is unknown or revoked. `gpengine keys create` on the server makes one.",
@@ -66,13 +69,13 @@ class Keyring:
     def _read(self) -> None:
         started = monotonic()
         stored = {
-            key.digest: None if key.revoked_at else Holder(f"key:{key.name}", key.scope.included)
+            key.digest: None if key.revoked_at else Principal(f"key:{key.name}", key.scope.included)
             for key in self._store.every()
         }
         # Clients read the same variable, so a stored key found there keeps its scope and its fate.
-        self._holders = self._from_setting | stored
+        self._principals = self._from_setting | stored
         # It never goes back, even if the database is swapped for one with no keys.
-        self.is_required |= bool(self._holders)
+        self.is_required |= bool(self._principals)
         self._read_at = started
 
     def _start_reading(self) -> asyncio.Future[None]:

@@ -21,15 +21,22 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from gpengine_service.errors import UnavailableError
-from gpengine_service.store.metrics import FIT_BOUNDS, FITS, REQUESTS, Bucket, Census, MetricStore
+from gpengine_service.store.metrics import (
+    FIT_BOUNDS,
+    FITS,
+    REQUESTS,
+    Bucket,
+    MetricSnapshot,
+    MetricStore,
+)
 
 REQUEST_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0, math.inf)
 FIT_OUTCOMES = ("ready", "failed", "crashed")
-SHARE_EVERY_SECONDS = 2
+FLUSH_EVERY_SECONDS = 2
 
 
-class Meter:
-    """Counts in memory, and adds that to the database now and then. It belongs to the event loop.
+class RequestMetrics:
+    """Counts requests in memory, and flushes the counts to the database. It is not thread-safe.
 
     prometheus_client's own counters are one process's, or at best one machine's. Scraped through a
     load balancer, they would jump from one replica's values to another's.
@@ -37,44 +44,46 @@ class Meter:
 
     def __init__(self, store: MetricStore) -> None:
         self._store = store
-        self._unshared: dict[tuple[str, int, int], list[float]] = {}
-        self._sharing = asyncio.Lock()
+        self._pending: dict[tuple[str, int, int], list[float]] = {}
+        self._flush_lock = asyncio.Lock()
 
     def count(self, route: str, status: int, seconds: float) -> None:
-        """`route` is a method and a path's template, so that there are only so many."""
+        """Count a request. `route` is a method and a path's template, so the labels are few."""
         self._add((route, status, bisect_left(REQUEST_BOUNDS, seconds)), 1, seconds)
 
     async def report(self) -> bytes:
-        await self._share()
-        return generate_latest(_Figures(await to_thread.run_sync(self._store.census)))
+        """The metrics of every process on this database, in Prometheus's text format."""
+        await self._flush()
+        return generate_latest(_SnapshotCollector(await to_thread.run_sync(self._store.snapshot)))
 
     @asynccontextmanager
-    async def sharing(self) -> AsyncIterator[None]:
+    async def flushing(self) -> AsyncIterator[None]:
+        """Flush the counts periodically while the block runs, and once more at its end."""
         ending = asyncio.Event()
 
-        async def share_until_the_end() -> None:
+        async def flush_periodically() -> None:
             while not ending.is_set():
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(ending.wait(), SHARE_EVERY_SECONDS)
-                await self._share()
-            await self._share()
+                    await asyncio.wait_for(ending.wait(), FLUSH_EVERY_SECONDS)
+                await self._flush()
+            await self._flush()
 
-        task = asyncio.create_task(share_until_the_end())
+        task = asyncio.create_task(flush_periodically())
         try:
             yield
         finally:
             ending.set()
             with suppress(TimeoutError):  # a database that hangs must not hold up the exit
-                await asyncio.wait_for(task, SHARE_EVERY_SECONDS)
+                await asyncio.wait_for(task, FLUSH_EVERY_SECONDS)
 
     def _add(self, series: tuple[str, int, int], events: float, seconds: float) -> None:
-        sums = self._unshared.setdefault(series, [0, 0.0])
+        sums = self._pending.setdefault(series, [0, 0.0])
         sums[0] += events
         sums[1] += seconds
 
-    async def _share(self) -> None:
-        async with self._sharing:
-            taken, self._unshared = self._unshared, {}
+    async def _flush(self) -> None:
+        async with self._flush_lock:
+            taken, self._pending = self._pending, {}
             buckets = [
                 Bucket(REQUESTS, f"{route} {status}", str(REQUEST_BOUNDS[k]), int(events), seconds)
                 for (route, status, k), (events, seconds) in taken.items()
@@ -87,22 +96,22 @@ class Meter:
                     self._add(series, *sums)
 
 
-class _Figures(Collector):
-    def __init__(self, census: Census) -> None:
-        self._census = census
+class _SnapshotCollector(Collector):
+    def __init__(self, snapshot: MetricSnapshot) -> None:
+        self._snapshot = snapshot
 
     def collect(self) -> Iterator[Metric]:
-        census = self._census
-        yield from _requests([bucket for bucket in census.buckets if bucket.metric == REQUESTS])
-        yield from _fits([bucket for bucket in census.buckets if bucket.metric == FITS])
+        snapshot = self._snapshot
+        yield from _requests([bucket for bucket in snapshot.buckets if bucket.metric == REQUESTS])
+        yield from _fits([bucket for bucket in snapshot.buckets if bucket.metric == FITS])
         models = GaugeMetricFamily("gpengine_models", "Stored versions.", labels=["status"])
-        for status, count in census.models.items():
+        for status, count in snapshot.models.items():
             models.add_metric([status.value], count)
         yield models
         yield GaugeMetricFamily(
             "gpengine_oldest_queued_seconds",
             "The age of the oldest queued model.",
-            census.longest_wait_seconds,
+            snapshot.longest_wait_seconds,
         )
         yield InfoMetricFamily("gpengine_build", "The release.", {"version": version("gpengine")})
 

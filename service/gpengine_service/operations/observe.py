@@ -12,11 +12,10 @@ from typing import Any
 from gpengine import training
 from gpengine.tables import ReadingOptions
 from gpengine_service.errors import ConflictError, UnavailableError
-from gpengine_service.operations import catalogue
+from gpengine_service.operations import registry
 from gpengine_service.operations.backend import Backend
 from gpengine_service.operations.creation import Table
 from gpengine_service.store import (
-    Among,
     Claim,
     Head,
     Lineage,
@@ -24,28 +23,32 @@ from gpengine_service.store import (
     ModelStore,
     Ref,
     Status,
+    VersionFilter,
     parents,
 )
 
-# A try is lost only to another request that succeeded.
-MOST_TRIES = 100
+# An attempt is lost only to another request that succeeded.
+MOST_ATTEMPTS = 100
 
 
-class _OvertakenError(Exception):
+class _HeadMovedError(Exception):
     """The head changed while the new rows were being checked."""
 
 
 def add_rows(
     backend: Backend, text: str, table: Table, reading: ReadingOptions, claim: Claim | None
 ) -> ModelRecord:
-    """The slow part holds no lock. Storing it succeeds only if the parent is still the head."""
-    for parent, among, stored in _tries(backend.store, text):
-        backend.store.check_room()
+    """Queue the version that has these rows too.
+
+    The rows are checked with no lock held. If the head has moved by then, they are checked again.
+    """
+    for parent, among, stored in _attempts(backend.store, text):
+        backend.store.check_queue_capacity()
         if _is_refit(parent, table):
             planned = training.Plan.from_bytes(stored, backend.limits)
         else:
             planned = training.plan_update(stored, table, reading, backend.limits)
-        with suppress(_OvertakenError):
+        with suppress(_HeadMovedError):
             return backend.store.add(
                 parent.name,
                 planned.describe(),
@@ -61,7 +64,7 @@ def check(
     backend: Backend, text: str, table: Table, reading: ReadingOptions, preview: int
 ) -> dict[str, Any]:
     """What `add_rows` would make of the rows, and every problem that it would find in them."""
-    for parent, _, stored in _tries(backend.store, text):
+    for parent, _, stored in _attempts(backend.store, text):
         report = training.check_update(stored, table, reading, backend.limits, preview)
         if _is_refit(parent, table):  # having no rows is then no fault
             warnings = parent.description["warnings"]
@@ -71,13 +74,13 @@ def check(
 
 
 def _is_refit(parent: ModelRecord, table: Table) -> bool:
-    """No rows at all ask for another try at a failed fit, as after a limit was raised."""
+    """Whether the request asks to try a failed fit again, which it does by sending no rows."""
     return parent.status is Status.FAILED and table == []
 
 
-def _tries(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, Among, bytes]]:
-    """The parent, the versions that it is the newest of, and its table, looked up afresh."""
-    for _ in range(MOST_TRIES):
+def _attempts(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, VersionFilter, bytes]]:
+    """For each attempt: the current parent, the versions that it heads, and its table."""
+    for _ in range(MOST_ATTEMPTS):
         parent, among = _parent(store, text)
         if (stored := store.artifact_or_plan(parent.id)) is not None:
             yield parent, among, stored
@@ -88,15 +91,15 @@ def _busy() -> UnavailableError:
     return UnavailableError("name_busy", message)
 
 
-def _parent(store: ModelStore, text: str) -> tuple[ModelRecord, Among]:
-    named = catalogue.find(store, text)
+def _parent(store: ModelStore, text: str) -> tuple[ModelRecord, VersionFilter]:
+    named = registry.find(store, text)
     is_bare_name = (ref := Ref.parse(text)) is not None and ref.is_bare_name
     among = parents(None if is_bare_name else named.origin)
     head = store.head(named.name, among)
     if head and is_bare_name:
         return head.model, among
     if head is None or named.status is Status.CANCELLED:
-        raise catalogue.not_ready(named)
+        raise registry.not_ready(named)
     if head.model.origin != named.origin:
         name, newest = named.name, f"{named.name}@{head.model.version}"
         raise ConflictError(
@@ -110,5 +113,5 @@ def _parent(store: ModelStore, text: str) -> tuple[ModelRecord, Among]:
 
 def _lineage(parent: ModelRecord, head: Head | None) -> Lineage:
     if head is None or head.model.id != parent.id:
-        raise _OvertakenError
+        raise _HeadMovedError
     return Lineage(parent.id, parent.version, parent.origin, head.skipped)

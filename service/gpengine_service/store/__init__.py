@@ -4,7 +4,7 @@ from gpengine_service.store.aliases import AliasStore
 from gpengine_service.store.database import Database
 from gpengine_service.store.diagnostics import DiagnosticsStore
 from gpengine_service.store.fits import FitStore
-from gpengine_service.store.heads import Among, parents
+from gpengine_service.store.heads import VersionFilter, parents
 from gpengine_service.store.jobs import JobStore
 from gpengine_service.store.models import Admission, Head, ModelStore
 from gpengine_service.store.receipts import Claim, Receipt, ReceiptStore
@@ -17,7 +17,6 @@ __all__ = [
     "UNFINISHED",
     "Admission",
     "AliasStore",
-    "Among",
     "Claim",
     "Database",
     "DiagnosticsStore",
@@ -33,6 +32,7 @@ __all__ = [
     "ReceiptStore",
     "Ref",
     "Status",
+    "VersionFilter",
     "is_alias",
     "is_name",
     "parents",

@@ -17,7 +17,7 @@ class AliasStore:
         self._database = database
 
     def point(self, alias: str, model: Identity) -> bool:
-        """False, with nothing changed, unless the model is still there and ready."""
+        """Create or move an alias. False, with nothing changed, if the model is no longer ready."""
         ready = sa.select(models.c.id).where(
             models.c.id == model.id, models.c.status == Status.READY
         )
@@ -33,7 +33,7 @@ class AliasStore:
             return True
 
     def remove(self, name: str, alias: str) -> bool:
-        """False if there was no such alias."""
+        """Remove an alias. False if there was none."""
         with self._database.transaction() as connection:
             lock_name(connection, name)
             audit.record_alias_removal(connection, name, alias)
@@ -41,6 +41,7 @@ class AliasStore:
 
 
 def aliases_of(connection: sa.Connection, model_ids: Sequence[str]) -> defaultdict[str, list[str]]:
+    """The aliases that point to each of these models."""
     query = sa.select(aliases).where(aliases.c.model_id.in_(model_ids))
     found = defaultdict(list)
     # Sorted here, since each database has its own collation.

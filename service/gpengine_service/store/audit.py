@@ -16,7 +16,7 @@ _IDENTITIES = sa.select(models.c.id, models.c.name, models.c.version, models.c.s
 
 
 class Action(StrEnum):
-    """The changes. A question that is recorded goes by its own name."""
+    """The changes that are recorded. A recorded question goes by its own name."""
 
     TRAIN = "train"
     IMPORT = "import"
@@ -46,7 +46,7 @@ class AuditStore:
         self._database = database
 
     def add(self, action: str, model: Identity, details: dict[str, Any]) -> None:
-        """For what changes nothing else."""
+        """Add an entry in a transaction of its own, for an action that changes nothing else."""
         with self._database.transaction() as connection:
             record(connection, action, model, **details)
 
@@ -58,7 +58,7 @@ class AuditStore:
         until: datetime | None = None,
         **equal: object,
     ) -> list[Entry]:
-        """`since` and `until` are in UTC, without their zone. `equal` gives columns' values."""
+        """The newest entries that match `equal`'s columns. The times are in UTC, with no zone."""
         query = sa.select(audit).filter_by(**equal).order_by(audit.c.position.desc()).limit(count)
         if before is not None:
             query = query.where(audit.c.position < before)
@@ -72,6 +72,7 @@ class AuditStore:
 
 
 def record(connection: sa.Connection, action: str, model: Identity | None, **details: Any) -> None:
+    """Add an entry for the current caller, in the transaction of the change."""
     caller = current_caller()
     subject = {"model_id": model.id, "name": model.name, "version": model.version} if model else {}
     who = {"actor": caller.actor, "request_id": caller.request_id}
@@ -90,20 +91,20 @@ def record_new_model(connection: sa.Connection, model: ModelRecord) -> None:
 
 
 def record_promotion(connection: sa.Connection, alias: str, model: Identity) -> None:
-    """Call it before the alias moves."""
+    """Record an alias's move, with the version that it leaves. Call it before the move."""
     previous = _pointed_at(connection, model.name, alias)
     version = previous.version if previous else None
     record(connection, Action.PROMOTE, model, alias=alias, previous_version=version)
 
 
 def record_alias_removal(connection: sa.Connection, name: str, alias: str) -> None:
-    """Call it before the alias goes. Nothing is recorded if there is none."""
+    """Record an alias's removal, if it exists. Call it before the removal."""
     if model := _pointed_at(connection, name, alias):
         record(connection, Action.REMOVE_ALIAS, model, alias=alias)
 
 
 def record_deletion(connection: sa.Connection, model_id: str) -> None:
-    """Call it before the model goes. Nothing is recorded if there is none."""
+    """Record a model's deletion, if it exists. Call it before the deletion."""
     if model := _identity(connection, _IDENTITIES.where(models.c.id == model_id)):
         record(connection, Action.DELETE, model, status=model.status)
 

@@ -32,7 +32,7 @@ def back_up(settings: Settings, file: Path) -> int:
         raise SetupError(f"There is no store in {settings.data_dir}.")
     if not file.parent.is_dir():
         raise SetupError(f"There is no folder {file.parent}.")
-    _sweep(file.parent)
+    _remove_abandoned(file.parent)
     # Beside the file, so that it gets its name only once it is whole.
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=file.parent) as folder:
         with closing(Database(settings)) as store, closing(_in(folder, settings)) as backup:
@@ -68,7 +68,7 @@ def restore(settings: Settings, file: BinaryIO) -> int:
 
 
 def _give_name(whole: Path, file: Path) -> None:
-    """Of two backups to one name, one fails. A rename alone would replace the other's file."""
+    """Move a finished backup to its name, and fail if the name is taken, as a rename would not."""
     try:
         try:
             file.hardlink_to(whole)
@@ -83,7 +83,7 @@ def _taken(file: Path) -> SetupError:
     return SetupError(f"{file} exists. A backup never replaces a file, so give a new name.")
 
 
-def _sweep(folder: Path) -> None:
+def _remove_abandoned(folder: Path) -> None:
     """Remove what killed backups left. One that still runs keeps writing to its files."""
     for partial in folder.glob(f"{PARTIAL}*"):
         with suppress(OSError):
@@ -130,7 +130,7 @@ def _copy(source: sa.Connection, target: sa.Connection) -> int:
 
 
 def _leave_one_file(backup: Database) -> None:
-    """Closing would empty the write-ahead log too, but says nothing if the disk fills meanwhile."""
+    """Empty the write-ahead log. Closing would too, but says nothing if the disk fills up."""
     with backup.transaction() as connection:
         connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -147,7 +147,7 @@ def _check_and_migrate(backup: Database, name: str) -> None:
 
 
 def _advance_sequences(target: sa.Connection) -> None:
-    """PostgreSQL, unlike SQLite, would give the copied rows' numbers out again."""
+    """Move PostgreSQL's sequences past the copied rows' numbers. SQLite does that itself."""
     if target.dialect.name != "postgresql":
         return
     for table in metadata.sorted_tables:

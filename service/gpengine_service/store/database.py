@@ -21,14 +21,16 @@ from gpengine_service.store.sqlite import SQLite
 logger = logging.getLogger(__name__)
 
 # In an outage every request fails alike, and one line of the log says as much as a thousand.
-COMPLAINT_INTERVAL_SECONDS = 10
+LOG_INTERVAL_SECONDS = 10
 
 
 class Database:
+    """The connections to either kind of database. A driver's error becomes `UnavailableError`."""
+
     def __init__(self, source: Settings | BinaryIO) -> None:
-        """The store that the settings name, or a passing copy of a backup."""
+        """Open the store that the settings name, or a temporary copy of a backup."""
         self._dialect = _dialect_for(source)
-        self._complained_at = -math.inf
+        self._logged_at = -math.inf
         self.location = self._dialect.location
         self.is_remote = not isinstance(self._dialect, SQLite)
         """Whether any query may wait on a network, and so must stay off the event loop."""
@@ -51,7 +53,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        """Each statement sees every earlier commit, so lock a thing before deciding by it."""
+        """A READ COMMITTED transaction, so lock a row before deciding anything by it."""
         try:
             with self._dialect.engine.begin() as connection:
                 yield connection
@@ -70,30 +72,30 @@ class Database:
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         self._dialect.enqueue(connection, job)
 
-    def erase_deleted(self, at_any_cost: bool = False) -> None:
-        """Clear the files of what deletions left in them. `at_any_cost` is for start-up."""
-        self._dialect.erase_deleted(at_any_cost)
+    def erase_deleted(self, at_any_size: bool = False) -> None:
+        """Erase deleted models from the files. Only with `at_any_size` is a large file rebuilt."""
+        self._dialect.erase_deleted(at_any_size)
 
-    def change_mark(self) -> int | None:
+    def data_version(self) -> int | None:
         """A number that changes when any process commits, at a fraction of a query's cost.
 
         None on PostgreSQL, which has no such thing.
         """
-        return self._dialect.change_mark()
+        return self._dialect.data_version()
 
     def close(self) -> None:
         self._dialect.close()
 
     def _unavailable(self, cause: BaseException) -> UnavailableError:
-        if time.monotonic() - self._complained_at > COMPLAINT_INTERVAL_SECONDS:
-            self._complained_at = time.monotonic()
+        if time.monotonic() - self._logged_at > LOG_INTERVAL_SECONDS:
+            self._logged_at = time.monotonic()
             # Later lines can quote a row.
             logger.warning("The database failed: %s", str(cause).partition("\n")[0])
         return self._dialect.explain(cause)
 
 
 def utc_now() -> datetime:
-    """Without its zone, as the columns hold it."""
+    """The time in UTC, without its zone, as the columns hold it."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -113,5 +115,5 @@ def _dialect_for(source: Settings | BinaryIO) -> Dialect:
 
 
 def _strict_json(value: object) -> str:
-    """PostgreSQL refuses NaN and Infinity. They become null, as they do in a reply."""
+    """JSON with null for NaN and Infinity, which PostgreSQL refuses."""
     return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))

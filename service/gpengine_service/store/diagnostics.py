@@ -23,7 +23,7 @@ class DiagnosticsStore:
         self._database = database
 
     def outcome(self, model_id: str, scale: str) -> Outcome | None:
-        """None until there is one."""
+        """The report or the error, or None until there is one."""
         query = sa.select(diagnostics.c.report, diagnostics.c.error).where(
             diagnostics.c.model_id == model_id, diagnostics.c.scale == scale, ~_WAITING
         )
@@ -32,7 +32,7 @@ class DiagnosticsStore:
         return Outcome(*row) if row else None
 
     def ask_for(self, model_id: str, scales: Iterable[str]) -> None:
-        """It does nothing for a scale already asked for, or a model since deleted."""
+        """Queue the diagnostics on these scales, unless already asked for or the model is gone."""
         added: list[str] = []
         with self._database.transaction() as connection:
             for scale in scales:
@@ -57,6 +57,7 @@ class DiagnosticsStore:
             return list(connection.scalars(query))
 
     def waiting(self, model_id: str) -> list[str]:
+        """The model's scales that have no outcome yet."""
         query = sa.select(diagnostics.c.scale).where(diagnostics.c.model_id == model_id, _WAITING)
         with self._database.transaction() as connection:
             return list(connection.scalars(query))
@@ -73,7 +74,7 @@ class DiagnosticsStore:
             connection.execute(_waiting(model_id).values(error=error.to_dict()))
 
     def count_crash(self, model_id: str) -> int | None:
-        """The crashes so far, or None if nothing is waiting."""
+        """Count a crash, and return the total, or None if nothing is waiting."""
         counting = _waiting(model_id).values(crashes=diagnostics.c.crashes + 1)
         with self._database.transaction() as connection:
             return max(connection.scalars(counting.returning(diagnostics.c.crashes)), default=None)

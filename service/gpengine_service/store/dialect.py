@@ -13,7 +13,7 @@ Insert = postgresql.Insert | sqlite.Insert
 
 
 class Lock(IntEnum):
-    """PostgreSQL's advisory locks share one range of numbers, so these start with "gpen"."""
+    """PostgreSQL's advisory locks. Their numbers start with "gpen", to avoid others' locks."""
 
     MIGRATION = 0x6770656E_00000001
     QUEUE = 0x6770656E_00000002
@@ -33,14 +33,14 @@ class Dialect(Protocol):
     def insert(self, table: sa.Table) -> Insert: ...
 
     def lock(self, connection: sa.Connection, lock: Lock) -> None:
-        """Until the transaction ends. Call it after the transaction's first write."""
+        """Take a lock until the transaction ends. Call it after the transaction's first write."""
 
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         """Send a job to the workers of other machines, if and when the transaction commits."""
 
-    def erase_deleted(self, at_any_cost: bool) -> None: ...
+    def erase_deleted(self, at_any_size: bool) -> None: ...
 
-    def change_mark(self) -> int | None: ...
+    def data_version(self) -> int | None: ...
 
     def explain(self, cause: BaseException) -> UnavailableError:
         """A driver's error, in words that any client may read."""

@@ -26,17 +26,19 @@ _LAST_DELETION = sa.select(sa.func.max(audit.c.position)).where(audit.c.action =
 
 
 class Eraser:
+    """Rebuilds the file and empties the write-ahead log after a deletion."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
         self._lock = threading.Lock()
         self._retry: threading.Timer | None = None
         self._is_closed = False
 
-    def erase(self, at_any_cost: bool) -> None:
-        """It never fails, since the deletion has happened. What it can't do now is done later."""
+    def erase(self, at_any_size: bool) -> None:
+        """Erase what can be erased now, and the rest later. It never fails the deletion."""
         with self._lock:
             try:
-                self._rebuild(at_any_cost)
+                self._rebuild(at_any_size)
             except sa.exc.DBAPIError as error:
                 logger.warning("The database could not be rebuilt: %s", error.orig)
         self._empty_log(FIRST_WAIT_MS)
@@ -47,12 +49,12 @@ class Eraser:
             if self._retry:
                 self._retry.cancel()
 
-    def _rebuild(self, at_any_cost: bool) -> None:
-        """`user_version` is one past the audit entry of the last deletion that a rebuild saw."""
+    def _rebuild(self, at_any_size: bool) -> None:
+        """VACUUM, unless `user_version` shows that it has been done since the last deletion."""
         with self._engine.connect() as connection:
             last = connection.scalar(_LAST_DELETION) or 0
             size = _pragma(connection, "page_count") * _pragma(connection, "page_size")
-            is_affordable = at_any_cost or size <= QUICK_REBUILD_BYTES
+            is_affordable = at_any_size or size <= QUICK_REBUILD_BYTES
             if is_affordable and _pragma(connection, "user_version") <= last:
                 connection.exec_driver_sql("VACUUM")
                 connection.exec_driver_sql(f"PRAGMA user_version = {min(last + 1, 2**31 - 1)}")
@@ -73,7 +75,7 @@ class Eraser:
     @contextmanager
     def _waiting(self, milliseconds: int) -> Iterator[sa.Connection]:
         with self._engine.connect() as connection:
-            connection.detach()  # so that no other work inherits its patience
+            connection.detach()  # so that no other work inherits its timeout
             _pragma(connection, f"busy_timeout = {milliseconds}")
             yield connection
 

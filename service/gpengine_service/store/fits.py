@@ -23,7 +23,7 @@ class FitStore:
         self._database = database
 
     def unfinished(self) -> list[str]:
-        """Oldest first."""
+        """The ids of the models that are queued or fitting, oldest first."""
         with self._database.transaction() as connection:
             return list(connection.scalars(_UNFINISHED_IDS))
 
@@ -44,7 +44,7 @@ class FitStore:
             _advance(connection, model_id, status=Status.QUEUED, progress=0.0)
 
     def start(self, model_id: str) -> bytes | None:
-        """The plan to run, or None if the model no longer needs a fit."""
+        """Mark a model as fitting, and return its plan, or None if it no longer needs a fit."""
         with self._database.transaction() as connection:
             if not _advance(connection, model_id, status=Status.FITTING, progress=0.0):
                 return None
@@ -53,7 +53,7 @@ class FitStore:
             )
 
     def report(self, model_id: str, progress: float) -> bool:
-        """False if the model no longer needs a fit."""
+        """Store a fit's progress. False if the model no longer needs a fit."""
         with self._database.transaction() as connection:
             return _advance(connection, model_id, status=Status.FITTING, progress=progress)
 
@@ -68,13 +68,13 @@ class FitStore:
                 count_fit(self._database, connection, "ready", seconds)
 
     def fail(self, model_id: str, error: Notice) -> None:
-        """The plan stays, so that the rows it was given can still be downloaded."""
+        """Mark a model as failed. Its plan stays, so that its rows can still be downloaded."""
         with self._database.transaction() as connection:
             if _advance(connection, model_id, status=Status.FAILED, error=error.to_dict()):
                 count_fit(self._database, connection, "failed")
 
     def count_crash(self, model_id: str) -> int | None:
-        """The crashes so far, or None if the model no longer needs a fit."""
+        """Count a crash, and return the total, or None if the model no longer needs a fit."""
         with self._database.transaction() as connection:
             if not _advance(
                 connection,

@@ -5,12 +5,12 @@ import sqlalchemy as sa
 from gpengine_service.store.records import VIABLE, Status
 from gpengine_service.store.tables import models
 
-Among = sa.ColumnElement[bool]
+VersionFilter = sa.ColumnElement[bool]
 
 ANY_VIABLE = models.c.status.in_(VIABLE)
 
 
-def parents(named_origin: str | None) -> Among:
+def parents(named_origin: str | None) -> VersionFilter:
     """The versions that rows may be added to.
 
     A failed batch is one, so that its rows stay. An upload whose every version failed is passed

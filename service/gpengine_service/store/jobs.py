@@ -1,4 +1,4 @@
-"""What the store knows of a job, whether it is a fit or diagnostics."""
+"""The state of a job in the store, whether it is a fit or diagnostics."""
 
 from gpengine.errors import Notice
 from gpengine_service.store.database import Database
@@ -25,7 +25,7 @@ class JobStore:
         return bool(self._diagnostics.waiting(job.model_id))
 
     def count_crash(self, job: Job) -> int | None:
-        """The crashes so far, or None if the job is no longer wanted."""
+        """Count a crash, and return the total, or None if the job is no longer wanted."""
         return (self._fits if job.kind == "fit" else self._diagnostics).count_crash(job.model_id)
 
     def fail(self, job: Job, message: str) -> None:
@@ -36,7 +36,7 @@ class JobStore:
             self._diagnostics.fail(job.model_id, Notice("diagnostics_failed", message))
 
     def mark_queued(self, job: Job) -> None:
-        """For a job that was cut short through no fault of its own."""
+        """Show an interrupted job as queued again, without counting an attempt."""
         if job.kind == "fit":
             self._fits.requeue(job.model_id)
 

@@ -26,7 +26,7 @@ _NAME_RULE = (
 
 
 class KeyScope(StrEnum):
-    """Each includes those before it."""
+    """What a key may do. Each scope includes those before it."""
 
     PREDICT = "predict"
     TRAIN = "train"
@@ -48,7 +48,7 @@ class KeyRecord:
 
 
 def digest_of(secret: bytes) -> str:
-    """A key is 256 random bits, so a salt or a slow hash would add only time."""
+    """A key's SHA-256. A key is 256 random bits, so a salt or a slow hash would add only time."""
     return hashlib.sha256(secret).hexdigest()
 
 
@@ -57,7 +57,7 @@ class KeyStore:
         self._database = database
 
     def create(self, name: str, scope: KeyScope) -> str:
-        """The secret, which can't be had again."""
+        """Make a key, and return its secret, which can't be read again."""
         if not _NAME.fullmatch(name):
             raise RequestError("invalid_key_name", _NAME_RULE)
         if (secret := self._insert(name, scope)) is None:
@@ -66,17 +66,17 @@ class KeyStore:
         return secret
 
     def create_first(self) -> str | None:
-        """An admin key, if there has never been a key. Of rivals, one gets the fixed name."""
+        """Make an admin key if there has never been a key. Of racing processes, only one does."""
         return None if self.every() else self._insert(FIRST_KEY_NAME, KeyScope.ADMIN)
 
     def every(self) -> list[KeyRecord]:
-        """Revoked ones too, oldest first."""
+        """All keys, including revoked ones, oldest first."""
         with self._database.transaction() as connection:
             rows = connection.execute(sa.select(api_keys).order_by(api_keys.c.created_at))
             return [_record(row) for row in rows]
 
     def revoke(self, name: str) -> KeyRecord:
-        """Revoking it again changes nothing."""
+        """Revoke a key. Doing so again changes nothing."""
         named = api_keys.c.name == name
         revoking = api_keys.update().where(named, api_keys.c.revoked_at.is_(None))
         if _NAME.fullmatch(name):

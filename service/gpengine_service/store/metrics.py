@@ -25,7 +25,9 @@ class Bucket(NamedTuple):
     seconds: float
 
 
-class Census(NamedTuple):
+class MetricSnapshot(NamedTuple):
+    """Everything that /metrics shows, as read at one time."""
+
     models: dict[Status, int]
     longest_wait_seconds: float
     buckets: list[Bucket]
@@ -39,7 +41,7 @@ class MetricStore:
         with self._database.transaction() as connection:
             _add(self._database, connection, buckets)
 
-    def census(self) -> Census:
+    def snapshot(self) -> MetricSnapshot:
         by_status = sa.select(models.c.status, sa.func.count(), sa.func.min(models.c.created_at))
         with self._database.transaction() as connection:
             groups = connection.execute(by_status.group_by(models.c.status)).all()
@@ -49,13 +51,13 @@ class MetricStore:
             counts[Status(status)] = count
             if status == Status.QUEUED:
                 waited = max(0.0, (utc_now() - oldest).total_seconds())
-        return Census(counts, waited, buckets)
+        return MetricSnapshot(counts, waited, buckets)
 
 
 def count_fit(
     database: Database, connection: sa.Connection, outcome: str, seconds: float = 0.0
 ) -> None:
-    """`outcome` is ready, failed or crashed. Unlike the model's row, this outlives a deletion."""
+    """Count an attempt at a fit as ready, failed or crashed. The count outlives the model."""
     bound = FIT_BOUNDS[bisect_left(FIT_BOUNDS, seconds)]
     _add(database, connection, [Bucket(FITS, outcome, str(bound), 1, seconds)])
 

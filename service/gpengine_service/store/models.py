@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gpengine_service.errors import ConflictError
-from gpengine_service.store import audit, room, tombstone
+from gpengine_service.errors import ConflictError, TooManyRequestsError
+from gpengine_service.store import audit, tombstone
 from gpengine_service.store.aliases import aliases_of
 from gpengine_service.store.database import Database, utc_now
 from gpengine_service.store.dialect import Lock
-from gpengine_service.store.heads import ANY_VIABLE, Among
+from gpengine_service.store.heads import ANY_VIABLE, VersionFilter
 from gpengine_service.store.names import lock_name, take_version
 from gpengine_service.store.receipts import Claim, erase_receipt, issue_receipt
 from gpengine_service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
@@ -22,6 +22,7 @@ from gpengine_service.store.tables import aliases, models, payloads
 
 _IDENTITIES = sa.select(*(models.c[field.name] for field in dataclasses.fields(Identity)))
 _RECORDS = sa.select(*(column for column in models.c if column is not models.c.crashes))
+_QUEUED = sa.select(sa.func.count()).where(models.c.status == Status.QUEUED)
 _EITHER = sa.func.coalesce(payloads.c.artifact, payloads.c.plan)
 
 
@@ -54,10 +55,10 @@ class ModelStore:
         plan: bytes | None = None,
         artifact: bytes | None = None,
         admit: Admission = lambda head: None,
-        among: Among = ANY_VIABLE,
+        among: VersionFilter = ANY_VIABLE,
         claim: Claim | None = None,
     ) -> ModelRecord:
-        """The name's next version: queued if it has a plan, and ready if it has an artifact.
+        """Add the name's next version: queued if it has a plan, and ready if it has an artifact.
 
         `admit` is shown the newest version `among` these.
         """
@@ -68,7 +69,7 @@ class ModelStore:
             lineage = admit(_head(connection, name, among, partial(_payload, connection, _EITHER)))
             if not artifact:
                 self._database.lock(connection, Lock.QUEUE)
-                room.check(connection, self._most_queued)
+                self._check_capacity(connection)
                 self._database.enqueue(connection, Job("fit", model_id))
             connection.execute(
                 models.insert().values(
@@ -92,22 +93,31 @@ class ModelStore:
                 issue_receipt(connection, claim, record)
             return record
 
-    def check_room(self) -> None:
-        """Refuse early what `add` would refuse, before a large table is read for nothing."""
+    def check_queue_capacity(self) -> None:
+        """Raise a 429 if the queue is full, as `add` would, before a table is read for nothing."""
         with self._database.transaction() as connection:
-            room.check(connection, self._most_queued)
+            self._check_capacity(connection)
+
+    def _check_capacity(self, connection: sa.Connection) -> None:
+        most = self._most_queued
+        if most is not None and connection.execute(_QUEUED).scalar_one() >= most:
+            raise TooManyRequestsError(
+                "queue_full",
+                f"The queue of fits is full, at {most}. Nothing was stored: try again shortly.",
+                max=most,
+            )
 
     def find(self, ref: Ref) -> ModelRecord | None:
         with self._database.transaction() as connection:
             return next(iter(_records(connection, _narrow(_RECORDS, ref))), None)
 
     def resolve(self, text: str) -> Identity | None:
-        """The lean `find`, for forecasts.
+        """The identity of the model that a reference means, without its description.
 
-        On SQLite an answer is remembered until the next commit by any process, so it is never
-        stale, and this must be called from one thread only.
+        On SQLite an answer is cached until the next commit by any process, so it is never stale,
+        and this must be called from one thread only.
         """
-        if (mark := self._database.change_mark()) is None:
+        if (mark := self._database.data_version()) is None:
             return self._identify(text)
         if mark != self._resolved_at:
             self._resolved, self._resolved_at = {}, mark
@@ -127,11 +137,12 @@ class ModelStore:
         with self._database.transaction() as connection:
             return sorted(connection.scalars(query))
 
-    def head(self, name: str, among: Among = ANY_VIABLE) -> Head | None:
+    def head(self, name: str, among: VersionFilter = ANY_VIABLE) -> Head | None:
         with self._database.transaction() as connection:
             return _head(connection, name, among, self.artifact_or_plan)
 
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
+        """A page of models, newest first, from the position `before` back."""
         query = _RECORDS.order_by(models.c.position.desc()).limit(count)
         if before is not None:
             query = query.where(models.c.position < sa.literal(before, sa.BigInteger))
@@ -145,12 +156,12 @@ class ModelStore:
             return _payload(connection, payloads.c.artifact, model_id)
 
     def artifact_or_plan(self, model_id: str) -> bytes | None:
-        """Either one holds the training table."""
+        """The saved model or, until there is one, the plan. Both hold the training table."""
         with self._database.transaction() as connection:
             return _payload(connection, _EITHER, model_id)
 
     def delete(self, model_id: str) -> None:
-        """An unfinished model keeps its row, so that whoever polls it learns what happened."""
+        """Delete a model. An unfinished one leaves a `cancelled` row, for whoever polls it."""
         this_model, unfinished = models.c.id == model_id, models.c.status.in_(UNFINISHED)
         with self._database.transaction() as connection:
             lock_name(connection, sa.select(models.c.name).where(this_model).scalar_subquery())
@@ -195,7 +206,7 @@ def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
 def _head(
     connection: sa.Connection,
     name: str,
-    among: Among,
+    among: VersionFilter,
     read: Callable[[str], bytes | None],
 ) -> Head | None:
     named = models.c.name == name

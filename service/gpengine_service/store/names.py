@@ -11,7 +11,7 @@ from gpengine_service.store.tables import names
 
 
 def take_version(database: Database, connection: sa.Connection, name: str) -> int:
-    """The name's next version number. It locks the name too."""
+    """Lock a name, and take its next version number."""
     connection.execute(
         database.insert(names)
         .values(name=name, last_version=1)
@@ -24,7 +24,7 @@ def take_version(database: Database, connection: sa.Connection, name: str) -> in
 
 
 def lock_name(connection: sa.Connection, name: str | sa.ScalarSelect[str]) -> None:
-    """Until the transaction ends. It is a write, because SQLite has no FOR UPDATE."""
+    """Lock a name until the transaction ends, by a write, because SQLite has no FOR UPDATE."""
     connection.execute(
         names.update().where(names.c.name == name).values(last_version=names.c.last_version)
     )

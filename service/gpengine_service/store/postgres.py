@@ -27,6 +27,8 @@ CONNECTION_WAIT_SECONDS = 10
 
 
 class PostgreSQL:
+    """The `Dialect` for PostgreSQL."""
+
     def __init__(self, url: SecretStr, **engine_options: Any) -> None:
         parameters = connection_parameters(url)
         place = ":".join(parameters[part] for part in ("host", "port") if part in parameters)
@@ -45,7 +47,7 @@ class PostgreSQL:
         sa.event.listen(self.engine, "connect", _configure)
 
     def prepare(self) -> None:
-        """Creating the database is for its administrator."""
+        """Do nothing: an administrator creates the database."""
 
     def begin_migration(self, connection: sa.Connection) -> None:
         if (encoding := connection.scalar(sa.text("SHOW server_encoding"))) != "UTF8":
@@ -63,10 +65,10 @@ class PostgreSQL:
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
         queue.defer(connection, job)
 
-    def erase_deleted(self, at_any_cost: bool) -> None:
-        """The server's files, its log and their archives are its administrator's."""
+    def erase_deleted(self, at_any_size: bool) -> None:
+        """Do nothing: the server's files, log and archives are its administrator's."""
 
-    def change_mark(self) -> None:
+    def data_version(self) -> None:
         return None
 
     def explain(self, cause: BaseException) -> UnavailableError:
@@ -83,7 +85,7 @@ class PostgreSQL:
 
 
 def connection_parameters(url: SecretStr) -> dict[str, Any]:
-    """libpq reads the URL, so it takes whatever psql takes."""
+    """Parse the database's URL with libpq, so that it takes whatever psql takes."""
     try:
         given = conninfo_to_dict(url.get_secret_value())
     except (psycopg.Error, UnicodeError):  # its message can quote the password
@@ -98,7 +100,7 @@ def connection_parameters(url: SecretStr) -> dict[str, Any]:
 
 
 def _has_spilt_password(given: dict[str, Any]) -> bool:
-    """An unescaped @ or / leaves part of it in another field, which errors would then quote."""
+    """Whether an unescaped @ or / left part of the password in a field that errors quote."""
     ports = given.get("port", "").replace(",", "")
     return "@" in given.get("host", "") + given.get("dbname", "") or bool(ports.strip("0123456789"))
 

@@ -27,7 +27,7 @@ _applied = sa.Table(
 
 
 def migrate(connection: sa.Connection) -> None:
-    """The whole schema the first time, and after that the migrations that are new."""
+    """Create Procrastinate's tables, or run those of its migrations that are new."""
     shipped = {path.name: path for path in Path(SchemaManager.get_migrations_path()).glob("*.sql")}
     _applied.create(connection, checkfirst=True)
     applied = set(connection.scalars(sa.select(_applied.c.name)))
@@ -43,6 +43,7 @@ def migrate(connection: sa.Connection) -> None:
 
 
 def defer(connection: sa.Connection, job: Job) -> None:
+    """Put a job in the queue, as part of the connection's transaction."""
     with _driver(connection) as driver:
         _DEFERRER.configure_task(TASK, connection=driver).defer(**job._asdict())
 

@@ -1,4 +1,4 @@
-"""What each idempotency key made, and what its request was told. Each caller has its own keys."""
+"""Idempotency keys: the model that each made, and its first reply. Each caller has its own."""
 
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _RECORD = TypeAdapter(ModelRecord)
 
 
 class Claim(NamedTuple):
-    """A request's bid for a key."""
+    """An idempotency key to store with a new model, and the hash of the request that sent it."""
 
     key: str
     fingerprint: str
@@ -25,6 +25,8 @@ class Claim(NamedTuple):
 
 
 class Receipt(NamedTuple):
+    """What is stored under an idempotency key."""
+
     fingerprint: str
     model: ModelRecord
     """As the first reply gave it or, until there is one, as it was added."""
@@ -44,7 +46,7 @@ class ReceiptStore:
         return Receipt(row.fingerprint, _RECORD.validate_python(row.model), row.answered)
 
     def keep_answer(self, key: str, model: ModelRecord) -> None:
-        """Only the first is kept."""
+        """Store the model as a reply gave it, unless the key already has a reply."""
         # The key may have expired, and gone to another request, during a long wait.
         same = receipts.c.model_id == model.id
         keeping = receipts.update().where(_is_callers(key), same, ~receipts.c.answered)
@@ -53,7 +55,7 @@ class ReceiptStore:
 
 
 def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -> None:
-    """In the transaction that adds the model, so that the primary key lets only one be added."""
+    """Store a key in the transaction that adds its model. Of racing requests, only one can."""
     now = utc_now()
     connection.execute(receipts.delete().where(receipts.c.expires_at <= now))
     issuing = receipts.insert().values(
@@ -73,7 +75,7 @@ def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -
 
 
 def erase_receipt(connection: sa.Connection, model_id: str) -> None:
-    """It counts as answered, so that a request which still waits can't write the labels back."""
+    """Redact a deleted model's receipt, and mark it answered so that no waiter writes it back."""
     its = receipts.c.model_id == model_id
     if row := connection.execute(sa.select(receipts).where(its).with_for_update()).first():
         kept = tombstone.record(row.model)

@@ -19,7 +19,7 @@ VIABLE = (*UNFINISHED, Status.READY)
 
 
 class Job(NamedTuple):
-    """It only names its model, and the store has the rest."""
+    """Work for a worker process. It only names its model, and the store has the rest."""
 
     kind: Literal["fit", "diagnose"]
     model_id: str

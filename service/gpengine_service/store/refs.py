@@ -31,6 +31,8 @@ def is_alias(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Ref:
+    """A parsed reference: an id, or a name with at most one of a version and an alias."""
+
     id: str | None = None
     name: str | None = None
     version: int | None = None
@@ -38,7 +40,7 @@ class Ref:
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
-        """None if no model could ever have this reference."""
+        """Parse a reference, or return None if no model could ever have it."""
         if _ID.fullmatch(text):
             return cls(id=text)
         if match := _NAMED.fullmatch(text):

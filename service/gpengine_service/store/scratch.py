@@ -18,6 +18,8 @@ _LOG_FLAGS_AT, _NO_LOG = 18, b"\x01\x01"
 
 
 class Scratch(SQLite):
+    """The `Dialect` for a temporary copy of a backup."""
+
     def __init__(self, backup: BinaryIO, **engine_options: Any) -> None:
         self.location = tempfile.gettempdir()
         with ExitStack() as leftovers:
@@ -39,7 +41,7 @@ class Scratch(SQLite):
         self._eraser = Eraser(self.engine)
 
     def prepare(self) -> None:
-        """It has no folder."""
+        """Do nothing: the copy has no folder."""
 
     def close(self) -> None:
         super().close()

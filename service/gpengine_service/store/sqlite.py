@@ -25,6 +25,8 @@ _FAILED_WRITES = (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 class SQLite:
+    """The `Dialect` for SQLite."""
+
     def __init__(self, data_dir: Path, **engine_options: Any) -> None:
         self._data_dir = data_dir
         self.location = str(data_dir.resolve())
@@ -56,15 +58,15 @@ class SQLite:
         return sqlite.insert(table)
 
     def lock(self, connection: sa.Connection, lock: Lock) -> None:
-        """The transaction's first write has already shut out every other writer."""
+        """Do nothing: the transaction's first write has already shut out every other writer."""
 
     def enqueue(self, connection: sa.Connection, job: Job) -> None:
-        """The only workers are the server's own, and it hands them their jobs."""
+        """Do nothing: the only workers are the server's own, and it hands them their jobs."""
 
-    def erase_deleted(self, at_any_cost: bool) -> None:
-        self._eraser.erase(at_any_cost)
+    def erase_deleted(self, at_any_size: bool) -> None:
+        self._eraser.erase(at_any_size)
 
-    def change_mark(self) -> int:
+    def data_version(self) -> int:
         try:
             return self._watcher.cursor().execute("PRAGMA data_version").fetchall()[0][0]
         except sqlite3.DatabaseError as error:
@@ -91,7 +93,7 @@ class SQLite:
 
 
 def _make_private(file: Path) -> None:
-    """It holds users' tables, and its folder may be anyone's to read."""
+    """Let only its owner read a file, which holds users' tables and may be in a shared folder."""
     try:
         if (mode := file.stat().st_mode) & 0o077:
             file.chmod(mode & 0o700)

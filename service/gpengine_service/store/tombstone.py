@@ -6,7 +6,7 @@ DELETED = "This version was deleted."
 
 
 def description(living: dict[str, Any]) -> dict[str, Any]:
-    """The shape that clients expect, with no header, label or cell in it."""
+    """A deleted model's description: the usual shape, with no header, label or cell in it."""
     return {
         "n_rows": living.get("n_rows"),
         "data_sha256": living.get("data_sha256"),
@@ -17,6 +17,6 @@ def description(living: dict[str, Any]) -> dict[str, Any]:
 
 
 def record(living: dict[str, Any]) -> dict[str, Any]:
-    """From a `ModelRecord` as JSON."""
+    """A deleted model's `ModelRecord`, from and to JSON."""
     error = living["error"] and {"code": living["error"]["code"], "message": DELETED}
     return living | {"description": description(living["description"]), "error": error}

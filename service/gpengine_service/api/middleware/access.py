@@ -35,7 +35,7 @@ class AccessMiddleware:
     ) -> None:
         self._app = app
         self._routes = RouteMap(routes)
-        self._keyring, self._meter = access.keyring, access.meter
+        self._keyring, self._metrics = access.keyring, access.metrics
         self._origins = OriginGuard(settings.host, settings.allowed_hosts)
         self._logs_requests = settings.access_log
 
@@ -90,7 +90,7 @@ class AccessMiddleware:
             self._origins.check(headers.get("host"), headers.get("origin"))
             caller.may_read_rows = True
         elif needed:
-            caller.actor, scopes = self._keyring.holder_of(secret.encode())
+            caller.actor, scopes = self._keyring.authenticate(secret.encode())
             if needed not in scopes:
                 raise ForbiddenError(
                     "scope_required",
@@ -102,7 +102,7 @@ class AccessMiddleware:
     def _record(self, request: Request, route: RouteMatch, status: int, seconds: float) -> None:
         # Probes aren't counted, so that an idle service writes nothing.
         if route.scope:
-            self._meter.count(route.label, status, seconds)
+            self._metrics.count(route.label, status, seconds)
         if self._logs_requests:
             # Not the path or the query, which can hold labels, or a key pasted in the wrong place.
             client = request.client.host if request.client else None

@@ -45,5 +45,5 @@ SCOPES = {route: scope for scope, routes in _ROUTES.items() for route in routes}
 
 
 def scope_for(method: str, path: str) -> KeyScope | None:
-    """None for a route that needs no key."""
+    """The scope that a route needs, or None if it needs no key."""
     return SCOPES.get(f"{'GET' if method == 'HEAD' else method} {path}", KeyScope.ADMIN)

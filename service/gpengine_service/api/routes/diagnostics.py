@@ -1,4 +1,4 @@
-"""/models/{ref}/diagnostics."""
+"""The route that gives a model's diagnostics."""
 
 from typing import Annotated, Any
 
@@ -23,6 +23,7 @@ COMPUTING: dict[int | str, dict[str, Any]] = {
 
 
 def computing() -> Response:
+    """The 202 reply while diagnostics are being computed."""
     return JSONReply({"status": "computing"}, 202, {"Retry-After": str(RETRY_AFTER_SECONDS)})
 
 

@@ -1,4 +1,4 @@
-"""Probes."""
+"""The liveness and readiness probes."""
 
 from fastapi import APIRouter, Request
 

@@ -22,7 +22,7 @@ from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.openapi import problems, table_body
 from gpengine_service.api.schemas.replies import JSONReply, ModelPage, ModelReply, ValidationReply
 from gpengine_service.api.schemas.requests import FitForm, FitRequest, PageQuery
-from gpengine_service.operations import catalogue, train
+from gpengine_service.operations import registry, train
 
 router = APIRouter(tags=["Models"])
 
@@ -75,11 +75,11 @@ def list_models(request: Request, query: Annotated[PageQuery, Query()]) -> Model
 @router.get("/models/{ref}", response_model_exclude_unset=True, responses=problems(404, 422))
 def read_a_model(request: Request, ref: Reference) -> ModelReply:
     """Its status and progress, how its table was read, and what fitting decided."""
-    return ModelReply.of(catalogue.find(backend_of(request).store, ref))
+    return ModelReply.of(registry.find(backend_of(request).store, ref))
 
 
 @router.get("/models/{ref}/schema", responses=problems(404, 409, 422))
 async def read_the_row_schema(request: Request, ref: Reference) -> dict[str, Any]:
     """The JSON Schema of a row for /predict and /samples, with the known labels as enums."""
-    _, model = await catalogue.open_ready(backend_of(request), ref)
+    _, model = await registry.open_ready(backend_of(request), ref)
     return await to_thread.run_sync(lambda: row_model(model.schema).model_json_schema())

@@ -15,7 +15,7 @@ from gpengine_service.api.schemas.replies import ModelIdentity
 from gpengine_service.api.schemas.requests import Name
 from gpengine_service.store.audit import Action, Entry
 
-router = APIRouter(tags=["Oversight"])
+router = APIRouter(tags=["Monitoring"])
 
 PROMETHEUS_TEXT = "text/plain; version=0.0.4"
 
@@ -89,4 +89,4 @@ def read_the_audit_trail(request: Request, query: Annotated[AuditQuery, Query()]
 )
 async def read_metrics(request: Request) -> Response:
     """For Prometheus. Any one process gives the figures of all that share its database."""
-    return Response(await access_of(request).meter.report(), media_type=PROMETHEUS_TEXT)
+    return Response(await access_of(request).metrics.report(), media_type=PROMETHEUS_TEXT)

@@ -33,13 +33,15 @@ class _Files(StaticFiles):
 
 
 class _Plotly(_Files):
-    """The script alone, without the sample data that lies beside it."""
+    """Serves Plotly's script, but not the sample data that lies beside it."""
 
     def lookup_path(self, path: str) -> tuple[str, stat_result | None]:
         return super().lookup_path(path) if path == PLOTLY_FILE else ("", None)
 
 
 def add_page(app: FastAPI) -> None:
+    """Serve the page at /, its files under /web, and Plotly's script under /plotly."""
+
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     def page() -> Response:
         return FileResponse(str(PAGE / "index.html"), headers=HEADERS)

@@ -25,7 +25,7 @@ from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.openapi import json_body, problems
 from gpengine_service.api.schemas.replies import JSONReply, ModelIdentity, ModelReply
 from gpengine_service.api.schemas.requests import REF_FORMS
-from gpengine_service.operations import catalogue, diagnose
+from gpengine_service.operations import diagnose, registry
 
 router = APIRouter(
     tags=["Plots"], responses=COMPUTING | problems(404, 409, 422), route_class=JSONRoute
@@ -62,7 +62,7 @@ async def plot(
 ) -> Response:
     """The response or the diagnostics, as a figure for Plotly to draw."""
     backend, found = backend_of(request), None
-    identity, model = await catalogue.open_ready(backend, asked.model)
+    identity, model = await registry.open_ready(backend, asked.model)
     if asked.kind in CHECKS:
         found = await diagnose.report(backend, identity.id, "identity", DEFAULT_WAIT_SECONDS)
         if found is None:
@@ -82,12 +82,12 @@ async def read_the_report(
 ) -> Response:
     """One HTML file to keep or print: the data's hash, the choices, the checks and the plots."""
     backend = backend_of(request)
-    identity, model = await catalogue.open_ready(backend, ref)
+    identity, model = await registry.open_ready(backend, ref)
     if (found := await diagnose.report(backend, identity.id, "identity", wait)) is None:
         return computing()
 
     def reply() -> Response:
-        record = ModelReply.of(catalogue.find(backend.store, identity.id))
+        record = ModelReply.of(registry.find(backend.store, identity.id))
         naming = record.model_dump(mode="json", include={"id", "name", "version", "created_at"})
         page = plotter_of(model).report(naming, json.loads(found))
         return HTMLResponse(page, headers={"Content-Security-Policy": security_policy()})

@@ -24,7 +24,7 @@ from gpengine_service.api.schemas import examples, openapi
 from gpengine_service.api.schemas.questions import SHAPES
 from gpengine_service.api.schemas.replies import JSONReply
 from gpengine_service.caller import current_caller
-from gpengine_service.operations import catalogue
+from gpengine_service.operations import registry
 from gpengine_service.operations.access import Access
 from gpengine_service.store import Identity
 
@@ -51,7 +51,7 @@ class Asked:
         """Look up the model that a validated body names."""
         fields = {name: getattr(body, name) for name in body.model_fields_set} | table
         ref = fields.pop("model")
-        identity, model = await catalogue.open_ready(backend_of(request), ref)
+        identity, model = await registry.open_ready(backend_of(request), ref)
         return cls(question, fields, ref, identity, model, access_of(request))
 
     @classmethod

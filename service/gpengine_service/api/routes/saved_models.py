@@ -16,7 +16,7 @@ from gpengine_service.api.parsing.parameters import (
 from gpengine_service.api.schemas.openapi import form_body, problems
 from gpengine_service.api.schemas.replies import ModelReply
 from gpengine_service.api.schemas.requests import ImportForm
-from gpengine_service.operations import catalogue, train
+from gpengine_service.operations import registry, train
 
 router = APIRouter()
 
@@ -32,9 +32,9 @@ ZIP = "application/zip"
 def download_a_model(request: Request, ref: Reference) -> Response:
     """The saved model, for `gpengine.load` or /models/import. It holds the training table."""
     store = backend_of(request).store
-    record = catalogue.find(store, ref)
-    catalogue.require_ready(record)
-    saved = catalogue.read_artifact(store, record.id)
+    record = registry.find(store, ref)
+    registry.require_ready(record)
+    saved = registry.read_artifact(store, record.id)
     return Response(saved, media_type=ZIP, headers=attachment(record, ".zip"))
 
 
@@ -60,4 +60,4 @@ async def import_a_model(request: Request, key: IdempotencyKey = None) -> Respon
 )
 async def delete_a_model(request: Request, ref: ExactReference) -> None:
     """Delete one version. An unfinished fit is stopped, and its model is left as `cancelled`."""
-    await catalogue.delete(backend_of(request), ref)
+    await registry.delete(backend_of(request), ref)

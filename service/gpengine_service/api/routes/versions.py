@@ -30,7 +30,7 @@ from gpengine_service.api.schemas.requests import (
     ObservationsForm,
     ObservationsRequest,
 )
-from gpengine_service.operations import aliases, catalogue, observe
+from gpengine_service.operations import aliases, observe, registry
 
 router = APIRouter(tags=["Versions"], route_class=JSONRoute)
 
@@ -74,9 +74,9 @@ async def add_observations(
 def download_the_table(request: Request, ref: Reference) -> Response:
     """The training table: CSV, unless `Accept` prefers TSV, XLSX or JSON."""
     format, backend = preferred_format(request, "csv"), backend_of(request)
-    model = catalogue.find(backend.store, ref)
+    model = registry.find(backend.store, ref)
     if (stored := backend.store.artifact_or_plan(model.id)) is None:
-        raise catalogue.not_ready(model)
+        raise registry.not_ready(model)
     if format == "json":
         rows = training.training_rows(stored, backend.limits)
         return JSONReply({"model": model.label, "rows": rows}, headers=VARY)

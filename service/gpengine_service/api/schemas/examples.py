@@ -31,4 +31,5 @@ ALIAS: dict[str, Any] = {"version": 2}
 
 
 def of(question: str) -> dict[str, Any]:
+    """The example request for a question."""
     return {"model": NAME, **QUESTIONS[question].example}

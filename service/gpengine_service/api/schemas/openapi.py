@@ -25,7 +25,7 @@ TAGS = [
     {"name": "Versions", "description": "Add rows, and promote or roll back with aliases."},
     {"name": "Saved models", "description": "Move a model to or from Python or another service."},
     {"name": "Deletion", "description": "Remove a version, or stop its fit."},
-    {"name": "Oversight", "description": "Who did what, and how the service is doing."},
+    {"name": "Monitoring", "description": "Who did what, and how the service is doing."},
     {"name": "Health", "description": "For load balancers and container probes."},
 ]
 _FILES = {

@@ -26,6 +26,8 @@ class _OfAModel(BaseModel):
 
 @dataclass(frozen=True)
 class Shapes:
+    """The pydantic models of one question's route."""
+
     request: type[BaseModel]
     form: type[BaseModel]
     """The fields beside a file of `rows`."""

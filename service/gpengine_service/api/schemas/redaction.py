@@ -30,6 +30,7 @@ _ABOUT_NO_ROW = (
 
 
 def without_rows(model: dict[str, Any]) -> dict[str, Any]:
+    """A model's description, less everything that could quote its training rows."""
     used = {column["column"] for column in (model["target"], *model["features"])}
     shown = _only(model, _MODEL) | {
         "target": _column(model["target"]),

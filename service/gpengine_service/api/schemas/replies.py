@@ -1,4 +1,4 @@
-"""What the service answers. Forecasts use these for the docs only, and a test holds them to it."""
+"""The service's replies. Forecasts use these only for the docs, and a test checks the match."""
 
 from datetime import datetime
 from typing import Any, Self
@@ -15,6 +15,8 @@ from gpengine_service.store import ModelRecord, Status
 
 
 class JSONReply(Response):
+    """A JSON response, with null for NaN and infinity."""
+
     media_type = "application/json"
 
     def render(self, content: Any) -> bytes:
@@ -22,7 +24,7 @@ class JSONReply(Response):
 
 
 class OpenFields(BaseModel):
-    """What the library adds to a description reaches clients with no change here."""
+    """A reply that also passes on any further fields that the library gives."""
 
     model_config = ConfigDict(extra="allow")
 

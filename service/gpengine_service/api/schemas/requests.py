@@ -1,4 +1,4 @@
-"""What clients send. The library checks rows and ranges, so that both ways in agree."""
+"""The fields that clients send. The library checks rows and ranges, as it does for Python."""
 
 from typing import Annotated
 
@@ -33,7 +33,7 @@ AllowSchemaChange = Annotated[
 
 
 def _given(request: BaseModel, shape: type[Shape]) -> Shape:
-    """The library's share of the fields that a request set."""
+    """The library's options, built from those of their fields that the request set."""
     names = request.model_fields_set & shape.model_fields.keys()
     return shape(**{name: getattr(request, name) for name in names})
 

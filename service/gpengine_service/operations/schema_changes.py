@@ -1,4 +1,4 @@
-"""A name keeps its meaning, so that whoever asks it for forecasts can trust the numbers."""
+"""Refusing a new version that changes its name's target, kind or units."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,11 +8,13 @@ from gpengine.tables import conversion
 from gpengine.tables.cells import fold
 from gpengine.training import Plan
 from gpengine_service.errors import ConflictError
-from gpengine_service.operations.kinds import kind_change, may_be_rescaled
+from gpengine_service.operations.kind_changes import kind_change, may_be_rescaled
 from gpengine_service.store import Admission, Head
 
 
 def admission(new: Plan, allow_schema_change: bool) -> Admission:
+    """The check for `ModelStore.add` that refuses a schema change, unless that is allowed."""
+
     def admit(head: Head | None) -> None:
         if not allow_schema_change and (change := schema_change(head, new)):
             raise ConflictError(**change.to_dict())
@@ -21,6 +23,7 @@ def admission(new: Plan, allow_schema_change: bool) -> Admission:
 
 
 def schema_change(head: Head | None, new: Plan) -> Notice | None:
+    """The problem that lists how a plan differs from the name's newest version, if it does."""
     if head is None or not (changes := list(_changes(head, new))):
         return None
     return Notice(
@@ -50,7 +53,7 @@ def _changes(head: Head, planned: Plan) -> Iterator[str]:
 
 
 def _is_same_unit(one: str | None, other: str | None) -> bool:
-    """`h` and `hour` are."""
+    """Whether two spellings mean the same unit, as `h` and `hour` do."""
     if one == other or one is None or other is None:
         return one == other
     try:

@@ -1,4 +1,4 @@
-"""When a later version may have another kind: if it was only inferred, and keeps its scale."""
+"""Whether a new version may change its target's kind: only an inferred one, on the same scale."""
 
 import numpy as np
 
@@ -12,12 +12,12 @@ NEARLY_FRACTIONS = (-0.5, 2.0)
 
 
 def may_be_rescaled(before: str, after: str) -> bool:
-    """An amount may lie within 0 to 1 or far beyond, so its kind says nothing of its scale."""
+    """Whether the results' scale may differ: the kinds do, or are `amount`, which has no scale."""
     return before != after or before == "amount"
 
 
 def kind_change(old: Space, new: Space) -> str | None:
-    """What would mislead those who read the name's figures, if anything."""
+    """A description of any change in kind or scale that would mislead the name's users."""
     before, after = old.dataset.schema.target.kind, new.dataset.schema.target.kind
     kinds, changed = {before, after}, f"the kind was {before} and would be {after}"
     if old.options.kind != "auto" or old.options.trials is not None:
@@ -42,7 +42,7 @@ def _jumps(small: Array, large: Array, lowest: float, highest: float) -> bool:
 
 
 def _typical(results: Array) -> float:
-    """Zeros are the same on any scale, and results that are all zero are taken as 0 or 1."""
+    """The median size of the results that aren't zero, or 1 if all are."""
     return float(np.median(np.abs(results[results != 0]))) if results.any() else 1.0
 
 

@@ -1,4 +1,4 @@
-"""Deciding whether a job may go on, and whether it gets another attempt."""
+"""The timeouts, memory limit and retries of jobs."""
 
 import logging
 
@@ -12,20 +12,21 @@ logger = logging.getLogger(__name__)
 LEAST_START_SECONDS = 60
 
 
-class Referee:
-    """While the store is down, every job gets the benefit of the doubt."""
+class JobPolicy:
+    """Decides whether a job may go on or be tried again. While the store is down, it may."""
 
     def __init__(self, jobs: JobStore, settings: Settings) -> None:
         self._jobs = jobs
         self._settings = settings
 
     def is_wanted(self, job: Job) -> bool:
+        """Whether the job is still unfinished in the store, and so neither done nor deleted."""
         try:
             return self._jobs.is_unfinished(job)
         except UnavailableError:
             return True
 
-    def late_start(self, seconds: float) -> str | None:
+    def start_timeout(self, seconds: float) -> str | None:
         """The reason to give up on a process that hasn't begun its job after this long, if any."""
         if seconds > (most_seconds := max(self._settings.fit_seconds, LEAST_START_SECONDS)):
             return (
@@ -34,8 +35,8 @@ class Referee:
             )
         return None
 
-    def breach(self, seconds: float, resident_bytes: int) -> str | None:
-        """The limit that a running job has passed, if any."""
+    def exceeded_limit(self, seconds: float, resident_bytes: int) -> str | None:
+        """A message about the time or memory limit that a running job has passed, if any."""
         if seconds > (most_seconds := self._settings.fit_seconds):
             return (
                 f"The work ran past its time limit of {most_seconds:g} seconds. "
@@ -49,7 +50,7 @@ class Referee:
         return None
 
     def should_retry(self, job: Job, reason: str) -> bool:
-        """For a job whose process has gone. After its last attempt it is marked as failed."""
+        """Count a crash, and say whether the job has attempts left. If not, mark it as failed."""
         attempts = self._settings.fit_attempts
         try:
             if (crashes := self._jobs.count_crash(job)) is None:

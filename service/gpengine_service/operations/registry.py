@@ -1,4 +1,4 @@
-"""Finding, loading and deleting stored models."""
+"""The model registry: finding, loading and deleting stored models."""
 
 import reprlib
 
@@ -17,6 +17,7 @@ _quoting.maxstring = 120
 
 
 def find(store: ModelStore, text: str) -> ModelRecord:
+    """The model that a reference such as `name@3` means, or else a 404."""
     if (ref := Ref.parse(text)) and (record := store.find(ref)):
         return record
     raise _missing(store, text)
@@ -38,7 +39,10 @@ def load(store: ModelStore, limits: Limits, model_id: str) -> gpengine.Model:
 
 
 async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Model]:
-    """The store is asked every time, so a deleted or superseded model is never served."""
+    """The ready model that a reference means, from the cache.
+
+    The store resolves the reference each time, so a deleted or superseded model is never served.
+    """
     if backend.database.is_remote:
         identity = await to_thread.run_sync(backend.store.resolve, text)
     else:
@@ -50,6 +54,7 @@ async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Mo
 
 
 async def delete(backend: Backend, text: str) -> None:
+    """Delete one version, stop its jobs, and erase it from the cache and the database's files."""
     record = await to_thread.run_sync(find, backend.store, text)
     if (ref := Ref.parse(text)) and not ref.is_exact:
         raise RequestError(
@@ -70,7 +75,7 @@ def unknown(text: str) -> NotFoundError:
 
 
 def _missing(store: ModelStore, text: str) -> NotFoundError:
-    """If only the part after the @ is wrong, it says what the name does have."""
+    """The 404 for a reference. If the name exists, it says which versions or aliases do."""
     ref = Ref.parse(text)
     if not (ref and ref.name and (newest := store.newest(1, before=None, name=ref.name))):
         return unknown(text)
