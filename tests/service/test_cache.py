@@ -26,7 +26,7 @@ def loads_for(requests, most_bytes):
     return "".join(loaded)
 
 
-def test_the_least_recently_used_model_makes_room():
+def test_the_least_recently_used_model_is_evicted():
     assert loads_for("abacab", 2.5 * MEGABYTE) == "abcb"
 
 
@@ -35,7 +35,18 @@ def test_requests_at_once_share_a_load():
 
 
 def test_a_model_over_the_bound_stays_until_another_is_wanted():
-    assert loads_for("aaba", 0) == "aba"
+    assert loads_for("aaba", 0) == loads_for("aaba", MEGABYTE / 2) == "aba"
+
+
+def test_a_discarded_model_is_loaded_again():
+    async def ask():
+        cache = ModelCache(lambda _model_id: SimpleNamespace(nbytes=1), MEGABYTE)
+        cache.put("a", first := SimpleNamespace(nbytes=1))
+        assert await cache.get("a") is first
+        cache.discard("a")
+        assert await cache.get("a") is not first
+
+    asyncio.run(ask())
 
 
 def test_a_failed_load_is_tried_again():

@@ -32,6 +32,7 @@ def parsed(shape, reply):
 def test_suggestions_are_the_librarys(ask, model):
     fields = {"n": 3, "bounds": {"dmso_pct": [1, 5]}, "fixed": {"lab": "A"}, "pending": [ROW]}
     served = parsed(SHAPES["suggest"].reply, ask("/suggest", **fields)).suggestions
+    assert len(served) == 3
     assert [each.row for each in served] == model.suggest(**fields).rows
     assert all(1 <= each.row["dmso_pct"] <= 5 and each.row["lab"] == "A" for each in served)
 

@@ -46,7 +46,7 @@ def test_the_examples_run_as_they_are_from_the_top_down(tmp_path):
 def test_every_reference_in_the_document_resolves(server):
     document = server.get("/openapi.json").json()
     known = {f"#/components/schemas/{name}" for name in document["components"]["schemas"]}
-    assert set(re.findall(r'"\$ref": "(.*?)"', json.dumps(document))) <= known
+    assert set(re.findall(r'"\$ref": "(.*?)"', json.dumps(document))) == known
     assert "#/components/schemas/HTTPValidationError" not in known
 
 
@@ -67,6 +67,8 @@ def test_the_manual_has_every_route_and_field(server):
 
 def test_the_manual_has_every_code_that_the_service_raises():
     source = "".join(path.read_text("utf-8") for path in PROJECT.glob("service/*/[aos]*/**/*.py"))
-    raised = set(re.findall(r'(?:Error\(\s*|Notice\(\s*|"code": )"([a-z_]+)",', source))
-    assert {"model_has_alias", "schema_changed", "version_skipped"} <= raised
+    raised = set(
+        re.findall(r'(?:Error\(\s*|Notice\(\s*|"code": |_plain\(\w+, )"([a-z_]+)",', source)
+    )
+    assert {"model_has_alias", "schema_changed", "version_skipped", "unknown_route"} <= raised
     assert [code for code in raised if f"`{code}`" not in MANUAL] == []

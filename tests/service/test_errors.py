@@ -15,22 +15,26 @@ from tests.service.harness import CURVE, PLAIN, codes, errors_of
 
 JSON = {"Content-Type": "application/json"}
 ROW = {"lab": "A", "temp_c": 37, "dmso_pct": 1}
+OTHER_ROW = ROW | {"lab": "B"}
 ODD_VALUES = [
     *(None, True, -1, 0, 1e308, 1e-320, 10**400, float("nan"), float("inf")),
     *("", "\0", "a\r\nb", "é" * 5000, [], [None], [[]], [1e308], ["lab", "lab"], {}, {"x": {}}),
 ]
+TABLE_ROUTES = ["POST /models", "POST /predict", "POST /samples"]
+JSON_ROUTES = ["POST /suggest", "POST /plot", "PUT /models/viability/aliases/a"]
 
 
 def unanswered(server, route, bodies, method="POST", **headers):
-    """The bodies that got neither an answer nor a proper refusal."""
-
-    def is_answered(body):
-        # json.dumps writes NaN and Infinity, as many clients do, where httpx refuses to.
-        sent = JSON | {"Connection": "close"} | headers
-        reply = server.request(method, route, content=json.dumps(body), headers=sent)
-        return reply.is_success or (reply.is_client_error and errors_of(reply, reply.status_code))
-
-    return [ascii(body)[-200:] for body in bodies if not is_answered(body)]
+    """The bodies that got neither an answer nor a proper refusal. Some must be answered."""
+    sent = JSON | {"Connection": "close"} | headers
+    # json.dumps writes NaN and Infinity, as many clients do, where httpx refuses to.
+    replies = [server.request(method, route, content=json.dumps(b), headers=sent) for b in bodies]
+    assert any(reply.is_success for reply in replies), replies[0].text
+    return [
+        ascii(body)[-200:]
+        for body, reply in zip(bodies, replies, strict=True)
+        if not (reply.is_success or (reply.is_client_error and errors_of(reply, reply.status_code)))
+    ]
 
 
 def test_an_unknown_route_or_method_is_a_problem(server):
@@ -55,7 +59,7 @@ def test_an_unknown_model_is_a_404(server, ref):
         assert codes(errors_of(reply, 404)) == ["unknown_model"]
 
 
-@pytest.mark.parametrize("route", ["/models", "/predict", "/samples"])
+@pytest.mark.parametrize("route", TABLE_ROUTES + JSON_ROUTES)
 @pytest.mark.parametrize(
     ("body", "code"),
     [
@@ -69,7 +73,14 @@ def test_an_unknown_model_is_a_404(server, ref):
     ],
 )
 def test_a_malformed_body_is_a_422(server, route, body, code):
-    assert codes(errors_of(server.post(route, content=body, headers=JSON), 422)) == [code]
+    reply = server.request(*route.split(), content=body, headers=JSON)
+    assert codes(errors_of(reply, 422)) == [code]
+
+
+def test_faults_are_counted_when_there_are_too_many_to_list(server):
+    units = dict.fromkeys(map(str, range(6000)))
+    reply = server.post("/predict", json={"model": "a", "rows": [], "units": units} | units)
+    assert (codes(errors_of(reply, 422)), reply.json()["total"]) == (["invalid_body"], 12_000)
 
 
 @pytest.mark.parametrize("route", ["/models", "/models/validate", "/predict", "/samples"])
@@ -89,22 +100,24 @@ def test_an_empty_body_is_called_that(server, route, media_type, code):
     assert "body is empty" in error["message"]
 
 
-def test_millions_of_rows_are_refused_unparsed(server):
+@pytest.mark.parametrize("route", TABLE_ROUTES + JSON_ROUTES)
+def test_millions_of_rows_are_refused_unparsed(server, route):
     cut_short = b'{"rows": [' + b"{}," * 2_000_000
-    reply = server.post("/predict", content=cut_short, headers=JSON)
+    reply = server.request(*route.split(), content=cut_short, headers=JSON)
     assert codes(errors_of(reply, 413)) == ["too_many_rows"]
 
 
-def test_json_may_start_with_a_byte_order_mark(server, viability):
-    body = json.dumps({"model": "viability", "rows": [ROW]}).encode("utf-8-sig")
+@pytest.mark.parametrize(("route", "fields"), [("/predict", {"rows": [ROW]}), ("/plot", {})])
+def test_json_may_start_with_a_byte_order_mark(server, viability, route, fields):
+    body = json.dumps({"model": "viability"} | fields).encode("utf-8-sig")
     headers = {"Content-Type": "Application/JSON; charset=utf-8"}
-    assert server.post("/predict", content=body, headers=headers).status_code == 200
+    assert server.post(route, content=body, headers=headers).status_code == 200
 
 
-@pytest.mark.parametrize("route", ["/models", "/models/import", "/predict", "/samples"])
+@pytest.mark.parametrize("route", ["POST /models/import", *TABLE_ROUTES, *JSON_ROUTES])
 def test_another_media_type_is_a_415_that_says_what_to_send(server, route):
-    for reply in (server.post(route, content=b"{}"), server.post(route, data={"a": "b"})):
-        (error,) = errors_of(reply, 415)
+    for body in ({"content": b"{}"}, {"data": {"a": "b"}}):
+        (error,) = errors_of(server.request(*route.split(), **body), 415)
         assert "curl" in error["message"]
 
 
@@ -129,6 +142,7 @@ def test_a_faulty_query_is_named(server, query):
     [
         ("/predict", SHAPES["predict"].request, {"model": "viability", "rows": [ROW]}),
         ("/samples", SHAPES["sample"].request, {"model": "viability", "rows": [ROW]}),
+        ("/compare", SHAPES["compare"].request, {"model": "viability", "a": ROW, "b": OTHER_ROW}),
         ("/models", FitRequest, {"target": "y", "rows": CURVE} | PLAIN),
         ("/models/validate", FitRequest, {"target": "y", "rows": CURVE}),
     ],
@@ -165,4 +179,4 @@ def test_no_value_breaks_added_rows_or_an_alias(server):
     bodies += [{"rows": [CURVE[0] | {column: value}]} for column in "xy" for value in ODD_VALUES]
     assert unanswered(server, "/models/odd/observations", bodies) == []
     bodies = [{field: value} for field in AliasRequest.model_fields for value in ODD_VALUES]
-    assert unanswered(server, "/models/odd/aliases/a", bodies, "PUT") == []
+    assert unanswered(server, "/models/odd/aliases/a", [*bodies, {"version": 1}], "PUT") == []

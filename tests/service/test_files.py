@@ -56,7 +56,8 @@ def test_a_raw_body_gives_the_same_model_as_json(server, curve, media_type, cont
 
 def test_the_query_carries_lists_and_a_sheet(server):
     book = workbook(first=CURVE[:3], second=CURVE)
-    errors_of(send(server, "/models", book, XLSX, target="y"), 422)
+    (error,) = errors_of(send(server, "/models", book, XLSX, target="y"), 422)
+    assert "second" in error["message"]
     reply = send(server, "/models", book, XLSX, target="y", sheet="second", exclude_rows=[1, 6])
     assert (reply.json()["n_rows"], reply.json()["features"][0]["max"]) == (4, 5)
 
@@ -171,9 +172,11 @@ def test_no_text_in_the_query_breaks_the_service(server, curve, route, valid, sh
         '{"x": "\\ud800"}',
         ["a", "a"],
     ]
+    assert send(server, route, CURVE_CSV, None, XLSX, **valid).status_code == 200
     for fields in (valid | {field: text} for field in shape.model_fields for text in texts):
         reply = server.post(route, params=fields, content=CURVE_CSV, headers={"Accept": XLSX})
         assert reply.status_code < 500, ascii(fields)[:200]
+        assert reply.is_success or errors_of(reply, reply.status_code)
 
 
 def test_fields_beside_a_json_body_are_not_ignored(server, curve):
@@ -194,6 +197,10 @@ def test_fields_beside_a_json_body_are_not_ignored(server, curve):
         (f"text/*, {CSV};q=0", TSV, TSV),
         ("text/html, image/gif, *; q=.2, */*; q=.2", JSON, CSV),
         ("text/csv;q=nan", CSV, CSV),
+        (f"{CSV}, {XLSX}", CSV, CSV),
+        ("text/*, application/*", CSV, CSV),
+        ("application/csv", CSV, CSV),
+        ("nonsense, text/tsv", TSV, TSV),
     ],
 )
 def test_accept_chooses_the_format(server, curve, accept, from_predict, from_data):
@@ -207,8 +214,9 @@ def test_accept_chooses_the_format(server, curve, accept, from_predict, from_dat
     assert [r.headers["vary"] for r in replies] == ["Accept", "Accept"]
 
 
-def test_no_acceptable_format_is_a_406(server, curve):
-    reply = server.get("/models/curve/data", headers={"Accept": "application/xml"})
+@pytest.mark.parametrize("accept", ["application/xml", "*/*;q=0", "nonsense"])
+def test_no_acceptable_format_is_a_406(server, curve, accept):
+    reply = server.get("/models/curve/data", headers={"Accept": accept})
     assert codes(errors_of(reply, 406)) == ["not_acceptable"]
 
 
