@@ -56,7 +56,7 @@ def run_worker(settings: Settings, database_url: SecretStr) -> None:
 
         database.migrate()
         jobs = JobStore(database)
-        pool = _pool(settings, JobPolicy(jobs, settings))
+        pool = WorkerPool(partial(Worker, settings), JobPolicy(jobs, settings), settings.workers)
         asyncio.run(Consumer(pool, jobs, connection_parameters(database_url)).run())
 
 
@@ -64,8 +64,5 @@ def _runner(settings: Settings, database: Database) -> Runner:
     policy = JobPolicy(JobStore(database), settings)
     if database.is_remote:
         return DistributedRunner(policy)
-    return EmbeddedRunner(_pool(settings, policy), policy, FitStore(database))
-
-
-def _pool(settings: Settings, policy: JobPolicy) -> WorkerPool:
-    return WorkerPool(partial(Worker, settings), policy, settings.workers)
+    pool = WorkerPool(partial(Worker, settings), policy, settings.workers)
+    return EmbeddedRunner(pool, policy, FitStore(database))

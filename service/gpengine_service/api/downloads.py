@@ -29,7 +29,10 @@ def attachment(model: Identity, ending: str) -> dict[str, str]:
 def spooled_reply(
     write: Callable[[BinaryIO], object], media_type: str, headers: dict[str, str]
 ) -> Response:
-    """Write a whole file and then stream it, so that a fault in its last row is still a 422."""
+    """Write a whole file and then stream it, so that a fault in its last row is still a 422.
+
+    `write` may add to `headers`.
+    """
     with ExitStack() as on_failure:
         spool = cast(BinaryIO, on_failure.enter_context(SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)))
         write(spool)

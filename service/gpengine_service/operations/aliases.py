@@ -11,8 +11,7 @@ def point(backend: Backend, name: str, alias: str, version: int) -> ModelRecord:
     if not is_alias(alias):
         raise RequestError("invalid_alias", ALIAS_RULE)
     ref = f"{name}@{version}"
-    model = registry.find(backend.store, ref)
-    registry.require_ready(model)
+    model = registry.find_ready(backend.store, ref)
     if not backend.aliases.point(alias, model):  # deleted since it was found
         raise registry.unknown(ref)
     return registry.find(backend.store, ref)

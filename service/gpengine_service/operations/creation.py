@@ -36,15 +36,10 @@ class IdempotentRequest(NamedTuple):
         return hashlib.sha256(meaning.encode()).hexdigest()
 
 
-class Created(NamedTuple):
-    model: ModelRecord
-    replayed: bool
-
-
 async def create(
     backend: Backend, add: AddModel, idempotent: IdempotentRequest | None, seconds: float
-) -> Created:
-    """Add a model and wait up to `seconds` for its fit. A retry gets the first reply's model."""
+) -> tuple[ModelRecord, bool]:
+    """Add a model and wait up to `seconds` for its fit. Return it, and whether it is a replay."""
 
     def accept() -> tuple[ModelRecord, Receipt | None]:
         model, earlier = _add_once(backend, add, idempotent) if idempotent else (add(None), None)
@@ -58,7 +53,7 @@ async def create(
 
     model, earlier = await to_thread.run_sync(accept)
     if earlier and earlier.answered:
-        return Created(model, replayed=True)
+        return model, True
     # The model is stored. A 503 from here on would have the client upload it a second time.
     with suppress(UnavailableError):
         if seconds and model.status in UNFINISHED:
@@ -66,7 +61,7 @@ async def create(
             model = await to_thread.run_sync(_latest, backend, model)
         if idempotent:
             await to_thread.run_sync(backend.receipts.keep_answer, idempotent.key, model)
-    return Created(model, replayed=earlier is not None)
+    return model, earlier is not None
 
 
 def _add_once(

@@ -15,8 +15,7 @@ from gpengine_service.store import DiagnosticsStore, Job, ModelStore
 
 async def report(backend: Backend, text: str, scale: Scale, seconds: float) -> bytes | None:
     """A model's diagnostics as JSON, or None if they aren't ready within `seconds`."""
-    record = await to_thread.run_sync(registry.find, backend.store, text)
-    registry.require_ready(record)
+    record = await to_thread.run_sync(registry.find_ready, backend.store, text)
     store, job = backend.diagnostics, Job("diagnose", record.id)
     outcome = await to_thread.run_sync(store.outcome, record.id, scale)
     if outcome is None:

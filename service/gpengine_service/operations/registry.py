@@ -23,9 +23,11 @@ def find(store: ModelStore, text: str) -> ModelRecord:
     raise _missing(store, text)
 
 
-def require_ready(model: Identity) -> None:
-    if model.status is not Status.READY:
-        raise not_ready(model)
+def find_ready(store: ModelStore, text: str) -> ModelRecord:
+    """As `find`, but a model that isn't ready is a 409."""
+    if (record := find(store, text)).status is not Status.READY:
+        raise not_ready(record)
+    return record
 
 
 def read_artifact(store: ModelStore, model_id: str) -> bytes:
@@ -49,7 +51,8 @@ async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Mo
         identity = backend.store.resolve(text)
     if identity is None:
         raise await to_thread.run_sync(_missing, backend.store, text)
-    require_ready(identity)
+    if identity.status is not Status.READY:
+        raise not_ready(identity)
     return identity, await backend.cache.get(identity.id)
 
 

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from gpengine_service.store import audit
-from gpengine_service.store.database import Database
+from gpengine_service.store.database import Store
 from gpengine_service.store.names import lock_name
 from gpengine_service.store.records import Identity, Status
 from gpengine_service.store.tables import aliases, models
 
 
-class AliasStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class AliasStore(Store):
     def point(self, alias: str, model: Identity) -> bool:
         """Create or move an alias. False, with nothing changed, if the model is no longer ready."""
         ready = sa.select(models.c.id).where(

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gpengine_service.caller import current_caller
-from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.database import Store, utc_now
 from gpengine_service.store.records import Identity, ModelRecord, Status
 from gpengine_service.store.tables import aliases, audit, models
 
@@ -41,10 +41,7 @@ class Entry:
     details: dict[str, Any]
 
 
-class AuditStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class AuditStore(Store):
     def add(self, action: str, model: Identity, details: dict[str, Any]) -> None:
         """Add an entry in a transaction of its own, for an action that changes nothing else."""
         with self._database.transaction() as connection:

@@ -13,8 +13,7 @@ import sqlalchemy as sa
 
 from gpengine_service.errors import UnavailableError
 from gpengine_service.settings import Settings
-from gpengine_service.store.dialect import Dialect, Insert, Lock, from_later_release
-from gpengine_service.store.records import Job
+from gpengine_service.store.dialect import Dialect, from_later_release
 from gpengine_service.store.scratch import Scratch
 from gpengine_service.store.sqlite import SQLite
 
@@ -29,10 +28,10 @@ class Database:
 
     def __init__(self, source: Settings | BinaryIO) -> None:
         """Open the store that the settings name, or a temporary copy of a backup."""
-        self._dialect = _dialect_for(source)
+        self.dialect = _dialect_for(source)
         self._logged_at = -math.inf
-        self.location = self._dialect.location
-        self.is_remote = not isinstance(self._dialect, SQLite)
+        self.location = self.dialect.location
+        self.is_remote = not isinstance(self.dialect, SQLite)
         """Whether any query may wait on a network, and so must stay off the event loop."""
 
     def migrate(self) -> None:
@@ -40,11 +39,11 @@ class Database:
         # Imported here because fit processes open the database too, and never migrate it.
         from alembic import command, config, util
 
-        self._dialect.prepare()
+        self.dialect.prepare()
         alembic = config.Config()
         alembic.set_main_option("script_location", "gpengine_service.store:migrations")
         with self.transaction() as connection:
-            self._dialect.begin_migration(connection)
+            self.dialect.begin_migration(connection)
             alembic.attributes["connection"] = connection
             try:
                 command.upgrade(alembic, "head")
@@ -55,43 +54,33 @@ class Database:
     def transaction(self) -> Iterator[sa.Connection]:
         """A READ COMMITTED transaction, so lock a row before deciding anything by it."""
         try:
-            with self._dialect.engine.begin() as connection:
+            with self.dialect.engine.begin() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
             raise self._unavailable(error.orig or error) from error
         except sa.exc.TimeoutError as error:  # no connection came free
             raise self._unavailable(error) from error
 
-    def insert(self, table: sa.Table) -> Insert:
-        """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return self._dialect.insert(table)
-
-    def lock(self, connection: sa.Connection, lock: Lock) -> None:
-        self._dialect.lock(connection, lock)
-
-    def enqueue(self, connection: sa.Connection, job: Job) -> None:
-        self._dialect.enqueue(connection, job)
-
     def erase_deleted(self, at_any_size: bool = False) -> None:
         """Erase deleted models from the files. Only with `at_any_size` is a large file rebuilt."""
-        self._dialect.erase_deleted(at_any_size)
-
-    def data_version(self) -> int | None:
-        """A number that changes when any process commits, at a fraction of a query's cost.
-
-        None on PostgreSQL, which has no such thing.
-        """
-        return self._dialect.data_version()
+        self.dialect.erase_deleted(at_any_size)
 
     def close(self) -> None:
-        self._dialect.close()
+        self.dialect.close()
 
     def _unavailable(self, cause: BaseException) -> UnavailableError:
         if time.monotonic() - self._logged_at > LOG_INTERVAL_SECONDS:
             self._logged_at = time.monotonic()
             # Later lines can quote a row.
             logger.warning("The database failed: %s", str(cause).partition("\n")[0])
-        return self._dialect.explain(cause)
+        return self.dialect.explain(cause)
+
+
+class Store:
+    """The base of the classes that each hold the queries on one subject."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
 
 def utc_now() -> datetime:

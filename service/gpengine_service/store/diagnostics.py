@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from gpengine.errors import Notice
-from gpengine_service.store.database import Database
+from gpengine_service.store.database import Store
 from gpengine_service.store.records import Job
 from gpengine_service.store.tables import diagnostics, models
 
@@ -18,10 +18,7 @@ class Outcome(NamedTuple):
     error: dict[str, Any] | None
 
 
-class DiagnosticsStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class DiagnosticsStore(Store):
     def outcome(self, model_id: str, scale: str) -> Outcome | None:
         """The report or the error, or None until there is one."""
         query = sa.select(diagnostics.c.report, diagnostics.c.error).where(
@@ -42,13 +39,13 @@ class DiagnosticsStore:
                     .with_for_update(read=True, key_share=True)  # waits out a deletion under way
                 )
                 added += connection.scalars(
-                    self._database.insert(diagnostics)
+                    self._database.dialect.insert(diagnostics)
                     .from_select(["model_id", "scale", "crashes"], row)
                     .on_conflict_do_nothing()
                     .returning(diagnostics.c.scale)
                 )
             if added:
-                self._database.enqueue(connection, Job("diagnose", model_id))
+                self._database.dialect.enqueue(connection, Job("diagnose", model_id))
 
     def unfinished(self) -> list[str]:
         """The models with a scale that is waiting."""

@@ -30,7 +30,8 @@ class Dialect(Protocol):
     def begin_migration(self, connection: sa.Connection) -> None:
         """Shut out other migrations, and bring the dialect's own tables up to date."""
 
-    def insert(self, table: sa.Table) -> Insert: ...
+    def insert(self, table: sa.Table) -> Insert:
+        """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
 
     def lock(self, connection: sa.Connection, lock: Lock) -> None:
         """Take a lock until the transaction ends. Call it after the transaction's first write."""
@@ -40,7 +41,8 @@ class Dialect(Protocol):
 
     def erase_deleted(self, at_any_size: bool) -> None: ...
 
-    def data_version(self) -> int | None: ...
+    def data_version(self) -> int | None:
+        """A cheap number that changes when any process commits. PostgreSQL has none."""
 
     def explain(self, cause: BaseException) -> UnavailableError:
         """A driver's error, in words that any client may read."""

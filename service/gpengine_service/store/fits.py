@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from gpengine.errors import Notice
-from gpengine_service.store.database import Database
+from gpengine_service.store.database import Store
 from gpengine_service.store.metrics import count_fit
 from gpengine_service.store.records import UNFINISHED, Status
 from gpengine_service.store.tables import models, payloads
@@ -18,10 +18,7 @@ _IS_UNFINISHED = models.c.status.in_(UNFINISHED)
 _UNFINISHED_IDS = sa.select(models.c.id).where(_IS_UNFINISHED).order_by(models.c.position)
 
 
-class FitStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class FitStore(Store):
     def unfinished(self) -> list[str]:
         """The ids of the models that are queued or fitting, oldest first."""
         with self._database.transaction() as connection:

@@ -51,4 +51,4 @@ class JobStore:
             deferred = queue.deferred(connection)
             for job in unfinished:
                 if job not in deferred:
-                    self._database.enqueue(connection, job)
+                    self._database.dialect.enqueue(connection, job)

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from gpengine_service.errors import ConflictError, NotFoundError, RequestError
 from gpengine_service.store import audit
-from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.database import Store, utc_now
 from gpengine_service.store.tables import api_keys
 
 # So that a secret scanner, or a person, can tell what it is.
@@ -52,10 +52,7 @@ def digest_of(secret: bytes) -> str:
     return hashlib.sha256(secret).hexdigest()
 
 
-class KeyStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class KeyStore(Store):
     def create(self, name: str, scope: KeyScope) -> str:
         """Make a key, and return its secret, which can't be read again."""
         if not _NAME.fullmatch(name):
@@ -90,7 +87,7 @@ class KeyStore:
 
     def _insert(self, name: str, scope: KeyScope) -> str | None:
         secret = KEY_PREFIX + secrets.token_hex(32)
-        adding = self._database.insert(api_keys).values(
+        adding = self._database.dialect.insert(api_keys).values(
             name=name, scope=scope.value, digest=digest_of(secret.encode()), created_at=utc_now()
         )
         unless_taken = adding.on_conflict_do_nothing().returning(api_keys.c.name)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.database import Database, Store, utc_now
 from gpengine_service.store.records import Status
 from gpengine_service.store.tables import models, timings
 
@@ -33,10 +33,7 @@ class MetricSnapshot(NamedTuple):
     buckets: list[Bucket]
 
 
-class MetricStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class MetricStore(Store):
     def add(self, buckets: Iterable[Bucket]) -> None:
         with self._database.transaction() as connection:
             _add(self._database, connection, buckets)
@@ -63,7 +60,7 @@ def count_fit(
 
 
 def _add(database: Database, connection: sa.Connection, buckets: Iterable[Bucket]) -> None:
-    insert = database.insert(timings)
+    insert = database.dialect.insert(timings)
     sums = {name: timings.c[name] + insert.excluded[name] for name in ("events", "seconds")}
     adding = insert.on_conflict_do_update(index_elements=list(timings.primary_key), set_=sums)
     # In one order, so that two processes can't deadlock.

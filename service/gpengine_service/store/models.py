@@ -68,9 +68,9 @@ class ModelStore:
             version = take_version(self._database, connection, name)
             lineage = admit(_head(connection, name, among, partial(_payload, connection, _EITHER)))
             if not artifact:
-                self._database.lock(connection, Lock.QUEUE)
+                self._database.dialect.lock(connection, Lock.QUEUE)
                 self._check_capacity(connection)
-                self._database.enqueue(connection, Job("fit", model_id))
+                self._database.dialect.enqueue(connection, Job("fit", model_id))
             connection.execute(
                 models.insert().values(
                     id=model_id,
@@ -117,7 +117,7 @@ class ModelStore:
         On SQLite an answer is cached until the next commit by any process, so it is never stale,
         and this must be called from one thread only.
         """
-        if (mark := self._database.data_version()) is None:
+        if (mark := self._database.dialect.data_version()) is None:
             return self._identify(text)
         if mark != self._resolved_at:
             self._resolved, self._resolved_at = {}, mark

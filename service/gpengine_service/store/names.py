@@ -13,7 +13,7 @@ from gpengine_service.store.tables import names
 def take_version(database: Database, connection: sa.Connection, name: str) -> int:
     """Lock a name, and take its next version number."""
     connection.execute(
-        database.insert(names)
+        database.dialect.insert(names)
         .values(name=name, last_version=1)
         .on_conflict_do_update(
             index_elements=[names.c.name], set_={"last_version": names.c.last_version + 1}

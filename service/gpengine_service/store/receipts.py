@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from gpengine_service.caller import current_caller
 from gpengine_service.errors import ConflictError
 from gpengine_service.store import tombstone
-from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.database import Store, utc_now
 from gpengine_service.store.records import UNFINISHED, ModelRecord, Status
 from gpengine_service.store.tables import receipts
 
@@ -33,10 +33,7 @@ class Receipt(NamedTuple):
     answered: bool
 
 
-class ReceiptStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class ReceiptStore(Store):
     def find(self, key: str) -> Receipt | None:
         query = sa.select(receipts).where(_is_callers(key), receipts.c.expires_at > utc_now())
         with self._database.transaction() as connection:

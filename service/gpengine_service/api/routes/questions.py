@@ -30,8 +30,6 @@ from gpengine_service.store import Identity
 
 router = APIRouter(responses=openapi.problems(404, 409, 413, 415, 422))
 
-PREDICT = QUESTIONS["predict"]
-
 
 @dataclass(frozen=True)
 class Asked:
@@ -84,7 +82,7 @@ class Asked:
 async def predict(request: Request) -> Response:
     """If `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these as columns."""
     format = preferred_format(request, "json")
-    asked = await Asked.with_rows(request, PREDICT)
+    asked = await Asked.with_rows(request, QUESTIONS["predict"])
     if format != "json":
         return await to_thread.run_sync(_table_reply, asked, format)
     asked.fields.pop("prefix", None)
@@ -92,21 +90,19 @@ async def predict(request: Request) -> Response:
 
 
 def _table_reply(asked: Asked, format: Any) -> Response:
-    identity, counts = asked.identity, {}
+    identity = asked.identity
+    headers = VARY | attachment(identity, f"-predictions.{format}")
 
     def write(out: BinaryIO) -> None:
         name = f"{identity.name}@{identity.version}"
         if check := asked.model.predict_file(
             out=out, format=format, model_name=name, **asked.fields
         ):
-            counts["X-Check"] = json.dumps(check.to_dict())
+            headers["X-Check"] = json.dumps(check.to_dict())
         out.seek(0)
         asked.record(lambda: hashlib.file_digest(cast(BufferedIOBase, out), "sha256"))
 
-    headers = VARY | attachment(identity, f"-predictions.{format}")
-    reply = spooled_reply(write, MEDIA_TYPES[format], headers)
-    reply.headers.update(counts)
-    return reply
+    return spooled_reply(write, MEDIA_TYPES[format], headers)
 
 
 def _add_route(question: Question[..., Any], **own: Any) -> None:

@@ -32,8 +32,7 @@ ZIP = "application/zip"
 def download_a_model(request: Request, ref: Reference) -> Response:
     """The saved model, for `gpengine.load` or /models/import. It holds the training table."""
     store = backend_of(request).store
-    record = registry.find(store, ref)
-    registry.require_ready(record)
+    record = registry.find_ready(store, ref)
     saved = registry.read_artifact(store, record.id)
     return Response(saved, media_type=ZIP, headers=attachment(record, ".zip"))
 

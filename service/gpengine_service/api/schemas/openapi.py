@@ -12,6 +12,7 @@ from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
 from gpengine_service.api.problems import MEDIA_TYPE
 from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.replies import Problem
+from gpengine_service.store.keys import KeyScope
 
 DESCRIPTION = (
     "Upload a lab's table of experiments, and get forecasts and draws with their uncertainty. "
@@ -111,19 +112,15 @@ def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _declare_keys(document: dict[str, Any]) -> None:
-    """Add the security schemes and scopes, which FastAPI can't see in a middleware."""
-    document["components"]["securitySchemes"] = _SCHEMES
-    for path, operations in document["paths"].items():
-        for method, operation in operations.items():
-            scope = scope_for(method.upper(), path)
-            refusals = problems(401, 403, 503) if scope else problems(403)
-            replies = {str(status): reply for status, reply in refusals.items()}
-            operation["responses"] = dict(sorted((replies | operation["responses"]).items()))
-            if scope:
-                operation["security"] = [{scheme: [scope.value]} for scheme in _SCHEMES]
-                note = f"A key needs the scope `{scope}`."
-                operation["description"] = f"{operation.get('description', '')}\n\n{note}"
+def _declare_scope(operation: dict[str, Any], scope: KeyScope | None) -> None:
+    """Add a route's need for a key, and its refusals, which FastAPI can't see in a middleware."""
+    refusals = problems(401, 403, 503) if scope else problems(403)
+    replies = {str(status): reply for status, reply in refusals.items()}
+    operation["responses"] = dict(sorted((replies | operation["responses"]).items()))
+    if scope:
+        operation["security"] = [{scheme: [scope.value]} for scheme in _SCHEMES]
+        note = f"A key needs the scope `{scope}`."
+        operation["description"] = f"{operation.get('description', '')}\n\n{note}"
 
 
 def complete_openapi(app: FastAPI) -> None:
@@ -134,17 +131,15 @@ def complete_openapi(app: FastAPI) -> None:
         document = generate()
         if "securitySchemes" in document["components"]:  # FastAPI keeps the completed one
             return document
-        _declare_keys(document)
+        document["components"]["securitySchemes"] = _SCHEMES
         components = document["components"]["schemas"]
         components["Problem"] = Problem.model_json_schema(ref_template=_COMPONENT)
-        bodies = [
-            body["schema"]
-            for path in document["paths"].values()
-            for operation in path.values()
-            for body in operation.get("requestBody", {}).get("content", {}).values()
-        ]
-        for schema in (components["Problem"], *bodies):
-            components.update(schema.pop("$defs", {}))
+        components.update(components["Problem"].pop("$defs"))
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
+                _declare_scope(operation, scope_for(method.upper(), path))
+                for body in operation.get("requestBody", {}).get("content", {}).values():
+                    components.update(body["schema"].pop("$defs", {}))
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]
