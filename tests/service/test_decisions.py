@@ -32,6 +32,7 @@ def parsed(shape, reply):
 def test_suggestions_are_the_librarys(ask, model):
     fields = {"n": 3, "bounds": {"dmso_pct": [1, 5]}, "fixed": {"lab": "A"}, "pending": [ROW]}
     served = parsed(SHAPES["suggest"].reply, ask("/suggest", **fields)).suggestions
+    assert len(served) == 3
     assert [each.row for each in served] == model.suggest(**fields).rows
     assert all(1 <= each.row["dmso_pct"] <= 5 and each.row["lab"] == "A" for each in served)
 
@@ -54,7 +55,7 @@ def test_check_flags_the_odd_result(ask):
     rows = [ROW | {"viability": 0.2}, ROW | {"viability": 0.87}, ROW]
     reply = parsed(PredictReply, ask("/predict", rows=rows, check=True))
     assert [each.outside_interval for each in reply.predictions] == [True, False, None]
-    assert reply.check.model_dump() == {"checked": 2, "flagged": 1, "expected": pytest.approx(0.1)}
+    assert reply.check.to_dict() == {"checked": 2, "flagged": 1, "expected": pytest.approx(0.1)}
 
 
 def test_check_adds_columns_to_a_table(server, viability):

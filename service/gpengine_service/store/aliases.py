@@ -6,18 +6,15 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from gpengine_service.store import audit
-from gpengine_service.store.database import Database
+from gpengine_service.store.database import Store
 from gpengine_service.store.names import lock_name
 from gpengine_service.store.records import Identity, Status
 from gpengine_service.store.tables import aliases, models
 
 
-class AliasStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class AliasStore(Store):
     def point(self, alias: str, model: Identity) -> bool:
-        """False, with nothing changed, unless the model is still there and ready."""
+        """Create or move an alias. False, with nothing changed, if the model is no longer ready."""
         ready = sa.select(models.c.id).where(
             models.c.id == model.id, models.c.status == Status.READY
         )
@@ -33,7 +30,7 @@ class AliasStore:
             return True
 
     def remove(self, name: str, alias: str) -> bool:
-        """False if there was no such alias."""
+        """Remove an alias. False if there was none."""
         with self._database.transaction() as connection:
             lock_name(connection, name)
             audit.record_alias_removal(connection, name, alias)
@@ -41,6 +38,7 @@ class AliasStore:
 
 
 def aliases_of(connection: sa.Connection, model_ids: Sequence[str]) -> defaultdict[str, list[str]]:
+    """The aliases that point to each of these models."""
     query = sa.select(aliases).where(aliases.c.model_id.in_(model_ids))
     found = defaultdict(list)
     # Sorted here, since each database has its own collation.

@@ -13,24 +13,25 @@ import sqlalchemy as sa
 
 from gpengine_service.errors import UnavailableError
 from gpengine_service.settings import Settings
-from gpengine_service.store.dialect import Dialect, Insert, Lock, from_later_release
-from gpengine_service.store.records import Job
+from gpengine_service.store.dialect import Dialect, from_later_release
 from gpengine_service.store.scratch import Scratch
 from gpengine_service.store.sqlite import SQLite
 
 logger = logging.getLogger(__name__)
 
 # In an outage every request fails alike, and one line of the log says as much as a thousand.
-COMPLAINT_INTERVAL_SECONDS = 10
+LOG_INTERVAL_SECONDS = 10
 
 
 class Database:
+    """The connections to either kind of database. A driver's error becomes `UnavailableError`."""
+
     def __init__(self, source: Settings | BinaryIO) -> None:
-        """The store that the settings name, or a passing copy of a backup."""
-        self._dialect = _dialect_for(source)
-        self._complained_at = -math.inf
-        self.location = self._dialect.location
-        self.is_remote = not isinstance(self._dialect, SQLite)
+        """Open the store that the settings name, or a temporary copy of a backup."""
+        self.dialect = _dialect_for(source)
+        self._logged_at = -math.inf
+        self.location = self.dialect.location
+        self.is_remote = not isinstance(self.dialect, SQLite)
         """Whether any query may wait on a network, and so must stay off the event loop."""
 
     def migrate(self) -> None:
@@ -38,11 +39,11 @@ class Database:
         # Imported here because fit processes open the database too, and never migrate it.
         from alembic import command, config, util
 
-        self._dialect.prepare()
+        self.dialect.prepare()
         alembic = config.Config()
         alembic.set_main_option("script_location", "gpengine_service.store:migrations")
         with self.transaction() as connection:
-            self._dialect.begin_migration(connection)
+            self.dialect.begin_migration(connection)
             alembic.attributes["connection"] = connection
             try:
                 command.upgrade(alembic, "head")
@@ -51,49 +52,39 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        """Each statement sees every earlier commit, so lock a thing before deciding by it."""
+        """A READ COMMITTED transaction, so lock a row before deciding anything by it."""
         try:
-            with self._dialect.engine.begin() as connection:
+            with self.dialect.engine.begin() as connection:
                 yield connection
         except sa.exc.DBAPIError as error:
             raise self._unavailable(error.orig or error) from error
         except sa.exc.TimeoutError as error:  # no connection came free
             raise self._unavailable(error) from error
 
-    def insert(self, table: sa.Table) -> Insert:
-        """An INSERT that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return self._dialect.insert(table)
-
-    def lock(self, connection: sa.Connection, lock: Lock) -> None:
-        self._dialect.lock(connection, lock)
-
-    def enqueue(self, connection: sa.Connection, job: Job) -> None:
-        self._dialect.enqueue(connection, job)
-
-    def erase_deleted(self, at_any_cost: bool = False) -> None:
-        """Clear the files of what deletions left in them. `at_any_cost` is for start-up."""
-        self._dialect.erase_deleted(at_any_cost)
-
-    def change_mark(self) -> int | None:
-        """A number that changes when any process commits, at a fraction of a query's cost.
-
-        None on PostgreSQL, which has no such thing.
-        """
-        return self._dialect.change_mark()
+    def erase_deleted(self, at_any_size: bool = False) -> None:
+        """Erase deleted models from the files. Only with `at_any_size` is a large file rebuilt."""
+        self.dialect.erase_deleted(at_any_size)
 
     def close(self) -> None:
-        self._dialect.close()
+        self.dialect.close()
 
     def _unavailable(self, cause: BaseException) -> UnavailableError:
-        if time.monotonic() - self._complained_at > COMPLAINT_INTERVAL_SECONDS:
-            self._complained_at = time.monotonic()
+        if time.monotonic() - self._logged_at > LOG_INTERVAL_SECONDS:
+            self._logged_at = time.monotonic()
             # Later lines can quote a row.
             logger.warning("The database failed: %s", str(cause).partition("\n")[0])
-        return self._dialect.explain(cause)
+        return self.dialect.explain(cause)
+
+
+class Store:
+    """The base of the classes that each hold the queries on one subject."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
 
 def utc_now() -> datetime:
-    """Without its zone, as the columns hold it."""
+    """The time in UTC, without its zone, as the columns hold it."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -113,5 +104,5 @@ def _dialect_for(source: Settings | BinaryIO) -> Dialect:
 
 
 def _strict_json(value: object) -> str:
-    """PostgreSQL refuses NaN and Infinity. They become null, as they do in a reply."""
+    """JSON with null for NaN and Infinity, which PostgreSQL refuses."""
     return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))

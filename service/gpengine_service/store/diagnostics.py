@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from gpengine.errors import Notice
-from gpengine_service.store.database import Database
+from gpengine_service.store.database import Store
 from gpengine_service.store.records import Job
 from gpengine_service.store.tables import diagnostics, models
 
@@ -18,12 +18,9 @@ class Outcome(NamedTuple):
     error: dict[str, Any] | None
 
 
-class DiagnosticsStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class DiagnosticsStore(Store):
     def outcome(self, model_id: str, scale: str) -> Outcome | None:
-        """None until there is one."""
+        """The report or the error, or None until there is one."""
         query = sa.select(diagnostics.c.report, diagnostics.c.error).where(
             diagnostics.c.model_id == model_id, diagnostics.c.scale == scale, ~_WAITING
         )
@@ -32,7 +29,7 @@ class DiagnosticsStore:
         return Outcome(*row) if row else None
 
     def ask_for(self, model_id: str, scales: Iterable[str]) -> None:
-        """It does nothing for a scale already asked for, or a model since deleted."""
+        """Queue the diagnostics on these scales, unless already asked for or the model is gone."""
         added: list[str] = []
         with self._database.transaction() as connection:
             for scale in scales:
@@ -42,13 +39,13 @@ class DiagnosticsStore:
                     .with_for_update(read=True, key_share=True)  # waits out a deletion under way
                 )
                 added += connection.scalars(
-                    self._database.insert(diagnostics)
+                    self._database.dialect.insert(diagnostics)
                     .from_select(["model_id", "scale", "crashes"], row)
                     .on_conflict_do_nothing()
                     .returning(diagnostics.c.scale)
                 )
             if added:
-                self._database.enqueue(connection, Job("diagnose", model_id))
+                self._database.dialect.enqueue(connection, Job("diagnose", model_id))
 
     def unfinished(self) -> list[str]:
         """The models with a scale that is waiting."""
@@ -57,6 +54,7 @@ class DiagnosticsStore:
             return list(connection.scalars(query))
 
     def waiting(self, model_id: str) -> list[str]:
+        """The model's scales that have no outcome yet."""
         query = sa.select(diagnostics.c.scale).where(diagnostics.c.model_id == model_id, _WAITING)
         with self._database.transaction() as connection:
             return list(connection.scalars(query))
@@ -73,7 +71,7 @@ class DiagnosticsStore:
             connection.execute(_waiting(model_id).values(error=error.to_dict()))
 
     def count_crash(self, model_id: str) -> int | None:
-        """The crashes so far, or None if nothing is waiting."""
+        """Count a crash, and return the total, or None if nothing is waiting."""
         counting = _waiting(model_id).values(crashes=diagnostics.c.crashes + 1)
         with self._database.transaction() as connection:
             return max(connection.scalars(counting.returning(diagnostics.c.crashes)), default=None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from gpengine_service.store.database import Database, utc_now
+from gpengine_service.store.database import Database, Store, utc_now
 from gpengine_service.store.records import Status
 from gpengine_service.store.tables import models, timings
 
@@ -25,21 +25,20 @@ class Bucket(NamedTuple):
     seconds: float
 
 
-class Census(NamedTuple):
+class MetricSnapshot(NamedTuple):
+    """Everything that /metrics shows, as read at one time."""
+
     models: dict[Status, int]
     longest_wait_seconds: float
     buckets: list[Bucket]
 
 
-class MetricStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
+class MetricStore(Store):
     def add(self, buckets: Iterable[Bucket]) -> None:
         with self._database.transaction() as connection:
             _add(self._database, connection, buckets)
 
-    def census(self) -> Census:
+    def snapshot(self) -> MetricSnapshot:
         by_status = sa.select(models.c.status, sa.func.count(), sa.func.min(models.c.created_at))
         with self._database.transaction() as connection:
             groups = connection.execute(by_status.group_by(models.c.status)).all()
@@ -49,19 +48,19 @@ class MetricStore:
             counts[Status(status)] = count
             if status == Status.QUEUED:
                 waited = max(0.0, (utc_now() - oldest).total_seconds())
-        return Census(counts, waited, buckets)
+        return MetricSnapshot(counts, waited, buckets)
 
 
 def count_fit(
     database: Database, connection: sa.Connection, outcome: str, seconds: float = 0.0
 ) -> None:
-    """`outcome` is ready, failed or crashed. Unlike the model's row, this outlives a deletion."""
+    """Count an attempt at a fit as ready, failed or crashed. The count outlives the model."""
     bound = FIT_BOUNDS[bisect_left(FIT_BOUNDS, seconds)]
     _add(database, connection, [Bucket(FITS, outcome, str(bound), 1, seconds)])
 
 
 def _add(database: Database, connection: sa.Connection, buckets: Iterable[Bucket]) -> None:
-    insert = database.insert(timings)
+    insert = database.dialect.insert(timings)
     sums = {name: timings.c[name] + insert.excluded[name] for name in ("events", "seconds")}
     adding = insert.on_conflict_do_update(index_elements=list(timings.primary_key), set_=sums)
     # In one order, so that two processes can't deadlock.

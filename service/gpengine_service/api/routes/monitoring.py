@@ -8,14 +8,14 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gpengine.model.questions import QUESTIONS
-from gpengine_service.api.middleware.gate import REQUEST_ID_PATTERN
+from gpengine_service.api.middleware.access import REQUEST_ID_PATTERN
 from gpengine_service.api.parsing.parameters import access_of
 from gpengine_service.api.schemas.openapi import problems
 from gpengine_service.api.schemas.replies import ModelIdentity
 from gpengine_service.api.schemas.requests import Name
 from gpengine_service.store.audit import Action, Entry
 
-router = APIRouter(tags=["Oversight"])
+router = APIRouter(tags=["Monitoring"])
 
 PROMETHEUS_TEXT = "text/plain; version=0.0.4"
 
@@ -89,4 +89,4 @@ def read_the_audit_trail(request: Request, query: Annotated[AuditQuery, Query()]
 )
 async def read_metrics(request: Request) -> Response:
     """For Prometheus. Any one process gives the figures of all that share its database."""
-    return Response(await access_of(request).meter.report(), media_type=PROMETHEUS_TEXT)
+    return Response(await access_of(request).metrics.report(), media_type=PROMETHEUS_TEXT)

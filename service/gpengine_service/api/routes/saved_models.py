@@ -13,10 +13,10 @@ from gpengine_service.api.parsing.parameters import (
     Reference,
     backend_of,
 )
-from gpengine_service.api.schemas.openapi import form_content, problems, request_body
+from gpengine_service.api.schemas.openapi import form_body, problems
 from gpengine_service.api.schemas.replies import ModelReply
 from gpengine_service.api.schemas.requests import ImportForm
-from gpengine_service.operations import catalogue, train
+from gpengine_service.operations import registry, train
 
 router = APIRouter()
 
@@ -32,9 +32,8 @@ ZIP = "application/zip"
 def download_a_model(request: Request, ref: Reference) -> Response:
     """The saved model, for `gpengine.load` or /models/import. It holds the training table."""
     store = backend_of(request).store
-    record = catalogue.find(store, ref)
-    catalogue.require_ready(record)
-    saved = catalogue.read_artifact(store, record.id)
+    record = registry.find_ready(store, ref)
+    saved = registry.read_artifact(store, record.id)
     return Response(saved, media_type=ZIP, headers=attachment(record, ".zip"))
 
 
@@ -44,7 +43,7 @@ def download_a_model(request: Request, ref: Reference) -> Response:
     status_code=201,
     response_model=ModelReply,
     responses=problems(409, 413, 415, 422),
-    openapi_extra=request_body(form_content(ImportForm, "A saved model.")),
+    openapi_extra=form_body(ImportForm, "A saved model."),
 )
 async def import_a_model(request: Request, key: IdempotencyKey = None) -> Response:
     """Add a model that was downloaded from a service, or saved in Python. Nothing is refitted."""
@@ -60,4 +59,4 @@ async def import_a_model(request: Request, key: IdempotencyKey = None) -> Respon
 )
 async def delete_a_model(request: Request, ref: ExactReference) -> None:
     """Delete one version. An unfinished fit is stopped, and its model is left as `cancelled`."""
-    await catalogue.delete(backend_of(request), ref)
+    await registry.delete(backend_of(request), ref)

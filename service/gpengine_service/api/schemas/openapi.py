@@ -1,8 +1,8 @@
-"""The parts of the OpenAPI document that FastAPI can't infer from routes that read their body."""
+"""The parts of the OpenAPI document that FastAPI can't infer: uploads, errors and keys."""
 
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Body, FastAPI
 from pydantic import BaseModel
 
 from gpengine_service.api.middleware.scopes import scope_for
@@ -10,7 +10,9 @@ from gpengine_service.api.parsing.bodies import FORM, JSON
 from gpengine_service.api.parsing.forms import FILE, field_types
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
 from gpengine_service.api.problems import MEDIA_TYPE
+from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.replies import Problem
+from gpengine_service.store.keys import KeyScope
 
 DESCRIPTION = (
     "Upload a lab's table of experiments, and get forecasts and draws with their uncertainty. "
@@ -24,7 +26,7 @@ TAGS = [
     {"name": "Versions", "description": "Add rows, and promote or roll back with aliases."},
     {"name": "Saved models", "description": "Move a model to or from Python or another service."},
     {"name": "Deletion", "description": "Remove a version, or stop its fit."},
-    {"name": "Oversight", "description": "Who did what, and how the service is doing."},
+    {"name": "Monitoring", "description": "Who did what, and how the service is doing."},
     {"name": "Health", "description": "For load balancers and container probes."},
 ]
 _FILES = {
@@ -54,19 +56,34 @@ _SCHEMES = {
 
 
 def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses` for these error statuses."""
     content = {MEDIA_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
 
 
-def request_body(*contents: dict[str, Any]) -> dict[str, Any]:
-    content = {kind: body for each in contents for kind, body in each.items()}
+def json_body(example: dict[str, Any]) -> Any:
+    """Marks a route's parameter as its JSON body, with an example for the docs page."""
+    return Body(openapi_examples={examples.NAME: {"value": example}})
+
+
+def form_body(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
+    """The `openapi_extra` of a route that takes a form with one file."""
+    fields = _text_fields(shape)
+    file = {"type": "string", "format": "binary", "description": file_description}
+    form = {
+        "type": "object",
+        "required": [FILE, *shape.model_json_schema().get("required", [])],
+        "properties": {FILE: file} | fields,
+    }
+    lists = {name: {"explode": True} for name, field in fields.items() if field["type"] == "array"}
+    content = {FORM: {"schema": form, "encoding": lists}}
     return {"requestBody": {"required": True, "content": content}}
 
 
 def table_body(
     as_json: type[BaseModel], beside_file: type[BaseModel], example: dict[str, Any]
 ) -> dict[str, Any]:
-    """JSON, a form, or the file itself with the fields in the query string."""
+    """The `openapi_extra` of a route that takes a table as JSON, in a form or as the body."""
     in_query = [
         {
             "name": name,
@@ -77,12 +94,11 @@ def table_body(
         }
         for name, field in _text_fields(beside_file).items()
     ]
-    form = form_content(beside_file, "The table, as CSV, TSV or XLSX.")
-    return request_body(json_content(as_json, example), form, _FILES) | {"parameters": in_query}
-
-
-def json_content(shape: type[BaseModel], example: dict[str, Any]) -> dict[str, Any]:
-    return {JSON: {"schema": shape.model_json_schema(ref_template=_COMPONENT), "example": example}}
+    body = form_body(beside_file, "The table, as CSV, TSV or XLSX.")["requestBody"]
+    schema = as_json.model_json_schema(ref_template=_COMPONENT)
+    in_json = {"schema": schema, "examples": {examples.NAME: {"value": example}}}
+    body["content"] = {JSON: in_json} | body["content"] | _FILES
+    return {"requestBody": body, "parameters": in_query}
 
 
 def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
@@ -96,31 +112,15 @@ def _text_fields(shape: type[BaseModel]) -> dict[str, dict[str, Any]]:
     }
 
 
-def form_content(shape: type[BaseModel], file_description: str) -> dict[str, Any]:
-    schema, fields = shape.model_json_schema(), _text_fields(shape)
-    lists = [name for name, field in fields.items() if field["type"] == "array"]
-    file = {"type": "string", "format": "binary", "description": file_description}
-    form = {
-        "type": "object",
-        "required": [FILE, *schema.get("required", [])],
-        "properties": {FILE: file} | fields,
-    }
-    return {FORM: {"schema": form, "encoding": {name: {"explode": True} for name in lists}}}
-
-
-def _declare_keys(document: dict[str, Any]) -> None:
-    """The gate checks keys before FastAPI sees a request, so FastAPI can't know of them."""
-    document["components"]["securitySchemes"] = _SCHEMES
-    for path, operations in document["paths"].items():
-        for method, operation in operations.items():
-            scope = scope_for(method.upper(), path)
-            refusals = problems(401, 403, 503) if scope else problems(403)
-            replies = {str(status): reply for status, reply in refusals.items()}
-            operation["responses"] = dict(sorted((replies | operation["responses"]).items()))
-            if scope:
-                operation["security"] = [{scheme: [scope.value]} for scheme in _SCHEMES]
-                note = f"A key needs the scope `{scope}`."
-                operation["description"] = f"{operation.get('description', '')}\n\n{note}"
+def _declare_scope(operation: dict[str, Any], scope: KeyScope | None) -> None:
+    """Add a route's need for a key, and its refusals, which FastAPI can't see in a middleware."""
+    refusals = problems(401, 403, 503) if scope else problems(403)
+    replies = {str(status): reply for status, reply in refusals.items()}
+    operation["responses"] = dict(sorted((replies | operation["responses"]).items()))
+    if scope:
+        operation["security"] = [{scheme: [scope.value]} for scheme in _SCHEMES]
+        note = f"A key needs the scope `{scope}`."
+        operation["description"] = f"{operation.get('description', '')}\n\n{note}"
 
 
 def complete_openapi(app: FastAPI) -> None:
@@ -131,17 +131,15 @@ def complete_openapi(app: FastAPI) -> None:
         document = generate()
         if "securitySchemes" in document["components"]:  # FastAPI keeps the completed one
             return document
-        _declare_keys(document)
+        document["components"]["securitySchemes"] = _SCHEMES
         components = document["components"]["schemas"]
         components["Problem"] = Problem.model_json_schema(ref_template=_COMPONENT)
-        bodies = [
-            body["schema"]
-            for path in document["paths"].values()
-            for operation in path.values()
-            for body in operation.get("requestBody", {}).get("content", {}).values()
-        ]
-        for schema in (components["Problem"], *bodies):
-            components.update(schema.pop("$defs", {}))
+        components.update(components["Problem"].pop("$defs"))
+        for path, operations in document["paths"].items():
+            for method, operation in operations.items():
+                _declare_scope(operation, scope_for(method.upper(), path))
+                for body in operation.get("requestBody", {}).get("content", {}).values():
+                    components.update(body["schema"].pop("$defs", {}))
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]
