@@ -117,15 +117,15 @@ def step_over_lapack(rows: int) -> float:
     from scipy.linalg import lapack
 
     from gpengine import Limits
+    from gpengine.gp.gp import GP
     from gpengine.numerics.threads import blas_threads
     from gpengine.options import FitOptions
-    from gpengine.recipe.problem import Problem
     from gpengine.training import plan
 
     space = plan(as_table(*friedman(rows, 0)), FitOptions(target="y", **FIELDS), Limits()).space
-    problem = Problem(space.first_recipe(), space.data)
-    theta, steps, floors = problem.parameters.start(), [], []
-    matrix = problem.process.project(theta, space.data.x).joint[1] + 0.1 * np.eye(rows)
+    gp = GP(space.first_recipe(), space.data)
+    theta, steps, floors = gp.parameters.start(), [], []
+    matrix = gp.process.project(theta, space.data.x).joint[1] + 0.1 * np.eye(rows)
     with blas_threads(rows):
         for _ in range(9):
             work = np.array(matrix, order="F")
@@ -133,7 +133,7 @@ def step_over_lapack(rows: int) -> float:
             factor, _ = lapack.dpotrf(work, lower=1, clean=0, overwrite_a=1)
             lapack.dpotri(factor, lower=1, overwrite_c=1)
             middle = perf_counter()
-            problem.examine(problem.condition(theta))
+            gp.summarise(gp.condition(theta))
             floors.append(middle - start)
             steps.append(perf_counter() - middle)
     return median(steps) / median(floors)

@@ -21,31 +21,31 @@ from benchmarks.friedman import FIELDS
 from gpengine import Limits
 from gpengine.fitting import mcmc
 from gpengine.fitting.evidence import most_probable
+from gpengine.gp.gp import GP
 from gpengine.numerics.threads import limit_threads
 from gpengine.options import FitOptions
-from gpengine.recipe.problem import Problem
 from gpengine.training import plan
 
 TABLES = {"olympic_100m_men": ("year", "time_s"), "mcycle": ("time_ms", "accel_g")}
 CONSTANT_VARIANCE = 4.0  # of the mean's prior, on the standardised scale
 
 
-def problem_of(file: Path, column: str, target: str) -> Problem:
+def gp_of(file: Path, column: str, target: str) -> GP:
     fields = FIELDS | {"features": [column], "input_transforms": {column: "identity"}}
     space = plan(file, FitOptions(target=target, **fields), Limits()).space
-    return Problem(space.first_recipe(), space.data)
+    return GP(space.first_recipe(), space.data)
 
 
-def ours(problem: Problem, seed: int) -> tuple[np.ndarray, float]:
+def ours(gp: GP, seed: int) -> tuple[np.ndarray, float]:
     """Draws by chain, step and hyperparameter, and the seconds that they took."""
     start = perf_counter()
-    chains = mcmc.sample(most_probable(problem, seed), seed, lambda: None)
-    return chains.theta[:, :, problem.parameters.free], perf_counter() - start
+    chains = mcmc.sample(most_probable(gp, seed), seed, lambda: None)
+    return chains.theta[:, :, gp.parameters.free], perf_counter() - start
 
 
-def pymc(problem: Problem, seed: int) -> tuple[np.ndarray, float]:
-    x, y = problem.data.x, problem.likelihood.values
-    entries = [problem.parameters.entries[slot] for slot in problem.parameters.free]
+def pymc(gp: GP, seed: int) -> tuple[np.ndarray, float]:
+    x, y = gp.data.x, gp.likelihood.values
+    entries = [gp.parameters.entries[slot] for slot in gp.parameters.free]
     with pm.Model():
         values = {}
         for entry in entries:
@@ -89,9 +89,9 @@ def main() -> None:
     print("Effective draws a second, and the widest gap between means in Monte Carlo errors.")
     print(f"{'':18}{'seed':>5}{'gpengine':>10}{'PyMC':>8}{'ratio':>7}{'gap':>6}")
     for name, columns in TABLES.items():
-        problem = problem_of(asked.data / f"{name}.csv", *columns)
+        gp = gp_of(asked.data / f"{name}.csv", *columns)
         for seed in range(asked.seeds):
-            sides = (measured(*side(problem, seed)) for side in (ours, pymc))
+            sides = (measured(*side(gp, seed)) for side in (ours, pymc))
             means, errors, (own, peer) = zip(*sides, strict=True)
             gap = np.max(np.abs(np.subtract(*means)) / np.hypot(*errors))
             print(f"{name:18}{seed:5}{own:10.0f}{peer:8.0f}{own / peer:7.1f}{gap:6.1f}", flush=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from gpengine.errors import LimitError, Notice
+from gpengine.gp.training_data import TrainingData
 from gpengine.limits import Limits
 from gpengine.options import FitOptions
-from gpengine.recipe.training_data import TrainingData
 
 EXACT_BYTES = 48  # for each pair of conditions: three matrices, in half the memory allowed
 MOST_SPARSE_LEVELS = 2_000  # in all label columns, since each level is an inducing point
@@ -22,6 +22,7 @@ def is_sparse(data: TrainingData, options: FitOptions, limits: Limits) -> bool:
 
 
 def why_sparse(data: TrainingData, options: FitOptions, limits: Limits) -> Iterator[Notice]:
+    """A warning, if a limit made the fit sparse."""
     if options.inference == "auto" and is_sparse(data, options, limits):
         most, size = most_exact(limits), len(data.replicates)
         cause = "max_conditions" if most == limits.max_conditions else "fit_memory_bytes"
@@ -33,6 +34,7 @@ def why_sparse(data: TrainingData, options: FitOptions, limits: Limits) -> Itera
 
 
 def check_request(data: TrainingData, options: FitOptions, limits: Limits) -> None:
+    """Raise a LimitError if the table is too large for the inference that was asked for."""
     check_size(data, is_sparse(data, options, limits), limits)
     if options.fit_method == "mcmc":
         check_sampled_size(data, limits)

@@ -8,32 +8,35 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from gpengine.errors import Notice
+from gpengine.gp.member import GPMember
+from gpengine.gp.recipe import Recipe
+from gpengine.gp.training_data import TrainingData
+from gpengine.likelihoods.base import PartName
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
-from gpengine.recipe.candidate import Candidate
-from gpengine.recipe.choices import Recipe
-from gpengine.recipe.parts import PartName
-from gpengine.recipe.training_data import TrainingData
+from gpengine.predictive.ensemble import Ensemble
 from gpengine.tables import Dataset
 
 LIBRARY_VERSION = version("gpengine")
-MOST_DRAWS = 64
+MOST_DRAWS = 64  # of θ, that forecasts average over; each costs a forecast as much as a member
 
 
-class WarmStart(BaseModel):
-    """Where the search for a model's next version begins."""
+class Saved(BaseModel):
+    """The base of what is stored in a saved model's header."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class WarmStart(Saved):
+    """Where the search for a model's next version begins."""
 
     recipe: Recipe
     values: dict[PartName, dict[str, float]]
     rows: int
 
 
-class Standing(BaseModel):
+class CandidateScore(Saved):
     """How one candidate did in the search."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     recipe: Recipe
     sample_space: str
@@ -47,10 +50,8 @@ class Standing(BaseModel):
         return self.recipe.model_dump(mode="json") | self.model_dump(exclude={"recipe"})
 
 
-class Interval(BaseModel):
+class Interval(Saved):
     """One hyperparameter's posterior, in its own units. The interval holds 95%."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     mean: float
     median: float
@@ -60,10 +61,8 @@ class Interval(BaseModel):
     ess: float
 
 
-class Sampling(BaseModel):
+class Sampling(Saved):
     """How the sampler did. `r_hat` and `ess` are the worst of any hyperparameter."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     chains: int
     draws: int
@@ -76,18 +75,20 @@ class Sampling(BaseModel):
 
 @dataclass(frozen=True)
 class Fitted:
+    """A table with the members of its mixture, and the record of how they were chosen."""
+
     dataset: Dataset
     options: FitOptions
     data: TrainingData
-    members: tuple[Candidate, ...]
-    standings: tuple[Standing, ...]
+    members: tuple[GPMember, ...]
+    scores: tuple[CandidateScore, ...]
     """The members' come first, heaviest first."""
     searched_rows: int
     warnings: tuple[Notice, ...]
     seconds: float
     library_version: str = LIBRARY_VERSION
     """Of the release that made the fit."""
-    draws: tuple[Candidate, ...] = ()
+    draws: tuple[GPMember, ...] = ()
     """After MCMC: the one member, at values of θ drawn from their posterior."""
     sampling: Sampling | None = None
 
@@ -98,15 +99,16 @@ class Fitted:
 
     @property
     def weights(self) -> Array:
-        return np.array([standing.weight for standing in self.standings if standing.weight])
+        return np.array([score.weight for score in self.scores if score.weight])
 
     @property
     def is_sparse(self) -> bool:
-        return self.members[0].response.problem.support is not None
+        return self.members[0].response.gp.support is not None
 
     @property
-    def mixture(self) -> tuple[tuple[Candidate, ...], Array]:
-        """What forecasts average over, with its weights."""
+    def ensemble(self) -> Ensemble:
+        """What forecasts average over: the members or, after MCMC, the draws."""
+        size = len(self.data.replicates)
         if self.draws:
-            return self.draws, np.full(len(self.draws), 1 / len(self.draws))
-        return self.members, self.weights
+            return Ensemble(self.draws, np.full(len(self.draws), 1 / len(self.draws)), size)
+        return Ensemble(self.members, self.weights, size)

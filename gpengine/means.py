@@ -5,8 +5,8 @@ basis, because the target is centred on it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from math import factorial, sqrt
+from dataclasses import dataclass, replace
+from math import factorial, log, sqrt
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 
-LEVEL_SD = 2.0  # in standard deviations of the target
-SMOOTH_LENGTH = 1.0  # in ranges of the column
-SMOOTH_ORDERS = np.arange(5)
+LEVEL_SD = 2.0  # in standard deviations of the target, which is already centred
+TREND_VARIANCE = 8  # in all columns together: such a line spreads about as much as the target
+TREND = Hyperprior.around(TREND_VARIANCE, 1.5, 1e-4, 1e7, degrees=1.5)  # wide, for steep slopes
+SMOOTH_LENGTH = 1.0  # in ranges of the column, which leaves finer detail to the kernel
+SMOOTH_ORDERS = np.arange(5)  # further terms are negligible within the range
 SMOOTH_NORMS = np.array([1 / sqrt(factorial(order)) for order in SMOOTH_ORDERS])
 
 Features = Callable[[Array], tuple[Array, Array]]
@@ -50,6 +52,8 @@ class Trend:
 
 @dataclass(frozen=True)
 class Mean:
+    """The basis H of the unknown mean: a trend's functions, if any, and then a constant."""
+
     has_level: bool = False
     trend: Trend | None = None
 
@@ -61,7 +65,7 @@ class Mean:
             return cls()
         if name == "constant" or not len(columns):
             return cls(has_level=True)
-        prior = Hyperprior.around(8 / len(columns), 1.5, 1e-4, 1e7, degrees=1.5)
+        prior = replace(TREND, centre=log(TREND_VARIANCE / len(columns)))
         slot = parameters.add(Parameter("trend_variance", prior, role="trend", unit=unit))
         return cls(True, Trend(TRENDS[name], columns, slot))
 

@@ -1,14 +1,22 @@
 """The fields of a fit, as `gpengine.fit` and POST /models take them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from gpengine.likelihoods import LIKELIHOODS
 from gpengine.tables import TableOptions
 from gpengine.tables.options import FEW_ENTRIES, ReadingFields
 
 LARGEST_SEED = 2**63 - 1
+
+if TYPE_CHECKING:
+    LikelihoodName = str
+    LikelihoodOrAuto = str
+else:
+    LikelihoodName = Literal[*LIKELIHOODS]
+    LikelihoodOrAuto = Literal["auto", *LIKELIHOODS]
 
 
 def _word_or_number(*words: str, least: float) -> BeforeValidator:
@@ -57,9 +65,9 @@ class FitOptions(TableOptions):
     output_transform: Literal["auto", "identity", "logit", "log", "arcsine"] = Field(
         "auto", description="The scale on which the target is modelled."
     )
-    likelihood: Literal[
-        "auto", "gaussian", "student_t", "binomial", "hurdle", "bernoulli", "poisson"
-    ] = Field("auto", description="How measurements scatter about the response.")
+    likelihood: LikelihoodOrAuto = Field(
+        "auto", description="How measurements scatter about the response."
+    )
     inference: Literal["auto", "exact", "sparse"] = Field(
         "auto", description="How the posterior is found. `auto` is exact unless the table is large."
     )

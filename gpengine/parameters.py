@@ -10,7 +10,7 @@ from scipy.special import beta
 
 from gpengine.numerics import Array, Indices
 
-LIGHT_SCALE, LIGHT_DEGREES = 0.7, 30.0
+LIGHT_SCALE, LIGHT_DEGREES = 0.7, 30.0  # of a light tail: a little narrower, and nearly normal
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Hyperprior:
     def around(
         cls, typical: float, scale: float, least: float, most: float, degrees: float = 4.0
     ) -> "Hyperprior":
-        """For a positive quantity, whose log is the entry."""
+        """The prior of a positive quantity, whose log is the entry."""
         return cls(log(typical), scale, log(least), log(most), degrees)
 
 
@@ -58,7 +58,7 @@ class Parameter:
 
 
 class Parameters:
-    """The parts of a model each `add` their parameters, and keep the slots that they get."""
+    """The entries of θ. Each piece of a model adds its own, and keeps the slots that it gets."""
 
     def __init__(self) -> None:
         self.entries: list[Parameter] = []
@@ -80,11 +80,11 @@ class Parameters:
 
     @cached_property
     def bounds(self) -> tuple[Array, Array]:
-        """Of the free entries."""
+        """The lower and upper bounds of the free entries."""
         return self._priors[2], self._priors[3]
 
     def start(self, known: Mapping[str, float] | None = None) -> Array:
-        """The priors' centres, or what an earlier fit found under the same name."""
+        """θ at the priors' centres, or at what an earlier fit found under the same names."""
         theta = np.zeros(len(self))
         for slot, entry in enumerate(self.entries):
             prior = entry.prior
@@ -147,5 +147,5 @@ class Parameters:
 
 
 def _t_area(scale: Array, degrees: Array | float) -> Array:
-    """Under a Student-t whose peak is 1."""
+    """The area under a Student-t curve whose peak is 1."""
     return scale * np.sqrt(degrees) * beta(degrees / 2, 0.5)

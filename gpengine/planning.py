@@ -18,6 +18,7 @@ from gpengine.tables.options import with_answers
 def checked_space(
     dataset: Dataset, options: FitOptions, limits: Limits, start: WarmStart | None = None
 ) -> Space:
+    """The space of a fit, once its size and fields pass, with warnings of possible leaks."""
     space = Space(dataset, options, start)
     check_request(space.data, options, limits)
     refuse_conflicts(space)
@@ -27,6 +28,7 @@ def checked_space(
 
 
 def first_space(table: Any, options: FitOptions, limits: Limits) -> Space:
+    """Read a new table, and check the request against it."""
     dataset = prepare(read_table(table, limits, options.sheet), options, limits)
     target = dataset.schema.target
     if (options.kind, target.kind) == ("auto", "amount") and Space(dataset, options).states_prior:
@@ -37,6 +39,7 @@ def first_space(table: Any, options: FitOptions, limits: Limits) -> Space:
 
 
 def extended_space(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Space:
+    """Add a table's rows to a parent's, and check the result."""
     added = read_table(table, limits, given.sheet)
     dataset = append(parent.dataset, added, parent.options, given, limits)
     options = with_answers(parent.options, given)

@@ -50,7 +50,7 @@ def plan(table: Any, options: FitOptions, limits: Limits) -> Plan:
 
 
 def plan_update(parent: bytes, table: Any, reading: ReadingOptions, limits: Limits) -> Plan:
-    """`parent` is a saved model or a stored plan."""
+    """Plan a fit of the parent's rows and the table's. `parent` is a saved model or stored plan."""
     space = Plan.from_bytes(parent, limits).space
     return Plan(extended_space(space, table, reading, limits), limits)
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import expit
 
 from gpengine import Limits
+from gpengine.gp.gp import GP
 from gpengine.options import FitOptions
-from gpengine.recipe.problem import Problem
 from gpengine.training import plan
 
 
@@ -13,9 +13,9 @@ def space_of(table, target="y", **fields):
     return plan(table, FitOptions(target=target, **fields), Limits()).space
 
 
-def problem_of(table, fields=None, **choices):
+def gp_of(table, fields=None, **choices):
     space = space_of(table, **(fields or {}))
-    return Problem(space.first_recipe().but(**choices), space.data)
+    return GP(space.first_recipe().but(**choices), space.data)
 
 
 def curve(rows=30, seed=0, noise=0.1):

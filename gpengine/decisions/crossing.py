@@ -22,7 +22,7 @@ class Crossing(NamedTuple):
 
 
 def grid_over(tested: Array) -> Array:
-    """Fine on the scale that the values were chosen on, and never coarse on their own."""
+    """A grid over the tested range, fine both on the doses' own spacing and on an even one."""
     low, high = float(tested.min()), float(tested.max())
     even = Scale.over(low, high, tested).value(np.linspace(0, 1, EVEN_STEPS + 1))
     knots = np.quantile(np.unique(tested), np.linspace(0, 1, MOST_KNOTS), method="nearest")
@@ -38,7 +38,7 @@ def first_dose(tested: Array) -> float:
 
 
 def first_crossing(grid: Array, gaps: Array, levels: Array, dosed_from: float) -> Crossing:
-    """`gaps` has a row for each curve: its height above the value, along the grid.
+    """Where curves first change sign. `gaps` has each one's height above the value, as a row.
 
     A curve that never crosses still counts in the quantiles, as beyond the grid. Leaving it out
     would give a narrow interval just where the answer is least known.

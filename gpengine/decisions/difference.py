@@ -6,6 +6,7 @@ import numpy as np
 
 from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
+from gpengine.records import Conditions
 
 DRAWS = 100_000
 
@@ -19,20 +20,14 @@ class Difference(NamedTuple):
 
 
 def difference(
-    ensemble: Ensemble,
-    x: Array,
-    trials: Array | None,
-    include_noise: bool,
-    levels: Array,
-    seed: int,
+    ensemble: Ensemble, at: Conditions, include_noise: bool, levels: Array, seed: int
 ) -> Difference:
-    """Of the first row of `x`, minus the second."""
+    """The distribution of the first row's result minus the second's."""
     # Drawn in sorted order, so that swapping the rows only changes the sign.
-    order = np.lexsort(x.T) if include_noise else np.unique(x, axis=0, return_index=True)[1]
-    counted = None if trials is None else trials[order]
-    draws = ensemble.draws(x[order], counted, DRAWS, seed, include_noise, prior=False)
+    order = np.lexsort(at.x.T) if include_noise else np.unique(at.x, axis=0, return_index=True)[1]
+    draws = ensemble.draws(at.rows(order), DRAWS, seed, include_noise)
     gaps = (draws[:, 0] - draws[:, -1]) * (1 if order[0] == 0 else -1)
-    means = ensemble.figures(x, trials, include_noise, np.empty(0)).mean
+    means = ensemble.figures(at, include_noise, np.empty(0)).mean
     quantiles = np.quantile(gaps, levels) + 0.0
     chance = (1 + np.sign(gaps).mean()) / 2
     return Difference(float(means[0] - means[1]), float(gaps.std()), quantiles, float(chance))

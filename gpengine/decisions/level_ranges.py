@@ -27,7 +27,7 @@ class LevelRanges(NamedTuple):
 
 
 def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | None:
-    """None if the levels share one range, and merely sampled different points of it."""
+    """Each level's own range of a column, or None if they merely sampled one shared range."""
     values, codes = runs.conditions[:, column], runs.conditions[:, factor]
     levels = [codes == code for code in range(int(codes.max()) + 1)]
     ends = np.array([(values[own].min(), values[own].max()) for own in levels])

@@ -19,7 +19,7 @@ TRACE = 0.02  # of a range that starts at 0
 
 @dataclass(frozen=True)
 class Region:
-    """Some columns have a range, some have a choice of label codes, and the rest are held."""
+    """A search region, in which each column has a range, a choice of labels, or a held value."""
 
     held: Array
     """A whole row, of which only the held columns count."""
@@ -35,6 +35,7 @@ class Region:
         return not self.scales and prod(map(len, self.choices.values())) <= MOST_LISTED
 
     def spread(self, count: int, rng: np.random.Generator) -> Array:
+        """Rows that cover the region: a Sobol sample, or all of it if it is small."""
         if self.is_listed:
             picks = np.array(list(product(*map(range, map(len, self.choices.values())))), np.intp)
             x = np.tile(self.held, (len(picks), 1))
@@ -51,7 +52,7 @@ class Region:
         return x
 
     def near(self, centres: Array, count: int, step: float, rng: np.random.Generator) -> Array:
-        """Each moves a few of one centre's columns, since in many dimensions most moves harm."""
+        """Random rows near the centres. Each moves few columns, since most large moves harm."""
         x = centres[np.arange(count) % len(centres)]
         chance = min(1.0, 3 / (len(self.scales) + len(self.choices)))
         for k in self.scales:

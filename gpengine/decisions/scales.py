@@ -10,7 +10,7 @@ from gpengine.transforms.inputs import evening_offset, warp
 
 @dataclass(frozen=True)
 class Scale:
-    """Positions run from 0 to 1: nearly a log for a dilution series, and a line for even steps.
+    """Maps a range to positions from 0 to 1: by a log for a dilution series, or else by a line.
 
     With arrays for its fields, it is a scale for each row.
     """
@@ -25,7 +25,7 @@ class Scale:
         return cls(low, high, evening_offset(np.append(inside, [low, high])))
 
     def rows(self, which: Indices) -> "Scale":
-        """Of a scale whose fields are arrays."""
+        """The scales of some rows, where the fields are arrays."""
         return Scale(*(np.take(part, which) for part in (self.low, self.high, self.offset)))
 
     def within(self, other: "Scale") -> "Scale":

@@ -8,26 +8,29 @@ import numpy as np
 
 from gpengine.diagnostics.learners import LEVELS, MOST_REFITTED, HeldOut, Learner
 from gpengine.errors import InputError
-from gpengine.likelihoods.base import Observed
+from gpengine.gp.training_data import TrainingData
 from gpengine.numerics import Array, Indices
 from gpengine.predictive.scores import crps
-from gpengine.recipe.training_data import TrainingData
+from gpengine.records import Observations
 
 Scale = Literal["identity", "log", "logit"]
+FOLDS, FOLDS_IF_LARGE = 10, 5  # a large table's folds cost more, and each has plenty of rows
 LOWER, UPPER = 2, -3  # where LEVELS has 0.05 and 0.95
 
 
 @dataclass(frozen=True)
 class Folds:
+    """Which fold each row is held out in."""
+
     of_row: Indices
     scored: Indices
     """The rows to forecast."""
 
     @classmethod
     def of_units(cls, units: Array | Indices, data: TrainingData, scored: Indices) -> "Folds":
-        """Rows of one unit, such as a replicate set or a lab, leave together."""
+        """Random folds in which the rows of a unit, such as a replicate set, stay together."""
         _, unit = np.unique(units, return_inverse=True)
-        count = 10 if len(data.replicates) <= MOST_REFITTED else 5
+        count = FOLDS if len(data.replicates) <= MOST_REFITTED else FOLDS_IF_LARGE
         return cls(np.random.default_rng(0).permutation(unit.max() + 1)[unit] % count, scored)
 
     def __len__(self) -> int:
@@ -42,8 +45,11 @@ class Folds:
         return found
 
 
-def rescaling(scale: str, observed: Observed) -> Callable[[Array], Array] | None:
-    """Values are first kept half the table's smallest gap away from where the scale ends."""
+def rescaling(scale: str, observed: Observations) -> Callable[[Array], Array] | None:
+    """The map to a scale for scoring, or None for the target's own.
+
+    Values are first kept half the table's smallest gap away from where the scale ends.
+    """
     values = observed.values
     if scale == "identity":
         return None

@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from gpengine.gp.training_data import TrainingData
 from gpengine.kernels.labels import AVERAGE
 from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
-from gpengine.recipe.training_data import TrainingData
+from gpengine.records import Conditions
 
 DRAWS = 400
 ROWS_FOR_SPREAD, ROWS_FOR_OFFSET = 80, 20
 
 
 def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
-    """Each column is judged with the other group columns at their average level."""
+    """Each group column's spread and offsets, with the other groups at their average level."""
     rng = np.random.default_rng(0)
     typical = data.x.copy()
     typical[:, [k for k in data.groups.values() if not data.features[k].constant]] = AVERAGE
@@ -48,18 +49,13 @@ def _departures(ensemble: Ensemble, typical: Array, column: int, code: int) -> t
     """Draws of the average response, and of one level's difference from it."""
     average, own = typical.copy(), typical.copy()
     average[:, column], own[:, column] = AVERAGE, code
-    draws = ensemble.draws(
-        np.vstack([average, own]), None, DRAWS, 0, include_noise=False, prior=False
-    )
+    draws = ensemble.draws(Conditions(np.vstack([average, own])), DRAWS, 0, include_noise=False)
     shared, level = np.hsplit(np.clip(draws, -1e140, 1e140), 2)
     return shared, level - shared
 
 
 def _within_sd(ensemble: Ensemble, data: TrainingData) -> float:
-    """From pairs of replicates, which share each draw of the response."""
-    trials = None if data.observed.trials is None else np.tile(data.observed.trials, 2)
-    draws = ensemble.draws(
-        np.vstack([data.x] * 2), trials, DRAWS, 0, include_noise=True, prior=False
-    )
+    """The standard deviation of a replicate, from pairs that share each draw of the response."""
+    draws = ensemble.draws(data.conditions.repeated(2), DRAWS, 0, include_noise=True)
     first, second = np.hsplit(np.clip(draws, -1e140, 1e140), 2)
     return float(np.sqrt(np.mean((first - second) ** 2) / 2))

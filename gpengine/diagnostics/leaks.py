@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpengine.errors import Notice
+from gpengine.gp.training_data import TrainingData
 from gpengine.numerics import Array, Indices
-from gpengine.recipe.training_data import TrainingData
 
 UNEXPLAINED = 1e-3  # of the target's variance; experiments are seldom this clean
 FEWEST_SPARE_ROWS = 8
@@ -14,7 +14,7 @@ MOST_ROWS = 2_000
 
 
 def possible_leaks(data: TrainingData, target: str) -> list[Notice]:
-    """A table's only input is never suspected, since there would be nothing else to learn from."""
+    """Warn of each column that all but determines the target, unless it is the only input."""
     data = data.rows(np.arange(0, len(data.x), len(data.x) // MOST_ROWS + 1))
     found = dict(_lines(data)) or dict(_ratios(data))
     return [

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gpengine.fitted import Fitted
-from gpengine.fitting.trial import Fitter, Known, Trial
+from gpengine.fitting.candidate import Candidate, Fitter, Known
+from gpengine.gp.recipe import Recipe
+from gpengine.gp.training_data import TrainingData
 from gpengine.inference.inducing import MOST_POINTS
+from gpengine.likelihoods import DEFAULT_LIKELIHOOD
 from gpengine.numerics import Array, Indices
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.predictive.scores import even_levels
-from gpengine.recipe.choices import Recipe
-from gpengine.recipe.parts import parts_of
-from gpengine.recipe.training_data import TrainingData
 from gpengine.tables import Feature
 
 LEVELS = even_levels(50)  # which include 0.05 and 0.95
@@ -48,24 +48,24 @@ class Refit:
 
     @classmethod
     def of_recipe(cls, data: TrainingData, recipe: Recipe, sparse: bool) -> "Refit":
-        some = data.rows(data.some_sets(MOST_REFITTED, np.random.default_rng(0)))
+        some = data.subset(MOST_REFITTED, seed=0)
         return cls(data, [(recipe, Fitter(some, 0).fit(recipe).known)], np.ones(1), sparse)
 
-    def trials(self, train: Indices, relearn: bool) -> list[Trial]:
-        data, trials = self.data.rows(train), []
+    def candidates(self, train: Indices, relearn: bool) -> list[Candidate]:
+        data, candidates = self.data.rows(train), []
         sparse = self.sparse and len(data.replicates) > MOST_POINTS  # with fewer, it is exact
         fitter = Fitter(data, 0, sparse=sparse, cross_validates=self.cross_validates)
         for recipe, known in self.recipes:
-            if not all(len(part.rows) for part in parts_of(recipe, fitter.data).values()):
-                recipe = _without_hurdle(recipe)  # every row of one of its parts is held out
-            trials.append(fitter.fit(recipe, known, rival=-inf if relearn else inf))
-        return trials
+            if not all(len(part.rows) for part in recipe.parts(data).values()):
+                recipe = _in_one_part(recipe, data)  # every row of one of its parts is held out
+            candidates.append(fitter.fit(recipe, known, to_beat=-inf if relearn else inf))
+        return candidates
 
     def __call__(self, train: Indices, test: Indices) -> HeldOut:
         size = len(self.data.replicates)
-        members = [trial.candidate() for trial in self.trials(train, size <= MOST_REFITTED)]
-        x, trials = self.data.x[test], self.data.observed.rows(test).trials
-        figures = Ensemble(members, self.weights, size).figures(x, trials, True, LEVELS)
+        members = [each.member for each in self.candidates(train, size <= MOST_REFITTED)]
+        at = self.data.conditions.rows(test)
+        figures = Ensemble(members, self.weights, size).figures(at, True, LEVELS)
         return HeldOut(figures.mean, figures.quantiles)
 
 
@@ -90,11 +90,14 @@ class Separate:
 
 
 def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[str, Learner]:
-    """The pooled and separate models keep the heaviest candidate's scales, so only labs differ."""
+    """Simpler learners to compare with: labs pooled, labs apart, a straight line and the average.
+
+    The first two keep the heaviest candidate's scales, so that only the labs' treatment differs.
+    """
     sparse, learners = fitted.is_sparse, dict[str, Learner]()
     if lab is not None:
-        heaviest = _without_hurdle(fitted.members[0].recipe).with_constant_noise()
-        noise = "constant" if heaviest.likelihood == "gaussian" else heaviest.noise
+        heaviest = _in_one_part(fitted.members[0].recipe, data).with_constant_noise()
+        noise = "constant" if heaviest.traits.is_conjugate else heaviest.noise
         even = heaviest.but(per_level=(), uneven=(), noise=noise)
         pooled = Refit.of_recipe(_pooled(data), even, sparse)
         learners = {"pooled": pooled, "separate": Separate(pooled, data.x[:, data.labelled[lab]])}
@@ -109,9 +112,11 @@ def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[st
     return learners | {"linear": Refit.of_recipe(encoded, line, sparse), "average": average}
 
 
-def _without_hurdle(recipe: Recipe) -> Recipe:
-    is_hurdle = recipe.likelihood == "hurdle"
-    return recipe.but(likelihood="gaussian", output_transform="identity") if is_hurdle else recipe
+def _in_one_part(recipe: Recipe, data: TrainingData) -> Recipe:
+    """The recipe or, if its likelihood has several parts, the same with the default one."""
+    if len(recipe.parts(data)) == 1:
+        return recipe
+    return recipe.but(likelihood=DEFAULT_LIKELIHOOD.name, output_transform="identity")
 
 
 def _pooled(data: TrainingData) -> TrainingData:

@@ -17,9 +17,9 @@ FAR, UNUSUAL = 4.0, 0.02
 def outliers(
     model: Refit, scored: Indices, locate: Callable[[int], Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
-    """The least likely first. `locate` names a row of the model's data."""
-    trials = model.trials(np.arange(len(model.data.x)), relearn=False)
-    forecast = mixed([trial.held_out(scored, whole_sets=False) for trial in trials], model.weights)
+    """Rows far outside their leave-one-out forecasts, least likely first. `locate` names one."""
+    fits = model.candidates(np.arange(len(model.data.x)), relearn=False)
+    forecast = mixed([fit.held_out(scored, whole_sets=False) for fit in fits], model.weights)
     y = model.data.observed.values[scored]
     tails = forecast.cdf(y[:, None]), 1 - forecast.below(y[:, None])
     chance = np.clip(2 * np.minimum(*tails)[:, 0], 0, 1)

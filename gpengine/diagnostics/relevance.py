@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from gpengine.gp.training_data import TrainingData
 from gpengine.numerics import Array
 from gpengine.predictive.ensemble import Ensemble
-from gpengine.recipe.training_data import TrainingData
+from gpengine.records import Conditions
 
 ROWS = 600
 
@@ -14,12 +15,12 @@ ROWS = 600
 def relevance(
     ensemble: Ensemble, data: TrainingData, leaks: set[str | None]
 ) -> list[dict[str, Any]]:
-    """Largest first. Medians stay tame at the odd combinations that shuffling makes."""
+    """Each column's effect, largest first, on the median, which stays tame at odd combinations."""
     rng = np.random.default_rng(0)
     x, others = (data.x[rng.integers(len(data.x), size=ROWS)] for _ in range(2))
 
     def forecast(rows: Array) -> Array:
-        return ensemble.figures(rows, None, False, np.array([0.5])).quantiles[:, 0]
+        return ensemble.figures(Conditions(rows), False, np.array([0.5])).quantiles[:, 0]
 
     base, effects = forecast(x), []
     for k in range(x.shape[1]):

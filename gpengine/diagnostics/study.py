@@ -54,11 +54,13 @@ class Diagnostics:
 
 
 class Study:
+    """The diagnostics of one model, each computed when it is first needed."""
+
     def __init__(self, fitted: Fitted, ensemble: Ensemble) -> None:
         self.fitted, self.ensemble, self.data = fitted, ensemble, fitted.data
         self._studied = np.arange(len(self.data.x))
         if fitted.is_sparse and len(self.data.replicates) > MOST_STUDIED:
-            self._studied = self.data.some_sets(MOST_STUDIED, np.random.default_rng(0))
+            self._studied = self.data.some_sets(MOST_STUDIED, seed=0)
             self.data = self.data.rows(self._studied)
 
     def report(self, scale: str) -> Diagnostics:
@@ -85,7 +87,7 @@ class Study:
         observed = self.data.observed.values[self._folds[None].scored]
         return Diagnostics(
             summary=summarise(self.fitted, own, [warning.message for warning in warnings]),
-            candidates=[standing.describe() for standing in self.fitted.standings],
+            candidates=[each.describe() for each in self.fitted.scores],
             cross_validation={
                 "scale": scale,
                 **scored["cross_validation"],

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gpengine.fitted import Fitted
-from gpengine.recipe.choices import Recipe
+from gpengine.gp.recipe import Recipe
 
 SCALES = {
     "identity": "on its own scale",
@@ -12,20 +12,13 @@ SCALES = {
     "logit": "on the logit scale, which stretches values near the bounds",
     "arcsine": "on the arcsine scale, which gently stretches values near the bounds",
 }
-LIKELIHOODS = {
-    "student_t": "allowing for the odd wild value",
-    "binomial": "as successes out of trials, with extra scatter between rows",
-    "bernoulli": "as the chance of a yes",
-    "poisson": "as a count of events, with extra scatter between rows",
-    "hurdle": "in two steps: whether it is on a bound, and if not, where in between",
-}
 CAUSES = {"response": "the response", "inputs": "the conditions", "labels": "the lab or factor"}
 AGREEMENT = ((0.9, "agree closely"), (0.5, "partly agree"), (0.0, "have little in common"))
 WORTH_NAMING = 0.1  # share of relevance
 
 
 def summarise(fitted: Fitted, found: dict[str, Any], warnings: Sequence[str]) -> str:
-    """`found` holds the other diagnostics, on the target's own scale."""
+    """Write the summary. `found` holds the other diagnostics, on the target's own scale."""
     return " ".join(
         [*warnings, *_drivers(found), *_accuracy(found), *_groups(found), *_choices(fitted)]
     )
@@ -33,16 +26,13 @@ def summarise(fitted: Fitted, found: dict[str, Any], warnings: Sequence[str]) ->
 
 def _choices(fitted: Fitted) -> Iterator[str]:
     recipe, target = fitted.members[0].recipe, fitted.dataset.schema.target.column
-    tried, kept = len(fitted.standings), len(fitted.members)
+    tried, kept = len(fitted.scores), len(fitted.members)
     lead = "The model"
     if tried > 1:
         blend = "the one" if kept == 1 else f"a blend of the {kept}"
         yield f"The forecast is {blend} of {tried} models that did best on rows left out."
         lead = "It" if kept == 1 else "The main one"
-    scale = SCALES[recipe.output_transform]
-    how = LIKELIHOODS.get(recipe.likelihood, scale)
-    if recipe.likelihood == "student_t":
-        how = f"{scale}, {how}"
+    how = recipe.traits.wording.format(scale=SCALES[recipe.output_transform])
     yield f"{lead} treats {target} {how}."
     yield _shape(recipe)
     if logged := [name for name, kind in recipe.input_transforms.items() if kind != "identity"]:

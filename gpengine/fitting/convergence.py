@@ -23,7 +23,7 @@ def r_hat(chains: Array) -> float:
 
 
 def effective_size(chains: Array) -> float:
-    """Of the bulk, by Geyer's initial monotone sequence."""
+    """The bulk effective sample size, by Geyer's initial monotone sequence."""
     scores = _normal_scores(_halves(chains))
     (within, total), length = _spreads(scores), scores.shape[1]
     if not within:

@@ -7,102 +7,106 @@ from math import inf
 import numpy as np
 
 from gpengine.fitting.newton import Local, Peak, maximise
-from gpengine.fitting.solution import Solution, occam_factor
+from gpengine.fitting.optimum import Optimum, occam_factor
 from gpengine.fitting.starts import starting_points
-from gpengine.inference.posterior import Readings
+from gpengine.gp.gp import GP, PosteriorSummary
+from gpengine.inference.posterior import PseudoObservations
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
-from gpengine.recipe.problem import Examined, Problem
 
-TOLERANCE = 0.03  # of log posterior density
-TOLERANCE_EACH = 2e-4  # for each condition, where that is more
-SAME_PEAK = 2.0  # squared standard deviations
+TOLERANCE = 0.03  # of log posterior density: far less than would change a comparison
+TOLERANCE_EACH = 2e-4  # for each condition, where that is more: a large table's steps are costly
+ROUGH_TOLERANCE = 0.3  # on a subset, whose peaks are only starts
+SAME_PEAK = 2.0  # squared standard deviations, within which a climb would find a known peak
 MOST_FOR_MANY_STARTS = 300  # conditions; a larger table finds its starts on a subset
-SUBSET = 120
+SUBSET, SUBSET_DIVISOR = 120, 6  # at least so many, and a sixth: a step there is far cheaper
 
 
 @dataclass
 class LogPosterior:
-    """Of the free entries of θ."""
+    """The log evidence plus the log prior, as an objective over the free entries of θ."""
 
-    problem: Problem
+    gp: GP
     on_step: Callable[[], None] = lambda: None
-    sites: Readings | None = None
+    sites: PseudoObservations | None = None
     """From the last accepted step, to start the next search for a mode."""
 
     def __post_init__(self) -> None:
-        self._fixed = self.problem.parameters.start()
+        self._fixed = self.gp.parameters.start()
 
     def theta(self, point: Array) -> Array:
         theta = self._fixed.copy()
-        theta[self.problem.parameters.free] = point
+        theta[self.gp.parameters.free] = point
         return theta
 
-    def __call__(self, point: Array) -> tuple[float, Callable[[], Local[Examined]]]:
+    def __call__(self, point: Array) -> tuple[float, Callable[[], Local[PosteriorSummary]]]:
         self.on_step()
-        problem, free, theta = self.problem, self.problem.parameters.free, self.theta(point)
-        conditioned = problem.condition(theta, sites=self.sites)
-        density, pull, precision = problem.parameters.log_prior(theta)
+        gp, free, theta = self.gp, self.gp.parameters.free, self.theta(point)
+        conditioned = gp.condition(theta, sites=self.sites)
+        density, pull, precision = gp.parameters.log_prior(theta)
 
-        def finish() -> Local[Examined]:
-            examined = problem.examine(conditioned)
-            self.sites, slope = examined.sites, examined.slope
+        def finish() -> Local[PosteriorSummary]:
+            summary = gp.summarise(conditioned)
+            self.sites, slope = summary.sites, summary.slope
             curvature = slope.information[np.ix_(free, free)] + precision
-            return Local(slope.gradient[free] + pull, curvature, examined)
+            return Local(slope.gradient[free] + pull, curvature, summary)
 
         return conditioned.log_evidence + density, finish
 
 
 def most_probable(
-    problem: Problem,
+    gp: GP,
     seed: int,
     on_step: Callable[[], None] = lambda: None,
     known: Mapping[str, float] | None = None,
-    rival: float = -inf,
-) -> Solution:
-    """From several starts or, given the `known` values of a like fit, from those alone.
+    to_beat: float = -inf,
+) -> Optimum:
+    """Find the MAP estimate of θ: from several starts, or from a like fit's `known` values.
 
-    The climb ends early if the integrated evidence can't plausibly reach `rival`. With an
-    infinite one, θ stays where it starts.
+    The climb ends early if the integrated evidence can't plausibly reach `to_beat`. If that is
+    infinite, θ stays where it starts.
     """
-    objective, size = LogPosterior(problem, on_step), len(problem.data.replicates)
-    starts = starting_points(problem, known)
+    objective, size = LogPosterior(gp, on_step), len(gp.data.replicates)
+    starts = starting_points(gp, known)
     if size > MOST_FOR_MANY_STARTS and len(starts) > 1:
-        part = LogPosterior(problem.some_sets(max(SUBSET, size // 6), seed), on_step)
-        has_period = any(entry.role == "period" for entry in problem.parameters.entries)
+        part = LogPosterior(gp.subset(max(SUBSET, size // SUBSET_DIVISOR), seed), on_step)
+        has_period = any(entry.role == "period" for entry in gp.parameters.entries)
         # A large table has few peaks: once two starts agree, the rest are skipped.
-        peaks = climb(part, starts, 10 * TOLERANCE, until_repeated=not has_period)
+        peaks = climb(part, starts, ROUGH_TOLERANCE, until_repeated=not has_period)
         starts = [peak.point for peak in peaks]
         if len(starts) > 1:
             with blas_threads(size):
                 starts = [max(starts, key=lambda point: objective(point)[0])]
-    peak = climb(objective, starts, max(TOLERANCE, TOLERANCE_EACH * size), rival)[0]
-    return Solution(problem, objective.theta(peak.point), peak)
+    peak = climb(objective, starts, max(TOLERANCE, TOLERANCE_EACH * size), to_beat)[0]
+    return Optimum(gp, objective.theta(peak.point), peak)
 
 
 def climb(
     objective: LogPosterior,
     starts: Iterable[Array],
     tolerance: float,
-    rival: float = -inf,
+    to_beat: float = -inf,
     until_repeated: bool = False,
-) -> list[Peak[Examined]]:
+) -> list[Peak[PosteriorSummary]]:
     """The distinct peaks reached from these starts, highest first."""
-    peaks: list[Peak[Examined]] = []
+    peaks: list[Peak[PosteriorSummary]] = []
 
-    def is_known(here: Peak[Examined]) -> bool:
+    def is_known(here: Peak[PosteriorSummary]) -> bool:
         gaps = ((peak, here.point - peak.point) for peak in peaks)
         near = SAME_PEAK * len(here.point) ** 0.5
         return any(
             here.value <= p.value and gap @ p.local.curvature @ gap < near for p, gap in gaps
         )
 
-    def give_up(here: Peak[Examined], hope: float) -> bool:
-        lost = rival > -inf and here.value + occam_factor(here.local.curvature) + hope <= rival
+    def give_up(here: Peak[PosteriorSummary], expected_gain: float) -> bool:
+        lost = (
+            to_beat > -inf
+            and here.value + occam_factor(here.local.curvature) + expected_gain <= to_beat
+        )
         return lost or is_known(here)
 
-    bounds = objective.problem.parameters.bounds
-    with blas_threads(len(objective.problem.data.replicates)):
+    bounds = objective.gp.parameters.bounds
+    with blas_threads(len(objective.gp.data.replicates)):
         for start in starts:
             objective.sites = None
             peak = maximise(objective, start, bounds, tolerance, give_up)

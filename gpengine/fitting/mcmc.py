@@ -12,17 +12,18 @@ from mici.transitions import MultinomialDynamicIntegrationTransition
 from scipy.special import expit, logit
 
 from gpengine.errors import FitError
-from gpengine.fitting.chart import Chart
-from gpengine.fitting.solution import Solution
+from gpengine.fitting.optimum import Optimum
+from gpengine.fitting.reparameterisation import Reparameterisation
 from gpengine.numerics import Array
 from gpengine.numerics.linalg import forward_solve, small_cholesky
 
-CHAINS, DRAWS = 4, 600
-WARM_UP = (60, 60)  # each chain's steps before and after the chart is learned
-SETTLING = 8  # first steps, which the chart doesn't learn from
+CHAINS, DRAWS = 4, 600  # R-hat needs several chains, and 95% intervals some hundreds of draws
+WARM_UP = (60, 60)  # each chain's steps before and after the reparameterisation is learned
+SETTLING = 8  # first steps, which still tell of the start, so nothing is learned from them
+SCATTER = 2  # standard deviations about the peak; R-hat needs the chains to start apart
 ITERATIONS = CHAINS * (sum(WARM_UP) + DRAWS)
 ACCEPTANCE = 0.65  # the most efficient rate near a normal (Beskos and others, 2013)
-DEEPEST = 7  # doublings of a trajectory
+DEEPEST = 7  # doublings of a trajectory, which bounds the cost of one draw
 INSIDE = 0.005  # of the span between bounds, where a chain starts if the peak lies on one
 
 
@@ -32,61 +33,65 @@ class Chains(NamedTuple):
     divergences: int
 
 
-class Energy:
-    """Minus the log posterior, of a position that a chart maps onto θ's logits between bounds."""
+class PotentialEnergy:
+    """Minus the log posterior, at a position that is mapped onto θ's logits between its bounds."""
 
-    def __init__(self, solution: Solution) -> None:
-        self.problem, self._theta = solution.problem, solution.theta
-        self._sites = solution.examined.sites
-        self._lower, upper = self.problem.parameters.bounds
+    def __init__(self, optimum: Optimum) -> None:
+        self.gp, self._theta = optimum.gp, optimum.theta
+        self._sites = optimum.summary.sites
+        self._lower, upper = self.gp.parameters.bounds
         self._span = upper - self._lower
-        share = np.clip((solution.peak.point - self._lower) / self._span, INSIDE, 1 - INSIDE)
+        share = np.clip((optimum.peak.point - self._lower) / self._span, INSIDE, 1 - INSIDE)
         stretch = self._span * share * (1 - share)
-        curvature = solution.peak.local.curvature * np.outer(stretch, stretch)
+        curvature = optimum.peak.local.curvature * np.outer(stretch, stretch)
         unit = np.eye(len(share))
         root = forward_solve(small_cholesky(curvature + unit / 2), unit).T
-        self.chart = Chart.linear(logit(share), root)
+        self.mapping = Reparameterisation.linear(logit(share), root)
 
     def theta(self, position: Array) -> Array:
-        return self._at(expit(self.chart(position).point))
+        return self._at(expit(self.mapping(position).point))
 
-    def rechart(self, seen: Array, chains: list["Chain"]) -> None:
-        """Makes the positions seen roughly standard normal, and leaves each chain at its θ."""
-        old = self.chart
+    def adapt(self, seen: Array, chains: list["Chain"]) -> None:
+        """Learn a map that makes the positions `seen` roughly normal. Each chain keeps its θ."""
+        old = self.mapping
         points = np.array([old(position).point for position in seen])
-        self.chart = Chart.learn(points, np.array([self._of_logits(u)[0] for u in points]))
+        self.mapping = Reparameterisation.learn(
+            points, np.array([self._of_logits(u)[0] for u in points])
+        )
         for chain in chains:
-            chain.position = self.chart.position(old(chain.position).point)
+            chain.position = self.mapping.position(old(chain.position).point)
 
     def __call__(self, position: Array) -> tuple[Array, float]:
         """The gradient and the value."""
-        point, stretch, log_stretch_slope = self.chart(position)
+        point, stretch, log_stretch_slope = self.mapping(position)
         slope, value = self._of_logits(point)
-        gradient = (slope * stretch + log_stretch_slope) @ self.chart.root
+        gradient = (slope * stretch + log_stretch_slope) @ self.mapping.root
         return -gradient, -value - np.log(stretch).sum()
 
     def _of_logits(self, point: Array) -> tuple[Array, float]:
         """The log density's gradient and value."""
-        problem, share = self.problem, expit(point)
+        gp, share = self.gp, expit(point)
         theta, stretch = self._at(share), share * (1 - share)
         try:
-            conditioned = problem.condition(theta, sites=self._sites)
+            conditioned = gp.condition(theta, sites=self._sites)
         except FitError:
             return np.zeros(len(point)), -np.inf
-        precision, slopes = problem.invert(conditioned)
-        density, pull, _ = problem.parameters.log_prior(theta)
-        pull += precision.gradient(slopes, conditioned.mode)[problem.parameters.free]
+        precision, slopes = gp.invert(conditioned)
+        density, pull, _ = gp.parameters.log_prior(theta)
+        pull += precision.gradient(slopes, conditioned.mode)[gp.parameters.free]
         value = conditioned.log_evidence + density + np.log(stretch).sum()
         return pull * self._span * stretch + 1 - 2 * share, value
 
     def _at(self, share: Array) -> Array:
         theta = self._theta.copy()
-        theta[self.problem.parameters.free] = self._lower + self._span * share
+        theta[self.gp.parameters.free] = self._lower + self._span * share
         return theta
 
 
 class Chain:
-    def __init__(self, energy: Energy, position: Array, rng: np.random.Generator) -> None:
+    """One Markov chain, with its own step size."""
+
+    def __init__(self, energy: PotentialEnergy, position: Array, rng: np.random.Generator) -> None:
         self.position, self.rng, self.divergences = position, rng, 0
         system = EuclideanMetricSystem(lambda at: energy(at)[1], grad_neg_log_dens=energy)
         self._transition = MultinomialDynamicIntegrationTransition(
@@ -94,7 +99,10 @@ class Chain:
         )
 
     def run(self, steps: int, on_step: Callable[[], None], tune: bool) -> Array:
-        """Mici's own loop would swallow Ctrl-C, and can't report progress."""
+        """Take some steps, and give their positions.
+
+        Mici's own loop would swallow Ctrl-C, and can't report progress.
+        """
         transition, rng, size = self._transition, self.rng, len(self.position)
         state: Any = ChainState(pos=self.position, mom=rng.standard_normal(size), dir=1)
         adapter = DualAveragingStepSizeAdapter(ACCEPTANCE, log_step_size_reg_target=0.0)
@@ -114,17 +122,17 @@ class Chain:
         return positions
 
 
-def sample(solution: Solution, seed: int, on_step: Callable[[], None]) -> Chains:
-    """The chains start scattered about the peak. Each keeps its own step size."""
-    size = len(solution.problem.parameters.free)
+def sample(optimum: Optimum, seed: int, on_step: Callable[[], None]) -> Chains:
+    """Warm the chains up from about the optimum, and then draw θ from its posterior."""
+    size = len(optimum.gp.parameters.free)
     if not size:
-        return Chains(np.tile(solution.theta, (CHAINS, DRAWS, 1)), 0)
-    energy, rngs = Energy(solution), np.random.default_rng(seed).spawn(CHAINS)
-    chains = [Chain(energy, rng.uniform(-2, 2, size), rng) for rng in rngs]
+        return Chains(np.tile(optimum.theta, (CHAINS, DRAWS, 1)), 0)
+    energy, rngs = PotentialEnergy(optimum), np.random.default_rng(seed).spawn(CHAINS)
+    chains = [Chain(energy, rng.uniform(-SCATTER, SCATTER, size), rng) for rng in rngs]
     with np.errstate(all="ignore"):  # a diverging trajectory is counted, not announced
         first, second = WARM_UP
         seen = [chain.run(first, on_step, tune=True)[SETTLING:] for chain in chains]
-        energy.rechart(np.vstack(seen), chains)
+        energy.adapt(np.vstack(seen), chains)
         for chain in chains:
             chain.run(second, on_step, tune=True)
         positions = [chain.run(DRAWS, on_step, tune=False) for chain in chains]

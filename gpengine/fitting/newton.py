@@ -8,8 +8,16 @@ import numpy as np
 
 from gpengine.numerics import Array
 
-MOST_STEPS = 80
+MOST_STEPS = 80  # a guard: the tolerance usually ends a climb long before
+# The trust region, along each axis. Entries of θ are logs, so a step of 4 is a factor of 55.
 FIRST_RADIUS, LARGEST_RADIUS, SMALLEST_RADIUS = 1.5, 4.0, 1e-3
+POOR, GOOD = 0.25, 0.7  # shares of the promised gain, at which the radius halves or doubles
+BACK_OFF = 3  # a step that loses is tried again this many times shorter
+MARGIN = 10  # on the tolerance, either way: the curvature overstates a long flat ridge
+OPTIMISM = 3  # times the promised gain, so that only a hopeless climb is given up
+SECANTS = 3  # recent steps that correct the curvature; older ones tell of other ground
+LEAST_CURVATURE = 0.2  # Powell's share of the modelled one, which keeps BFGS positive definite
+DAMPINGS = 0.7 ** np.arange(60, -1, -1)  # from next to none, up to enough for any curvature
 NEAR_PEAK = 10.0  # a step that gains more crosses ground too uneven to tell of the curvature
 
 
@@ -17,6 +25,8 @@ Detail = TypeVar("Detail")
 
 
 class Local(NamedTuple, Generic[Detail]):
+    """The first two derivatives of an objective at one point."""
+
     gradient: Array
     curvature: Array
     """Positive definite, and near minus the Hessian."""
@@ -29,6 +39,8 @@ Objective = Callable[[Array], tuple[float, Callable[[], Local[Detail]]]]
 
 
 class Peak(NamedTuple, Generic[Detail]):
+    """The highest point that a climb has reached."""
+
     point: Array
     value: float
     local: Local[Detail]
@@ -39,51 +51,51 @@ def maximise(
     start: Array,
     bounds: tuple[Array, Array],
     tolerance: float,
-    give_up: Callable[[Peak[Detail], float], bool] = lambda peak, hope: False,
+    give_up: Callable[[Peak[Detail], float], bool] = lambda peak, expected_gain: False,
 ) -> Peak[Detail]:
-    """Stops when the next step promises less than `tolerance`, or when told to `give_up`.
+    """Climb until the next step promises less than `tolerance`, or until told to `give_up`.
 
-    That is given a generous guess at the gain still to come.
+    `give_up` gets the point reached, and a generous guess at the gain still to come.
     """
     value, finish = objective(start)
     here = Peak(start, value, finish())
     if not len(start):
         return here
-    secants: deque[tuple[Array, Array]] = deque(maxlen=3)
+    secants: deque[tuple[Array, Array]] = deque(maxlen=SECANTS)
     radius, last_gain = FIRST_RADIUS, np.inf
     for _ in range(MOST_STEPS):
         del finish  # frees the last matrix before the next is built
         gradient, curvature = here.local.gradient, _corrected(here.local.curvature, secants)
-        trial, promised = _step(here.point, gradient, curvature, bounds, radius)
-        # The curvature overstates a long flat ridge, so a small promise alone doesn't stop.
-        settled = promised < tolerance and (last_gain < 10 * tolerance or promised < tolerance / 10)
-        if settled or radius < SMALLEST_RADIUS or give_up(here, 3 * promised + last_gain):
+        proposed, promised = _step(here.point, gradient, curvature, bounds, radius)
+        has_slowed = last_gain < MARGIN * tolerance or promised < tolerance / MARGIN
+        settled = promised < tolerance and has_slowed
+        if settled or radius < SMALLEST_RADIUS or give_up(here, OPTIMISM * promised + last_gain):
             break
-        value, finish = objective(trial)
-        step, gain = trial - here.point, value - here.value
+        value, finish = objective(proposed)
+        step, gain = proposed - here.point, value - here.value
         length = float(np.abs(step).max())
         if not gain > 0:
-            radius = length / 3
+            radius = length / BACK_OFF
             continue
-        if gain < 0.25 * promised:
+        if gain < POOR * promised:
             radius = length / 2
-        elif gain > 0.7 * promised:
+        elif gain > GOOD * promised:
             radius = min(max(radius, 2 * length), LARGEST_RADIUS)
-        here, last_gain = Peak(trial, value, finish()), gain
+        here, last_gain = Peak(proposed, value, finish()), gain
         if gain < NEAR_PEAK:
             secants.append((step, gradient - here.local.gradient))
     return here
 
 
 def _corrected(curvature: Array, secants: deque[tuple[Array, Array]]) -> Array:
-    """BFGS updates, damped as Powell's are, that match how the gradient really changed."""
+    """Apply BFGS updates with Powell's damping (Nocedal and Wright, procedure 18.2)."""
     for step, change in secants:
         expected = curvature @ step
         modelled, seen = step @ expected, step @ change
         if modelled <= 0:
             continue
-        if seen < 0.2 * modelled:
-            share = 0.8 * modelled / (modelled - seen)
+        if seen < LEAST_CURVATURE * modelled:
+            share = (1 - LEAST_CURVATURE) * modelled / (modelled - seen)
             change = share * change + (1 - share) * expected
         learned = np.outer(change, change) / (step @ change)
         curvature = curvature + learned - np.outer(expected, expected) / modelled
@@ -114,6 +126,6 @@ def _damped(curvature: Array, gradient: Array, radius: float) -> Array:
     sizes, directions = np.linalg.eigh(curvature)
     along = directions.T @ gradient
     enough = np.linalg.norm(gradient) / radius + 1e-12
-    dampings = enough * 0.7 ** np.arange(60, -1, -1)
+    dampings = enough * DAMPINGS
     steps = (along / (np.maximum(sizes, 0) + dampings[:, None])) @ directions.T
     return steps[np.argmax(np.abs(steps).max(axis=1) <= radius * (1 + 1e-9))]

@@ -3,22 +3,24 @@
 import numpy as np
 from numpy.polynomial import Legendre
 
+from gpengine.gp.gp import GP
 from gpengine.numerics import Array
 from gpengine.parameters import Parameter
-from gpengine.recipe.problem import Problem
 
-MOST_PERIODS = 3
-MOST_CYCLES = 500
-STEPS_PER_CYCLE = 8
-FREQUENCY_BLOCK = 256
+MOST_PERIODS = 3  # each is another start, and the true one is seldom further down
+MOST_CYCLES = 500  # across the column's range, which bounds the periodogram's cost
+STEPS_PER_CYCLE = 8  # a peak is about one cycle wide, so this many frequencies find its top
+FREQUENCY_BLOCK = 256  # frequencies at a time, which bounds the memory
+FEWEST_VALUES = 6  # distinct ones; fewer can't show a cycle on top of a trend
+FEWEST_FOR_CUBIC = 40  # with fewer values, a cubic trend would swallow a slow cycle
 
 
-def likely_periods(problem: Problem, period: Parameter) -> Array:
+def likely_periods(gp: GP, period: Parameter) -> Array:
     """The strongest cycles along the parameter's column, in the parameter's units."""
     assert period.column is not None
-    replicates, inputs = problem.data.replicates, problem.process.inputs
-    x = inputs(problem.parameters.start(), replicates.conditions).values[:, period.column]
-    values = problem.data.observed.values
+    replicates, inputs = gp.data.replicates, gp.process.inputs
+    x = inputs(gp.parameters.start(), replicates.conditions).values[:, period.column]
+    values = gp.data.observed.values
     y = replicates.total(values) / replicates.total(np.ones_like(values))
     cycles, _ = strongest_cycles(x, y)
     span = inputs.width[period.column] / period.unit
@@ -27,15 +29,15 @@ def likely_periods(problem: Problem, period: Parameter) -> Array:
 
 
 def strongest_cycles(x: Array, y: Array) -> tuple[Array, Array]:
-    """Peaks of the periodogram of y less its trend: cycles per unit of x, and shares of variance.
+    """The peaks of Schuster's periodogram of y, less its trend, where x spans one unit.
 
-    x spans one unit.
+    It gives their frequencies, in cycles per unit of x, and their shares of the variance.
     """
     levels = len(np.unique(x))
-    if levels < 6 or np.ptp(y) == 0:
+    if levels < FEWEST_VALUES or np.ptp(y) == 0:
         return np.ones(1), np.zeros(1)
     y = (y - y.mean()) / y.std()
-    residual = y - Legendre.fit(x, y, 1 if levels < 40 else 3)(x)
+    residual = y - Legendre.fit(x, y, 1 if levels < FEWEST_FOR_CUBIC else 3)(x)
     frequencies = np.arange(1, min(levels / 2, MOST_CYCLES), 1 / STEPS_PER_CYCLE)
     blocks = np.split(frequencies, range(FREQUENCY_BLOCK, len(frequencies), FREQUENCY_BLOCK))
     sums = np.concatenate([np.exp(2j * np.pi * np.outer(block, x)) @ residual for block in blocks])

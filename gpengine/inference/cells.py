@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from gpengine.inference.process import Process
+from gpengine.inference.process import LatentProcess
 from gpengine.numerics import Array, Indices
 
 MOST_IN_A_CELL = 256  # conditions
@@ -16,13 +16,13 @@ LEAF = -1
 
 @dataclass(frozen=True)
 class Tree:
-    """A row of `nodes` is a column, a threshold on it, and the first of its two children."""
+    """A k-d tree. A row of `nodes` is a column, a threshold on it, and its first child."""
 
     nodes: Array
 
     @classmethod
-    def grown(cls, process: Process, theta: Array, conditions: Array, seed: int) -> Self:
-        """Each cut halves a cell along the column that the kernel feels most."""
+    def grown(cls, process: LatentProcess, theta: Array, conditions: Array, seed: int) -> Self:
+        """Build the tree, halving each cell along the column to which the kernel responds most."""
         rng, nodes, members = np.random.default_rng(seed), [], [conditions]
         for x in members:
             if len(x) <= MOST_IN_A_CELL:
@@ -63,7 +63,7 @@ class Tree:
         found, starts = np.unique(leaves[order], return_index=True)
         return dict(zip(found.tolist(), np.split(order, starts[1:]), strict=False))
 
-    def on_points(self, process: Process, theta: Array, typical: Array) -> "Tree":
+    def on_points(self, process: LatentProcess, theta: Array, typical: Array) -> "Tree":
         """The same cuts on the kernel's scales, each of which keeps its column's order."""
         x, nodes = np.tile(typical, (len(self.nodes), 1)), self.nodes.copy()
         cuts = np.flatnonzero(self.columns != LEAF)
@@ -81,7 +81,7 @@ class Tree:
         return len(sizes) == len(self) and max(sizes) <= MOST_IN_A_CELL
 
 
-def _most_felt(process: Process, theta: Array, x: Array, rng: np.random.Generator) -> int:
+def _most_felt(process: LatentProcess, theta: Array, x: Array, rng: np.random.Generator) -> int:
     some, others = (x[rng.integers(len(x), size=SAMPLE)] for _ in range(2))
     surface, here = process.surface, process.inputs(theta, some)
     distances = np.full(x.shape[1], -np.inf)

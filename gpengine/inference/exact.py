@@ -1,10 +1,10 @@
-"""The posterior under independent Gaussian readings (Rasmussen and Williams, 2.2 and 2.7)."""
+"""The posterior under independent Gaussian observations (Rasmussen and Williams, 2.2 and 2.7)."""
 
 import numpy as np
 
 from gpengine.inference.gram import Gram
-from gpengine.inference.posterior import Centres, Posterior, Readings, TrainingPrior
-from gpengine.inference.process import Process, Projection
+from gpengine.inference.posterior import Centres, Posterior, PseudoObservations, TrainingPrior
+from gpengine.inference.process import LatentProcess, Projection
 from gpengine.inference.replicates import Replicates
 from gpengine.kernels.covariance import cross_matrix
 from gpengine.numerics import Array
@@ -19,26 +19,30 @@ from gpengine.numerics.points import Points
 
 
 class ExactPrior(TrainingPrior):
-    def __init__(self, process: Process, theta: Array, replicates: Replicates, keep: bool) -> None:
+    """The prior with the whole kernel matrix of the training conditions."""
+
+    def __init__(
+        self, process: LatentProcess, theta: Array, replicates: Replicates, keep: bool
+    ) -> None:
         """`keep` holds on to work that a gradient or a second factorisation can use."""
         super().__init__(process, theta, replicates)
         self.centres = [Centres(process.covariance, self.points, slice(None))]
         self.gram = Gram(process.covariance, theta, self.points, keep)
 
-    def given(self, readings: Readings, jitter: float = 0.0) -> "ExactPosterior":
-        return ExactPosterior(self, readings, jitter)
+    def given(self, pseudo: PseudoObservations, jitter: float = 0.0) -> "ExactPosterior":
+        return ExactPosterior(self, pseudo, jitter)
 
 
 class ExactPosterior(Posterior):
-    """With L Lᵀ = K + noise, Q = L⁻¹H and M Mᵀ = I + QᵀQ, the precision of the readings is
+    """The posterior by a Cholesky factor, L Lᵀ = K + noise.
 
-    P = L⁻ᵀ (I − R Rᵀ) L⁻¹, where R = Q M⁻ᵀ.
+    With Q = L⁻¹H and M Mᵀ = I + QᵀQ, the precision is P = L⁻ᵀ (I − R Rᵀ) L⁻¹, where R = Q M⁻ᵀ.
     """
 
     prior: ExactPrior
 
-    def __init__(self, prior: ExactPrior, readings: Readings, jitter: float) -> None:
-        super().__init__(prior, readings)
+    def __init__(self, prior: ExactPrior, pseudo: PseudoObservations, jitter: float) -> None:
+        super().__init__(prior, pseudo)
         self.factor, self.jitter = cholesky(prior.gram.assemble, self.data.noise, jitter)
         whitened = forward_solve(self.factor, np.column_stack([self.data.values, prior.basis]))
         values, self.whitened_basis = whitened[:, 0], whitened[:, 1:]

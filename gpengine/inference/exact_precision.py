@@ -9,7 +9,7 @@ from gpengine.numerics.linalg import backward_solve, invert_in_place, symmetric_
 
 
 class ExactPrecision(Precision):
-    """It overwrites the posterior's factor, so it comes last."""
+    """P as a dense inverse less a low-rank term. It overwrites the posterior's factor."""
 
     posterior: ExactPosterior
 
@@ -26,7 +26,7 @@ class ExactPrecision(Precision):
         return symmetric_product(self.inverse, columns) - removed
 
     def products(self, columns: Array) -> tuple[Array, Array]:
-        """With little noise, the inverse's rounding can make Cᵀ P C indefinite. That part goes."""
+        """P C, and Cᵀ P C less any negative part that the inverse's rounding gave it."""
         solved = self.times(columns)
         quadratic = columns.T @ solved
         quadratic = (quadratic + quadratic.T) / 2

@@ -13,7 +13,7 @@ MOST_KEPT = 1_000  # up to this size, tiles are kept for the gradient rather tha
 
 
 class Gram:
-    """Matrices are Fortran-ordered lower triangles, so their transposes are read row by row."""
+    """Builds K and contracts its derivatives. Matrices are Fortran-ordered lower triangles."""
 
     def __init__(self, covariance: Covariance, theta: Array, points: Points, keep: bool) -> None:
         self.covariance, self.theta, self.points = covariance, theta, points

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from gpengine.inference.cells import MOST_IN_A_CELL, Tree
-from gpengine.inference.process import Process
+from gpengine.inference.process import LatentProcess
 from gpengine.kernels.covariance import cross_matrix
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.linalg import column_norms, forward_solve, pivoted_cholesky
@@ -26,29 +26,29 @@ ROUNDING = 1e-9  # of the prior variance
 
 
 class Support(NamedTuple):
-    """What a sparse posterior rests on, in the table's own units."""
+    """The inducing points of a sparse posterior, in the table's units, and its tree of cells."""
 
     points: Array
     tree: Tree | None = None
 
 
 def choose_support(
-    process: Process, theta: Array, conditions: Array, noise: Array, seed: int
+    process: LatentProcess, theta: Array, conditions: Array, noise: Array, seed: int
 ) -> Support:
-    """`noise` is that of each condition."""
+    """Choose inducing points, and cells if those leave too much. `noise` is each condition's."""
     points, left = choose_inducing(process, theta, conditions, noise, MOST_POINTS, seed)
     if left < ROUGH or not has_room_for_cells(process, conditions):
         return Support(points)
     return Support(points[:POINTS_WITH_CELLS], Tree.grown(process, theta, conditions, seed))
 
 
-def has_room_for_cells(process: Process, conditions: Array) -> bool:
+def has_room_for_cells(process: LatentProcess, conditions: Array) -> bool:
     levels = sum(len(np.unique(conditions[:, offset.column])) for offset in process.offsets)
     return len(conditions) * (POINTS_WITH_CELLS + levels + MOST_IN_A_CELL) <= MOST_CELL_ENTRIES
 
 
 def choose_inducing(
-    process: Process, theta: Array, conditions: Array, noise: Array, most: int, seed: int
+    process: LatentProcess, theta: Array, conditions: Array, noise: Array, most: int, seed: int
 ) -> tuple[Array, float]:
     """Rows of `conditions`, all if there is room, and what they leave as a share of the noise."""
     if len(conditions) <= most:

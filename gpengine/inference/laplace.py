@@ -1,8 +1,8 @@
-"""Other likelihoods, as Gaussian readings that match them at the posterior's mode.
+"""The Laplace approximation, as Gaussian pseudo-observations that match at the mode.
 
-Each Newton step is a regression on such readings (Rasmussen and Williams, 3.4 and 5.5.1),
-so replicates collapse, and one posterior serves every likelihood. Row i's latent value g is f plus
-its own overdispersion.
+Each Newton step is a regression on them (Rasmussen and Williams, 3.4 and 5.5.1), so replicates
+collapse, and one posterior serves every likelihood. Row i's latent value g is f plus its own
+overdispersion.
 """
 
 from dataclasses import dataclass
@@ -10,19 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.inference.posterior import Posterior, Readings, TrainingPrior
+from gpengine.inference.posterior import Posterior, PseudoObservations, TrainingPrior
 from gpengine.likelihoods.base import Expansion, Likelihood
 from gpengine.numerics import Array
 
 MOST_STEPS = 60
-TOLERANCE = 1e-3  # of a step in g, in standard deviations of its reading or of the latent function
-LEAST_WEIGHT = 1e-7
+TOLERANCE = 1e-3  # of a step in g, in standard deviations of its site or of the latent function
+LEAST_WEIGHT = 1e-7  # keeps a site's variance finite where the likelihood is flat
+BACK_OFF, SHORTEST_STEP = 4, 1e-4  # of the line search
 
 
 class Mode(NamedTuple):
+    """The approximation about one set of latent values."""
+
     posterior: Posterior
-    sites: Readings
-    """The readings without the overdispersion."""
+    sites: PseudoObservations
+    """The pseudo-observations, without the overdispersion."""
     latent: Array
     expansion: Expansion
     log_evidence: float
@@ -30,13 +33,16 @@ class Mode(NamedTuple):
 
 @dataclass(frozen=True)
 class Laplace:
+    """Finds the mode of a likelihood times a prior."""
+
     prior: TrainingPrior
     likelihood: Likelihood
     noise: Array
 
-    def given(self, sites: Readings, jitter: float = 0.0) -> Mode:
+    def given(self, sites: PseudoObservations, jitter: float = 0.0) -> Mode:
+        """The approximation that these sites give, without searching."""
         nugget = self.noise if self.likelihood.noise_is_latent else 0.0
-        posterior = self.prior.given(Readings(sites.values, sites.noise + nugget), jitter)
+        posterior = self.prior.given(PseudoObservations(sites.values, sites.noise + nugget), jitter)
         alpha = posterior.row_alpha
         latent = sites.values - sites.noise * alpha
         expansion = self._expand(latent)
@@ -44,11 +50,13 @@ class Laplace:
         evidence = posterior.log_evidence + float((expansion.log_density - of_sites).sum())
         return Mode(posterior, sites, latent, expansion, evidence)
 
-    def search(self, start: Readings | None) -> Mode:
-        """`start` may be the sites of a nearby θ."""
+    def search(self, start: PseudoObservations | None) -> Mode:
+        """Find the mode by damped Newton steps. `start` may be a nearby θ's sites."""
         if start is None:
-            rough = self.likelihood.standardised()
-            start = Readings(rough, 1 / np.maximum(self._expand(rough).weight, LEAST_WEIGHT))
+            rough = self.likelihood.values
+            start = PseudoObservations(
+                rough, 1 / np.maximum(self._expand(rough).weight, LEAST_WEIGHT)
+            )
         mode = self.given(start)
         latent, alpha, here = mode.latent, mode.posterior.row_alpha, mode.expansion
         for _ in range(MOST_STEPS):
@@ -60,14 +68,14 @@ class Laplace:
             height, share, there = _height(here, latent, alpha), 1.0, mode.expansion
             while (
                 _height(there, latent + share * step, alpha + share * turn) < height
-                and share > 1e-4
+                and share > SHORTEST_STEP
             ):
-                share /= 4
+                share /= BACK_OFF
                 there = self._expand(latent + share * step)
-            if share <= 1e-4:  # rounding hides any further gain
+            if share <= SHORTEST_STEP:  # rounding hides any further gain
                 break
             latent, alpha, here = latent + share * step, alpha + share * turn, there
-        if self.likelihood.noise_is_latent:
+        if self.likelihood.is_log_concave:
             return mode
         return self.given(_sites(mode.latent, mode.posterior.row_alpha, mode.expansion.weight))
 
@@ -75,9 +83,9 @@ class Laplace:
         return self.likelihood.expand(self.prior.theta, latent, self.noise)
 
 
-def _sites(latent: Array, gradient: Array, weight: Array) -> Readings:
+def _sites(latent: Array, gradient: Array, weight: Array) -> PseudoObservations:
     noise = 1 / np.maximum(weight, LEAST_WEIGHT)
-    return Readings(latent + noise * gradient, noise)
+    return PseudoObservations(latent + noise * gradient, noise)
 
 
 def _height(expansion: Expansion, latent: Array, alpha: Array) -> float:

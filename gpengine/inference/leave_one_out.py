@@ -12,7 +12,7 @@ from gpengine.numerics.linalg import inner, symmetric
 def leave_one_out(
     precision: ExactPrecision, noise: NoiseSlopes, mode: Mode | None
 ) -> tuple[float, Array]:
-    """The log density of the readings, summed over conditions, and its gradient in θ.
+    """The log density of the observations, summed over conditions, and its gradient in θ.
 
     With a mode, the gradient also covers what Laplace's method adds to that density.
     """

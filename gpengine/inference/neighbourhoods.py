@@ -13,8 +13,8 @@ import numpy as np
 from scipy.linalg import blas
 
 from gpengine.inference.cells import MOST_IN_A_CELL, Tree
-from gpengine.inference.posterior import Posterior, Readings
-from gpengine.inference.process import Process, Projection
+from gpengine.inference.posterior import Posterior, PseudoObservations
+from gpengine.inference.process import LatentProcess, Projection
 from gpengine.inference.replicates import Replicates
 from gpengine.inference.sparse import SparsePrior
 from gpengine.kernels.covariance import cross_matrix
@@ -49,9 +49,11 @@ class Cell(NamedTuple):
 
 
 class NeighbourhoodPrior(SparsePrior):
+    """The sparse prior, with the remainder's covariance kept within each cell."""
+
     def __init__(
         self,
-        process: Process,
+        process: LatentProcess,
         theta: Array,
         replicates: Replicates,
         inducing: Array,
@@ -63,8 +65,8 @@ class NeighbourhoodPrior(SparsePrior):
         self.tree = tree.on_points(process, theta, replicates.conditions[0])
         self._neighbours: dict[int, Neighbours] = {}
 
-    def given(self, readings: Readings, jitter: float = 0.0) -> Posterior:
-        return NeighbourhoodPosterior(self, readings)
+    def given(self, pseudo: PseudoObservations, jitter: float = 0.0) -> Posterior:
+        return NeighbourhoodPosterior(self, pseudo)
 
     def neighbourhoods(self) -> Iterator[tuple[int, Neighbours]]:
         for leaf, rows in self.cells.items():
@@ -82,12 +84,12 @@ class NeighbourhoodPrior(SparsePrior):
 
 
 class NeighbourhoodPosterior(Posterior):
-    """The readings have covariance ΦΦᵀ + Λ, and v has the precision A = I + ΦᵀΛ⁻¹Φ."""
+    """The posterior of v, with precision A = I + ΦᵀΛ⁻¹Φ, when y has covariance ΦΦᵀ + Λ."""
 
     prior: NeighbourhoodPrior
 
-    def __init__(self, prior: NeighbourhoodPrior, readings: Readings) -> None:
-        super().__init__(prior, readings)
+    def __init__(self, prior: NeighbourhoodPrior, pseudo: PseudoObservations) -> None:
+        super().__init__(prior, pseudo)
         size, values = len(prior.factor), self.data.values.copy()
         precision, pull = np.eye(size, order="F"), np.zeros(size)
         self.cells: dict[int, Cell] = {}
@@ -132,4 +134,4 @@ class NeighbourhoodPosterior(Posterior):
         return Projection(covariance, prior.theta, points, mean, removed, added, leaves)
 
     def shifts(self, moves: Array, root: Array) -> tuple[Array, Array]:
-        raise ValueError("a model with neighbourhoods keeps no doubt about its hyperparameters")
+        raise ValueError("a model with neighbourhoods keeps no covariance of its hyperparameters")

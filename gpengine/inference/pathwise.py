@@ -12,7 +12,7 @@ import numpy as np
 
 from gpengine.inference.process import Projection
 from gpengine.inference.replicates import Replicates
-from gpengine.likelihoods.base import Drawn
+from gpengine.likelihoods.base import LatentDraws
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.linalg import forward_solve, inner, normal_draws, sound_root
 
@@ -24,19 +24,22 @@ NEGLIGIBLE = 1e-7  # of the typical variance
 
 def latent_draws(
     project: Callable[[Array], Projection], x: Array, count: int, rng: np.random.Generator
-) -> Drawn:
+) -> LatentDraws:
+    """Draw the latent function jointly at these rows: exactly if they are few, else pathwise."""
     if len(x) <= MOST_JOINT:
         at = project(x)
-        return Drawn(normal_draws(*at.joint, count, rng), at.mean, at.variance)
+        return LatentDraws(normal_draws(*at.joint, count, rng), at.mean, at.variance)
     replicates = Replicates.find(x)
     distinct = replicates.conditions
     draw = latent_draws if len(distinct) <= MOST_JOINT else _pathwise
-    return Drawn(*(part[..., replicates.of_row] for part in draw(project, distinct, count, rng)))
+    return LatentDraws(
+        *(part[..., replicates.of_row] for part in draw(project, distinct, count, rng))
+    )
 
 
 def _pathwise(
     project: Callable[[Array], Projection], x: Array, count: int, rng: np.random.Generator
-) -> Drawn:
+) -> LatentDraws:
     some = x[rng.permutation(len(x))[:MOST_JOINT]]
     candidates = project(some)
     rounding = 1e-13 * candidates.covariance.diagonal(candidates.theta, candidates.points).max()
@@ -47,7 +50,7 @@ def _pathwise(
     anchors = project(some[pivots]) if len(pivots) else None
     weights = rng.standard_normal((len(pivots), count))
 
-    drawn = Drawn(np.empty((count, len(x))), np.empty(len(x)), np.empty(len(x)))
+    drawn = LatentDraws(np.empty((count, len(x))), np.empty(len(x)), np.empty(len(x)))
     ranges = np.ptp(x, axis=0)
     for rows in _neighbourhoods(x / np.where(ranges, ranges, 1), np.arange(len(x))):
         at = project(x[rows])

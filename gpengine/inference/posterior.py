@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.inference.process import Process, Projection
+from gpengine.inference.process import LatentProcess, Projection
 from gpengine.inference.replicates import Collapsed, Replicates
 from gpengine.kernels.covariance import Covariance
 from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 
 
-class Readings(NamedTuple):
-    """Row i reads the latent function as `values[i]`, with error variance `noise[i]`."""
+class PseudoObservations(NamedTuple):
+    """Gaussian observations of the latent function: `values`, with error variances `noise`.
+
+    They are the transformed targets, or the sites of the Laplace approximation.
+    """
 
     values: Array
     noise: Array
@@ -33,18 +36,20 @@ class TrainingPrior:
 
     centres: Sequence[Centres]
 
-    def __init__(self, process: Process, theta: Array, replicates: Replicates) -> None:
+    def __init__(self, process: LatentProcess, theta: Array, replicates: Replicates) -> None:
         self.process, self.theta, self.replicates = process, theta, replicates
         self.points = process.inputs(theta, replicates.conditions)
         self.basis = process.mean.basis(theta, self.points)
 
-    def given(self, readings: Readings, jitter: float = 0.0) -> "Posterior":
+    def given(self, pseudo: PseudoObservations, jitter: float = 0.0) -> "Posterior":
         raise NotImplementedError
 
 
 class Posterior:
+    """The latent function given some pseudo-observations. docs/model.md has the notation."""
+
     alpha: Array
-    """P times each condition's mean reading."""
+    """P times each condition's mean observation."""
     weights: Array
     """Of the prior's centres, in the mean."""
     coefficients: Array
@@ -54,9 +59,9 @@ class Posterior:
     log_evidence: float
     nbytes: int
 
-    def __init__(self, prior: TrainingPrior, readings: Readings) -> None:
-        self.prior, self.readings = prior, readings
-        self.data = Collapsed(prior.replicates, *readings)
+    def __init__(self, prior: TrainingPrior, pseudo: PseudoObservations) -> None:
+        self.prior, self.pseudo = prior, pseudo
+        self.data = Collapsed(prior.replicates, *pseudo)
 
     def project(self, points: Points) -> Projection:
         raise NotImplementedError
@@ -70,7 +75,7 @@ class Posterior:
 
     @property
     def row_alpha(self) -> Array:
-        """P times the readings, before replicates are collapsed."""
+        """P times the observations, before replicates are collapsed."""
         data = self.data
         return data.scatter / data.row_noise + data.shares * self.alpha[data.replicates.of_row]
 
@@ -80,6 +85,6 @@ class Posterior:
         return self.data.values - (self.data.noise + self.jitter) * self.alpha
 
     def _log_density(self, misfit: float, volume: float) -> float:
-        """Of every row, given the quadratic form and the log determinant of the mean readings."""
+        """The rows' log density, from the quadratic form and log determinant of their means."""
         of_means = -0.5 * (misfit + volume + len(self.data.values) * np.log(2 * np.pi))
         return float(of_means) + self.data.log_scatter_density

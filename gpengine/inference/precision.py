@@ -1,4 +1,4 @@
-"""What takes the inverse matrix: the slope of the evidence, and forecasts of rows left out."""
+"""The precision matrix P, and what needs it: the evidence's gradient, and held-out forecasts."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gpengine.inference.laplace import Mode
-from gpengine.inference.posterior import Posterior, Readings
+from gpengine.inference.posterior import Posterior, PseudoObservations
 from gpengine.likelihoods.base import NoiseSlopes
 from gpengine.numerics import Array
 
 
 class Slope(NamedTuple):
+    """The derivatives of the log evidence, and of the posterior, in θ."""
+
     gradient: Array
     information: Array
     """The average information, ½ Uᵀ P U."""
@@ -53,16 +55,16 @@ class Precision:
     def without_each_condition(self) -> Normal:
         """The latent function at each condition, had none of its replicates been seen."""
         posterior = self.posterior
-        means = Readings(posterior.data.values, posterior.data.noise)
+        means = PseudoObservations(posterior.data.values, posterior.data.noise)
         return _cavity(means, posterior.alpha, self.diagonal, self.remainder)
 
     def without_each_row(self) -> Normal:
         return _cavity(
-            self.posterior.readings, self.posterior.row_alpha, self.row_diagonal, self.row_remainder
+            self.posterior.pseudo, self.posterior.row_alpha, self.row_diagonal, self.row_remainder
         )
 
     def gradient(self, noise: NoiseSlopes, mode: Mode | None) -> Array:
-        """Of the evidence."""
+        """The gradient of the log evidence: ½ tr((ααᵀ − P) ∂K/∂θᵢ), and the mode's part."""
         data, row_alpha = self.posterior.data, self.posterior.row_alpha
         gradient = self._of_the_prior[0].copy()
         # More noise also eases the penalty on the remainder.
@@ -79,7 +81,10 @@ class Precision:
         return gradient
 
     def through_the_mode(self, pull: Array, noise: NoiseSlopes) -> Array:
-        """θ moves the mode by S P U. `pull` is S times some figure's slope in the mode."""
+        """The part of a gradient that comes from the mode, which θ moves by S P U.
+
+        S is the sites' variance, and `pull` is S times the figure's derivative in the mode.
+        """
         data, (moves, _, within) = self.posterior.data, self._all_moves(noise)
         gradient = self.times(data.replicates.total(pull * data.shares)[:, None])[:, 0] @ moves
         gradient[noise.slots] += (pull / data.row_noise) @ within
@@ -110,13 +115,14 @@ class Precision:
         return self._through_the_prior()
 
     def _through_the_prior(self) -> tuple[Array, Array]:
-        """The gradient and U, with the readings held."""
+        """The gradient and U, with the observations held."""
         raise NotImplementedError
 
     def _kept_moves(self, moves: Array) -> Array:
         return moves
 
 
-def _cavity(readings: Readings, alpha: Array, diagonal: Array, remainder: Array) -> Normal:
-    variance = np.maximum(1 / diagonal - readings.noise, 0) + remainder
-    return Normal(readings.values - alpha / diagonal, variance)
+def _cavity(pseudo: PseudoObservations, alpha: Array, diagonal: Array, remainder: Array) -> Normal:
+    """The leave-one-out mean and variance (Rasmussen and Williams, equation 5.12)."""
+    variance = np.maximum(1 / diagonal - pseudo.noise, 0) + remainder
+    return Normal(pseudo.values - alpha / diagonal, variance)

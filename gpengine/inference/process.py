@@ -19,7 +19,7 @@ from gpengine.transforms.inputs import InputMap
 class Projection(NamedTuple):
     """The latent function at some rows, with covariance k − removedᵀremoved + addedᵀadded.
 
-    The data remove variance, and doubt about a trend or about weights adds it.
+    The data remove variance, and the uncertainty of a trend or of θ adds it.
     """
 
     covariance: Covariance
@@ -50,7 +50,7 @@ class Projection(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Process:
+class LatentProcess:
     """f(x) = h(x)ᵀβ + GP(0, surface + Σ offsets), with β standard normal, all standardised."""
 
     inputs: InputMap

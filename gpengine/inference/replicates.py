@@ -11,6 +11,8 @@ from gpengine.numerics import Array, Indices
 
 @dataclass(frozen=True)
 class Replicates:
+    """The distinct conditions of a table, and which one each row has."""
+
     conditions: Array
     """The distinct rows, in sorted order."""
     of_row: Indices
@@ -45,7 +47,7 @@ class Replicates:
 
 
 class Collapsed:
-    """Independent Gaussian readings of each row, as one precision-weighted mean a condition.
+    """Independent Gaussian observations of each row, as one precision-weighted mean a condition.
 
     Nothing is lost: the density of the rows is that of the means times that of the scatter.
     """

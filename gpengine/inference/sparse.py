@@ -10,8 +10,8 @@ from itertools import accumulate, pairwise, starmap
 import numpy as np
 from scipy.linalg import blas, block_diag
 
-from gpengine.inference.posterior import Centres, Posterior, Readings, TrainingPrior
-from gpengine.inference.process import Process, Projection
+from gpengine.inference.posterior import Centres, Posterior, PseudoObservations, TrainingPrior
+from gpengine.inference.process import LatentProcess, Projection
 from gpengine.inference.replicates import Replicates
 from gpengine.kernels.covariance import cross_matrix
 from gpengine.numerics import Array
@@ -31,10 +31,15 @@ SLACK = 1e-10  # of each point's variance, so that near twins can both be points
 
 
 class SparsePrior(TrainingPrior):
-    """Each offset gets a point of its own for every level, which makes it exact."""
+    """The prior through inducing points. Each offset gets a point a level, which makes it exact."""
 
     def __init__(
-        self, process: Process, theta: Array, replicates: Replicates, inducing: Array, keep: bool
+        self,
+        process: LatentProcess,
+        theta: Array,
+        replicates: Replicates,
+        inducing: Array,
+        keep: bool,
     ) -> None:
         super().__init__(process, theta, replicates)
         sets = [process.inputs(theta, inducing)] + [
@@ -50,8 +55,8 @@ class SparsePrior(TrainingPrior):
         self._keep = keep and len(self.points) * len(self.factor) <= MOST_KEPT
         self._kept: dict[int, Array] = {}
 
-    def given(self, readings: Readings, jitter: float = 0.0) -> Posterior:
-        return SparsePosterior(self, readings)
+    def given(self, pseudo: PseudoObservations, jitter: float = 0.0) -> Posterior:
+        return SparsePosterior(self, pseudo)
 
     def features(self, points: Points) -> Array:
         """Φᵀ at these points."""
@@ -93,15 +98,15 @@ class SparsePrior(TrainingPrior):
 
 
 class SparsePosterior(Posterior):
-    """With S the noise, v has the precision A = I + ΦᵀS⁻¹Φ.
+    """The posterior of v, whose precision is A = I + ΦᵀS⁻¹Φ, with S the noise.
 
-    The bound is log N(readings | 0, ΦΦᵀ + S) less half the remainder's variance over the noise.
+    The bound is log N(y | 0, ΦΦᵀ + S) less half the remainder's variance over the noise.
     """
 
     prior: SparsePrior
 
-    def __init__(self, prior: SparsePrior, readings: Readings) -> None:
-        super().__init__(prior, readings)
+    def __init__(self, prior: SparsePrior, pseudo: PseudoObservations) -> None:
+        super().__init__(prior, pseudo)
         values, noise, size = self.data.values, self.data.noise, len(prior.factor)
         precision, pull, scale = np.eye(size, order="F"), np.zeros(size), noise**-0.5
         self.remainder = prior.process.covariance.diagonal(prior.theta, prior.points).copy()

@@ -33,7 +33,7 @@ class SparsePrecision(Precision):
         )
 
     def products(self, columns: Array) -> tuple[Array, Array]:
-        """Cᵀ P C is a ridge fit's sum of squares, which rounding can't make negative."""
+        """P C, and Cᵀ P C as a ridge fit's sum of squares, which rounding can't make negative."""
         noise = self.posterior.data.noise[:, None]
         v = solve(self.posterior.factor, self._transposed_times(columns / noise))
         residuals = columns - self.posterior.prior.times(v)

@@ -1,7 +1,7 @@
-"""Forecasts that allow for doubt about θ, to first order.
+"""Forecasts that allow for the uncertainty of θ, to first order.
 
-With θ normal about its peak, of covariance R Rᵀ, the mean μ(x) gains the covariance G Gᵀ, where
-G = (∂μ/∂θ) R. That costs one more pass over the kernel, and no more factorisations.
+With θ normal about its peak, of covariance R Rᵀ, the mean μ(x) gains the covariance G Gᵀ, where G =
+(∂μ/∂θ) R. That costs one more pass over the kernel, and no more factorisations.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,9 @@ from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 
 
-class Doubt(NamedTuple):
+class ThetaCovariance(NamedTuple):
+    """The posterior covariance R Rᵀ of θ, in the form that forecasts need."""
+
     root: Array
     """R, with a row for each entry of θ."""
     moves: Array
@@ -22,11 +24,13 @@ class Doubt(NamedTuple):
 
 
 class MeanShifts:
-    """Gives G, with a row for each point."""
+    """Computes G, how the posterior mean moves with θ, with a row for each point."""
 
-    def __init__(self, posterior: Posterior, doubt: Doubt) -> None:
-        self.posterior, self.root = posterior, doubt.root
-        self.weight_shifts, self.coefficient_shifts = posterior.shifts(doubt.moves, doubt.root)
+    def __init__(self, posterior: Posterior, covariance: ThetaCovariance) -> None:
+        self.posterior, self.root = posterior, covariance.root
+        self.weight_shifts, self.coefficient_shifts = posterior.shifts(
+            covariance.moves, covariance.root
+        )
 
     def __call__(self, points: Points) -> Array:
         posterior, prior = self.posterior, self.posterior.prior

@@ -13,8 +13,15 @@ from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 
+# A signal is about as large as the target, but a long, tall kernel must stay within reach.
 VARIANCE = Hyperprior.around(1.0, 1.5, 1e-8, 1e6, degrees=1.5)
-ALIKE_LENGTH = Hyperprior.around(1.0, 0.3, 1e-4, 1e4, degrees=10)  # about the typical one
+ALIKE_LENGTH = Hyperprior.around(1.0, 0.3, 1e-4, 1e4, degrees=10)  # close about the typical one
+# In ranges of a column. The bounds are far enough out for any wiggle, and for an idle column.
+LENGTH, PERIOD, SHORTEST, LONGEST_LENGTH, LONGEST_PERIOD = 0.5, 0.2, 1e-4, 1e4, 10
+SPREAD, PERIOD_SPREAD = 1.0, 1.5  # in logs; a period is anyone's guess before the periodogram
+LENGTH_DEGREES = 1.5  # a tail heavy enough for an idle column to drop out
+SHAPE_BELOW, SHAPE_ABOVE = 100, 1000  # factors from a shape's typical value, past which it is flat
+FEWEST_FOR_CHANCE = 3  # columns, among which one may seem to wiggle by chance
 FARTHEST_FROM_DATA = 1e30  # a fixed value this many times off the data's scale would overflow
 
 
@@ -82,7 +89,10 @@ def columns_of(kernel: Kernel, varies: Mapping[str, bool]) -> list[str]:
 
 
 class Binder:
-    """`target_variance` is the size of a standardised variance, in the target's own units."""
+    """Turns a kernel expression into a covariance, and adds its hyperparameters to θ.
+
+    `target_variance` is the size of a standardised variance, in the target's own units.
+    """
 
     def __init__(
         self,
@@ -143,7 +153,7 @@ class Binder:
         setting, given = kernel.hyperparameters[name], kernel.fixed.get(name)
         if setting.kind == "shape":
             typical = setting.typical
-            prior = Hyperprior.around(typical, 1.0, typical / 100, typical * 1000)
+            prior = Hyperprior.around(typical, SPREAD, typical / SHAPE_BELOW, typical * SHAPE_ABOVE)
             if given:
                 _check_scale(kernel, name, given[0])
             fixed = log(given[0]) if given else None
@@ -163,7 +173,9 @@ class Binder:
             axis = self.axes[column]
             span, unit = (axis.width, 1.0) if kernel.in_own_units else (1.0, axis.width)
             if setting.kind == "period":
-                prior = Hyperprior.around(0.2 * span, 1.5, 1e-4 * span, 10 * span)
+                prior = Hyperprior.around(
+                    PERIOD * span, PERIOD_SPREAD, SHORTEST * span, LONGEST_PERIOD * span
+                )
             else:
                 prior = self._length(len(columns), span) if parent is None else ALIKE_LENGTH
             fixed = None
@@ -176,14 +188,17 @@ class Binder:
         return np.array(slots, dtype=np.intp)
 
     def _length(self, columns: int, span: float) -> Hyperprior:
-        """Distances grow with the root of the number of columns in the term.
+        """The prior of a lengthscale, which grows as distances do: with the root of the columns.
 
-        In a wide table some column will seem to wiggle by chance, so a short length needs
-        more evidence.
+        In a wide table, a short length needs more evidence.
         """
-        typical = 0.5 * sqrt(max(columns, 1)) * span
-        prior = Hyperprior.around(typical, 1.0, 1e-4 * span, 1e4 * span, degrees=1.5)
-        return replace(prior, light_below=sum(axis.varies for axis in self.axes.values()) > 2)
+        typical, bounds = (
+            LENGTH * sqrt(max(columns, 1)) * span,
+            (SHORTEST * span, LONGEST_LENGTH * span),
+        )
+        prior = Hyperprior.around(typical, SPREAD, *bounds, LENGTH_DEGREES)
+        varying = sum(axis.varies for axis in self.axes.values())
+        return replace(prior, light_below=varying >= FEWEST_FOR_CHANCE)
 
 
 def _check_scale(kernel: Kernel, name: str, relative: float) -> None:

@@ -19,6 +19,8 @@ THRESHOLD_NODES = np.linspace(-9, 9, 31)  # in widths; at k = 0 one tail is only
 
 
 class Count(Marginals):
+    """A count out of each row's trials, given the distribution of its rate."""
+
     grid: Array
 
     def __init__(self, rate: Transformed, trials: Array) -> None:
@@ -108,6 +110,8 @@ def _log_ratio(a: Array, b: Array) -> Array:
 
 
 class LogitNormalBinomial(Count):
+    """A binomial share whose logit is normal."""
+
     def moments(self) -> tuple[Array, Array]:
         mean, variance = self.rate.moments()
         return mean, variance + np.maximum(mean * (1 - mean) - variance, 0) / self.grid[:, 0]
@@ -131,6 +135,8 @@ class LogitNormalBinomial(Count):
 
 
 class LogNormalPoisson(Count):
+    """A Poisson count whose log rate is normal."""
+
     def moments(self) -> tuple[Array, Array]:
         mean, variance = self.rate.moments()
         return mean, variance + mean

@@ -1,26 +1,36 @@
 """Counts of successes and of events. Overdispersion is a normal term for each row."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, gammaln, log_expit, logit
 
-from gpengine.likelihoods.base import Drawn, Expansion, Likelihood, Observed
+from gpengine.likelihoods.base import Expansion, LatentDraws, Likelihood, Request
 from gpengine.likelihoods.count_marginals import LogitNormalBinomial, LogNormalPoisson
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array
+from gpengine.records import Conditions, Observations
 from gpengine.transforms.outputs import OutputTransform
 
-LARGEST_RATE = 1e15
+LARGEST_RATE = 1e15  # NumPy can't draw far larger counts, whose scatter is negligible
+CLASSIFIER_SCALE = 2.0  # the logit of a useful classifier spans several units
 
 
 class Binomial(Likelihood):
     """successes ~ Binomial(trials, p), where logit p = centre + scale × (f + noise)."""
 
     name = "binomial"
+    wording = "as successes out of trials, with extra scatter between rows"
+    sample_space = "counts"
+    kinds: ClassVar[tuple[str, ...]] = ("successes", "binary")
+    tried_for = ("successes",)
+    default_transform, has_link = "logit", True
 
     @staticmethod
-    def rough_latent(observed: Observed, transform: OutputTransform) -> Array:
+    def rough_latent(observed: Observations, transform: OutputTransform) -> Array:
         assert observed.trials is not None
         return logit((observed.values * observed.trials + 0.5) / (observed.trials + 1))
 
@@ -42,15 +52,15 @@ class Binomial(Likelihood):
         return Expansion(density, gradient, weight, scale * weight * (q - p), weight)
 
     def marginals(
-        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
+        self, theta: Array, mean: Array, variance: Array, noise: Array, at: Conditions
     ) -> Marginals:
         rate = self.link.marginals(mean, variance + noise)
-        return rate if trials is None else LogitNormalBinomial(rate, trials)
+        return rate if at.trials is None else LogitNormalBinomial(rate, at.trials)
 
     def measure(
-        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: LatentDraws, noise: Array, at: Conditions, rng: np.random.Generator
     ) -> Array:
-        rate = self._noisy_response(f, noise, rng)
+        rate, trials = self._noisy_response(f, noise, rng), at.trials
         if trials is None:
             return rate
         whole = np.minimum(np.nan_to_num(trials, nan=1), LARGEST_RATE)
@@ -58,22 +68,41 @@ class Binomial(Likelihood):
 
 
 class Bernoulli(Binomial):
-    """One trial a row, which can't show overdispersion."""
+    """A yes or a no: the binomial with one trial a row, which can't show overdispersion."""
 
     name = "bernoulli"
+    wording = "as the chance of a yes"
+    kinds = tried_for = ("binary",)
+    has_noise = False
+
+    @classmethod
+    def conflicts(cls, request: Request) -> Iterator[str]:
+        yield from super().conflicts(request)
+        if request.noise not in ("auto", "none"):
+            yield "A yes-or-no target has no noise to set. Leave noise as auto."
 
     @staticmethod
     def scale_of(z: Array, centre: float, transform: OutputTransform) -> float:
-        return 2.0  # the logit of a useful classifier spans several units
+        return CLASSIFIER_SCALE
+
+    def measure(
+        self, theta: Array, f: LatentDraws, noise: Array, at: Conditions, rng: np.random.Generator
+    ) -> Array:
+        return super().measure(theta, f, noise, replace(at, trials=np.ones(len(at))), rng)
 
 
 class Poisson(Likelihood):
     """count ~ Poisson(λ), where log λ = centre + scale × (f + noise)."""
 
     name = "poisson"
+    wording = "as a count of events, with extra scatter between rows"
+    sample_space = "counts"
+    kinds = tried_for = ("count",)
+    leads_search = True
+    default_transform, has_link = "log", True
 
     @staticmethod
-    def rough_latent(observed: Observed, transform: OutputTransform) -> Array:
+    def rough_latent(observed: Observations, transform: OutputTransform) -> Array:
         return np.log(observed.values + 0.5)
 
     def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:
@@ -85,12 +114,12 @@ class Poisson(Likelihood):
         return Expansion(density, scale * (counts - rate), weight, scale * weight, weight)
 
     def marginals(
-        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
+        self, theta: Array, mean: Array, variance: Array, noise: Array, at: Conditions
     ) -> Marginals:
         return LogNormalPoisson(self.link.marginals(mean, variance + noise), np.ones(len(mean)))
 
     def measure(
-        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: LatentDraws, noise: Array, at: Conditions, rng: np.random.Generator
     ) -> Array:
         rate = self._noisy_response(f, noise, rng)
         return np.where(rate < LARGEST_RATE, rng.poisson(np.minimum(rate, LARGEST_RATE)), rate)

@@ -1,22 +1,53 @@
 """Normal noise on the transformed target."""
 
-from functools import cached_property
-
 import numpy as np
 
-from gpengine.likelihoods.base import Drawn, Likelihood, Observed
+from gpengine.likelihoods.base import LatentDraws, Likelihood
 from gpengine.likelihoods.marginals import Marginals, Rounded
+from gpengine.likelihoods.noise import NOISE, NOISE_OF_A_CONSTANT
 from gpengine.numerics import Array
+from gpengine.parameters import Hyperprior
+from gpengine.records import Conditions, Observations
 from gpengine.transforms.outputs import OutputTransform
+
+ARCSINE_SQUEEZE = 1e-4  # the arcsine is finite on a bound, and only its slope needs the gap
+LOGIT_SQUEEZES = (0.002, 0.02)  # less makes a bound an outlier, and more bends the scale
+CONSTANT_SCALE = 0.01  # of its size, for a constant target, which has no spread to go by
 
 
 class Gaussian(Likelihood):
     """g(y) = centre + scale × (f + noise). A discrete target is rounded to its grid."""
 
     name = "gaussian"
+    is_conjugate = learns_scale = True
+
+    @classmethod
+    def transforms_to_try(cls, observed: Observations) -> list[str]:
+        if observed.kind == "binary":
+            return []
+        if not np.ptp(observed.values):
+            return ["identity"]
+        if observed.high < np.inf:
+            return ["arcsine", "logit", "identity"]
+        has_log = cls.takes("log") and observed.values.min() >= observed.zero
+        return ["identity", "log"] if has_log else ["identity"]
 
     @staticmethod
-    def rough_latent(observed: Observed, transform: OutputTransform) -> Array:
+    def squeeze(observed: Observations, transform: str) -> float:
+        """Half the smallest gap to a bound that the table resolves. The evidence never sets it."""
+        if transform == "log":
+            positive = observed.values[observed.values > observed.zero] - observed.zero
+            smallest = float(positive.min()) if len(positive) else 1.0
+            return 0.0 if len(positive) == len(observed) else smallest / 2
+        if transform == "identity" or not observed.on_bound.any():
+            return 0.0
+        if transform == "arcsine":
+            return ARCSINE_SQUEEZE
+        shares = observed.values[~observed.on_bound] / observed.high
+        return float(np.clip(np.minimum(shares, 1 - shares).min(initial=1) / 2, *LOGIT_SQUEEZES))
+
+    @staticmethod
+    def rough_latent(observed: Observations, transform: OutputTransform) -> Array:
         return transform.forward(observed.values)
 
     @staticmethod
@@ -24,40 +55,35 @@ class Gaussian(Likelihood):
         spread, size = float(np.sqrt(np.mean((z - centre) ** 2))), float(np.abs(z).max())
         if spread > max(1e-13 * size, 1e-140):
             return spread
-        # A constant target has no scale of its own.
-        return 0.01 * (size if size > 1e-100 else transform.high if transform.high < np.inf else 1)
+        stand_in = transform.high if transform.high < np.inf else 1
+        return CONSTANT_SCALE * (size if size > 1e-100 else stand_in)
 
-    @cached_property
-    def values(self) -> Array:
-        return self.standardised()
+    def noise_prior(self) -> Hyperprior:
+        return NOISE if np.ptp(self.whole.values) else NOISE_OF_A_CONSTANT
 
-    @cached_property
-    def log_jacobians(self) -> Array:
-        """They turn densities of the standardised values into those of the target's own units."""
-        return np.log(self.link.transform.slope(self.observed.values) / self.link.scale)
-
-    def one_trial_variance(self) -> float:
+    def one_trial_variance(self) -> float | None:
         """Binomial noise on the standardised scale, at the pooled rate.
 
         It is exact for the arcsine. A row's own rate would give its lucky zeros too much weight.
         """
         trials = self.whole.trials
-        assert trials is not None
+        if trials is None or self.whole.kind != "successes":
+            return None
         rate = np.array((self.whole.values @ trials + 0.5) / (trials.sum() + 1))
         return float(rate * (1 - rate) * (self.link.transform.slope(rate) / self.link.scale) ** 2)
 
     def marginals(
-        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
+        self, theta: Array, mean: Array, variance: Array, noise: Array, at: Conditions
     ) -> Marginals:
-        return self._on_grid(self.link.marginals(mean, variance + noise), trials)
+        return self._on_grid(self.link.marginals(mean, variance + noise), at)
 
     def measure(
-        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: LatentDraws, noise: Array, at: Conditions, rng: np.random.Generator
     ) -> Array:
-        values = self._noisy_response(f, noise, rng)
+        values, trials = self._noisy_response(f, noise, rng), at.trials
         if trials is None:
             return values
         return np.where(np.isnan(trials), values, np.rint(values * trials) / trials)
 
-    def _on_grid(self, continuous: Marginals, trials: Array | None) -> Marginals:
-        return continuous if trials is None else Rounded(continuous, trials)
+    def _on_grid(self, continuous: Marginals, at: Conditions) -> Marginals:
+        return continuous if at.trials is None else Rounded(continuous, at.trials)

@@ -18,7 +18,7 @@ MOST_CELLS = 96  # with more possible counts than this, rounding hardly moves th
 
 
 class Marginals:
-    """Arguments and results of shape (rows, k) hold k values for each row.
+    """A distribution for each row. Arrays of shape (rows, k) hold k values for each.
 
     A subclass gives `quantiles` or, if they have no closed form, `quantile_bounds`.
     """
@@ -122,7 +122,7 @@ class Transformed(Marginals):
 
 
 def _floored_moments(mean: Array, sd: Array, floor: float) -> tuple[Array, Array]:
-    """Of max(Z, floor), from the expected parts of a standard normal above and below the floor."""
+    """The mean and variance of max(Z, floor), where Z is normal."""
     height = np.clip((mean - floor) / sd, -38, 38)
     density, chance = np.exp(-0.5 * height**2) / np.sqrt(2 * np.pi), ndtr(height)
     above, below = density + height * chance, density - height * ndtr(-height)
@@ -164,7 +164,7 @@ def weighted_moments(values: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def mixture_moments(each: Sequence[tuple[Array, Array]], weights: Array) -> tuple[Array, Array]:
-    """`weights` has one number for each part, or one for each part and row."""
+    """A mixture's mean and variance. A part has one weight, or one for each row."""
     means, variances = np.array(each).transpose(1, 0, 2)
     weights = weights.reshape(len(means), -1)
     mean = np.clip((weights * means).sum(axis=0), means.min(axis=0), means.max(axis=0))

@@ -13,6 +13,7 @@ from gpengine.parameters import Hyperprior, Parameter, Parameters
 NOISELESS = 1e-12
 """The jitter that stands in for no noise, and keeps replicates and near twins apart."""
 
+# A tenth of the target's variance is usual in a lab, and a simulation may have next to none.
 NOISE = Hyperprior.around(0.1, 2.0, 1e-8, 1e3)
 # With nothing to learn from, the evidence would drive the noise to zero.
 NOISE_OF_A_CONSTANT = Hyperprior.around(1.0, 1.0, 1.0, 1e3)
@@ -22,7 +23,7 @@ BINOMIAL_FACTOR = Hyperprior.around(1.0, 0.5, 1e-3, 1.0)
 
 @dataclass(frozen=True)
 class Noise:
-    """(σ² + φ v / trials) × shape: what every measurement has, and what few trials add."""
+    """Each row's noise variance, (σ² + φ v / trials) × shape, where v is one trial's variance."""
 
     slot: int | None
     sampling_slot: int | None = None
@@ -39,7 +40,7 @@ class Noise:
         one_trial_variance: float | None,
         shape: NoiseShape | None,
     ) -> "Noise":
-        """`setting` is a word or a known sd, and `unit` the size of a standardised variance."""
+        """Add the noise's hyperparameters. `setting` is a word or a known standard deviation."""
         if setting in ("none", 0):
             return cls(None)
         fixed = None

@@ -8,10 +8,13 @@ import numpy as np
 from gpengine.numerics import Array, Indices
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 
+# In log variance. Along a curve the noise may change several times over, and among labs far less.
 STEP = Hyperprior(0.0, 1.6, -12.0, 12.0, degrees=3)  # from one end of a curve to the other
 LEVEL = Hyperprior(0.0, 0.5, -6.0, 6.0)
+BUMPS = {0: 3, 40: 5, 90: 7}  # from so many rows up, since each bump needs about ten
+SHARPNESS = 1.5  # of a bump, which then falls to a fifth at the next: smooth, but still local
 MOST_CURVED_INPUTS = 3  # with more inputs, each gets only a high and a low end
-MOST_KNOTS = 50
+MOST_KNOTS = 50  # quantiles, enough to space a column's values evenly
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Curve:
         values = level if self.column is None else x[:, self.column]
         assert values is not None
         position = np.interp(values, self.knots, np.linspace(0, self.count - 1, len(self.knots)))
-        bumps = np.exp(-1.5 * (position[:, None] - np.arange(self.count)) ** 2)
+        bumps = np.exp(-SHARPNESS * (position[:, None] - np.arange(self.count)) ** 2)
         return bumps / bumps.sum(axis=1, keepdims=True)
 
 
@@ -44,6 +47,8 @@ class Levels:
 
 @dataclass(frozen=True)
 class NoiseShape:
+    """The features of log noise, and the slots of their weights in θ."""
+
     parts: Sequence[Curve | Levels]
     slots: Indices
 
@@ -57,8 +62,8 @@ class NoiseShape:
         inputs: Mapping[str, int],
         labels: Mapping[str, tuple[int, Sequence[str]]],
     ) -> "NoiseShape":
-        """`pilot` is a first fit's mean at each row, if the noise follows the response."""
-        count = 3 if rows < 40 else 5 if rows < 90 else 7
+        """Add the weights to θ. `pilot` is a first fit's means, if noise follows the response."""
+        count = max(bumps for fewest, bumps in BUMPS.items() if rows >= fewest)
         curves = {}
         if pilot is not None:
             curves["response"] = Curve(None, np.array([pilot.min(), pilot.max()]), count)

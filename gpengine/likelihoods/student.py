@@ -1,15 +1,19 @@
 """Heavy-tailed noise, for tables with outliers."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import digamma, gammaln, ndtr, ndtri, softmax, stdtrit
 
-from gpengine.likelihoods.base import Drawn, Expansion, NoiseSlopes
+from gpengine.likelihoods.base import Expansion, LatentDraws, NoiseSlopes, Request
 from gpengine.likelihoods.gaussian import Gaussian
 from gpengine.likelihoods.marginals import Marginals, Transformed, mixture_moments
 from gpengine.numerics import Array
 from gpengine.parameters import Hyperprior, Parameter, Parameters
+from gpengine.records import Conditions
 
 EXTRA_DEGREES = Hyperprior.around(2.0, 1.0, 0.5, 100.0)  # above 2, so that the variance exists
+LEAST_STEP_WEIGHT = 0.1  # of the bound: an outlier's own curvature is negative
 NODES = np.linspace(-1, 1, 28)
 
 
@@ -20,7 +24,28 @@ class StudentT(Gaussian):
     """
 
     name = "student_t"
-    noise_is_latent = False
+    wording = "{scale}, allowing for the odd wild value"
+    robust_form_of = Gaussian.name
+    is_conjugate = is_log_concave = noise_is_latent = False
+
+    @classmethod
+    def takes(cls, transform: str) -> bool:
+        return transform != "log"
+
+    @classmethod
+    def conflicts(cls, request: Request) -> Iterator[str]:
+        if not cls.takes(request.transform):
+            yield (
+                "With likelihood=student_t and output_transform=log the forecast would have no "
+                "mean. Leave one of the two as auto."
+            )
+        if request.fit_method == "cv":
+            yield (
+                "fit_method=cv can't judge likelihood=student_t, since a wild row has no reliable "
+                "held-out density. Leave one of the two as auto."
+            )
+        if request.noise in ("none", 0):
+            yield "likelihood=student_t describes noise, so it can't go with noise=none."
 
     def add_parameters(self, parameters: Parameters) -> None:
         self.slot = parameters.add(Parameter("degrees_above_2", EXTRA_DEGREES))
@@ -39,7 +64,7 @@ class StudentT(Gaussian):
             bound * miss,
             (nu + 1) / ((nu + 3) * noise),
             np.zeros_like(g),
-            bound * np.maximum(1 - 2 * miss**2 / spread, 0.1),
+            bound * np.maximum(1 - 2 * miss**2 / spread, LEAST_STEP_WEIGHT),
         )
 
     def slopes(self, theta: Array, g: Array, noise: Array, given: NoiseSlopes) -> NoiseSlopes:
@@ -48,27 +73,25 @@ class StudentT(Gaussian):
         gammas = digamma((nu + 1) / 2) - digamma(nu / 2)
         by_degrees = 0.5 * (gammas + (pull - 1) / nu - np.log1p(square / (nu * noise)))
         by_noise = 0.5 * (pull - 1) / noise
-        reading_by_degrees = -2 * noise / (nu + 1) ** 2
+        site_by_degrees = -2 * noise / (nu + 1) ** 2
         return NoiseSlopes(
             np.append(given.slots, self.slot),
-            np.column_stack([given.of_noise * (nu + 3) / (nu + 1), (nu - 2) * reading_by_degrees]),
+            np.column_stack([given.of_noise * (nu + 3) / (nu + 1), (nu - 2) * site_by_degrees]),
             np.column_stack([given.of_noise * by_noise[:, None], (nu - 2) * by_degrees]),
         )
 
     def marginals(
-        self, theta: Array, mean: Array, variance: Array, noise: Array, trials: Array | None
+        self, theta: Array, mean: Array, variance: Array, noise: Array, at: Conditions
     ) -> Marginals:
         latent = self.link.marginals(mean, variance)
         scale = self.link.scale * np.sqrt(noise)
-        return self._on_grid(HeavyTailed(latent, scale, self.degrees(theta)), trials)
+        return self._on_grid(HeavyTailed(latent, scale, self.degrees(theta)), at)
 
     def measure(
-        self, theta: Array, f: Drawn, noise: Array, trials: Array | None, rng: np.random.Generator
+        self, theta: Array, f: LatentDraws, noise: Array, at: Conditions, rng: np.random.Generator
     ) -> Array:
         nu = self.degrees(theta)
-        return super().measure(
-            theta, f, noise * nu / rng.chisquare(nu, f.values.shape), trials, rng
-        )
+        return super().measure(theta, f, noise * nu / rng.chisquare(nu, f.values.shape), at, rng)
 
 
 class HeavyTailed(Marginals):

@@ -29,10 +29,10 @@ def describe(fitted: Fitted) -> dict[str, Any]:
     description["warnings"] += [warning.to_dict() for warning in fitted.warnings]
     description["fit"] = {
         **heaviest.recipe.model_dump(mode="json"),
-        "weight": fitted.standings[0].weight,
-        "candidates": len(fitted.standings),
+        "weight": fitted.scores[0].weight,
+        "candidates": len(fitted.scores),
         "searched_rows": fitted.searched_rows,
-        **_inference(heaviest.response.problem.support),
+        **_inference(heaviest.response.gp.support),
         "fit_method": "map" if method == "auto" else method,
         "log_evidence": heaviest.log_evidence,
         "hyperparameters": heaviest.hyperparameters,

@@ -36,11 +36,13 @@ if TYPE_CHECKING:
 
 
 class Model(Questions):
-    """Made by `gpengine.fit` or `gpengine.load`. It never changes, so threads can share it."""
+    """A fitted model, from `gpengine.fit` or `gpengine.load`. Threads can share it."""
 
     def __init__(self, fitted: Fitted, limits: Limits) -> None:
         self._fitted, self._limits = fitted, limits
-        self._forecaster = Forecaster.of(fitted, limits)
+        self._forecaster = Forecaster(
+            fitted.ensemble, fitted.dataset, fitted.data, fitted.options, limits
+        )
         self._study = Study(fitted, self._forecaster.ensemble)
 
     @property
@@ -54,7 +56,7 @@ class Model(Questions):
 
     @property
     def log_evidence(self) -> float:
-        """Of the target in its own units, under the heaviest candidate."""
+        """The log evidence of the target in its own units, under the heaviest candidate."""
         return self._fitted.members[0].log_evidence
 
     @property
@@ -113,7 +115,7 @@ class Model(Questions):
         progress: Callable[[float], None] | None = None,
         **fields: Unpack[ReadingFields],
     ) -> "Model":
-        """The next model: of this one's rows and the table's, searched for from this one."""
+        """Fit the next model, to this one's rows and the table's, starting from this one."""
         fitted = self._fitted
         parent = Space(fitted.dataset, fitted.options, fitted.warm_start)
         space = extended_space(parent, table, ReadingOptions.checked(fields), self._limits)
@@ -154,7 +156,7 @@ class Model(Questions):
         return describe(self._fitted)
 
     def summary(self) -> str:
-        """The same, as text to read."""
+        """What `describe` gives, as text to read."""
         return summarise(self.describe())
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -186,7 +188,7 @@ def reply_to(
 
 
 def plotter_of(model: Model) -> Plotter:
-    return Plotter(model._forecaster, model._study)
+    return Plotter(model._forecaster, model._study, model.describe)
 
 
 def _unpickled(content: bytes, limits: Limits) -> Model:

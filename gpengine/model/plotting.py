@@ -1,12 +1,11 @@
 """Which plot a request means, where it leaves the columns unsaid, and the report's plots."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, get_args
 
 from gpengine.diagnostics.study import Study
-from gpengine.model.description import describe
 from gpengine.model.forecaster import Forecaster
 from gpengine.model.reader import Reader, refusal
 from gpengine.model.views import View
@@ -27,8 +26,11 @@ Found = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Plotter:
+    """Draws a model's plots and writes its report."""
+
     forecaster: Forecaster
     study: Study
+    describe: Callable[[], dict[str, Any]]
 
     def plot(
         self,
@@ -47,7 +49,7 @@ class Plotter:
             raise refusal("kind", f"kind must be one of {', '.join(get_args(Kind))}.")
         if kind in CHECKS:
             found = found or self.study.report("identity").to_dict()
-            target = target_title(self.forecaster.fitted.dataset.schema.target)
+            target = target_title(self.forecaster.schema.target)
             return {"figure": CHECKS[kind](found, target), "view": None}
         _check_count("draws", draws, 0, MOST_DRAWS)
         _check_count("per_row", per_row, 1, MOST_PER_ROW)
@@ -59,12 +61,10 @@ class Plotter:
     def report(self, identity: Mapping[str, Any], found: Found | None = None) -> str:
         found = found or self.study.report("identity").to_dict()
         checks = {kind: self.plot(kind, found=found)["figure"] for kind in CHECKS}  # type: ignore[arg-type]
-        return write_report(
-            describe(self.forecaster.fitted) | dict(identity), found, list(self._slices()), checks
-        )
+        return write_report(self.describe() | dict(identity), found, list(self._slices()), checks)
 
     def _slices(self) -> Iterator[Slice]:
-        """Only the column that matters most gets a panel for each level."""
+        """The report's views of the response. Only the top column gets a panel for each level."""
         numeric = [f.column for f in self._ranked if not f.levels]
         view, parts = self._view({"column": None, "by": None}, None, ())
         yield Slice(parts, view.curves(0, 3, PANELS_ON_A_PAGE))
@@ -94,7 +94,7 @@ class Plotter:
         return view, parts | view.describe([entry["column"] for entry in self.study.relevance])
 
     def _default(self, field: str, taken: set[str]) -> str | None:
-        """Axes go to numbers first. Panels go to a factor, or else to labs before their plates."""
+        """The column for an unsaid field: numbers for axes, and factors or labs for panels."""
         free = [f for f in self._ranked if f.column not in taken]
         groups = sorted((f for f in free if f.role == "group"), key=lambda f: len(f.levels or ()))
         factors = [f for f in free if f.role == "categorical"]
@@ -105,8 +105,8 @@ class Plotter:
 
     @property
     def _ranked(self) -> list[Feature]:
-        """Those that vary, by how much they matter. If none varies, they all stand."""
-        features = {f.column: f for f in self.forecaster.fitted.dataset.schema.features}
+        """The features that vary, by how much they matter, or all of them if none varies."""
+        features = {f.column: f for f in self.forecaster.schema.features}
         ranked = [features[entry["column"]] for entry in self.study.relevance]
         return [f for f in ranked if not f.constant] or ranked
 

@@ -28,7 +28,7 @@ class Reader:
         units: Mapping[str, str] | None,
         other_columns: Iterable[str] = (),
     ) -> None:
-        self.forecaster, self.schema = forecaster, forecaster.fitted.dataset.schema
+        self.forecaster, self.schema = forecaster, forecaster.schema
         self.features = self.schema.features
         self.places = {feature.column: k for k, feature in enumerate(self.features)}
         self.units = conversions(self.schema, units, other_columns) if units else {}
@@ -41,14 +41,12 @@ class Reader:
         self._partial({}, 1)  # so that no other field is blamed for these
 
     def named(self, field: str, names: Any, also: Sequence[str] = ()) -> list[str]:
-        """The model's own spelling of each."""
+        """The columns that a field names, as the model spells them."""
         names = [names] if isinstance(names, str) else names or []
         if not isinstance(names, Iterable) or not all(isinstance(name, str) for name in names):
             raise refusal(field, f"{field} must name columns.")
         known = [*self.places, *also]
-        renames = {
-            old: new for old, new in self.forecaster.fitted.options.rename.items() if new in known
-        }
+        renames = {old: new for old, new in self.forecaster.options.rename.items() if new in known}
         matches = {name: renames[old] for name, old in match_columns(names, renames).items()}
         matches |= match_columns(names, known)
         if unknown := [name for name in names if name not in matches][:MOST_UNKNOWN]:
@@ -71,12 +69,12 @@ class Reader:
         return dict(zip(self.named(field, list(given), also), given.values(), strict=True))
 
     def fixed(self, given: Any) -> tuple[dict[str, Any], Array]:
-        """The cells by column, and a row that holds them."""
+        """Read `fixed`, as its cells by column and as an encoded row that holds them."""
         cells = self.by_column("fixed", given, self.schema.row_columns[len(self.features) :])
         return cells, self.values("fixed", {name: [cell] for name, cell in cells.items()}, 1)[0]
 
     def values(self, field: str, cells: Mapping[str, Sequence[Any]], count: int) -> Array:
-        """Rows in which only these columns and the groups mean anything.
+        """Encode some columns' cells, as rows in which only those and the groups mean anything.
 
         A group that the cells neither give nor imply is at its average.
         """
@@ -110,7 +108,7 @@ class Reader:
         return float(self.target_unit(np.array(response)) if self.target_unit else response)
 
     def why_impossible(self, response: float) -> str | None:
-        seen, column = self.forecaster.fitted.data.observed, self.schema.target.column
+        seen, column = self.forecaster.data.observed, self.schema.target.column
         if seen.low <= self.own(response) <= seen.high:
             return None
         if seen.high == np.inf:
@@ -118,7 +116,7 @@ class Reader:
         return f"Forecasts of {quote(column)} run from 0 to {self.shown(column, seen.high):g}."
 
     def row(self, x: Array, columns: Iterable[str]) -> dict[str, Any]:
-        """Without a group that is averaged over."""
+        """An encoded row in the user's terms, without any group that is averaged over."""
         row: dict[str, Any] = {}
         for column in columns:
             k = self.places[column]
@@ -134,7 +132,7 @@ class Reader:
         return [self.features[k].column for k in self.nesting.around(inner)]
 
     def _code(self, k: int, label: str, x: Array) -> int:
-        """A known name is new only under another outer level, and is another under each."""
+        """The code of a new label. A known name under another outer level is new under each."""
         labels, index = self._labels[k], self.forecaster.encoder.levels[self.features[k].column]
         outer = [] if index.find(label) is None else x[self.nesting.around([k])].tolist()
         key = (k, fold(label, index.case_sensitive), *outer)
@@ -156,7 +154,7 @@ class Reader:
 
 
 def filled(table: Table, cells: Mapping[str, Any]) -> Table:
-    """With these values wherever a row has none of its own."""
+    """The table, with these values wherever a row has none of its own."""
     columns, matches = dict(table.columns), match_columns(cells, table.columns)
     for name, cell in cells.items():
         own = columns.pop(matches[name]) if name in matches else [None] * len(table)

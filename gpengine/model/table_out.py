@@ -29,7 +29,7 @@ def blocks_of(
     quantiles: int,
     progress: Callable[[float], None] | None,
 ) -> Iterator[Table]:
-    """In blocks that are each within the `limits` of one forecast."""
+    """Read a table in blocks that are each within the `limits` of one forecast."""
     size = max(1, min(BLOCK_ROWS, limits.max_rows, limits.max_values // max(quantiles, 1)))
     lines = _count_lines(rows) if progress else 0
     for block in read_blocks(as_rows(rows), file_limits, sheet, size):

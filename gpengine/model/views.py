@@ -12,6 +12,7 @@ from gpengine.plots import response
 from gpengine.plots.columns import Column, target_title
 from gpengine.plots.response import Measured, Panel
 from gpengine.plots.style import Figure, thinned
+from gpengine.records import Conditions
 from gpengine.tables import Feature
 from gpengine.tables.cells import quote
 
@@ -24,16 +25,17 @@ LEVELS = np.array([0.5, 0.025, 0.975])
 
 
 class View:
-    """Other columns are held at a condition that was run, and groups at their average.
+    """Plots the response along some columns, with the others held at a condition that was run.
 
-    A group with one level is held at that, and one around a group that is shown follows it.
+    Groups are at their average. One with a single level is held at that, and one around a group
+    that is shown follows it.
     """
 
     def __init__(self, reader: Reader, varied: Sequence[str], fixed: Any) -> None:
         self._reader, self._varied = reader, [reader.places[name] for name in varied]
-        fitted = reader.forecaster.fitted
-        self._data, self._rows = fitted.data, fitted.dataset.rows
-        self._ensemble = reader.forecaster.ensemble.thinned()
+        forecaster = reader.forecaster
+        self._data, self._rows = forecaster.data, forecaster.dataset.rows
+        self._ensemble = forecaster.ensemble.thinned()
         self._target = target_title(reader.schema.target)
         cells, self._held = reader.fixed(fixed)
         for name in varied:
@@ -80,7 +82,7 @@ class View:
         if not nesting.agrees(x).all():
             message = "These two groups are nested, so most of their pairs don't exist. Use `by`."
             raise refusal("second", message)
-        medians = self._ensemble.figures(nesting.filled(x), None, False, LEVELS[:1]).quantiles
+        medians = self._ensemble.figures(Conditions(nesting.filled(x)), False, LEVELS[:1]).quantiles
         z = medians.reshape(pairs.shape[:2])
         return response.surface(columns, grids, z, np.unique(tested, axis=0), self._target)
 
@@ -99,26 +101,26 @@ class View:
             at = self._reader.nesting.filled(at)
             drawn = np.empty((0, len(grid)))
             if draws:
-                drawn = self._ensemble.draws(at, None, draws, 0, include_noise=False, prior=False)
+                drawn = self._ensemble.draws(Conditions(at), draws, 0, include_noise=False)
             some = thinned(own, MOST_POINTS // len(levels))
             values = self._data.observed.values[some]
             yield Panel(
                 title=_panel_title(self._reader.features[by[0]], int(code)) if by else "",
                 x=grid,
-                response=self._ensemble.figures(at, None, False, LEVELS).quantiles.T,
+                response=self._ensemble.figures(Conditions(at), False, LEVELS).quantiles.T,
                 measurement=self._measurement(at, own),
                 draws=drawn,
                 measured=Measured(x[some, along], values, self._rows[some], is_near[some]),
             )
 
     def _measurement(self, at: Array, own: Indices) -> Array | None:
-        """From a new level of each group that is averaged, and of the usual number of trials."""
-        if self._data.kind == "binary":
+        """A new result's band, with the usual trials and a new level of each averaged group."""
+        if self._data.observed.kind == "binary":
             return None
-        at, totals = at.copy(), self._data.observed.trials
+        at = at.copy()
         at[:, self._averaged] = [len(self._reader.features[k].levels or ()) for k in self._averaged]
-        trials = None if totals is None else np.full(len(at), np.ceil(np.median(totals[own])))
-        return self._ensemble.figures(at, trials, True, LEVELS).quantiles.T
+        runs = self._data.observed.rows(own).typical_at(at)
+        return self._ensemble.figures(runs, True, LEVELS).quantiles.T
 
     def _is_near(self) -> Mask:
         near = np.ones(len(self._data.x), np.bool_)
@@ -130,13 +132,12 @@ class View:
         return near
 
     def _column(self, k: int) -> Column:
-        feature, heaviest = self._reader.features[k], self._reader.forecaster.fitted.members[0]
-        transform = heaviest.recipe.input_transforms.get(feature.column, "identity")
-        return Column.of(feature, self._data.x[:, k], transform != "identity")
+        feature, heaviest = self._reader.features[k], self._ensemble.members[0]
+        return Column.of(feature, self._data.x[:, k], heaviest.is_log_like(feature.column))
 
 
 def _panel_title(feature: Feature, code: int) -> str:
-    """A bare "A" or "12" doesn't say what it names."""
+    """The level's name, after its column's if it is as short as "A" or "12"."""
     level = (feature.levels or ())[code]
     return f"{feature.column[:20]} {level}" if len(level) <= 3 else level
 

@@ -1,4 +1,4 @@
-"""Linear algebra and threads, with nothing of Gaussian processes in them."""
+"""Linear algebra, roots and threads, with nothing of Gaussian processes in them."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -79,7 +79,7 @@ def inner(left: Array, right: Array) -> Array:
 
 
 def column_norms(matrix: Array) -> Array:
-    """Squared."""
+    """The squared norm of each column."""
     return np.einsum("ij,ij->j", matrix, matrix)
 
 
@@ -117,6 +117,6 @@ def sound_root(covariance: Array, least: float = -1.0) -> tuple[Array, Indices]:
 
 
 def normal_draws(mean: Array, covariance: Array, count: int, rng: np.random.Generator) -> Array:
-    """Draws as rows. Pivoting takes a singular covariance as it is, so no jitter blurs them."""
+    """Draws from a normal, as rows. Pivoting takes a singular covariance without any jitter."""
     root, pivots = sound_root(covariance)
     return mean + rng.standard_normal((count, len(mean)))[:, : len(pivots)] @ root.T

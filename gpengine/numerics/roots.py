@@ -14,7 +14,10 @@ LARGEST_COUNT = 2.0**52
 def bracketed_root(
     function: Callable[[Array], Array], bracket: tuple[Array, Array], values: tuple[Array, Array]
 ) -> Array:
-    """By the Illinois method. Where `values` at the ends have one sign, the nearer end."""
+    """Find a root in each bracket by the Illinois method, a safeguarded false position.
+
+    `values` are the function's at the two ends. Where they have one sign, it gives the nearer end.
+    """
     (low, high), (at_low, at_high) = bracket, values
     root = np.where(at_low >= 0, low, high)
     open_ = (at_low < 0) & (at_high > 0)

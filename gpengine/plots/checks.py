@@ -49,7 +49,7 @@ def calibration(found: Found, target: str) -> Figure:
 
 
 def groups(found: Found, target: str) -> Figure:
-    """The coarsest columns first. One with too many levels keeps those furthest from average."""
+    """Each level's offset, coarsest column first. Of many levels, it shows the furthest out."""
     names: list[str] = []
     traces: list[style.Trace] = []
     for group in sorted(found["groups"]["columns"], key=lambda group: len(group["levels"])):

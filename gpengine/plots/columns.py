@@ -49,7 +49,7 @@ class Column:
         return values if self.zero_at is None else np.maximum(values, self.zero_at)
 
     def grid(self, tested: Array, count: int) -> Array:
-        """Over what was tested, and no further."""
+        """Values at which to draw a curve, over the tested range and no further."""
         low, high = tested.min(), tested.max()
         if self.feature.levels or low == high:
             return np.unique(tested)

@@ -38,7 +38,7 @@ class Panel(NamedTuple):
 def curves(
     panels: Sequence[Panel], column: Column, target: str, span: Sequence[float], per_row: int
 ) -> Figure:
-    """All panels share their axes, so that they can be compared by eye."""
+    """A figure of panels that share their axes, so that they can be compared by eye."""
     per_row = min(per_row, len(panels))
     rows = -(-len(panels) // per_row)
     each = PANEL_HEIGHTS[min(rows, len(PANEL_HEIGHTS)) - 1]
@@ -73,7 +73,7 @@ def curves(
 def surface(
     columns: Sequence[Column], grids: Sequence[Array], z: Array, tested: Array, target: str
 ) -> Figure:
-    """`z` has a row for each value of the second column, and `tested` a row for each condition."""
+    """A heat map. `z` has a row for each value of the second column, `tested` one a condition."""
     cells = np.where(_is_tested(columns, grids, tested), z.astype(object), np.array(None)).tolist()
     x, y = (column.place(grid) for column, grid in zip(columns, grids, strict=True))
     bar = {"title": {"text": target, "side": "right"}, "thickness": 14, "outlinewidth": 0}
@@ -96,7 +96,7 @@ def surface(
 
 
 def _is_tested(columns: Sequence[Column], grids: Sequence[Array], tested: Array) -> Mask:
-    """Like its curve, each lab's or drug's strip of a heat map ends where its own doses do."""
+    """Which cells of a heat map lie within the doses of their own lab or drug."""
     if columns[0].feature.levels and not columns[1].feature.levels:
         return _is_tested(columns[::-1], grids[::-1], tested[:, ::-1]).T
     inside = np.ones((len(grids[1]), len(grids[0])), np.bool_)

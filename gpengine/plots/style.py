@@ -17,7 +17,7 @@ AXIS = {"gridcolor": "#e8ebef", "linecolor": GREY, "zeroline": False, "automargi
 
 
 def plain(text: str, longest: int = LONGEST_LABEL) -> str:
-    """Plotly reads tags as markup, and dollar signs as TeX in a notebook."""
+    """Shorten and escape a user's text, since Plotly reads tags as markup and $ as TeX."""
     short = text if len(text) <= longest else text[: longest - 1] + "…"
     return html.escape(short, quote=False).replace("$", "&#36;")
 

@@ -1,36 +1,27 @@
-"""Forecasts and draws from weighted candidates, in blocks of rows so that memory stays flat."""
+"""Forecasts and draws from weighted members, in blocks of rows so that memory stays flat."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.threads import blas_threads
-from gpengine.predictive.mixture import mixed, thinned
+from gpengine.predictive.member import Member, Paths, joined
+from gpengine.predictive.mixture import mixed
+from gpengine.records import Conditions
 
 BLOCK = 1_024
 FEW_ROWS = 8  # too few for BLAS to start its threads
-
-
-class Member(Protocol):
-    def marginals(self, x: Array, trials: Array | None, include_noise: bool) -> Marginals: ...
-
-    def draw(
-        self,
-        x: Array,
-        trials: Array | None,
-        count: int,
-        rng: np.random.Generator,
-        include_noise: bool,
-        prior: bool,
-    ) -> Array: ...
+MOST_SEARCHED = 16  # members, in work that visits each of them many times
 
 
 class Figures(NamedTuple):
+    """The summaries of each row's forecast."""
+
     mean: Array
     variance: Array
     quantiles: Array
@@ -41,6 +32,8 @@ class Figures(NamedTuple):
 
 @dataclass(frozen=True)
 class Ensemble:
+    """A weighted mixture of members, heaviest first."""
+
     members: Sequence[Member]
     weights: Array
     size: int
@@ -48,76 +41,81 @@ class Ensemble:
 
     def figures(
         self,
-        x: Array,
-        trials: Array | None,
+        at: Conditions,
         include_noise: bool,
         levels: Array,
         at_least: Sequence[float] = (),
         at_most: Sequence[float] = (),
     ) -> Figures:
-        """A row without trials has NaN there."""
-        tables = (np.empty((len(x), len(wanted))) for wanted in (levels, at_least, at_most))
-        figures = Figures(np.empty(len(x)), np.empty(len(x)), *tables)
-        with blas_threads(self.size + len(x)) if len(x) > FEW_ROWS else nullcontext():
-            for rows, counted in _blocks(len(x), trials if include_noise else None):
-                parts = [
-                    member.marginals(x[rows], counted, include_noise) for member in self.members
-                ]
-                distribution = mixed(parts, self.weights)
-                figures.mean[rows], figures.variance[rows] = distribution.moments()
+        """The moments, the quantiles at `levels`, and the chances beyond some thresholds."""
+        tables = (np.empty((len(at), len(wanted))) for wanted in (levels, at_least, at_most))
+        figures = Figures(np.empty(len(at)), np.empty(len(at)), *tables)
+        with blas_threads(self.size + len(at)) if len(at) > FEW_ROWS else nullcontext():
+            for rows, marginals in self._marginals(at, include_noise):
+                figures.mean[rows], figures.variance[rows] = marginals.moments()
                 if len(levels):
-                    figures.quantiles[rows] = distribution.quantiles(levels)
+                    figures.quantiles[rows] = marginals.quantiles(levels)
                 if at_least:
-                    figures.at_least[rows] = 1 - distribution.below(
-                        np.tile(at_least, (len(rows), 1))
-                    )
+                    figures.at_least[rows] = 1 - marginals.below(np.tile(at_least, (len(rows), 1)))
                 if at_most:
-                    figures.at_most[rows] = distribution.cdf(np.tile(at_most, (len(rows), 1)))
+                    figures.at_most[rows] = marginals.cdf(np.tile(at_most, (len(rows), 1)))
         return figures
 
-    def chances(self, x: Array, trials: Array | None, y: Array) -> tuple[Array, Array]:
+    def chances(self, at: Conditions, y: Array) -> tuple[Array, Array]:
         """P(Y < y) and P(Y ≤ y) of a new measurement. Each row has its own values of y."""
         below, at_most = np.empty(y.shape), np.empty(y.shape)
-        with blas_threads(self.size + len(x)):
-            for rows, counted in _blocks(len(x), trials):
-                parts = [member.marginals(x[rows], counted, True) for member in self.members]
-                distribution = mixed(parts, self.weights)
-                below[rows], at_most[rows] = distribution.below(y[rows]), distribution.cdf(y[rows])
+        with blas_threads(self.size + len(at)):
+            for rows, marginals in self._marginals(at, include_noise=True):
+                below[rows], at_most[rows] = marginals.below(y[rows]), marginals.cdf(y[rows])
         return below, at_most
 
-    def thinned(self) -> "Ensemble":
-        return Ensemble(*thinned(self.members, self.weights), self.size)
-
     def draws(
-        self,
-        x: Array,
-        trials: Array | None,
-        count: int,
-        seed: int,
-        include_noise: bool,
-        prior: bool,
+        self, at: Conditions, count: int, seed: int, include_noise: bool, prior: bool = False
     ) -> Array:
-        """Each draw takes one candidate for all its rows."""
+        """Joint draws over the rows. Each draw takes one member for all of them."""
         rng = np.random.default_rng(seed)
         chosen = rng.choice(len(self.members), count, p=self.weights)
-        draws = np.empty((count, len(x)))
-        with blas_threads(self.size + len(x)):
+        draws = np.empty((count, len(at)))
+        with blas_threads(self.size + len(at)):
             for index in np.unique(chosen):
                 own = chosen == index
-                draws[own] = self.members[index].draw(
-                    x, trials, own.sum(), rng, include_noise, prior
-                )
+                draws[own] = self.members[index].draw(at, own.sum(), rng, include_noise, prior)
         return draws
 
+    def paths(self, count: int, every: int, rng: np.random.Generator) -> Paths:
+        """Sample paths, of which each member has its share even in a peek at one in `every`."""
+        counts = zip(self.members, (every * self._shares(count // every)).tolist(), strict=True)
+        return joined([member.paths(own, rng) for member, own in counts if own], np.vstack)
 
-def _blocks(count: int, trials: Array | None) -> Iterator[tuple[Indices, Array | None]]:
-    """Rows with trials have discrete forecasts, so they get blocks of their own."""
-    for start in range(0, count, BLOCK):
-        rows = np.arange(start, min(start + BLOCK, count))
-        if trials is not None:
-            has_trials = ~np.isnan(trials[rows])
+    def thinned(self) -> "Ensemble":
+        """An even sample of a large mixture, such as one over draws of the hyperparameters."""
+        if len(self.members) <= MOST_SEARCHED:
+            return self
+        counts = self._shares(MOST_SEARCHED)
+        kept = np.flatnonzero(counts).tolist()
+        return Ensemble([self.members[k] for k in kept], counts[kept] / MOST_SEARCHED, self.size)
+
+    def _shares(self, count: int) -> Indices:
+        """Whole numbers in proportion to the weights, which sum to `count`."""
+        ends = np.rint(count * np.cumsum(self.weights) / self.weights.sum())
+        return np.diff(ends, prepend=0).astype(np.intp)
+
+    def _marginals(
+        self, at: Conditions, include_noise: bool
+    ) -> Iterator[tuple[Indices, Marginals]]:
+        for rows, block in _blocks(at if include_noise else replace(at, trials=None)):
+            each = [member.marginals(block, include_noise) for member in self.members]
+            yield rows, mixed(each, self.weights)
+
+
+def _blocks(at: Conditions) -> Iterator[tuple[Indices, Conditions]]:
+    """Split the rows into blocks. Those with trials have discrete forecasts, so they go apart."""
+    for start in range(0, len(at), BLOCK):
+        rows = np.arange(start, min(start + BLOCK, len(at)))
+        if at.trials is not None:
+            has_trials = ~np.isnan(at.trials[rows])
             if has_trials.any():
-                yield rows[has_trials], trials[rows[has_trials]]
+                yield rows[has_trials], at.rows(rows[has_trials])
             rows = rows[~has_trials]
         if len(rows):
-            yield rows, None
+            yield rows, replace(at.rows(rows), trials=None)

@@ -1,20 +1,15 @@
-"""Each row's distribution under a weighted mixture of candidates."""
+"""Each row's distribution under a weighted mixture of members."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from gpengine.likelihoods.marginals import Marginals, mixture_moments
-from gpengine.numerics import Array, Indices
-
-MOST_SEARCHED = 16  # members, in work that visits each of them many times
-
-Member = TypeVar("Member")
+from gpengine.numerics import Array
 
 
-class Mixed(Marginals):
-    """The parts are all continuous between the target's bounds, or all on one grid."""
+class Mixture(Marginals):
+    """A weighted mixture of parts, all continuous between the bounds, or all on one grid."""
 
     def __init__(self, parts: Sequence[Marginals], weights: Array) -> None:
         self.parts, self.weights, self.grid = parts, weights, parts[0].grid
@@ -40,18 +35,4 @@ class Mixed(Marginals):
 
 
 def mixed(parts: Sequence[Marginals], weights: Array) -> Marginals:
-    return parts[0] if len(parts) == 1 else Mixed(parts, weights)
-
-
-def shares(weights: Array, count: int) -> Indices:
-    """Whole numbers in proportion to the weights, which sum to `count`."""
-    return np.diff(np.rint(count * np.cumsum(weights) / weights.sum()), prepend=0).astype(np.intp)
-
-
-def thinned(members: Sequence[Member], weights: Array) -> tuple[Sequence[Member], Array]:
-    """An even sample of a large mixture, such as one over draws of the hyperparameters."""
-    if len(members) <= MOST_SEARCHED:
-        return members, weights
-    counts = shares(weights, MOST_SEARCHED)
-    kept = np.flatnonzero(counts)
-    return [members[k] for k in kept.tolist()], counts[kept] / MOST_SEARCHED
+    return parts[0] if len(parts) == 1 else Mixture(parts, weights)

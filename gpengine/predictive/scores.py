@@ -17,7 +17,7 @@ def even_levels(count: int) -> Array:
 
 
 def crps(observed: Array, quantiles: Array) -> Array:
-    """For each row: twice the mean pinball loss."""
+    """Each row's CRPS, as twice the mean pinball loss of its quantiles."""
     levels, miss = even_levels(quantiles.shape[1]), observed[:, None] - quantiles
     return 2 * np.maximum(levels * miss, (levels - 1) * miss).mean(axis=1)
 

@@ -7,62 +7,66 @@ import numpy as np
 
 from gpengine.capacity import is_sparse, why_sparse
 from gpengine.fitted import Fitted
-from gpengine.fitting.trial import Fitter
+from gpengine.fitting.candidate import Candidate, Fitter
+from gpengine.gp.member import GPMember
+from gpengine.gp.training_data import TrainingData
 from gpengine.limits import Limits
 from gpengine.numerics.threads import blas_threads
-from gpengine.recipe.candidate import Candidate
-from gpengine.recipe.training_data import TrainingData
-from gpengine.selection.contest import Contest, Entry
-from gpengine.selection.disclosures import disclosures
+from gpengine.selection.fit_warnings import fit_warnings
+from gpengine.selection.leaderboard import Leaderboard, stacked
 from gpengine.selection.progress import Progress
 from gpengine.selection.search import Search
 from gpengine.selection.space import Space
 
-MOST_SEARCHED = 600  # conditions; a larger table is searched on a subset of SEARCH_SUBSET
-SEARCH_SUBSET = 500
-MOST_MEMBERS = 4
+MOST_SEARCHED = 600  # conditions; the search's dozens of fits take too long on more
+SEARCH_SUBSET = 500  # conditions, on which a larger table is searched
+MOST_MEMBERS = 4  # each adds to the time of every forecast, and more hardly improve it
 MEMBER_CELLS = 16e6  # the members' matrices share this many entries, down to one member
+# Shares of the progress: before sampling, before the end, and for a search that refits follow.
+BEFORE_SAMPLING, NEARLY_DONE, BEFORE_REFITS = 0.05, 0.98, 0.4
+REFIT_STEPS = 10  # a guess, which only paces progress
 CLOSER_LOOK = 1_500  # conditions, on which a table over twice that size has its smoothness judged
 PLAIN_KERNELS = ("rbf", "matern52", "matern32", "matern12")
 
 
 def choose(space: Space, limits: Limits, report: Callable[[float], None] | None) -> Fitted:
+    """Search for the best candidates, weight them, and fit them to the whole table."""
     started, data, options = perf_counter(), space.data, space.options
     size, progress = len(data.replicates), Progress(report or (lambda share: None))
     sparse, by_cv = is_sparse(data, options, limits), options.fit_method == "cv"
     is_large = size > MOST_SEARCHED and (sparse or not space.is_settled)
     refits, samples = is_large or sparse or by_cv, options.fit_method == "mcmc"
-    end = 0.05 if samples else 0.98
-    middle = 0.4 * end if refits else end
+    end = BEFORE_SAMPLING if samples else NEARLY_DONE
+    middle = BEFORE_REFITS * end if refits else end
 
-    searched = _subset(data, SEARCH_SUBSET, options.seed) if is_large else data
-    contest = Contest(Fitter(searched, options.seed, progress.step))
+    searched = data.subset(SEARCH_SUBSET, options.seed) if is_large else data
+    leaderboard = Leaderboard(Fitter(searched, options.seed, progress.step))
     with blas_threads(len(searched.replicates)):
-        finalists = Search(space, contest, progress, middle).run()
+        finalists = Search(space, leaderboard, progress, middle).run()
         most = 1 if samples else int(np.clip(MEMBER_CELLS / size**2, 1, MOST_MEMBERS))
-        weights = contest.weights(finalists, most)
+        weights = stacked(finalists, most)
     if len(weights) == 1 and size > 2 * CLOSER_LOOK and options.kernel == "auto":
-        weights = {_with_best_smoothness(next(iter(weights)), contest, data): 1.0}
+        weights = {_with_best_smoothness(next(iter(weights)), leaderboard, data): 1.0}
 
-    trials, fitter = [], Fitter(data, options.seed, progress.step, sparse, by_cv)
-    for done, entry in enumerate(weights, start=1):
-        progress.head_for(middle + (end - middle) * done / len(weights), steps=10)
-        trials.append(fitter.fit(entry.recipe, entry.trial.known) if refits else entry.trial)
-    members = [trial.candidate() for trial in trials]
-    warnings = [*why_sparse(data, options, limits), *disclosures(members)]
-    draws, sampling = list[Candidate](), None
+    winners, fitter = [], Fitter(data, options.seed, progress.step, sparse, by_cv)
+    for done, found in enumerate(weights, start=1):
+        progress.head_for(middle + (end - middle) * done / len(weights), REFIT_STEPS)
+        winners.append(fitter.fit(found.recipe, found.known) if refits else found)
+    members = [winner.member for winner in winners]
+    warnings = [*why_sparse(data, options, limits), *fit_warnings(members)]
+    draws, sampling = list[GPMember](), None
     if samples:
-        from gpengine.selection.sampling import misgivings, sampled  # slow to import
+        from gpengine.selection.sampling import convergence_warnings, sampled  # slow to import
 
-        draws, sampling = sampled(trials[0], options.seed, progress)
-        warnings += misgivings(sampling)
+        draws, sampling = sampled(winners[0], progress, NEARLY_DONE)
+        warnings += convergence_warnings(sampling)
     progress.finish()
     return Fitted(
         dataset=space.dataset,
         options=options,
         data=data,
         members=tuple(members),
-        standings=contest.standings(weights),
+        scores=leaderboard.scores(weights),
         searched_rows=len(searched.x),
         warnings=tuple(warnings),
         seconds=perf_counter() - started,
@@ -71,20 +75,18 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
     )
 
 
-def _subset(data: TrainingData, count: int, seed: int) -> TrainingData:
-    return data.rows(data.some_sets(count, np.random.default_rng(seed)))
-
-
-def _with_best_smoothness(best: Entry, contest: Contest, data: TrainingData) -> Entry:
-    """Roughness shows only between close conditions, and the search's subset has few of those."""
+def _with_best_smoothness(
+    best: Candidate, leaderboard: Leaderboard, data: TrainingData
+) -> Candidate:
+    """Try rougher kernels on more rows, since roughness shows only between close conditions."""
     if not data.varying:
         return best
-    seed, plain = contest.fitter.seed, best.recipe.with_constant_noise()
-    closer = Contest(Fitter(_subset(data, CLOSER_LOOK, seed), seed, contest.fitter.on_step))
-    leader = closer.open(plain, best.trial.known)
+    seed, plain = leaderboard.fitter.seed, best.recipe.with_constant_noise()
+    closer = Leaderboard(Fitter(data.subset(CLOSER_LOOK, seed), seed, leaderboard.fitter.on_step))
+    leader = closer.fit(plain, best.known)
     smoothness = PLAIN_KERNELS.index(plain.kernel) if plain.kernel in PLAIN_KERNELS else 0
     for kernel in PLAIN_KERNELS[smoothness + 1 :]:
-        rivals = closer.enter([(plain.but(kernel=kernel), leader)], prune=True)
-        leader = max([leader, *rivals], key=lambda entry: entry.evidence)
-    found = contest.enter([(best.recipe.but(kernel=leader.recipe.kernel), best)])
+        rivals = closer.fit_variants([(plain.but(kernel=kernel), leader)], prune=True)
+        leader = max([leader, *rivals], key=lambda each: each.evidence)
+    found = leaderboard.fit_variants([(best.recipe.but(kernel=leader.recipe.kernel), best)])
     return found[0] if found else best

@@ -5,125 +5,135 @@ from math import log
 
 import numpy as np
 
+from gpengine.fitting.candidate import Candidate
 from gpengine.fitting.periods import strongest_cycles
-from gpengine.fitting.trial import Trial
 from gpengine.kernels import RBF, Matern32, Matern52, Periodic
 from gpengine.kernels.base import Expression, Sum
 from gpengine.kernels.parser import LONGEST, parse
 from gpengine.selection.space import DEFAULT_KERNEL, Changes, Space
 from gpengine.transforms.inputs import evening_offset
 
-Move = Callable[[Space, Trial], Iterator[Changes]]
+Move = Callable[[Space, Candidate], Iterator[Changes]]
 """Gives rival changes, of which the search keeps at most one."""
 
-MOST_OWN_LEVELS = 60
-MOST_UNEVEN_COLUMNS = 3
-MOST_ADDITIVE_COLUMNS = 8
-FEWEST_FOR_CYCLE, FEWEST_CYCLES = 24, 2.5
+FEWEST_LEVELS = 3  # two levels depart equally from their mean, so they can't differ in how
+MOST_OWN_LEVELS = 60  # each adds a hyperparameter, and Newton's step is dense in those
+MOST_UNEVEN_COLUMNS = 3  # each adds two hyperparameters for every label column
+FEWEST_ALIKE = 3  # columns; fewer lengthscales say nothing about their common value
+MOST_ADDITIVE_COLUMNS = 8  # each adds a kernel to evaluate
+FEWEST_FOR_CYCLE, FEWEST_CYCLES = 24, 2.5  # values and repeats; with fewer, a curve does as well
+FALSE_CYCLE = 4  # in log odds: pure noise passes for a cycle about one time in e⁴, or 55
 EVEN_ENOUGH = 0.5  # an evening offset; on bunched values a periodogram finds false peaks
-NEARLY_STRAIGHT = log(2)
+NEARLY_STRAIGHT = log(2)  # a warp with an offset of two ranges hardly bends
+CLEAR_BENDS = (2, 6)  # standard deviations from that: a likely bend, and an unmistakable one
 
 
-def warp_everything(space: Space, trial: Trial) -> Iterator[Changes]:
-    yield _warping(space, trial, space.warpable)
+def warp_everything(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    yield _warping(space, candidate, space.warpable)
 
 
-def unwarp(space: Space, trial: Trial) -> Iterator[Changes]:
-    """Straightens the columns whose bend is unclear, and then all but the unmistakable ones."""
-    solution = trial.solutions["response"]
-    slots, sds = solution.problem.process.inputs.warp_slots, np.linalg.norm(solution.root, axis=1)
+def unwarp(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """Straighten the columns whose bend is unclear, and then all but the unmistakable ones."""
+    optimum = candidate.optima["response"]
+    slots, sds = optimum.gp.process.inputs.warp_slots, np.linalg.norm(optimum.root, axis=1)
     slot_of = {name: slots[space.data.numeric[name]] for name in space.warpable}
-    bends = {
-        n: (NEARLY_STRAIGHT - solution.theta[s]) / sds[s] for n, s in slot_of.items() if s >= 0
-    }
-    for least in (2, 6):
-        yield _warping(space, trial, [name for name, bend in bends.items() if bend > least])
+    bends = {n: (NEARLY_STRAIGHT - optimum.theta[s]) / sds[s] for n, s in slot_of.items() if s >= 0}
+    for least in CLEAR_BENDS:
+        yield _warping(space, candidate, [name for name, bend in bends.items() if bend > least])
 
 
-def _warping(space: Space, trial: Trial, columns: list[str]) -> Changes:
+def _warping(space: Space, candidate: Candidate, columns: list[str]) -> Changes:
     chosen = {name: "warp" if name in columns else "identity" for name in space.warpable}
-    return {"input_transforms": trial.recipe.input_transforms | chosen}
+    return {"input_transforms": candidate.recipe.input_transforms | chosen}
 
 
-def uneven_departures(space: Space, trial: Trial) -> Iterator[Changes]:
+def uneven_departures(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """Departures of labs and factors that change along the inputs, or that don't."""
     if 0 < len(space.data.varying) <= MOST_UNEVEN_COLUMNS:
-        yield from ({"uneven": ()}, {"uneven": tuple(_with_levels(space, 3, np.inf))})
+        yield from ({"uneven": ()}, {"uneven": tuple(_with_levels(space, np.inf))})
 
 
-def level_departures(space: Space, trial: Trial) -> Iterator[Changes]:
-    yield {"per_level": tuple(_with_levels(space, 3, MOST_OWN_LEVELS))}
+def level_departures(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A size of departure for each level of a lab or factor."""
+    yield {"per_level": tuple(_with_levels(space, MOST_OWN_LEVELS))}
 
 
-def _with_levels(space: Space, least: float, most: float) -> Iterator[str]:
-    return (name for name in space.data.labelled if least <= len(space.data.levels(name)) <= most)
+def _with_levels(space: Space, most: float) -> Iterator[str]:
+    return (
+        name
+        for name in space.data.labelled
+        if FEWEST_LEVELS <= len(space.data.levels(name)) <= most
+    )
 
 
-def smoothness(space: Space, trial: Trial) -> Iterator[Changes]:
+def smoothness(space: Space, candidate: Candidate) -> Iterator[Changes]:
     if space.options.kernel == "auto" and space.data.varying:
         yield from ({"kernel": kernel} for kernel in ("rbf", DEFAULT_KERNEL, "matern32"))
 
 
-def plane(space: Space, trial: Trial) -> Iterator[Changes]:
-    """No curvature at all, which is often all that a few noisy rows can support."""
+def plane(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A flat response, which is often all that a few noisy rows can support."""
     if space.options.kernel == "auto" and space.data.varying:
         level = {"mean": "constant"} if space.options.mean == "auto" else {}
         flat = {"kernel": "linear + constant", "alike_lengths": False, **level}
-        yield from (flat, flat | _warping(space, trial, []))
+        yield from (flat, flat | _warping(space, candidate, []))
 
 
-def roughest(space: Space, trial: Trial) -> Iterator[Changes]:
-    if space.options.kernel == "auto" and trial.recipe.kernel == "matern32":
+def roughest(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    if space.options.kernel == "auto" and candidate.recipe.kernel == "matern32":
         yield {"kernel": "matern12"}
 
 
-def trend(space: Space, trial: Trial) -> Iterator[Changes]:
+def trend(space: Space, candidate: Candidate) -> Iterator[Changes]:
     if space.options.mean == "auto" and space.data.varying:
         yield from ({"mean": mean} for mean in ("constant", "linear", "smooth"))
         # Warps chosen under a level mean can hide a plane through the raw columns.
-        yield {"mean": "linear", **_warping(space, trial, [])}
+        yield {"mean": "linear", **_warping(space, candidate, [])}
 
 
-def alike_lengths(space: Space, trial: Trial) -> Iterator[Changes]:
-    if space.options.kernel == "auto" and len(space.data.varying) > 2:
-        yield {"alike_lengths": not trial.recipe.alike_lengths}
+def alike_lengths(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    if space.options.kernel == "auto" and len(space.data.varying) >= FEWEST_ALIKE:
+        yield {"alike_lengths": not candidate.recipe.alike_lengths}
 
 
-def additive(space: Space, trial: Trial) -> Iterator[Changes]:
-    """A curve for each column, and a joint term for what is left."""
+def additive(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A sum of one curve for each column."""
     suits = 1 < len(space.data.varying) <= MOST_ADDITIVE_COLUMNS and not space.is_thin
     if space.options.kernel == "auto" and suits:
         curves = Sum.of(*(Matern52(name) for name in space.data.varying))
         yield from _kernels([curves], {"alike_lengths": False})
 
 
-def interactions(space: Space, trial: Trial) -> Iterator[Changes]:
-    if space.options.kernel == "auto" and trial.recipe.kernel.startswith("matern52("):
-        yield from _kernels([parse(trial.recipe.kernel) + Matern52()], {})
+def interactions(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A joint term, for what an additive kernel leaves."""
+    if space.options.kernel == "auto" and candidate.recipe.kernel.startswith("matern52("):
+        yield from _kernels([parse(candidate.recipe.kernel) + Matern52()], {})
 
 
-def cycle(space: Space, trial: Trial) -> Iterator[Changes]:
+def cycle(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """A trend and a cycle, along the column whose periodogram has the clearest peak."""
-    data, peaks = trial.data, {}
+    data, peaks = candidate.data, {}
     y = data.replicates.total(data.observed.values) / np.bincount(data.replicates.of_row)
     for name, k in data.varying.items() if space.options.kernel == "auto" else ():
         x = data.replicates.conditions[:, k]
-        is_even = trial.recipe.input_transforms[name] != "log" and evening_offset(x) > EVEN_ENOUGH
+        is_even = (
+            candidate.recipe.input_transforms[name] != "log" and evening_offset(x) > EVEN_ENOUGH
+        )
         if len(np.unique(x)) >= FEWEST_FOR_CYCLE and is_even:
             frequencies, shares = strongest_cycles((x - x.min()) / np.ptp(x), y)
             # Among n frequencies of pure noise, the largest share is near 2 log(n) / n.
-            if frequencies[0] >= FEWEST_CYCLES and shares[0] > 2 * (
-                log(len(x) * len(data.varying)) + 4
-            ) / len(x):
+            by_chance = 2 * (log(len(x) * len(data.varying)) + FALSE_CYCLE) / len(x)
+            if frequencies[0] >= FEWEST_CYCLES and shares[0] > by_chance:
                 peaks[name] = shares[0]
     if peaks:
         name = max(peaks, key=peaks.__getitem__)
-        straight = {"input_transforms": trial.recipe.input_transforms | {name: "identity"}}
+        straight = {"input_transforms": candidate.recipe.input_transforms | {name: "identity"}}
         yield from _kernels([RBF() + Periodic(name)], straight)
 
 
-def wandering_cycle(space: Space, trial: Trial) -> Iterator[Changes]:
-    """Without a short-range term, the trend must bend to every bump, and extrapolates badly."""
-    terms = list(parse(trial.recipe.kernel).terms())
+def wandering_cycle(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A short-range term beside a cycle, so that the trend need not bend to every bump."""
+    terms = list(parse(candidate.recipe.kernel).terms())
     if space.options.kernel == "auto" and len(terms) == 2 and isinstance(terms[1], Periodic):
         trend, repeat = terms
         changing = repeat * RBF(*repeat.columns)

@@ -5,17 +5,19 @@ from threading import Lock
 
 
 class Progress:
+    """Reports the share of a fit that is done, from any thread."""
+
     def __init__(self, report: Callable[[float], None]) -> None:
         self._report, self._lock = report, Lock()
         self._done, self._goal, self._pace = 0.0, 0.0, 0.0
         self._stride: float | None = None
 
     def head_for(self, goal: float, steps: int) -> None:
-        """`steps` is a guess. Each step covers a share of what is left, so none overshoots."""
+        """Begin a stage of about `steps` steps. Each covers a share of what is left to `goal`."""
         self._goal, self._pace, self._stride = goal, 1 / steps, None
 
     def count_to(self, goal: float, steps: int) -> None:
-        """For a stage whose steps are known."""
+        """Begin a stage of exactly `steps` steps."""
         self._stride = (goal - self._done) / steps
 
     def finish(self) -> None:

@@ -7,39 +7,42 @@ import numpy as np
 from gpengine.errors import Notice
 from gpengine.fitted import MOST_DRAWS, Interval, Sampling
 from gpengine.fitting import mcmc
+from gpengine.fitting.candidate import Candidate
 from gpengine.fitting.convergence import effective_size, r_hat
-from gpengine.fitting.trial import Trial
+from gpengine.gp.gp import GP
+from gpengine.gp.member import GPMember, full_name
+from gpengine.gp.posterior import PosteriorGP
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
-from gpengine.recipe.candidate import Candidate, full_name
-from gpengine.recipe.component import Component, Estimate
-from gpengine.recipe.problem import Problem
 from gpengine.selection.progress import Progress
 
-FEWEST_DRAWS = 16
+FEWEST_DRAWS = 16  # that forecasts average over; fewer would leave them visibly random
 DRAW_CELLS = 16e6  # the draws' matrices share this many entries
+# Past these a warning is given. The first two are the usual bars for trusting a chain.
 MOST_R_HAT, LEAST_EFFECTIVE, MOST_DIVERGENT = 1.05, 100, 0.01
 
 
-def sampled(trial: Trial, seed: int, progress: Progress) -> tuple[list[Candidate], Sampling]:
-    """A hurdle's parts share no hyperparameter, so each has chains of its own."""
-    size = len(trial.data.replicates)
-    progress.count_to(0.98, mcmc.ITERATIONS * len(trial.solutions))
+def sampled(
+    candidate: Candidate, progress: Progress, goal: float
+) -> tuple[list[GPMember], Sampling]:
+    """The candidate at draws of θ, and a report on the chains. Each part has its own chains."""
+    size, seed = len(candidate.data.replicates), candidate.seed
+    progress.count_to(goal, mcmc.ITERATIONS * len(candidate.optima))
     count = int(np.clip(DRAW_CELLS / size**2, FEWEST_DRAWS, MOST_DRAWS))
     kept = np.linspace(0, mcmc.CHAINS * mcmc.DRAWS - 1, count).astype(int)
-    components, intervals, divergences = {}, {}, 0
+    parts, intervals, divergences = {}, {}, 0
     with blas_threads(size):
-        for part, solution in trial.solutions.items():
-            chains, problem = mcmc.sample(solution, seed, progress.step), solution.problem
-            components[part] = [_at(problem, theta) for theta in np.concatenate(chains.theta)[kept]]
+        for part, optimum in candidate.optima.items():
+            chains, gp = mcmc.sample(optimum, seed, progress.step), optimum.gp
+            parts[part] = [_at(gp, theta) for theta in np.concatenate(chains.theta)[kept]]
             divergences += chains.divergences
-            for slot in problem.parameters.free:
-                entry = problem.parameters.entries[slot]
+            for slot in gp.parameters.free:
+                entry = gp.parameters.entries[slot]
                 values = entry.in_own_units(chains.theta[:, :, slot])
                 intervals[full_name(part, entry.name)] = _interval(values)
     draws = [
-        Candidate(trial.recipe, dict(zip(components, parts, strict=True)))
-        for parts in zip(*components.values(), strict=True)
+        GPMember(candidate.recipe, dict(zip(parts, drawn, strict=True)))
+        for drawn in zip(*parts.values(), strict=True)
     ]
     report = Sampling(
         chains=mcmc.CHAINS,
@@ -53,7 +56,8 @@ def sampled(trial: Trial, seed: int, progress: Progress) -> tuple[list[Candidate
     return draws, report
 
 
-def misgivings(report: Sampling) -> Iterator[Notice]:
+def convergence_warnings(report: Sampling) -> Iterator[Notice]:
+    """Warnings for chains that disagree, mix slowly or diverge."""
     advice = "Try a simpler kernel or more rows, or compare the forecasts with another seed's."
     each = report.hyperparameters
     if report.r_hat > MOST_R_HAT:
@@ -79,9 +83,9 @@ def misgivings(report: Sampling) -> Iterator[Notice]:
         yield Notice("sampler_diverged", message, value=float(report.divergences))
 
 
-def _at(problem: Problem, theta: Array) -> Component:
-    mode = problem.condition(theta).mode
-    return Component(problem, Estimate(theta, None if mode is None else mode.sites))
+def _at(gp: GP, theta: Array) -> PosteriorGP:
+    mode = gp.condition(theta).mode
+    return PosteriorGP(gp, theta, None if mode is None else mode.sites)
 
 
 def _interval(chains: Array) -> Interval:

@@ -1,90 +1,94 @@
-"""The search over candidates: structure by evidence, then scales and noise by cross-validation."""
+"""The search over candidates: structure by evidence, then scales and noise by cross-validation.
+
+docs/model.md lists its steps.
+"""
 
 from collections.abc import Sequence
 
 from gpengine.errors import FitError
+from gpengine.fitting.candidate import Candidate
+from gpengine.likelihoods.base import DENSITY
 from gpengine.selection import moves
-from gpengine.selection.contest import OUT_OF_REACH, Contest, Entry
-from gpengine.selection.noises import can_be_heavy_tailed, has_wild_rows, noises
+from gpengine.selection.leaderboard import OUT_OF_REACH, Leaderboard
+from gpengine.selection.noises import richer_noises, robust_alternative
 from gpengine.selection.progress import Progress
 from gpengine.selection.space import Space
 
 VETO = 1.05  # a move that raises the held-out CRPS by this factor isn't built on
 CONTENDER = 1.2  # a scale this far behind in held-out CRPS gets no more work
 NOISE_REACH = 2.0  # of log evidence, that a richer noise model may lose and still compete
-MOST_CONTENDERS = 3
-CLEARLY_ROBUST = 5.0  # of log evidence
+MOST_CONTENDERS = 3  # each costs a second round of moves, and its noise models
+CLEARLY_ROBUST = 5.0  # of log evidence: heavy tails slow every later fit, so they must clearly win
+STRUCTURE_STEPS, SCALE_STEPS = 40, 50  # guesses at each stage's length, which only pace progress
 
 
 class Search:
-    def __init__(self, space: Space, contest: Contest, progress: Progress, share: float) -> None:
-        self.space, self.contest, self.progress, self.share = space, contest, progress, share
-        self.finalists: dict[Entry, None] = {}
+    """Finds the finalists for a mixture. `share` is its part of the whole fit's progress."""
 
-    def run(self) -> list[Entry]:
-        space, contest = self.space, self.contest
-        self.progress.head_for(self.share * (1 if space.is_settled else 0.5), steps=40)
-        best = self._improve(self._opening(), moves.FIRST_MOVES)
+    def __init__(self, space: Space, board: Leaderboard, progress: Progress, share: float) -> None:
+        self.space, self.board, self.progress, self.share = space, board, progress, share
+        self.finalists: dict[Candidate, None] = {}
 
-        self.progress.head_for(self.share, steps=50)
-        recipes = [best.recipe.but(**changes) for changes in space.observations]
-        if best.recipe.likelihood == "student_t":
-            recipes += [r.but(likelihood="student_t") for r in recipes if can_be_heavy_tailed(r)]
-        scales = contest.enter((recipe, best) for recipe in recipes)
+    def run(self) -> list[Candidate]:
+        space, board = self.space, self.board
+        self.progress.head_for(self.share if space.is_settled else self.share / 2, STRUCTURE_STEPS)
+        best = self._improve(self._first(), moves.FIRST_MOVES)
+
+        self.progress.head_for(self.share, SCALE_STEPS)
+        recipes = [best.recipe.but(**changes) for changes in space.likelihoods]
+        if best.recipe.traits.robust_form_of:
+            recipes += [robust for recipe in recipes if (robust := recipe.robust_form())]
+        scales = board.fit_variants((recipe, best) for recipe in recipes)
         leaders = [
-            e if e is best else self._improve(e, moves.SECOND_MOVES) for e in _contenders(scales)
+            c if c is best else self._improve(c, moves.SECOND_MOVES) for c in _contenders(scales)
         ]
-        noisy = {
-            entry: [entry.recipe.but(**c) for c in noises(space, entry.trial)] for entry in leaders
-        }
-        fitted = contest.enter((recipe, entry) for entry in leaders for recipe in noisy[entry])
+        noisy = {leader: list(richer_noises(space, leader)) for leader in leaders}
+        fitted = board.fit_variants((recipe, c) for c in leaders for recipe in noisy[c])
         if space.options.noise == "varying":
             if not fitted:
                 raise FitError("No model with varying noise could be fitted. Try noise=constant.")
             return fitted
-        bars = [(recipes, entry.evidence - NOISE_REACH) for entry, recipes in noisy.items()]
+        bars = [(recipes, leader.evidence - NOISE_REACH) for leader, recipes in noisy.items()]
         richer = [
-            e for recipes, bar in bars for e in fitted if e.recipe in recipes and e.evidence > bar
+            c for recipes, bar in bars for c in fitted if c.recipe in recipes and c.evidence > bar
         ]
         return [*self.finalists, *richer]
 
-    def _opening(self) -> Entry:
-        """One wild row can hide a curve from a Gaussian fit, so heavy tails are judged first."""
-        first = self.contest.open(*self.space.opening())
-        if not has_wild_rows(self.space, first.trial):
+    def _first(self) -> Candidate:
+        """The fit to build on. An outlier can hide a curve, so heavy tails are judged here."""
+        first = self.board.fit(*self.space.opening())
+        if not (recipe := robust_alternative(self.space, first)):
             return first
-        robust = self.contest.open(first.recipe.but(likelihood="student_t"), None)
+        robust = self.board.fit(recipe, None)
         return robust if robust.evidence > first.evidence + CLEARLY_ROBUST else first
 
-    def _improve(self, best: Entry, sequence: Sequence[moves.Move]) -> Entry:
-        """Greedy, by evidence. Near misses stay in the running for a weight."""
+    def _improve(self, best: Candidate, sequence: Sequence[moves.Move]) -> Candidate:
+        """Make each move that raises the evidence. Near misses become finalists too."""
         tried = [best]
         for move in sequence:
-            attempts = (
-                (best.recipe.but(**changes), best) for changes in move(self.space, best.trial)
-            )
-            rivals = self.contest.enter(attempts, prune=True)
+            variants = ((best.recipe.but(**changes), best) for changes in move(self.space, best))
+            rivals = self.board.fit_variants(variants, prune=True)
             tried += rivals
-            better = [e for e in rivals if e.evidence > best.evidence and not _is_gamed(e, best)]
-            best = max(better, key=lambda entry: entry.evidence, default=best)
-        self.finalists |= {e: None for e in tried if e.evidence > best.evidence - OUT_OF_REACH}
+            better = [c for c in rivals if c.evidence > best.evidence and not _is_vetoed(c, best)]
+            best = max(better, key=lambda candidate: candidate.evidence, default=best)
+        self.finalists |= {c: None for c in tried if c.evidence > best.evidence - OUT_OF_REACH}
         return best
 
 
-def _is_gamed(entry: Entry, best: Entry) -> bool:
-    """Ties on a bound let a flexible structure gain density without forecasting any better."""
-    return bool(entry.trial.data.observed.on_bound.any()) and entry.crps > VETO * best.crps
+def _is_vetoed(candidate: Candidate, best: Candidate) -> bool:
+    """Whether it forecasts worse, on a table whose ties on a bound give density for nothing."""
+    return bool(candidate.data.observed.on_bound.any()) and candidate.crps > VETO * best.crps
 
 
-def _contenders(entries: list[Entry]) -> list[Entry]:
+def _contenders(candidates: list[Candidate]) -> list[Candidate]:
     """The best by held-out CRPS, and the most probable of those whose evidence is comparable."""
-    if len(entries) == 1:
-        return entries
-    ranked = sorted(entries, key=lambda entry: entry.crps)
-    close = [entry for entry in ranked if entry.crps <= CONTENDER * ranked[0].crps]
+    if len(candidates) == 1:
+        return candidates
+    ranked = sorted(candidates, key=lambda candidate: candidate.crps)
+    close = [c for c in ranked if c.crps <= CONTENDER * ranked[0].crps]
     # A heavy tail may only be standing in for varying noise, so it takes no other's place.
-    heavy = [entry for entry in close if entry.recipe.likelihood == "student_t"]
-    plain = [entry for entry in close if entry not in heavy]
-    densities = [entry for entry in entries if entry.sample_space == "density"]
-    likeliest = sorted(densities, key=lambda entry: entry.evidence)[-1:]
+    heavy = [c for c in close if c.recipe.traits.robust_form_of]
+    plain = [c for c in close if c not in heavy]
+    densities = [c for c in candidates if c.sample_space == DENSITY]
+    likeliest = sorted(densities, key=lambda candidate: candidate.evidence)[-1:]
     return list(dict.fromkeys([*plain[:MOST_CONTENDERS], *heavy[:MOST_CONTENDERS], *likeliest]))

@@ -7,42 +7,31 @@ from typing import Any
 import numpy as np
 
 from gpengine.fitted import WarmStart
-from gpengine.fitting.trial import Known
+from gpengine.fitting.candidate import Known
+from gpengine.gp.recipe import InputTransform, Recipe
+from gpengine.gp.training_data import TrainingData
 from gpengine.kernels.base import Kernel
 from gpengine.kernels.binding import columns_of
 from gpengine.kernels.parser import parse
+from gpengine.likelihoods import DEFAULT_LIKELIHOOD, LIKELIHOODS
+from gpengine.likelihoods.base import Likelihood
 from gpengine.options import FitOptions
-from gpengine.recipe.choices import InputTransform, Recipe
-from gpengine.recipe.training_data import TrainingData
 from gpengine.tables import Dataset
 from gpengine.transforms.inputs import evening_offset
 
 Changes = dict[str, Any]
 """Fields of a recipe."""
 
-DEFAULT_KERNEL = "matern52"
+DEFAULT_KERNEL = "matern52"  # between the smoothest and the rough ones, so a fair start for either
 SKEWED = 1.0  # a column whose evening offset is below this starts out warped
-MOST_GROWTH = 2  # times a parent's rows
-ROWS_A_CURVE = 10
-HURDLE_SHARE, HURDLE_ROWS = 0.05, 6
-
-_BOUNDED = (("gaussian", "arcsine"), ("gaussian", "logit"), ("gaussian", "identity"))
-WORTH_TRYING = {
-    "real": (("gaussian", "identity"), ("gaussian", "log")),
-    "amount": (("gaussian", "identity"), ("gaussian", "log")),
-    "fraction": (*_BOUNDED, ("hurdle", "logit")),
-    "percent": (*_BOUNDED, ("hurdle", "logit")),
-    "successes": (*_BOUNDED, ("binomial", "logit")),
-    "count": (("poisson", "log"), ("gaussian", "identity"), ("gaussian", "log")),
-    "binary": (("bernoulli", "logit"),),
-}
-"""Likelihoods and output transforms by kind. The first one leads the search."""
-
-LINKS = {"binomial": "logit", "bernoulli": "logit", "poisson": "log"}
+MOST_GROWTH = 2  # times a parent's rows; with more, its choices say little about the table
+ROWS_A_CURVE = 10  # the usual rule of thumb for the rows that one input needs
 
 
 @dataclass(frozen=True)
 class Space:
+    """A table with the fields of its fit, and the recipes that they allow."""
+
     dataset: Dataset
     options: FitOptions
     start: WarmStart | None = None
@@ -88,34 +77,33 @@ class Space:
         ]
 
     @cached_property
-    def observations(self) -> list[Changes]:
-        """The likelihoods and output transforms to try."""
-        likelihood, transform = self.options.likelihood, self.options.output_transform
-        interpolates = self.options.noise == "none" and self.data.kind != "binary"
-        if likelihood == "auto" and (self.fixes_scale or interpolates):
-            likelihood = "gaussian"
-        if likelihood in LINKS:
-            return [self._observation(likelihood, LINKS[likelihood])]
+    def likelihoods(self) -> list[Changes]:
+        """The likelihoods to try, each with its output transform. The first leads the search."""
+        asked, transform = LIKELIHOODS.get(self.options.likelihood), self.options.output_transform
+        interpolates = self.options.noise == "none" and self.data.observed.kind != "binary"
+        if asked is None and (self.fixes_scale or interpolates):
+            asked = DEFAULT_LIKELIHOOD
+        if asked and asked.has_link:
+            return [self._with(asked, asked.default_transform)]
         if transform == "auto" and self.fixes_scale:
             transform = "identity"
-        pairs = [pair for pair in WORTH_TRYING[self.data.kind] if self._suits(*pair)]
-        if likelihood == "student_t":
-            pairs = [(likelihood, g) for own, g in pairs if own == "gaussian" and g != "log"]
-        pairs = [
-            (own, g) for own, g in pairs if likelihood in ("auto", own) and transform in ("auto", g)
+        unasked = [each for each in LIKELIHOODS.values() if not each.robust_form_of]
+        found = [
+            self._with(each, own)
+            for each in ([asked] if asked else sorted(unasked, key=lambda e: not e.leads_search))
+            for own in each.transforms_to_try(self.data.observed)
+            if transform in ("auto", own)
         ]
-        fallback = "logit" if likelihood == "hurdle" else "identity"
-        asked = (
-            "gaussian" if likelihood == "auto" else likelihood,
-            fallback if transform == "auto" else transform,
-        )
-        return [self._observation(*pair) for pair in pairs or [asked]]
+        last = asked or DEFAULT_LIKELIHOOD
+        return found or [
+            self._with(last, last.default_transform if transform == "auto" else transform)
+        ]
 
     @property
     def is_thin(self) -> bool:
         """Whether there is too little to learn a curve for each column. A yes or no tells less."""
-        values = self.data.observed.values
-        rows = min(values.sum(), (1 - values).sum()) if self.data.kind == "binary" else len(values)
+        values, kind = self.data.observed.values, self.data.observed.kind
+        rows = min(values.sum(), (1 - values).sum()) if kind == "binary" else len(values)
         return bool(rows < ROWS_A_CURVE * len(self.data.varying))
 
     @property
@@ -123,9 +111,10 @@ class Space:
         """Whether the request leaves too little open for a search to be worth a subset."""
         options = self.options
         is_open = "auto" in (options.kernel, options.mean) or options.noise in ("auto", "varying")
-        return not (is_open or self.warpable or self.data.labelled or len(self.observations) > 1)
+        return not (is_open or self.warpable or self.data.labelled or len(self.likelihoods) > 1)
 
     def first_recipe(self) -> Recipe:
+        """The plainest recipe that the request allows, with skewed columns warped."""
         options, data = self.options, self.data
         inputs: dict[str, InputTransform] = {}
         for name, k in data.numeric.items():
@@ -136,11 +125,11 @@ class Space:
             kernel=DEFAULT_KERNEL if options.kernel == "auto" else str(parse(options.kernel)),
             mean="constant" if options.mean == "auto" else options.mean,
             input_transforms=inputs,
-            **self.observations[0],
+            **self.likelihoods[0],
         )
 
     def opening(self) -> tuple[Recipe, Known | None]:
-        """A parent's structure and peak, unless the table has outgrown them."""
+        """The recipe and θ to search from: a parent model's, unless the table has outgrown it."""
         recipe, start = self.first_recipe(), self.start
         if start is None or len(self.data.x) > MOST_GROWTH * start.rows:
             return recipe, None
@@ -152,36 +141,11 @@ class Space:
         }
         return recipe.but(input_transforms=inputs, **changes), start.values
 
-    def _suits(self, likelihood: str, transform: str) -> bool:
-        seen = self.data.observed
-        if likelihood == "hurdle":
-            on_bound = int(seen.on_bound.sum())
-            fewest = max(HURDLE_ROWS, HURDLE_SHARE * len(seen.values))
-            return fewest <= on_bound <= len(seen.values) - HURDLE_ROWS
-        if likelihood != "gaussian" or transform == "identity":
-            return True
-        return not self.is_constant and (transform != "log" or seen.values.min() >= self.data.zero)
-
-    def _observation(self, likelihood: str, transform: str) -> Changes:
+    def _with(self, likelihood: type[Likelihood], transform: str) -> Changes:
         noise = "constant" if self.options.noise in ("auto", "varying") else self.options.noise
-        is_transformed = likelihood in ("gaussian", "student_t")
         return {
-            "likelihood": likelihood,
+            "likelihood": likelihood.name,
             "output_transform": transform,
-            "squeeze": self._squeeze(transform) if is_transformed else 0.0,
-            "noise": "none" if likelihood == "bernoulli" else noise,
+            "squeeze": likelihood.squeeze(self.data.observed, transform),
+            "noise": noise if likelihood.has_noise else "none",
         }
-
-    def _squeeze(self, transform: str) -> float:
-        """Half the smallest gap to a bound that the table resolves. The evidence never sets it."""
-        seen = self.data.observed
-        if transform == "log":
-            positive = seen.values[seen.values > self.data.zero] - self.data.zero
-            smallest = float(positive.min()) if len(positive) else 1.0
-            return 0.0 if len(positive) == len(seen.values) else smallest / 2
-        if transform == "identity" or not seen.on_bound.any():
-            return 0.0
-        if transform == "arcsine":
-            return 1e-4
-        shares = seen.values[~seen.on_bound] / seen.high
-        return float(np.clip(np.minimum(shares, 1 - shares).min(initial=0.04) / 2, 0.002, 0.02))

@@ -5,9 +5,10 @@ from scipy.optimize import minimize
 
 from gpengine.numerics import Array, Indices
 
-SHRINKAGE = 2.0  # towards equal weights, in rows' worth of CRPS
-LEAST_WEIGHT = 0.03
-TWINS = 0.01  # an energy distance between forecasts, as a share of the best CRPS
+SHRINKAGE = 2.0  # towards equal weights, in rows' worth of CRPS, since few rows rank noisily
+LEAST_WEIGHT = 0.03  # a lighter member would cost a forecast time, and hardly move it
+KEPT_IN_A_ROUND = 2 / 3  # dropping the light ones by stages lets the rest take up their weight
+TWINS = 0.01  # an energy distance between forecasts, over the best CRPS, that is negligible
 
 
 def stack(misses: Array, gaps: Array, handicaps: Array, rows: int, most: int) -> Array:
@@ -21,8 +22,8 @@ def stack(misses: Array, gaps: Array, handicaps: Array, rows: int, most: int) ->
     kept = _distinct(gaps / unit, linear - gaps.diagonal() / (2 * unit))
     while True:
         found = _on_simplex(linear[kept], quadratic[np.ix_(kept, kept)])
-        room = max(most, 2 * len(kept) // 3)
-        heaviest = np.argsort(-found, kind="stable")[:room]
+        count = max(most, int(KEPT_IN_A_ROUND * len(kept)))
+        heaviest = np.argsort(-found, kind="stable")[:count]
         heaviest = heaviest[found[heaviest] >= min(LEAST_WEIGHT, found.max())]
         if len(heaviest) == len(kept):
             weights = np.zeros(len(misses))
@@ -42,6 +43,7 @@ def _distinct(gaps: Array, scores: Array) -> Indices:
 
 
 def _on_simplex(linear: Array, quadratic: Array) -> Array:
+    """Minimise linear·w + ½ wᵀ quadratic w, over weights that sum to 1."""
     size = len(linear)
     start = np.eye(size)[np.argmin(linear + quadratic.diagonal() / 2)]
     found = minimize(

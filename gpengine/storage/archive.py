@@ -45,7 +45,7 @@ def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> b
 def unpack(
     data: bytes, kinds: Collection[str], limits: Limits
 ) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Call it within `reading`."""
+    """Read and check an archive's header and arrays. Call it within `reading`."""
     with Zip(data) as archive:
         members, most_bytes = archive.infolist(), limits.max_model_bytes
         oversized = sum(member.file_size for member in members) > most_bytes

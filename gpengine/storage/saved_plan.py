@@ -17,7 +17,7 @@ def write_plan(dataset: Dataset, options: FitOptions, start: WarmStart | None) -
 
 
 def read_plan(content: bytes, limits: Limits) -> tuple[Dataset, FitOptions, WarmStart | None]:
-    """A saved model reads as a plan that starts from its heaviest candidate."""
+    """Open a stored plan, or a saved model as a plan that starts from its heaviest candidate."""
     with reading():
         header, arrays = unpack(content, (KIND, saved_model.KIND), limits)
         start = None

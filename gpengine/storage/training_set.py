@@ -3,18 +3,16 @@
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
 from gpengine.errors import LimitError, Notice
+from gpengine.fitted import Saved
 from gpengine.limits import Limits
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.tables import Dataset, Schema
 
 
-class SavedTable(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
+class SavedTable(Saved):
     columns: Schema
     warnings: tuple[Notice, ...]
     options: FitOptions

@@ -11,6 +11,10 @@ from gpengine.numerics.points import Points
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 
 STRAIGHT = 100.0  # a warp with this offset is a straight line, to a thousandth of the range
+LARGEST_CENTRE = 1.0  # of an offset's prior: further out the warp is too flat to climb from
+OFFSET_SPREAD = 1.5  # of that prior, in logs, since the doses only hint at the right offset
+LEAST_OFFSET = 100  # times below the first step; a smaller one only moves the lowest value off
+MOST_COMPARED, OFFSETS_TRIED = 50, 60  # values and offsets, enough for a prior's centre
 FARTHEST = 1e12  # in ranges; keeps the squares of absurd requests finite
 
 
@@ -33,20 +37,19 @@ def evening_offset(column: Array) -> float:
         return STRAIGHT
     u = (levels - levels[0]) / (levels[-1] - levels[0])
     smallest = _smallest_offset(u)
-    u = u[np.linspace(0, len(u) - 1, min(len(u), 50)).round().astype(np.intp)]
-    offsets = np.geomspace(smallest, STRAIGHT, 60)
+    u = u[np.linspace(0, len(u) - 1, min(len(u), MOST_COMPARED)).round().astype(np.intp)]
+    offsets = np.geomspace(smallest, STRAIGHT, OFFSETS_TRIED)
     misses = warp(u[:, None], offsets)[0] - np.linspace(0, 1, len(u))[:, None]
     return float(offsets[np.argmin((misses**2).sum(axis=0))])
 
 
 def _smallest_offset(u: Array) -> float:
-    """Far below the first step, a smaller offset only moves the lowest value further off."""
-    return max(float(u[u > 0].min()) / 100, 1e-15)
+    return max(float(u[u > 0].min()) / LEAST_OFFSET, 1e-15)
 
 
 @dataclass(frozen=True)
 class InputMap:
-    """Label columns pass through as they are."""
+    """Maps rows to the points that kernels see. Label columns pass through as they are."""
 
     logged: Indices
     zeros: Array
@@ -75,8 +78,8 @@ class InputMap:
         for k, (name, kind) in enumerate(transforms):
             if kind == "warp":
                 least = _smallest_offset((x[:, k] - low[k]) / width[k])
-                centre = min(evening_offset(x[:, k]), 1.0)
-                prior = Hyperprior(log(centre), 1.5, log(least), log(STRAIGHT))
+                centre = min(evening_offset(x[:, k]), LARGEST_CENTRE)
+                prior = Hyperprior(log(centre), OFFSET_SPREAD, log(least), log(STRAIGHT))
                 slots[k] = parameters.add(
                     Parameter(f"warp_offset[{name}]", prior, role="warp", column=k)
                 )

@@ -1,6 +1,6 @@
 """The upper tail of a log scale, for a target with no upper bound.
 
-Under exp, doubt about a log becomes results far above any that was measured, and those set the
+Under exp, an uncertain log gives results far above any that was measured, and those set the
 mean. So a forecast's median is held near the largest target unless the data support more, and past
 a *knee* K a wide forecast grows only logarithmically: K (1 + log(1 + z − log K)).
 

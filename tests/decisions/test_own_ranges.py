@@ -25,7 +25,9 @@ def model():
 @pytest.mark.parametrize("goal", ["maximize", "minimize", "explore", 2.8])
 @pytest.mark.parametrize("fixed", [{}, {"drug": "strong"}])
 def test_each_drug_stays_within_its_own_doses(model, goal, fixed):
-    for each in model.suggest(6, goal=goal, fixed=fixed):
+    batch = model.suggest(6, goal=goal, fixed=fixed)
+    assert len(batch) == 6
+    for each in batch:
         doses = DOSES[each.row["drug"]]
         assert min(doses) <= each.row["dose"] <= max(doses)
         assert each.warnings == ()

@@ -1,5 +1,7 @@
 """Suggestions against the textbook's formulae, and against a known truth."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.stats import norm
@@ -14,6 +16,7 @@ OFFERED = np.linspace(0.25, 9.75, 20)
 PLAIN = {"kernel": "matern52", "mean": "constant", "noise": "constant"}
 
 
+@cache
 def textbook(noise):
     """A model with nothing to learn, and its mean and covariance at OFFERED (R&W 2.22)."""
 

@@ -6,34 +6,35 @@ from scipy.stats import multivariate_normal
 
 import gpengine
 from gpengine.fitting.cross_validated import held_out_density
+from gpengine.gp.gp import GP
+from gpengine.gp.posterior import PosteriorGP
 from gpengine.inference import laplace
-from gpengine.recipe.component import Component, Estimate
-from gpengine.recipe.problem import Problem
+from gpengine.records import Conditions
 from tests.inference.test_sparse import SET_UPS, some_theta
-from tests.simulated import assay, central_differences, curve, problem_of
+from tests.simulated import assay, central_differences, curve, gp_of
 
 
 def test_the_density_matches_refitting_without_each_condition():
-    problem = problem_of(assay(), {"output_transform": "identity", "mean": "linear"})
-    theta, data, wanted = some_theta(problem), problem.data, 0.0
+    gp = gp_of(assay(), {"output_transform": "identity", "mean": "linear"})
+    theta, data, wanted = some_theta(gp), gp.data, 0.0
     for condition in range(len(data.replicates)):
         held = data.replicates.of_row == condition
-        rest = Problem(problem.recipe, data.rows(np.flatnonzero(~held)))
-        mean, covariance = Component(rest, Estimate(theta)).project(data.x[held]).joint
-        covariance += np.diag(problem.noise_at(theta, data.x[held], mean, None))
-        wanted += multivariate_normal(mean, covariance).logpdf(problem.likelihood.values[held])
-    wanted += problem.likelihood.log_jacobians.sum()
-    assert held_out_density(problem, theta)[0] == pytest.approx(wanted)
+        rest = GP(gp.recipe, data.rows(np.flatnonzero(~held)))
+        mean, covariance = PosteriorGP(rest, theta).project(data.x[held]).joint
+        covariance += np.diag(gp.noise_at(theta, Conditions(data.x[held]), mean))
+        wanted += multivariate_normal(mean, covariance).logpdf(gp.likelihood.values[held])
+    wanted += gp.likelihood.log_jacobians.sum()
+    assert held_out_density(gp, theta)[0] == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("name", [name for name in SET_UPS if name != "student"])
 def test_gradient_matches_finite_differences(name, monkeypatch):
     monkeypatch.setattr(laplace, "TOLERANCE", 1e-9)
     table, fields, choices = SET_UPS[name]
-    problem = problem_of(table(), fields, **choices)
-    theta = some_theta(problem)
-    numeric = central_differences(lambda t: held_out_density(problem, t)[0], theta, 1e-4)
-    np.testing.assert_allclose(held_out_density(problem, theta)[1], numeric, rtol=1e-3, atol=1e-3)
+    gp = gp_of(table(), fields, **choices)
+    theta = some_theta(gp)
+    numeric = central_differences(lambda t: held_out_density(gp, t)[0], theta, 1e-4)
+    np.testing.assert_allclose(held_out_density(gp, theta)[1], numeric, rtol=1e-3, atol=1e-3)
 
 
 def test_each_method_wins_by_its_own_measure():
@@ -47,7 +48,7 @@ def test_each_method_wins_by_its_own_measure():
         for method in ("map", "cv")
     )
     assert by_map.log_evidence > by_cv.log_evidence
-    densities = [held_out_density(fit.problem, fit.theta)[0] for fit in (by_map, by_cv)]
+    densities = [held_out_density(fit.gp, fit.theta)[0] for fit in (by_map, by_cv)]
     assert densities[1] > densities[0]
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 import gpengine
 from gpengine.fitting.evidence import LogPosterior, most_probable
 from gpengine.numerics.threads import blas_threads
-from tests.simulated import assay, curve, problem_of
+from tests.simulated import assay, curve, gp_of
 
 REAL = {
     "acrylamide_plates": {"target": "viability", "features": ["plate", "conc_mm"]},
@@ -30,10 +30,10 @@ REAL = {
 }
 
 
-def shortfall(problem, starts=8):
-    objective, parameters = LogPosterior(problem), problem.parameters
+def shortfall(gp, starts=8):
+    objective, parameters = LogPosterior(gp), gp.parameters
     rng = np.random.default_rng(0)
-    ours = most_probable(problem, seed=0).peak.value
+    ours = most_probable(gp, seed=0).peak.value
 
     def negated(point):
         value, finish = objective(point)
@@ -52,19 +52,19 @@ def shortfall(problem, starts=8):
 def test_reaches_the_best_peak_on_real_tables(real_tables, name):
     table = pd.read_csv(real_tables / f"{name}.csv")
     table = table.sample(min(len(table), 330), random_state=0)
-    assert shortfall(problem_of(table, REAL[name])) < 0.5
+    assert shortfall(gp_of(table, REAL[name])) < 0.5
 
 
 @pytest.mark.parametrize("table", [assay(), curve(12), curve(noise=1)])
 def test_reaches_the_best_peak_on_simulated_tables(table):
-    assert shortfall(problem_of(table)) < 0.1
+    assert shortfall(gp_of(table)) < 0.1
 
 
 def test_a_large_table_keeps_the_fine_structure_that_a_subset_misses():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 100, 900)
     table = {"x": x, "y": x / 10 + 0.4 * np.sin(2 * np.pi * x) + rng.normal(0, 0.05, len(x))}
-    assert shortfall(problem_of(table), starts=3) < 0.5
+    assert shortfall(gp_of(table), starts=3) < 0.5
 
 
 def test_recovers_the_hyperparameters_of_simulated_data():

@@ -12,9 +12,10 @@ from gpengine.fitted import Interval, Sampling
 from gpengine.fitting import mcmc
 from gpengine.fitting.convergence import effective_size, r_hat
 from gpengine.fitting.evidence import LogPosterior, most_probable
-from gpengine.recipe.component import Component, Estimate
-from gpengine.selection.sampling import misgivings
-from tests.simulated import central_differences, counted_assay, curve, problem_of
+from gpengine.gp.posterior import PosteriorGP
+from gpengine.records import Conditions
+from gpengine.selection.sampling import convergence_warnings
+from tests.simulated import central_differences, counted_assay, curve, gp_of
 
 FIELDS = {
     "kernel": "rbf(a, variance=4)",
@@ -29,8 +30,8 @@ FIELDS = {
 
 def test_draws_and_forecasts_match_quadrature():
     table, new = curve(14), np.array([[2.0], [11.0]])
-    problem = problem_of(table, FIELDS)
-    objective, parameters = LogPosterior(problem), problem.parameters
+    gp = gp_of(table, FIELDS)
+    objective, parameters = LogPosterior(gp), gp.parameters
     grid = np.array(list(product(*map(np.linspace, *parameters.bounds, [70, 70]))))
     weights = softmax([objective(point)[0] for point in grid])
     model = gpengine.fit(table, "y", fit_method="mcmc", **FIELDS)
@@ -51,9 +52,7 @@ def test_draws_and_forecasts_match_quadrature():
     likely = np.flatnonzero(weights > 1e-5)
     means, variances = np.moveaxis(
         [
-            Component(problem, Estimate(objective.theta(grid[k])))
-            .marginals(new, None, True)
-            .moments()
+            PosteriorGP(gp, objective.theta(grid[k])).marginals(Conditions(new), True).moments()
             for k in likely
         ],
         1,
@@ -70,9 +69,9 @@ def test_draws_and_forecasts_match_quadrature():
     ("table", "fields"), [(curve(), {}), (counted_assay(), {"likelihood": "binomial"})]
 )
 def test_the_energy_has_the_gradient_it_reports(table, fields):
-    energy = mcmc.Energy(most_probable(problem_of(table, fields), seed=0))
-    *seen, position = np.random.default_rng(0).normal(0, 0.5, (30, len(energy.chart.centre)))
-    energy.rechart(np.array(seen), [])
+    energy = mcmc.PotentialEnergy(most_probable(gp_of(table, fields), seed=0))
+    *seen, position = np.random.default_rng(0).normal(0, 0.5, (30, len(energy.mapping.centre)))
+    energy.adapt(np.array(seen), [])
     numeric = central_differences(lambda at: energy(at)[1], position, 1e-3)
     np.testing.assert_allclose(energy(position)[0], numeric, atol=0.02)
 
@@ -102,6 +101,6 @@ def test_chains_that_disagree_are_said_to(spoil):
     interval = Interval(mean=0, median=0, lower=0, upper=0, **figures)
     counts = {"chains": 4, "draws": 1600, "averaged": 64, "divergences": 40}
     report = Sampling(**counts, **figures, hyperparameters={"noise_variance": interval})
-    disagreement, divergence = misgivings(report)
+    disagreement, divergence = convergence_warnings(report)
     assert (disagreement.code, divergence.code) == ("chains_disagree", "sampler_diverged")
     assert "disagree about noise_variance" in disagreement.message

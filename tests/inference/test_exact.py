@@ -9,7 +9,7 @@ from sklearn.gaussian_process.kernels import ConstantKernel, Matern
 import gpengine
 from gpengine import kernels
 from gpengine.inference import gram
-from tests.simulated import assay, central_differences, counted_assay, curve, problem_of
+from tests.simulated import assay, central_differences, counted_assay, curve, gp_of
 
 SET_UPS = [
     (assay, {"mean": "zero"}),
@@ -21,25 +21,25 @@ SET_UPS = [
 
 
 @pytest.fixture(params=SET_UPS, ids=lambda set_up: str(set_up[1]))
-def problem(request, monkeypatch):
+def gp(request, monkeypatch):
     monkeypatch.setattr(gram, "TILE", 16)
     monkeypatch.setattr(kernels.covariance, "TILE", 16)
     table, choices = request.param
-    return problem_of(table(), **choices)
+    return gp_of(table(), **choices)
 
 
-def test_collapsed_replicates_match_the_dense_formulas(problem):
-    theta, x = problem.parameters.start(), problem.data.x
-    assert len(problem.data.replicates) < len(x)
-    posterior = problem.condition(theta).posterior
-    z, noise = posterior.readings
+def test_collapsed_replicates_match_the_dense_formulas(gp):
+    theta, x = gp.parameters.start(), gp.data.x
+    assert len(gp.data.replicates) < len(x)
+    posterior = gp.condition(theta).posterior
+    z, noise = posterior.pseudo
     new = np.array([[0, 1, 3.0, 35], [3, 0, 200, 31], [3, 1, 20, 31], x[0]])
-    prior = problem.process.project(theta, np.vstack([x, new])).joint[1]
+    prior = gp.process.project(theta, np.vstack([x, new])).joint[1]
     known, cross = prior[: len(x), : len(x)] + np.diag(noise), prior[len(x) :, : len(x)]
     covariance = prior[len(x) :, len(x) :] - cross @ np.linalg.solve(known, cross.T)
 
     assert posterior.log_evidence == pytest.approx(multivariate_normal(cov=known).logpdf(z))
-    points = problem.process.inputs(theta, new)
+    points = gp.process.inputs(theta, new)
     at = posterior.project(points)
     mean, variance = at.mean, at.variance
     np.testing.assert_allclose(mean, cross @ np.linalg.solve(known, z), atol=1e-9)
@@ -48,27 +48,27 @@ def test_collapsed_replicates_match_the_dense_formulas(problem):
 
 
 @pytest.mark.parametrize("most_kept", [0, 1000])
-def test_gradient_matches_finite_differences(problem, most_kept, monkeypatch):
+def test_gradient_matches_finite_differences(gp, most_kept, monkeypatch):
     monkeypatch.setattr(gram, "MOST_KEPT", most_kept)
-    theta = problem.parameters.start()
-    analytic = problem.examine(problem.condition(theta)).slope.gradient
-    numeric = central_differences(lambda t: problem.condition(t).log_evidence, theta)
+    theta = gp.parameters.start()
+    analytic = gp.summarise(gp.condition(theta)).slope.gradient
+    numeric = central_differences(lambda t: gp.condition(t).log_evidence, theta)
     np.testing.assert_allclose(analytic, numeric, rtol=1e-5, atol=1e-6)
 
 
-def test_information_matches_its_definition(problem):
-    theta = problem.parameters.start()
+def test_information_matches_its_definition(gp):
+    theta = gp.parameters.start()
 
     def dense(t):
-        noise = problem.condition(t).posterior.readings.noise
-        return problem.process.project(t, problem.data.x).joint[1] + np.diag(noise)
+        noise = gp.condition(t).posterior.pseudo.noise
+        return gp.process.project(t, gp.data.x).joint[1] + np.diag(noise)
 
-    conditioned = problem.condition(theta)
-    alpha = np.linalg.solve(dense(theta), conditioned.posterior.readings.values)
+    conditioned = gp.condition(theta)
+    alpha = np.linalg.solve(dense(theta), conditioned.posterior.pseudo.values)
     moves = central_differences(lambda t: dense(t) @ alpha, theta)
     expected = 0.5 * moves @ np.linalg.solve(dense(theta), moves.T)
     np.testing.assert_allclose(
-        problem.examine(conditioned).slope.information, expected, rtol=1e-4, atol=1e-6
+        gp.summarise(conditioned).slope.information, expected, rtol=1e-4, atol=1e-6
     )
 
 
@@ -105,9 +105,11 @@ def test_fixed_variances_multiply_in_a_product():
 
 def test_without_noise_it_interpolates():
     table = curve(noise=0)
-    forecast = gpengine.fit(table, "y", noise="none").predict(table)
+    model = gpengine.fit(table, "y", noise="none")
+    forecast = model.predict(table)
     np.testing.assert_allclose(forecast.mean, table["y"], atol=1e-5)
     assert np.all((forecast.variance >= 0) & (forecast.variance < 1e-7))
+    assert model.predict(curve(5, seed=1)).variance.min() > 1e-7  # but not between the rows
 
 
 @pytest.mark.parametrize("seed", [1, 2])

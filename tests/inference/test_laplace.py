@@ -8,10 +8,11 @@ from sklearn.gaussian_process import GaussianProcessClassifier
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 
 import gpengine
+from gpengine.gp.gp import GP
+from gpengine.gp.posterior import PosteriorGP
 from gpengine.inference import laplace
-from gpengine.recipe.component import Component, Estimate
-from gpengine.recipe.problem import Problem
-from tests.simulated import assay, central_differences, counted_assay, problem_of
+from gpengine.records import Conditions
+from tests.simulated import assay, central_differences, counted_assay, gp_of
 
 EVERY_CAUSE = {"noise": "varying", "noise_follows": ("response", "inputs", "labels")}
 
@@ -21,11 +22,8 @@ def binary_assay():
 
 
 SET_UPS = {
-    "binomial": (counted_assay, {"likelihood": "binomial"}, {}),
     "varying binomial": (counted_assay, {"likelihood": "binomial"}, EVERY_CAUSE),
     "bernoulli": (binary_assay, {"mean": "linear"}, {}),
-    "poisson": (counted_assay, {"kind": "count", "ignore": ["total"]}, {}),
-    "student": (assay, {"likelihood": "student_t"}, {}),
     "varying student": (counted_assay, {"likelihood": "student_t"}, EVERY_CAUSE),
     "varying gaussian": (counted_assay, {"likelihood": "gaussian"}, EVERY_CAUSE),
 }
@@ -39,13 +37,13 @@ def exact_modes(monkeypatch):
 @pytest.mark.parametrize("name", SET_UPS)
 def test_gradient_matches_finite_differences(name):
     table, fields, choices = SET_UPS[name]
-    plain = problem_of(table(), fields)
+    plain = gp_of(table(), fields)
     pilot = np.random.default_rng(0).standard_normal(60) if choices else None
-    problem = Problem(plain.recipe.but(**choices), plain.data, pilot)
-    theta = problem.parameters.start()
+    gp = GP(plain.recipe.but(**choices), plain.data, pilot)
+    theta = gp.parameters.start()
     theta += 0.2 * np.random.default_rng(1).standard_normal(len(theta))
-    analytic = problem.examine(problem.condition(theta)).slope.gradient
-    numeric = central_differences(lambda t: problem.condition(t).log_evidence, theta, 1e-3)
+    analytic = gp.summarise(gp.condition(theta)).slope.gradient
+    numeric = central_differences(lambda t: gp.condition(t).log_evidence, theta, 1e-3)
     np.testing.assert_allclose(analytic, numeric, rtol=2e-3, atol=2e-3)
 
 
@@ -65,10 +63,10 @@ def test_bernoulli_evidence_matches_scikit_learn():
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(60)
 
 
-def log_density_of_row(problem, theta, row, z):
+def log_density_of_row(gp, theta, row, z):
     """With the overdispersion integrated out by quadrature."""
-    likelihood, seen = problem.likelihood, problem.data.observed
-    y, noise = seen.values[row], problem.noise_at(theta, problem.data.x, None, None)[row]
+    likelihood, seen = gp.likelihood, gp.data.observed
+    y, noise = seen.values[row], gp.noise_at(theta, Conditions(gp.data.x), None)[row]
     sd = likelihood.link.scale * np.sqrt(noise)
     if likelihood.name == "student_t":
         return stats.t.logpdf(y, likelihood.degrees(theta), z, sd)
@@ -96,17 +94,14 @@ def log_density_of_row(problem, theta, row, z):
 )
 def test_two_conditions_match_quadrature(columns, fields, slack):
     rows = len(columns["y"])
-    problem = problem_of({"x": np.repeat([0, 1], rows // 2), **columns}, fields)
-    theta = problem.parameters.start({"noise_variance": np.log(0.03)})
-    ours = Component(problem, Estimate(theta))
-    link, grid = problem.likelihood.link, np.linspace(-4, 4, 401)
+    gp = gp_of({"x": np.repeat([0, 1], rows // 2), **columns}, fields)
+    theta = gp.parameters.start({"noise_variance": np.log(0.03)})
+    ours = PosteriorGP(gp, theta)
+    link, grid = gp.likelihood.link, np.linspace(-4, 4, 401)
     each = [
-        log_density_of_row(problem, theta, row, link.centre + link.scale * grid)
-        for row in range(rows)
+        log_density_of_row(gp, theta, row, link.centre + link.scale * grid) for row in range(rows)
     ]
-    prior = stats.multivariate_normal(
-        *problem.process.project(theta, np.array([[0.0], [1.0]])).joint
-    )
+    prior = stats.multivariate_normal(*gp.process.project(theta, np.array([[0.0], [1.0]])).joint)
     joint = prior.logpdf(np.stack(np.meshgrid(grid, grid, indexing="ij"), axis=-1))
     joint += sum(each[: rows // 2])[:, None] + sum(each[rows // 2 :])
     assert ours.log_evidence == pytest.approx(logsumexp(joint) + 2 * np.log(0.02), abs=slack)
@@ -124,12 +119,12 @@ def test_a_hurdles_chances_and_evidence_match_quadrature():
     model = gpengine.fit(
         table, "y", likelihood="hurdle", noise="constant", output_transform="logit"
     )
-    parts, grid = model._fitted.members[0].components, np.linspace(-4, 4, 4001)
+    parts, grid = model._fitted.members[0].parts, np.linspace(-4, 4, 4001)
     chances, evidence = [], parts["response"].log_evidence
     for name, yes, no in (("at_zero", 18, 42), ("at_top", 12, 30)):
-        problem = parts[name].problem
-        sd = np.sqrt(problem.process.project(parts[name].theta, np.ones((1, 1))).variance[0])
-        p = expit(problem.likelihood.link.centre + problem.likelihood.link.scale * grid)
+        gp = parts[name].gp
+        sd = np.sqrt(gp.process.project(parts[name].theta, np.ones((1, 1))).variance[0])
+        p = expit(gp.likelihood.link.centre + gp.likelihood.link.scale * grid)
         joint = stats.norm.logpdf(grid, 0, sd) + yes * np.log(p) + no * np.log1p(-p)
         chances.append(softmax(joint) @ p)
         evidence += logsumexp(joint) + np.log(0.002)

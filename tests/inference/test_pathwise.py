@@ -3,21 +3,21 @@
 import numpy as np
 import pytest
 
+from gpengine.gp.posterior import PosteriorGP
 from gpengine.inference import pathwise
-from gpengine.recipe.component import Component, Estimate
-from tests.simulated import curve, problem_of
+from tests.simulated import curve, gp_of
 
 
 @pytest.mark.parametrize(("kernel", "slack"), [("rbf", 0.05), ("matern12", 0.15)])
 def test_draws_match_the_posterior(kernel, slack, monkeypatch):
     for name, size in {"MOST_JOINT": 150, "MOST_ANCHORS": 100, "BLOCK": 60}.items():
         monkeypatch.setattr(pathwise, name, size)
-    problem = problem_of(curve(), {"kernel": kernel})
-    component = Component(problem, Estimate(problem.parameters.start()))
+    gp = gp_of(curve(), {"kernel": kernel})
+    posterior = PosteriorGP(gp, gp.parameters.start())
     rng = np.random.default_rng(0)
     x = rng.uniform([0, -300], [10, 200], (400, 2))[np.arange(420) % 400]
-    draws = pathwise.latent_draws(component.project, x, 20_000, rng).values
-    mean, covariance = component.project(x).joint
+    draws = pathwise.latent_draws(posterior.project, x, 20_000, rng).values
+    mean, covariance = posterior.project(x).joint
     sd = np.sqrt(covariance.diagonal())
     assert np.abs((draws.mean(axis=0) - mean) / sd).max() < 0.03
     np.testing.assert_allclose(draws.std(axis=0), sd, rtol=0.03)
@@ -29,11 +29,11 @@ def test_draws_match_the_posterior(kernel, slack, monkeypatch):
 @pytest.mark.parametrize("rows", [1_500, 3_000])
 @pytest.mark.parametrize("kernel", ["rbf", "matern52"])
 def test_draws_keep_their_spread_when_the_prior_dwarfs_the_posterior(kernel, rows):
-    problem = problem_of(curve(200), {"kernel": kernel})
-    theta = problem.parameters.start({"variance": 3.0, "noise_variance": -16.0})
-    theta[[entry.role == "length" for entry in problem.parameters.entries]] = 4.0
-    component = Component(problem, Estimate(theta))
+    gp = gp_of(curve(200), {"kernel": kernel})
+    theta = gp.parameters.start({"variance": 3.0, "noise_variance": -16.0})
+    theta[[entry.role == "length" for entry in gp.parameters.entries]] = 4.0
+    posterior = PosteriorGP(gp, theta)
     rng = np.random.default_rng(0)
     x = rng.uniform([0, -300], [10, 200], (rows, 2))
-    draws, mean, variance = pathwise.latent_draws(component.project, x, 1_000, rng)
+    draws, mean, variance = pathwise.latent_draws(posterior.project, x, 1_000, rng)
     np.testing.assert_allclose(((draws - mean) ** 2).mean(axis=0), variance, rtol=0.25)

@@ -9,7 +9,7 @@ from sklearn.gaussian_process import kernels as peer
 from gpengine.kernels import Hyperparameter, Kernel
 from gpengine.kernels.base import REGISTRY
 from gpengine.kernels.parser import parse
-from tests.simulated import assay, central_differences, problem_of
+from tests.simulated import assay, central_differences, gp_of
 
 
 class Cauchy(Kernel):
@@ -42,18 +42,16 @@ EXAMPLES = [
 @pytest.fixture(params=EXAMPLES)
 def bound(request):
     """The kernel with labs and a factor round it, on warped inputs, at a random θ."""
-    problem = problem_of(
-        assay(25), {"kernel": request.param}, per_level=("lab", "drug"), uneven=("lab",)
-    )
-    theta = problem.parameters.start()
-    free = problem.parameters.free
+    gp = gp_of(assay(25), {"kernel": request.param}, per_level=("lab", "drug"), uneven=("lab",))
+    theta = gp.parameters.start()
+    free = gp.parameters.free
     theta[free] += 0.3 * np.random.default_rng(1).standard_normal(len(free))
     new_lab_and_average = [[3, 0, 50, 33], [-1, 1, -0.01, 45]]
-    return problem, theta, np.vstack([problem.data.x, new_lab_and_average])
+    return gp, theta, np.vstack([gp.data.x, new_lab_and_average])
 
 
-def evaluate(problem, theta, left, right):
-    process = problem.process
+def evaluate(gp, theta, left, right):
+    process = gp.process
     return process.covariance.evaluate(theta, *(process.inputs(theta, x) for x in (left, right)))
 
 
@@ -63,30 +61,26 @@ def test_every_kernel_has_an_example():
 
 
 def test_symmetric_and_positive_semi_definite(bound):
-    problem, theta, x = bound
-    matrix, _ = evaluate(problem, theta, x, x)
+    gp, theta, x = bound
+    matrix, _ = evaluate(gp, theta, x, x)
     np.testing.assert_allclose(matrix, matrix.T, atol=1e-12)
     assert np.linalg.eigvalsh(matrix).min() > -1e-10 * matrix.max()
 
 
 def test_diagonal_and_blocks_agree_with_the_matrix(bound):
-    problem, theta, x = bound
-    matrix, _ = evaluate(problem, theta, x, x)
-    diagonal = problem.process.covariance.diagonal(theta, problem.process.inputs(theta, x))
+    gp, theta, x = bound
+    matrix, _ = evaluate(gp, theta, x, x)
+    diagonal = gp.process.covariance.diagonal(theta, gp.process.inputs(theta, x))
     np.testing.assert_allclose(diagonal, matrix.diagonal())
-    np.testing.assert_allclose(
-        evaluate(problem, theta, x[:7], x[4:])[0], matrix[:7, 4:], atol=1e-12
-    )
+    np.testing.assert_allclose(evaluate(gp, theta, x[:7], x[4:])[0], matrix[:7, 4:], atol=1e-12)
 
 
 def test_derivatives_match_finite_differences(bound):
-    problem, theta, x = bound
+    gp, theta, x = bound
     weights = np.random.default_rng(2).standard_normal(len(x) - 4)
-    pieces = evaluate(problem, theta, x, x[4:])[1]()
+    pieces = evaluate(gp, theta, x, x[4:])[1]()
     analytic = sum(piece.times(weights, len(theta)) for piece in pieces)
-    numeric = central_differences(
-        lambda t: evaluate(problem, t, x, x[4:])[0] @ weights, theta, 1e-6
-    )
+    numeric = central_differences(lambda t: evaluate(gp, t, x, x[4:])[0] @ weights, theta, 1e-6)
     np.testing.assert_allclose(analytic.T, numeric, rtol=1e-5, atol=1e-6)
 
 

@@ -99,13 +99,17 @@ def test_overdispersion_is_learned():
     )
 
 
-@pytest.mark.parametrize("include_noise", [True, False])
-def test_a_hurdles_draws_land_on_the_bounds_as_often_as_it_says(include_noise):
+@pytest.fixture(scope="module")
+def hurdle_model():
     seen, _ = simulated(hurdle, 0)
-    model = gpengine.fit(seen | {"y": 100 * seen["y"]}, "y", kind="percent", likelihood="hurdle")
+    return gpengine.fit(seen | {"y": 100 * seen["y"]}, "y", kind="percent", likelihood="hurdle")
+
+
+@pytest.mark.parametrize("include_noise", [True, False])
+def test_a_hurdles_draws_land_on_the_bounds_as_often_as_it_says(hurdle_model, include_noise):
     rows = {"x": np.linspace(0, 10, 12)}
-    forecast = model.predict(rows, include_noise=include_noise)
-    draws = model.sample(rows, 5000, seed=0, include_noise=include_noise).samples
+    forecast = hurdle_model.predict(rows, include_noise=include_noise)
+    draws = hurdle_model.sample(rows, 5000, seed=0, include_noise=include_noise).samples
     assert max(forecast.p_zero.max(), forecast.p_one.max()) > 0.3
     np.testing.assert_allclose((draws == 0).mean(axis=0), forecast.p_zero, atol=0.03)
     np.testing.assert_allclose((draws == 100).mean(axis=0), forecast.p_one, atol=0.03)

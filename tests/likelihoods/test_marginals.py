@@ -7,10 +7,10 @@ from scipy.special import expit
 from scipy.stats import binom, lognorm, norm, t
 
 from gpengine.likelihoods.count_marginals import LogitNormalBinomial, LogNormalPoisson
-from gpengine.likelihoods.hurdle import Hurdled
+from gpengine.likelihoods.hurdle import HurdleMarginals
 from gpengine.likelihoods.marginals import Rounded, Transformed
 from gpengine.likelihoods.student import HeavyTailed
-from gpengine.predictive.mixture import Mixed
+from gpengine.predictive.mixture import Mixture
 from gpengine.transforms.outputs import Arcsine, Log, Logit, OutputTransform
 
 LEVELS = np.array([0.001, 0.05, 0.3, 0.5, 0.9, 0.999])
@@ -102,11 +102,11 @@ def test_mixtures_with_mass_on_the_bounds_match_simulation(trials):
             [Rounded(p, np.array([trials])) for p in parts],
             np.rint(draws * trials) / trials,
         )
-    check_against_draws(Mixed(parts, np.array([0.75, 0.25])), draws)
+    check_against_draws(Mixture(parts, np.array([0.75, 0.25])), draws)
 
 
 def test_mixture_quantiles_cope_with_parts_of_very_different_size():
-    mixture = Mixed([one(OutputTransform(), 5, 0.01), one(Log(0), 0, 40)], np.array([0.9, 0.1]))
+    mixture = Mixture([one(OutputTransform(), 5, 0.01), one(Log(0), 0, 40)], np.array([0.9, 0.1]))
     np.testing.assert_allclose(mixture.cdf(mixture.quantiles(LEVELS))[0], LEVELS, atol=1e-8)
 
 
@@ -161,4 +161,4 @@ def test_a_hurdle_matches_simulation():
     zero, top = rng.random((2, 400_000)) < [[0.25], [0.2]]
     draws = np.where(zero, 0, np.where(top, 100, 100 * expit(rng.normal(-1, 1, 400_000))))
     between = one(Logit(0, 100), -1, 1)
-    check_against_draws(Hurdled(between, np.array([0.25]), np.array([0.2]), 100), draws)
+    check_against_draws(HurdleMarginals(between, np.array([0.25]), np.array([0.2]), 100), draws)

@@ -35,6 +35,8 @@ def test_figures_and_draws_are_never_negative(fields, monkeypatch):
         draws = model.sample(ASKED, 4000, seed=0, include_noise=noisy).samples
         assert min(forecast.quantiles.min(), forecast.mean.min(), draws.min()) >= 0
         assert forecast.p_zero == pytest.approx((draws == 0).mean(axis=0), abs=0.03)
+    assert forecast.p_zero[1] > 0.1  # so the floor is reached
+    assert forecast.median[3] == pytest.approx(4500, rel=0.25)
     assert model.sample(ASKED, 100, seed=0, prior=True).samples.min() >= 0
 
 

@@ -1,5 +1,7 @@
 """Sparse inference, cross-validation and MCMC, as a user of the library meets them."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -22,6 +24,12 @@ TARGETS = {
 }
 
 
+@cache
+def usual_forecast(target):
+    table, fields = TARGETS[target]
+    return gpengine.fit(table, "y", **fields, **PLAIN).predict(ROWS)
+
+
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize(
     ("field", "method"), [("inference", "sparse"), ("fit_method", "cv"), ("fit_method", "mcmc")]
@@ -36,7 +44,7 @@ def test_each_way_forecasts_reports_progress_and_is_saved(target, field, method,
     assert shares[-1] == 1
 
     forecast = model.predict(ROWS)
-    usual = gpengine.fit(table, "y", **fields, **PLAIN).predict(ROWS)
+    usual = usual_forecast(target)
     assert (
         np.abs(forecast.mean - usual.mean) < (0.1 if method == "sparse" else 1) * usual.sd
     ).all()
@@ -79,6 +87,7 @@ def test_a_larger_table_is_forecast_as_exact_inference_would(kernel, has_cells, 
 
     report = model.diagnostics()
     assert [warning["code"] for warning in report.warnings] == ["studied_on_a_subset"]
+    assert len(report.cross_validation["rows"]) == 300
     for row in report.cross_validation["rows"]:
         assert row["observed"] == table["y"][row["row"] - 1]
 

@@ -17,6 +17,11 @@ def model():
     return gpengine.fit(assay(90), "y")
 
 
+@pytest.fixture(scope="module")
+def counted_model():
+    return gpengine.fit(counted_assay(), "y")
+
+
 def test_the_public_names():
     names = """Batch Check Choice Comparison Diagnostics Draws FitError Forecast FormatError
     GPEngineError InputError LimitError Limits Model Notice Prior Solution Suggestion fit kernels
@@ -39,9 +44,9 @@ def test_every_form_of_a_table_gives_the_same_model(tmp_path):
 
 
 @pytest.mark.parametrize("include_noise", [True, False])
-@pytest.mark.parametrize("table", [assay, counted_assay])
-def test_forecasts_describe_the_draws(table, include_noise):
-    fitted = gpengine.fit(table(), "y")
+@pytest.mark.parametrize("name", ["model", "counted_model"])
+def test_forecasts_describe_the_draws(name, include_noise, request):
+    fitted = request.getfixturevalue(name)
     rows = [ROW | {"total": 8}, ROW | {"dose": 300, "lab": "new"}]
     asked = {"include_noise": include_noise, "allow_new_groups": True}
     forecast = fitted.predict(rows, coverage=0.8, threshold=0.5, **asked)
@@ -53,9 +58,8 @@ def test_forecasts_describe_the_draws(table, include_noise):
     assert ((draws <= forecast.lower).mean(axis=0) > 0.09).all()
 
 
-def test_fewer_trials_mean_a_wider_forecast_on_a_coarser_grid():
-    fitted = gpengine.fit(counted_assay(), "y")
-    forecast = fitted.predict([ROW | {"total": 4}, ROW | {"total": 400}, ROW])
+def test_fewer_trials_mean_a_wider_forecast_on_a_coarser_grid(counted_model):
+    forecast = counted_model.predict([ROW | {"total": 4}, ROW | {"total": 400}, ROW])
     assert forecast.variance[0] > forecast.variance[1] > forecast.variance[2]
     assert forecast.variance[0] == pytest.approx(
         forecast.mean[0] * (1 - forecast.mean[0]) / 4, rel=0.4
@@ -208,8 +212,9 @@ def test_a_fit_that_cannot_work_says_why(fields, cause):
     ],
 )
 def test_bad_arguments_are_refused(model, method, arguments, error):
-    with pytest.raises(error):
+    with pytest.raises(error, match="|".join([*arguments, "draws"])) as refusal:
         getattr(model, method)(ROW, **arguments)
+    assert refusal.type is error
 
 
 @pytest.mark.parametrize("mean", ["constant", "linear", "smooth"])

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from gpengine import FitError
 from gpengine.numerics.linalg import cholesky, normal_draws
@@ -35,7 +35,8 @@ def test_thread_pools_are_put_back():
     def counts():
         return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
 
-    before = counts()
-    with blas_threads(10), blas_threads(5000):
-        assert 1 in counts()
-    assert counts() == before
+    with threadpool_limits(2, user_api="blas"):  # from one thread, nothing would have to change
+        before = counts()
+        with blas_threads(10), blas_threads(5000):
+            assert set(counts()) == {1}
+        assert counts() == before == [2] * len(before)

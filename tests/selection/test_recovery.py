@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit
 
 import gpengine
+from gpengine.diagnostics.groups import describe_groups
 
 
 def labs(alike, rng):
@@ -31,7 +32,8 @@ def scatter(on_logit, rng):
 
 
 def labs_are_alike(model):
-    return model.diagnostics().groups["columns"][0]["similarity"] > 0.75
+    groups = describe_groups(model._fitted.ensemble, model._fitted.data)
+    return groups["columns"][0]["similarity"] > 0.75
 
 
 def dose_is_logged(model):

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 import gpengine
-from gpengine.selection import choosing, contest
+from gpengine.selection import choosing, leaderboard
 from gpengine.selection.stacking import stack
 from tests.simulated import assay, counted_assay, curve
 
 
 def candidates(model):
-    return [standing.describe() for standing in model._fitted.standings]
+    return [score.describe() for score in model._fitted.scores]
 
 
 @pytest.mark.parametrize(
@@ -40,17 +40,20 @@ def test_a_value_in_the_targets_units_fixes_its_scale(fixed):
     assert {(c["likelihood"], c["output_transform"]) for c in tried} == {("gaussian", "identity")}
 
 
-def test_densities_and_masses_are_never_compared():
-    tried = candidates(gpengine.fit(counted_assay(), "y"))
+@pytest.fixture(scope="module")
+def tried():
+    return candidates(gpengine.fit(counted_assay(), "y"))
+
+
+def test_densities_and_masses_are_never_compared(tried):
     spaces = {
         (c["likelihood"] == "binomial", c["sample_space"].startswith("counts")) for c in tried
     }
     assert spaces == {(True, True), (False, False)}
 
 
-def test_the_same_table_and_seed_give_the_same_model():
-    first, second = (gpengine.fit(counted_assay(), "y") for _ in range(2))
-    assert candidates(first) == candidates(second)
+def test_the_same_table_and_seed_give_the_same_model(tried):
+    assert candidates(gpengine.fit(counted_assay(), "y")) == tried
 
 
 def test_finds_additive_structure():
@@ -110,8 +113,9 @@ def test_a_binary_target_without_noise_is_still_a_classifier():
 
 
 def test_members_with_equal_weights_keep_their_own_recipes(monkeypatch):
-    monkeypatch.setattr(contest, "stack", lambda misses, *_: (np.arange(len(misses)) < 4) / 4)
+    monkeypatch.setattr(leaderboard, "stack", lambda misses, *_: (np.arange(len(misses)) < 4) / 4)
     model = gpengine.fit(assay(), "y")
+    assert model._fitted.weights.tolist() == [0.25] * 4
     assert (
         gpengine.load(model.to_bytes()).predict(assay()).to_rows()
         == model.predict(assay()).to_rows()

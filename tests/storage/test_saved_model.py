@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import gpengine
 from gpengine.errors import Choice
 from gpengine.options import FitOptions
+from gpengine.storage.archive import FORMAT_VERSION
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.training import plan
 from tests.simulated import assay, counted_assay
@@ -71,6 +72,10 @@ def test_lines_and_the_choices_of_warnings_are_kept():
     assert (loaded.warnings, loaded.locate(2)) == ((warning,), {"row": 3, "line": 7})
 
 
+def test_every_format_version_has_fixtures():
+    assert {path.parent.name for path in FIXTURES} == {f"v{k + 1}" for k in range(FORMAT_VERSION)}
+
+
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_format_version_forecasts_as_it_did(path):
     expected = json.loads(path.with_suffix(".json").read_text())
@@ -123,7 +128,16 @@ def test_a_damaged_file_is_refused_or_unchanged(saved, data):
     damaged = bytearray(saved)
     damaged[data.draw(st.integers(0, len(saved) - 1))] ^= data.draw(st.integers(1, 255))
     try:
-        outcome = gpengine.load(bytes(damaged)).to_bytes() == saved
-    except gpengine.InputError as error:
-        outcome = bool(error.errors)
-    assert outcome
+        loaded = gpengine.load(bytes(damaged))
+    except (gpengine.FormatError, gpengine.LimitError):
+        return
+    assert loaded.to_bytes() == saved
+
+
+def test_damage_to_the_contents_is_refused_and_damage_to_a_date_is_not(saved):
+    def flipped(at):
+        return saved[:at] + bytes([saved[at] ^ 1]) + saved[at + 1 :]
+
+    assert gpengine.load(flipped(10)).to_bytes() == saved  # the first member's time of day
+    with pytest.raises(gpengine.FormatError):
+        gpengine.load(flipped(100))

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gpengine.errors import InputError, LimitError, Notice
-from gpengine.fitted import Fitted
-from gpengine.model.forecaster import Forecaster
+from gpengine.model.forecaster import Forecaster, conditions_of
 from gpengine.model.results import Check, Forecast
 from gpengine.numerics import Array
 from gpengine.tables import Query, Table
@@ -19,15 +18,15 @@ from gpengine.tables.table import match_columns
 
 
 def with_results(
-    fitted: Fitted, table: Table, encode: Callable[[Table], Query], report: bool
+    forecaster: Forecaster, table: Table, encode: Callable[[Table], Query], report: bool
 ) -> tuple[Query, Array]:
     """The rows, and their results on the scale of the forecasts: NaN where there is none."""
-    target = fitted.dataset.schema.target
+    target = forecaster.schema.target
     found = match_columns([target.column], table.columns).get(target.column)
     cells = np.full(len(table), np.nan) if found is None else table.columns[found]
     own = replace(table, columns={target.column: cells}, misshapen={})
     problems = Problems(own)
-    values, ids = _values(fitted, own, problems), RowIds(table, fitted.dataset.schema.id_column)
+    values, ids = _values(forecaster, own, problems), RowIds(table, forecaster.schema.id_column)
     try:
         query = encode(table)
     except InputError as error:
@@ -55,14 +54,16 @@ def with_results(
 
 
 def placed(forecaster: Forecaster, query: Query, results: Array, forecast: Forecast) -> Forecast:
-    """A tie counts as half, so that a common count or a bound isn't made to look odd."""
+    """Add each result's percentile in its forecast, and count those outside their intervals.
+
+    A tie counts as half, so that a common count or a bound isn't made to look odd.
+    """
     rows = np.flatnonzero(~np.isnan(results))
     points = np.column_stack([results, forecast.lower, forecast.upper])[rows]
     outside = np.zeros(len(results), np.bool_)
     outside[rows] = (points[:, 0] < points[:, 1]) | (points[:, 0] > points[:, 2])
-    trials = None if query.trials is None else query.trials[rows]
     points = query.target_unit(points) if query.target_unit else points
-    below, at_most = forecaster.ensemble.chances(query.x[rows], trials, points)
+    below, at_most = forecaster.ensemble.chances(conditions_of(query).rows(rows), points)
     percentile = np.full(len(results), np.nan)
     percentile[rows] = 50 * (below[:, 0] + at_most[:, 0])
     # Less than 1 − coverage for each row, where an end of its interval carries mass.
@@ -75,11 +76,11 @@ def added_up(checks: list[Check]) -> Check:
     return Check(**{name: sum(vars(check)[name] for check in checks) for name in vars(checks[0])})
 
 
-def _values(fitted: Fitted, table: Table, problems: Problems) -> Array:
-    """A result past a bound is odd, not wrong, unless the training table's were clipped too."""
-    target = fitted.dataset.schema.target
+def _values(forecaster: Forecaster, table: Table, problems: Problems) -> Array:
+    """Read the results. One past a bound is kept, unless the training table's were clipped."""
+    target = forecaster.schema.target
     numbers = read_target(table, target.column)
-    clip = fitted.options.out_of_range == "clip"
+    clip = forecaster.options.out_of_range == "clip"
     if target.kind in ("fraction", "percent", "amount") and not clip:
         if target.kind == "fraction":
             numbers.values[numbers.percent] /= 100

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from math import isclose
 from typing import Annotated, Any
 
-import numpy as np
-
 from gpengine.decisions.difference import difference
 from gpengine.errors import InputError, Notice
 from gpengine.model import arguments
-from gpengine.model.forecaster import Forecaster
+from gpengine.model.forecaster import Forecaster, conditions_of
 from gpengine.model.questions import fields
 from gpengine.model.questions.question import question
 from gpengine.model.reader import Reader, blamed, filled, in_field, never_varied, refusal
 from gpengine.model.results import Reply, about
+from gpengine.records import Conditions
 from gpengine.tables import Query
 from gpengine.tables.cells import as_text, quote, shorten, suggestion
 from gpengine.tables.infer.declarations import MOST_UNKNOWN
@@ -65,19 +64,17 @@ def compare(
     if failures:
         problems = [problem for error in failures for problem in error.errors]
         raise type(failures[0])(problems, sum(error.total for error in failures))
-    x = np.vstack([query.x for query in queries.values()])
-    for feature, one, other in zip(reader.features, *x, strict=True):
+    pair = Conditions.stacked([conditions_of(query) for query in queries.values()])
+    for feature, one, other in zip(reader.features, *pair.x, strict=True):
         if feature.constant and not isclose(one, other, rel_tol=1e3 * ROUNDING):
             raise never_varied(feature, "what a change in it does")
     unused = [notice for field, row in sides.items() for notice in _unused(reader, field, row)]
-    if unused and (x[0] == x[1]).all():  # a certain 0 would read as "no difference"
+    if unused and (pair.x[0] == pair.x[1]).all():  # a certain 0 would read as "no difference"
         raise InputError(
             replace(each, code="unknown_column", message=f"{each.message} {ALIKE}")
             for each in unused
         )
-    totals = [query.trials for query in queries.values() if query.trials is not None]
-    trials = np.concatenate(totals) if totals else None
-    found = difference(reader.forecaster.ensemble, x, trials, include_noise, levels, seed)
+    found = difference(forecaster.ensemble, pair, include_noise, levels, seed)
     factor = reader.target_unit.factor if reader.target_unit else 1.0
     median, lower, upper = (found.quantiles / factor).tolist()
     warnings = [
@@ -97,10 +94,10 @@ def compare(
 
 
 def _unused(reader: Reader, field: str, row: Mapping[str, Any]) -> Iterator[Notice]:
-    """`fixed` would quietly stand in for a column that is misspelt."""
+    """Warn of the row's unknown columns, for which `fixed` would quietly stand in."""
     schema, names = reader.schema, list(map(as_text, row))
     known = [*schema.row_columns, schema.target.column, *filter(None, [schema.id_column])]
-    used = match_columns([*known, *reader.forecaster.fitted.options.rename], names).values()
+    used = match_columns([*known, *reader.forecaster.options.rename], names).values()
     for name in [name for name in names if name not in used][:MOST_UNKNOWN]:
         message = f"In `{field}`: the model doesn't use {quote(name)}.{suggestion(name, known)}"
         yield Notice("column_ignored", message, column=shorten(name), field=field)

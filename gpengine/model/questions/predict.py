@@ -62,6 +62,6 @@ def predict(
         return forecaster.forecast(encode(table), include_noise, coverage, quantiles, threshold)
     if not include_noise:
         raise refusal("check", "check judges measurements, so include_noise must be true.")
-    query, results = with_results(forecaster.fitted, table, encode, on_error == "report")
+    query, results = with_results(forecaster, table, encode, on_error == "report")
     forecast = forecaster.forecast(query, True, coverage, quantiles, threshold)
     return placed(forecaster, query, results, forecast)

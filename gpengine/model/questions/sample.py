@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from gpengine.model import arguments
-from gpengine.model.forecaster import Forecaster
+from gpengine.model.forecaster import Forecaster, conditions_of
 from gpengine.model.questions import fields
 from gpengine.model.questions.question import question
 from gpengine.model.results import Draws, about, in_row_order
@@ -35,5 +35,5 @@ def sample(
     )
     seed, unit = arguments.checked_seed(seed), query.target_unit
     arguments.check_draws(len(query.x), n_samples, forecaster.limits)
-    draws = forecaster.ensemble.draws(query.x, query.trials, n_samples, seed, include_noise, prior)
+    draws = forecaster.ensemble.draws(conditions_of(query), n_samples, seed, include_noise, prior)
     return Draws(unit.back(draws) if unit else draws, seed, in_row_order(query.warnings))

@@ -19,9 +19,10 @@ from gpengine.tables.table import match_columns
 
 
 class SearchSpace:
-    """A group that nothing names, not even the `listed` columns of candidates, is averaged over.
+    """Reads the `bounds` and `fixed` of a request into the region to search.
 
-    One around a group that is named follows it instead.
+    A group that nothing names, not even the `listed` columns of candidates, is averaged over. One
+    around a group that is named follows it instead.
     """
 
     def __init__(self, reader: Reader, bounds: Any, fixed: Any, listed: Iterable[str]) -> None:
@@ -72,13 +73,13 @@ class SearchSpace:
         return Region(held, scales, dict(sorted(choices.items())), own_ranges)
 
     def _own_ranges(self, column: int) -> list[LevelRanges]:
-        data = self._reader.forecaster.fitted.data
+        data = self._reader.forecaster.data
         found = (level_ranges(data.replicates, column, k) for k in data.labelled.values())
         return [ranges for ranges in found if ranges]
 
     def _tested_at_fixed(self, factor: int, codes: Array) -> Array:
         """The levels whose own ranges reach the `fixed` numbers, or all of them if none does."""
-        data, holds = self._reader.forecaster.fitted.data, np.ones(len(codes), np.bool_)
+        data, holds = self._reader.forecaster.data, np.ones(len(codes), np.bool_)
         for name, k in data.varying.items():
             if name in self.cells and (ranges := level_ranges(data.replicates, k, factor)):
                 holds &= self._held[k] - ROUNDING * abs(self._held[k]) <= ranges.at(codes).high
@@ -130,21 +131,20 @@ class SearchSpace:
         x = x.copy()
         x[:, self._averaged] = AVERAGE
         inside = self.allows(x)
-        for k in self._reader.forecaster.fitted.data.groups.values():
+        for k in self._reader.forecaster.data.groups.values():
             if self._reader.features[k].column not in self._limits:
                 inside &= np.isin(x[:, k], offered[:, k])
         return np.unique(x[inside], axis=0)
 
     def warnings(self, offered: Array) -> Iterator[Notice]:
-        """`offered` reaches as far in each column as the search does."""
+        """Warn of groups that were averaged over, and of a trend that `offered` rows extend."""
         for name in self._assumed:
             message = (
                 f"No {quote(name)} was given, so these suggestions are for the average one. "
                 "Give it in `fixed` to suit one of them."
             )
             yield Notice("averaged_over", message, column=name)
-        recipes = [member.recipe for member in self._reader.forecaster.fitted.members]
-        if not any(each.mean == "linear" or "linear" in each.kernel for each in recipes):
+        if not any(each.has_linear_trend for each in self._reader.forecaster.ensemble.members):
             return
         for feature, values in zip(self._reader.features, offered.T, strict=True):
             if feature.min is None or feature.max is None or not np.ptp(values):
@@ -174,4 +174,4 @@ class SearchSpace:
 
     @property
     def _tested(self) -> Array:
-        return self._reader.forecaster.fitted.data.replicates.conditions
+        return self._reader.forecaster.data.replicates.conditions

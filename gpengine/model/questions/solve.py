@@ -9,12 +9,13 @@ import numpy as np
 from gpengine.decisions.crossing import DRAWS, Crossing, first_crossing, first_dose, grid_over
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.model import arguments
-from gpengine.model.forecaster import Forecaster
+from gpengine.model.forecaster import Forecaster, conditions_of
 from gpengine.model.questions import fields
 from gpengine.model.questions.question import question
 from gpengine.model.reader import Reader, in_field, refusal
 from gpengine.model.results import Reply, about
 from gpengine.numerics import Array, Mask
+from gpengine.records import Conditions
 from gpengine.tables.cells import quote
 from gpengine.tables.files.sources import read_rows
 
@@ -66,6 +67,8 @@ def solve(
 
 @dataclass(frozen=True)
 class Solver:
+    """Answers one `solve` request, a curve at a time."""
+
     reader: Reader
     column: str
     value: float
@@ -134,7 +137,7 @@ class Solver:
         query = reader.encode(table, self.include_noise)
         found = Crossing(np.full(3, np.inf), 0.0, 0.0)
         if low < high:
-            found = self._crossing(query.x, query.trials, tested)
+            found = self._crossing(conditions_of(query), tested)
         median, lower, upper = (
             reader.shown(column, each) if np.isfinite(each) else None for each in found.quantiles
         )
@@ -150,13 +153,12 @@ class Solver:
             warnings=(*warnings, *self._shortfalls(found, low, high)),
         )
 
-    def _crossing(self, row: Array, trials: Array | None, tested: Array) -> Crossing:
+    def _crossing(self, row: Conditions, tested: Array) -> Crossing:
         grid = grid_over(tested)
-        x = np.repeat(row, len(grid), axis=0)
-        x[:, self.reader.places[self.column]] = grid
-        trials = None if trials is None else np.repeat(trials, len(grid))
+        along = row.repeated(len(grid))
+        along.x[:, self.reader.places[self.column]] = grid
         ensemble = self.reader.forecaster.ensemble.thinned()
-        curves = ensemble.draws(x, trials, DRAWS, self.seed, self.include_noise, prior=False)
+        curves = ensemble.draws(along, DRAWS, self.seed, self.include_noise)
         if self.include_noise:  # one reading errs one way, wherever it is from: so quantile curves
             curves.sort(axis=0)
         value = self.value * curves[:, :1] if self.relative else self.reader.own(self.value)
@@ -201,4 +203,4 @@ class Solver:
 
     @property
     def _training(self) -> Array:
-        return self.reader.forecaster.fitted.data.replicates.conditions
+        return self.reader.forecaster.data.replicates.conditions

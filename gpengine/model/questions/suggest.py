@@ -9,8 +9,7 @@ import numpy as np
 from pydantic import WithJsonSchema
 
 from gpengine.decisions import exploration, improvement
-from gpengine.decisions.improvement import Choice, Improver
-from gpengine.decisions.paths import Paths
+from gpengine.decisions.improvement import Improver, Pick
 from gpengine.decisions.region import Region
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
@@ -23,7 +22,6 @@ from gpengine.model.reader import Reader, blamed, filled, in_field, refusal
 from gpengine.model.results import Reply, about, sent_as
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
-from gpengine.predictive.mixture import thinned
 from gpengine.tables import Table
 from gpengine.tables.cells import json_value
 from gpengine.tables.files.sources import read_rows
@@ -139,11 +137,13 @@ def _listed_rows(field: str, rows: Any, forecaster: Forecaster) -> Table | None:
 
 
 class Suggester:
+    """Answers one `suggest` request, from its candidates or from its whole region."""
+
     def __init__(
         self, reader: Reader, space: SearchSpace, candidates: Table | None, pending: Table | None
     ) -> None:
         self._reader, self._space, self._candidates = reader, space, candidates
-        self._fitted = reader.forecaster.fitted
+        self._data, self._ensemble = reader.forecaster.data, reader.forecaster.ensemble.thinned()
         self._listed = None if candidates is None else self._encode("candidates", candidates)
         nothing = np.empty((0, len(reader.features)))
         self._pending = self._encode("pending", pending) if pending else nothing
@@ -161,7 +161,7 @@ class Suggester:
         if goal == "explore":
             chosen = self._explore(pool, n, seed)
         else:
-            with blas_threads(len(self._fitted.data.replicates)):
+            with blas_threads(len(self._data.replicates)):
                 chosen = self._improve(pool, region, pending, n, goal, rng)
         _require_enough(len(chosen), n)
         return Batch(
@@ -169,13 +169,10 @@ class Suggester:
             warnings=tuple(self._space.warnings(offered)),
         )
 
-    def _explore(self, pool: Array, n: int, seed: int) -> list[Choice]:
-        ensemble, totals = self._reader.forecaster.ensemble, self._fitted.data.observed.trials
-        trials = None if totals is None else float(np.ceil(np.median(totals)))
-        rows = exploration.most_informative(
-            ensemble.thinned(), pool, self._pending, trials, n, seed
-        )
-        return [Choice(row, np.nan) for row in rows]
+    def _explore(self, pool: Array, n: int, seed: int) -> list[Pick]:
+        observed = self._data.observed
+        rows = exploration.most_informative(self._ensemble, pool, self._pending, observed, n, seed)
+        return [Pick(row, np.nan) for row in rows]
 
     def _improve(
         self,
@@ -185,23 +182,22 @@ class Suggester:
         n: int,
         goal: Any,
         rng: np.random.Generator,
-    ) -> list[Choice]:
-        fitted = self._fitted
+    ) -> list[Pick]:
         if not isinstance(goal, str):
             if reason := self._reader.why_impossible(float(goal)):
                 raise refusal("goal", f"A goal of {float(goal):g} can't be hit. {reason}")
             goal = self._reader.own(float(goal))
-        tested, observed = fitted.data.replicates.conditions, fitted.data.observed
-        paths = Paths(*thinned(*fitted.mixture), improvement.DRAWS, rng)
-        improver = Improver(paths, goal, observed, self._space.rivals(tested, pool), pending)
+        tested = self._data.replicates.conditions
+        rivals = self._space.rivals(tested, pool)
+        improver = Improver(self._ensemble, goal, self._data.observed, rivals, pending, rng)
         if region is None or region.is_listed:
             return list(improver.among(pool, n))
-        return list(improver.within(region, tested, n, rng))
+        return list(improver.within(region, tested, n))
 
-    def _described(self, chosen: list[Choice], coverage: float) -> tuple[Suggestion, ...]:
+    def _described(self, chosen: list[Pick], coverage: float) -> tuple[Suggestion, ...]:
         reader = self._reader
-        places = [self._place(choice.x) for choice in chosen]
-        rows = [self._row(choice.x, place) for choice, place in zip(chosen, places, strict=True)]
+        places = [self._place(pick.x) for pick in chosen]
+        rows = [self._row(pick.x, place) for pick, place in zip(chosen, places, strict=True)]
         query = reader.encode(read_rows(rows, Limits()), include_noise=True)
         figures = reader.forecaster.forecast(query, True, coverage, None, None).to_rows()
         factor = reader.target_unit.factor if reader.target_unit else 1.0
@@ -209,18 +205,18 @@ class Suggester:
             Suggestion(
                 row=rows[k],
                 **{name: figures[k][name] for name in ("mean", "sd", "median", "lower", "upper")},
-                expected_improvement=None if np.isnan(choice.gain) else choice.gain / factor,
+                expected_improvement=None if np.isnan(pick.gain) else pick.gain / factor,
                 candidate=None if place is None else place + 1,
                 warnings=tuple(in_field(notice, None) for notice in query.warnings.get(k, ())),
             )
-            for k, (choice, place) in enumerate(zip(chosen, places, strict=True))
+            for k, (pick, place) in enumerate(zip(chosen, places, strict=True))
         )
 
     def _place(self, x: Array) -> int | None:
         return None if self._listed is None else int((self._listed == x).all(axis=1).argmax())
 
     def _row(self, x: Array, place: int | None) -> dict[str, Any]:
-        """A candidate keeps its other columns, such as an id."""
+        """A pick in the user's terms. A candidate keeps its other columns, such as an id."""
         features = self._reader.places
         others = {name: cell for name, cell in self._space.cells.items() if name not in features}
         if self._candidates is not None and place is not None:

@@ -4,11 +4,18 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
+from gpengine.gp.training_data import TrainingData
+from gpengine.likelihoods import DEFAULT_LIKELIHOOD, LIKELIHOODS
+from gpengine.likelihoods.base import Likelihood, Part, PartName
+from gpengine.options import LikelihoodName
+
 InputTransform = Literal["identity", "log", "warp"]
 NoiseCause = Literal["response", "inputs", "labels"]
 
 
 class Recipe(BaseModel):
+    """A candidate's kernel, mean, noise, transforms and likelihood."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kernel: str
@@ -19,9 +26,7 @@ class Recipe(BaseModel):
     """For every numeric column."""
     output_transform: Literal["identity", "logit", "log", "arcsine"] = "identity"
     squeeze: float = Field(default=0.0, ge=0, allow_inf_nan=False)
-    likelihood: Literal["gaussian", "student_t", "binomial", "hurdle", "bernoulli", "poisson"] = (
-        "gaussian"
-    )
+    likelihood: LikelihoodName = DEFAULT_LIKELIHOOD.name
     alike_lengths: bool = False
     """Whether the lengthscales are drawn towards one another, as few rows and many columns need."""
     per_level: tuple[str, ...] = ()
@@ -34,6 +39,21 @@ class Recipe(BaseModel):
 
     def with_constant_noise(self) -> Self:
         return self.but(noise="constant", noise_follows=()) if self.noise == "varying" else self
+
+    def robust_form(self) -> Self | None:
+        """The same with a heavy-tailed likelihood, if there is one for this output transform."""
+        for each in LIKELIHOODS.values():
+            if each.robust_form_of == self.likelihood and each.takes(self.output_transform):
+                return self.but(likelihood=each.name)
+        return None
+
+    def parts(self, data: TrainingData) -> dict[PartName, Part]:
+        return self.traits.parts(data.observed, data.whole)
+
+    @property
+    def traits(self) -> type[Likelihood]:
+        """The class of its likelihood."""
+        return LIKELIHOODS[self.likelihood]
 
     @property
     def known_mean(self) -> float | None:

@@ -1,6 +1,6 @@
 """Coordinates in which a skewed, heavy-tailed density is close to a standard normal.
 
-A sampler then crosses it in fewer steps. Any chart leaves the draws exact.
+A sampler then crosses it in fewer steps. Any such map leaves the draws exact.
 """
 
 from dataclasses import dataclass
@@ -13,11 +13,12 @@ from gpengine.numerics import Array
 
 # In standard deviations. A wide bend is a straight line.
 NARROWEST, WIDEST, FARTHEST_BEND = 0.5, 20.0, 4.0
-OUTER = 0.03  # the share of draws past each end of the reach
-SHRINKAGE = 2.0  # in draws, towards no correlation
+OUTER = 0.03  # the share of draws past each end of the reach, too few to show the shape there
+MOST_STEPS = 15  # a rough fit serves, since it only affects the sampler's speed
+SHRINKAGE = 2.0  # in draws, towards no correlation, so that few draws give a sound covariance
 
 
-class Charted(NamedTuple):
+class Mapped(NamedTuple):
     point: Array
     stretch: Array
     """du/dw"""
@@ -25,7 +26,7 @@ class Charted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Chart:
+class Reparameterisation:
     """u = bend + width × sinh(w), as in Johnson's distribution, where w = centre + root z.
 
     Past the `reach` of w it goes on along its tangent, since sinh would throw a trajectory out.
@@ -39,19 +40,19 @@ class Chart:
     """The least and the most."""
 
     @classmethod
-    def linear(cls, centre: Array, root: Array) -> "Chart":
+    def linear(cls, centre: Array, root: Array) -> "Reparameterisation":
         zeros = np.zeros(len(centre))
         return cls(centre, np.ones(len(centre)), zeros, root, np.array([zeros, zeros]))
 
     @classmethod
-    def learn(cls, points: Array, slopes: Array) -> "Chart":
-        """From draws, and the log density's gradient at each, by least Fisher divergence.
+    def learn(cls, points: Array, slopes: Array) -> "Reparameterisation":
+        """Fit the map to draws and the log density's gradient at each, by least Fisher divergence.
 
         Gradients pin a shape down with far fewer draws than moments do.
         """
         middle, sd, size = np.median(points, axis=0), points.std(axis=0) + 1e-9, points.shape[1]
 
-        def shaped(shape: Array) -> tuple["Chart", float]:
+        def shaped(shape: Array) -> tuple["Reparameterisation", float]:
             bend, width = middle + sd * shape[:size], sd * np.exp(shape[size:])
             w = np.arcsinh((points - bend) / width)
             pulls = slopes * width * np.cosh(w) + np.tanh(w)
@@ -64,17 +65,20 @@ class Chart:
 
         bounds = [(-FARTHEST_BEND, FARTHEST_BEND)] * size + [np.log([NARROWEST, WIDEST])] * size
         start = np.repeat([0.0, 1.0], size)
-        best = minimize(lambda at: shaped(at)[1], start, bounds=bounds, options={"maxiter": 15})
+        best = minimize(
+            lambda at: shaped(at)[1], start, bounds=bounds, options={"maxiter": MOST_STEPS}
+        )
         return shaped(best.x)[0]
 
-    def __call__(self, position: Array) -> Charted:
+    def __call__(self, position: Array) -> Mapped:
         w = self.centre + self.root @ position
         inner = np.minimum(np.maximum(w, self.reach[0]), self.reach[1])
         stretch = self.width * np.cosh(inner)
         point = self.bend + self.width * np.sinh(inner) + stretch * (w - inner)
-        return Charted(point, stretch, np.tanh(inner) * (w == inner))
+        return Mapped(point, stretch, np.tanh(inner) * (w == inner))
 
     def position(self, point: Array) -> Array:
+        """The inverse map, from u to z."""
         scaled = (point - self.bend) / self.width
         inner = np.clip(np.arcsinh(scaled), *self.reach)
         w = inner + (scaled - np.sinh(inner)) / np.cosh(inner)

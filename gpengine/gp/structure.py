@@ -7,7 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpengine.inference.process import Process
+from gpengine.gp.recipe import Recipe
+from gpengine.gp.training_data import TrainingData
+from gpengine.inference.process import LatentProcess
 from gpengine.kernels.binding import Axis, Binder
 from gpengine.kernels.covariance import Added, Covariance, multiplied
 from gpengine.kernels.labels import Envelope, SameLevel
@@ -15,20 +17,19 @@ from gpengine.kernels.parser import parse
 from gpengine.means import Mean
 from gpengine.numerics import Indices
 from gpengine.parameters import Hyperprior, Parameter, Parameters
-from gpengine.recipe.choices import Recipe
-from gpengine.recipe.training_data import TrainingData
 from gpengine.transforms.inputs import InputMap
 
+# Labs usually differ by far less than the response varies, but each may have a curve of its own.
 DEPARTURE = Hyperprior.around(0.1, 2.0, 1e-7, 1e6)
-LEVEL_DEPARTURE = replace(DEPARTURE, centre=0.0, scale=1.0)  # about its column's
-OFFSET = Hyperprior.around(0.05, 2.0, 1e-7, 1e3)
-ENVELOPE = Hyperprior(0.0, 0.6, -4.0, 4.0)
+LEVEL_DEPARTURE = replace(DEPARTURE, centre=0.0, scale=1.0)  # closer, about its column's
+OFFSET = Hyperprior.around(0.05, 2.0, 1e-7, 1e3)  # likewise small, with room to be large
+ENVELOPE = Hyperprior(0.0, 0.6, -4.0, 4.0)  # in log sd: a departure may change a few times over
 
 
 def build_process(
     recipe: Recipe, data: TrainingData, parameters: Parameters, unit: float
-) -> Process:
-    """`unit` is the size of a standardised variance, on the modelled scale."""
+) -> LatentProcess:
+    """The recipe's prior on this table. `unit` is the size of a standardised variance."""
     if set(recipe.input_transforms) != set(data.numeric):
         raise ValueError("a recipe needs a transform for each numeric column")
     transforms = [(f.column, recipe.input_transforms.get(f.column)) for f in data.features]
@@ -41,7 +42,7 @@ def build_process(
         axes[name] = Axis(k, middle, width, varies=name in data.varying)
     shared = Binder(parameters, axes, unit, recipe.alike_lengths).bind(parse(recipe.kernel))
     surface, offsets = _with_labels(shared, recipe, data, parameters, unit)
-    return Process(
+    return LatentProcess(
         inputs, surface, offsets, Mean.named(recipe.mean, _varying(data), parameters, unit)
     )
 

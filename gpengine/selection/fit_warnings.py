@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gpengine.errors import Notice
-from gpengine.recipe.candidate import Candidate
+from gpengine.gp.member import GPMember
 
-NEAR_ENOUGH = 1e-4  # of the target's standard deviation
+NEAR_ENOUGH = 1e-4  # of the target's standard deviation: a smaller miss still interpolates
 
 
-def disclosures(members: Sequence[Candidate]) -> Iterator[Notice]:
+def fit_warnings(members: Sequence[GPMember]) -> Iterator[Notice]:
     squeezed = next((member.recipe for member in members if member.recipe.squeeze), None)
     if squeezed:
         yield Notice(
@@ -20,15 +20,14 @@ def disclosures(members: Sequence[Candidate]) -> Iterator[Notice]:
             "for fitting. Forecasts are moved back, and can reach the bound.",
             value=squeezed.squeeze,
         )
-    for component in (part for member in members for part in member.components.values()):
-        posterior = component.posterior
-        miss = np.abs(posterior.fitted - posterior.data.values).max()
-        if posterior.jitter or (component.interpolates and miss > NEAR_ENOUGH):
+    for part in (part for member in members for part in member.parts.values()):
+        miss = np.abs(part.factorised.fitted - part.factorised.data.values).max()
+        if part.factorised.jitter or (part.interpolates and miss > NEAR_ENOUGH):
             yield Notice(
                 "jitter_added",
                 "Some conditions are too alike to tell apart, so a variance of "
-                f"{component.jitter:.2g} was added to each to keep the fit stable. It may not pass "
+                f"{part.jitter:.2g} was added to each to keep the fit stable. It may not pass "
                 "exactly through every row.",
-                value=component.jitter,
+                value=part.jitter,
             )
             break

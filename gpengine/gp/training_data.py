@@ -2,38 +2,29 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf
 
 import numpy as np
 
 from gpengine.inference.replicates import Replicates
-from gpengine.likelihoods.base import Observed
+from gpengine.likelihoods.base import Part
 from gpengine.numerics import Array, Indices
+from gpengine.records import Conditions, Observations
 from gpengine.tables import Dataset, Feature
 
-BOUNDS = {
-    "real": (-inf, inf),
-    "amount": (0.0, inf),
-    "count": (0.0, inf),
-    "percent": (0.0, 100.0),
-    "fraction": (0.0, 1.0),
-    "successes": (0.0, 1.0),
-    "binary": (0.0, 1.0),
-}
 ONE_STEP_A_UNIT = ("count", "binary")
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """Part of a table keeps the whole table's scales, so that θ carries over between them."""
+    """The encoded features and results of a table, or of some of its rows.
+
+    Some rows keep the `whole` table's scales, so that θ carries over between them.
+    """
 
     features: tuple[Feature, ...]
-    kind: str
     x: Array
-    observed: Observed
-    whole: Observed
-    zero: float = 0.0
-    """Where a log of the target starts from: absolute zero, for a temperature."""
+    observed: Observations
+    whole: Observations
     whole_conditions: Array | None = None
 
     @classmethod
@@ -41,9 +32,14 @@ class TrainingData:
         kind = dataset.schema.target.kind
         trials = np.ones(len(dataset.y)) if kind in ONE_STEP_A_UNIT else dataset.trials
         values = dataset.y if trials is None else dataset.y / trials
-        observed = Observed(values, trials, *BOUNDS[kind])
         zero = (dataset.schema.target.zero or 0.0) if kind in ("real", "amount") else 0.0
-        return cls(dataset.schema.features, kind, dataset.x, observed, observed, zero)
+        observed = Observations(kind, values, trials, zero)
+        return cls(dataset.schema.features, dataset.x, observed, observed)
+
+    @property
+    def conditions(self) -> Conditions:
+        """Every row, as one to forecast."""
+        return Conditions(self.x, self.observed.trials)
 
     @cached_property
     def replicates(self) -> Replicates:
@@ -65,7 +61,7 @@ class TrainingData:
 
     @property
     def labelled(self) -> dict[str, int]:
-        """A factor with one level has nothing to tell, but a lone lab may get company."""
+        """The group columns, which may gain levels later, and the factors that vary."""
         return {
             feature.column: k
             for k, feature in enumerate(self.features)
@@ -83,8 +79,16 @@ class TrainingData:
         observed = self.observed.rows(which)
         return replace(self, x=self.x[which], observed=observed, whole_conditions=self.frame)
 
-    def some_sets(self, count: int, rng: np.random.Generator) -> Indices:
-        """The rows of whole replicate sets, chosen at random."""
+    def of_part(self, part: Part) -> "TrainingData":
+        if part.observed is self.observed:
+            return self
+        return replace(self.rows(part.rows), observed=part.observed, whole=part.whole)
+
+    def subset(self, count: int, seed: int) -> "TrainingData":
+        return self.rows(self.some_sets(count, seed))
+
+    def some_sets(self, count: int, seed: int) -> Indices:
+        """The rows of `count` whole replicate sets, chosen at random."""
         chosen = np.zeros(len(self.replicates), dtype=bool)
-        chosen[rng.permutation(len(chosen))[:count]] = True
+        chosen[np.random.default_rng(seed).permutation(len(chosen))[:count]] = True
         return np.flatnonzero(chosen[self.replicates.of_row])

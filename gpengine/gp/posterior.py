@@ -1,0 +1,88 @@
+"""A GP conditioned on its table at one value of θ, ready to forecast."""
+
+from functools import partial
+
+import numpy as np
+
+from gpengine.gp.gp import GP
+from gpengine.inference.pathwise import latent_draws
+from gpengine.inference.posterior import PseudoObservations
+from gpengine.inference.precision import Normal
+from gpengine.inference.process import Projection
+from gpengine.inference.uncertainty import MeanShifts, ThetaCovariance
+from gpengine.likelihoods.base import LatentDraws
+from gpengine.likelihoods.marginals import Marginals
+from gpengine.likelihoods.noise import NOISELESS
+from gpengine.numerics import Array
+from gpengine.records import Conditions
+
+
+class PosteriorGP:
+    """Gives marginals and joint draws at new rows. Building one only factorises.
+
+    `sites` are those of the Laplace approximation, if the likelihood needs it. `inflation` is a
+    factor on every variance, for the uncertainty of their common size.
+    """
+
+    def __init__(
+        self,
+        gp: GP,
+        theta: Array,
+        sites: PseudoObservations | None = None,
+        theta_covariance: ThetaCovariance | None = None,
+        inflation: float = 1.0,
+        jitter: float = 0.0,
+    ) -> None:
+        self.gp, self.theta, self.sites = gp, theta, sites
+        self.theta_covariance, self.inflation = theta_covariance, inflation
+        conditioned = gp.condition(theta, sites=sites, settled=True, jitter=jitter)
+        self.factorised, self.log_evidence = conditioned.posterior, conditioned.log_evidence
+        self._shifts = MeanShifts(self.factorised, theta_covariance) if theta_covariance else None
+
+    @property
+    def interpolates(self) -> bool:
+        return self.gp.noise.slot is None and self.sites is None
+
+    @property
+    def jitter(self) -> float:
+        """What was added to the diagonal, as a variance on the modelled scale."""
+        added = self.factorised.jitter + NOISELESS * self.interpolates
+        return added * self.gp.likelihood.link.scale**2
+
+    @property
+    def nbytes(self) -> int:
+        return self.factorised.nbytes + 16 * self.factorised.pseudo.values.nbytes
+
+    def project(self, x: Array) -> Projection:
+        """The latent function's joint distribution at these rows, before the inflation."""
+        at = self.factorised.project(self.gp.process.inputs(self.theta, x))
+        if self._shifts:
+            return at._replace(added=np.vstack([at.added, self._shifts(at.points).T]))
+        return at
+
+    def latent(self, x: Array) -> Normal:
+        at = self.project(x)
+        return Normal(at.mean, self.inflation * at.variance)
+
+    def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
+        latent = self.latent(at.x)
+        if include_noise:
+            return self.gp.measurement(self.theta, at, latent, self.inflation)
+        return self.gp.likelihood.link.marginals(self._centre(at.x, latent), latent.variance)
+
+    def draw(
+        self, at: Conditions, count: int, rng: np.random.Generator, include_noise: bool, prior: bool
+    ) -> Array:
+        gp = self.gp
+        project = partial(gp.process.project, self.theta) if prior else self.project
+        values, mean, variance = latent_draws(project, at.x, count, rng)
+        inflation = 1.0 if prior else self.inflation
+        centre = self._centre(at.x, Normal(mean, inflation * variance))
+        f = LatentDraws(centre + np.sqrt(inflation) * (values - mean), centre, inflation * variance)
+        if not include_noise:
+            return gp.likelihood.link.response(*f)
+        noise = self.inflation * gp.noise_at(self.theta, at, mean)
+        return gp.likelihood.measure(self.theta, f, noise, at, rng)
+
+    def _centre(self, x: Array, latent: Normal) -> Array:
+        return self.gp.supported_mean(latent, partial(self.gp.process.inputs, self.theta, x))

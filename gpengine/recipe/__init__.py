@@ -1,1 +1,0 @@
-"""One candidate model: its choices, the parts built from them, and what fitting decided."""

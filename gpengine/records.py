@@ -1,0 +1,86 @@
+"""The two records that pass through the engine: what was measured, and where to forecast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Self
+
+import numpy as np
+
+from gpengine.numerics import Array, Indices, Mask
+
+BOUNDS = {
+    "real": (-inf, inf),
+    "amount": (0.0, inf),
+    "count": (0.0, inf),
+    "percent": (0.0, 100.0),
+    "fraction": (0.0, 1.0),
+    "successes": (0.0, 1.0),
+    "binary": (0.0, 1.0),
+}
+
+
+@dataclass(frozen=True)
+class _ByRow:
+    """A record whose arrays all have an entry for each row. A new array needs no more code."""
+
+    def rows(self, which: Indices) -> Self:
+        return replace(self, **{name: array[which] for name, array in self._arrays().items()})
+
+    @classmethod
+    def stacked(cls, each: Sequence[Self]) -> Self:
+        """The rows of all these records, which must hold the same arrays."""
+        names = each[0]._arrays()
+        return replace(each[0], **{n: np.concatenate([vars(e)[n] for e in each]) for n in names})
+
+    def repeated(self, count: int) -> Self:
+        """All the rows, `count` times over."""
+        return self.stacked([self] * count)
+
+    def _arrays(self) -> dict[str, Array]:
+        return {name: field for name, field in vars(self).items() if isinstance(field, np.ndarray)}
+
+
+@dataclass(frozen=True)
+class Conditions(_ByRow):
+    """Rows to forecast: their encoded features, and the trials that each measurement will have."""
+
+    x: Array
+    trials: Array | None = None
+    """As in `Observations`. A row with NaN is forecast as a rate, and not on a grid of counts."""
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+
+@dataclass(frozen=True)
+class Observations(_ByRow):
+    """Each row's result on the scale of the forecasts, so a fraction where there are trials."""
+
+    kind: str
+    values: Array
+    trials: Array | None = None
+    """The steps to one unit of a discrete target, so 1 for a count or a binary one."""
+    zero: float = 0.0
+    """Where a log of the target starts from: absolute zero, for a temperature."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def low(self) -> float:
+        return BOUNDS[self.kind][0]
+
+    @property
+    def high(self) -> float:
+        return BOUNDS[self.kind][1]
+
+    @property
+    def on_bound(self) -> Mask:
+        return (self.values == self.low) | (self.values == self.high)
+
+    def typical_at(self, x: Array) -> Conditions:
+        """New runs at these features, each with the median of these rows' trials."""
+        if self.trials is None:
+            return Conditions(x)
+        return Conditions(x, np.full(len(x), np.ceil(np.median(self.trials))))
