@@ -18,6 +18,7 @@ from gpengine.predictive.ensemble import Ensemble
 from gpengine.tables import Dataset
 
 LIBRARY_VERSION = version("gpengine")
+MOST_MEMBERS = 4  # each adds to the time of every forecast, and more hardly improve it
 MOST_DRAWS = 64  # of θ, that forecasts average over; each costs a forecast as much as a member
 
 
@@ -41,7 +42,7 @@ class CandidateScore(Saved):
     recipe: Recipe
     sample_space: str
     log_evidence: float
-    """With the hyperparameters integrated out."""
+    """The hyperparameters are integrated out."""
     probability: float = Field(ge=0, le=1)
     """Among the candidates of its sample space."""
     weight: float = Field(ge=0, le=1)
@@ -87,7 +88,7 @@ class Fitted:
     warnings: tuple[Notice, ...]
     seconds: float
     library_version: str = LIBRARY_VERSION
-    """Of the release that made the fit."""
+    """The release that made the fit."""
     draws: tuple[GPMember, ...] = ()
     """After MCMC: the one member, at values of θ drawn from their posterior."""
     sampling: Sampling | None = None

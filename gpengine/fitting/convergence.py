@@ -42,6 +42,7 @@ def _halves(chains: Array) -> Array:
 
 
 def _normal_scores(chains: Array) -> Array:
+    """Replace each draw by the normal quantile of its rank, with Blom's offsets."""
     return ndtri((rankdata(chains).reshape(chains.shape) - 0.375) / (chains.size + 0.25))
 
 

@@ -51,9 +51,9 @@ class Posterior:
     alpha: Array
     """P times each condition's mean observation."""
     weights: Array
-    """Of the prior's centres, in the mean."""
+    """The posterior mean's weight on each of the prior's centres."""
     coefficients: Array
-    """Of the trend's basis, in the mean."""
+    """The posterior mean's weight on each function of the trend's basis."""
     jitter: float = 0.0
     """What was added to each condition's noise."""
     log_evidence: float

@@ -6,7 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from gpengine.capacity import is_sparse, why_sparse
-from gpengine.fitted import Fitted
+from gpengine.fitted import MOST_MEMBERS, Fitted
 from gpengine.fitting.candidate import Candidate, Fitter
 from gpengine.gp.member import GPMember
 from gpengine.gp.training_data import TrainingData
@@ -20,13 +20,12 @@ from gpengine.selection.space import Space
 
 MOST_SEARCHED = 600  # conditions; the search's dozens of fits take too long on more
 SEARCH_SUBSET = 500  # conditions, on which a larger table is searched
-MOST_MEMBERS = 4  # each adds to the time of every forecast, and more hardly improve it
 MEMBER_CELLS = 16e6  # the members' matrices share this many entries, down to one member
 # Shares of the progress: before sampling, before the end, and for a search that refits follow.
 BEFORE_SAMPLING, NEARLY_DONE, BEFORE_REFITS = 0.05, 0.98, 0.4
 REFIT_STEPS = 10  # a guess, which only paces progress
 CLOSER_LOOK = 1_500  # conditions, on which a table over twice that size has its smoothness judged
-PLAIN_KERNELS = ("rbf", "matern52", "matern32", "matern12")
+PLAIN_KERNELS = ("rbf", "matern52", "matern32", "matern12")  # from smooth to rough
 
 
 def choose(space: Space, limits: Limits, report: Callable[[float], None] | None) -> Fitted:

@@ -8,6 +8,7 @@ from gpengine.numerics import Array, Indices
 SHRINKAGE = 2.0  # towards equal weights, in rows' worth of CRPS, since few rows rank noisily
 LEAST_WEIGHT = 0.03  # a lighter member would cost a forecast time, and hardly move it
 KEPT_IN_A_ROUND = 2 / 3  # dropping the light ones by stages lets the rest take up their weight
+TO_ROUNDING = {"ftol": 1e-14, "maxiter": 200}  # the problem is tiny, and nearly flat among twins
 TWINS = 0.01  # an energy distance between forecasts, over the best CRPS, that is negligible
 
 
@@ -53,6 +54,6 @@ def _on_simplex(linear: Array, quadratic: Array) -> Array:
         method="SLSQP",
         bounds=[(0, 1)] * size,
         constraints={"type": "eq", "fun": lambda w: w.sum() - 1, "jac": lambda w: np.ones(size)},
-        options={"ftol": 1e-14, "maxiter": 200},
+        options=TO_ROUNDING,
     ).x
     return np.maximum(found, 0) if np.isfinite(found).all() and found.max() > 0 else start

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from gpengine.capacity import check_sampled_size
 from gpengine.errors import Notice
-from gpengine.fitted import MOST_DRAWS, CandidateScore, Fitted, Sampling, Saved
+from gpengine.fitted import MOST_DRAWS, MOST_MEMBERS, CandidateScore, Fitted, Sampling, Saved
 from gpengine.gp.gp import GP
 from gpengine.gp.member import GPMember
 from gpengine.gp.recipe import Recipe
@@ -24,7 +24,6 @@ from gpengine.storage.saved_gp import (
 from gpengine.storage.training_set import read_saved_table, write_table
 
 KIND = "gpengine model"
-MOST_MEMBERS = 4
 
 
 class SavedFit(Saved):
@@ -36,7 +35,7 @@ class SavedFit(Saved):
     seconds: float
     library_version: str = Field(max_length=100)
     draws: list[dict[PartName, SavedPosterior]] = Field(default=[], max_length=MOST_DRAWS)
-    """Of the first member."""
+    """The first member, at each draw of θ."""
     sampling: Sampling | None = None
 
 
