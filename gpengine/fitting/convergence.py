@@ -23,7 +23,7 @@ def r_hat(chains: Array) -> float:
 
 
 def effective_size(chains: Array) -> float:
-    """Of the bulk, by Geyer's initial monotone sequence."""
+    """The bulk effective sample size, by Geyer's initial monotone sequence."""
     scores = _normal_scores(_halves(chains))
     (within, total), length = _spreads(scores), scores.shape[1]
     if not within:
@@ -42,6 +42,7 @@ def _halves(chains: Array) -> Array:
 
 
 def _normal_scores(chains: Array) -> Array:
+    """Replace each draw by the normal quantile of its rank, with Blom's offsets."""
     return ndtri((rankdata(chains).reshape(chains.shape) - 0.375) / (chains.size + 0.25))
 
 
