@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.polynomial import Legendre
+from scipy.signal import find_peaks, lombscargle
 
 from gpengine.gp.gp import GP
 from gpengine.numerics import Array
@@ -29,7 +30,7 @@ def likely_periods(gp: GP, period: Parameter) -> Array:
 
 
 def strongest_cycles(x: Array, y: Array) -> tuple[Array, Array]:
-    """The peaks of Schuster's periodogram of y, less its trend, where x spans one unit.
+    """The peaks of the Lomb-Scargle periodogram of y, less its trend, where x spans one unit.
 
     It gives their frequencies, in cycles per unit of x, and their shares of the variance.
     """
@@ -38,11 +39,11 @@ def strongest_cycles(x: Array, y: Array) -> tuple[Array, Array]:
         return np.ones(1), np.zeros(1)
     y = (y - y.mean()) / y.std()
     residual = y - Legendre.fit(x, y, 1 if levels < FEWEST_FOR_CUBIC else 3)(x)
+    if not residual.any():
+        return np.ones(1), np.zeros(1)
     frequencies = np.arange(1, min(levels / 2, MOST_CYCLES), 1 / STEPS_PER_CYCLE)
     blocks = np.split(frequencies, range(FREQUENCY_BLOCK, len(frequencies), FREQUENCY_BLOCK))
-    sums = np.concatenate([np.exp(2j * np.pi * np.outer(block, x)) @ residual for block in blocks])
-    shares = 2 * np.abs(sums) ** 2 / (len(x) * (residual @ residual) + 1e-300)
-    padded = np.pad(shares, 1, constant_values=-1)
-    peaks = np.flatnonzero((shares >= padded[:-2]) & (shares >= padded[2:]))
+    shares = np.hstack([lombscargle(x, residual, 2 * np.pi * f, normalize=True) for f in blocks])
+    peaks = find_peaks(np.pad(shares, 1, constant_values=-1))[0] - 1
     best = peaks[np.argsort(-shares[peaks])[:MOST_PERIODS]]
     return frequencies[best], shares[best]

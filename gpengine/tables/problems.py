@@ -36,7 +36,7 @@ class Problems:
     def flag(
         self, where: NDArray[np.bool_], code: str, column: str, wording: Wording, **bounds: float
     ) -> None:
-        indices = np.flatnonzero(where)
+        indices = where.nonzero()[0]
         if len(self._misshapen):  # Their cells are out of place, which is the one thing to say.
             indices = np.setdiff1d(indices, self._misshapen)
         self._total += len(indices)
@@ -45,7 +45,7 @@ class Problems:
 
     def flag_non_numbers(self, column: str, numbers: Numbers, advice: str = "") -> None:
         """Flag each cell that is neither blank nor a usable number."""
-        if not numbers.status.any():
+        if not np.count_nonzero(numbers.status):
             return
         name = quote(column)
         faults: dict[Status, tuple[str, Wording]] = {
@@ -80,7 +80,7 @@ class Problems:
 
     def flag_mixed_percents(self, column: str, numbers: Numbers) -> None:
         """Beside 87%, a bare 91 is 91%, but a bare 0.91 could be 91% or 0.91%."""
-        if not numbers.percent.any():
+        if not np.count_nonzero(numbers.percent):
             return
         bare = np.where(numbers.percent, np.nan, numbers.values)
         if (numbers.values[numbers.percent] > 1).any() and not (bare > 1).any():

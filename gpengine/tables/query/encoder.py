@@ -75,7 +75,6 @@ class RowEncoder:
         average_over: Sequence[str] = (),
         keep: Sequence[str] = (),
         units: Mapping[str, str] | None = None,
-        sheet: str | None = None,
         report: bool = False,
     ) -> Query:
         """Check and encode a table. With `report`, a bad row gets errors, and none is raised."""
@@ -85,13 +84,10 @@ class RowEncoder:
             allowed = self._named_groups("allow_new_groups", allow_new_groups)
         averaged = self._named_groups("average_over", average_over)
         keep = [keep] if isinstance(keep, str) else keep
-        table = read_rows(as_rows(rows), limits, sheet)
+        table = read_rows(as_rows(rows), limits)
         converted = conversions(self._schema, units, table.columns) if units else {}
-        ids = RowIds(table, self._schema.id_column)
-        with ids.in_errors():
-            query = self._encode_table(table, allowed, averaged, keep, converted, report)
-        errors = query.errors and ids.added_to(query.errors)
-        return replace(query, warnings=ids.added_to(query.warnings), errors=errors)
+        with (ids := RowIds(table, self._schema.id_column)).in_errors():
+            return self._encode_table(table, allowed, averaged, keep, converted, ids, report)
 
     def _named_groups(self, field: str, names: Sequence[str]) -> list[str]:
         if not names:
@@ -117,6 +113,7 @@ class RowEncoder:
         averaged: list[str],
         keep: Sequence[str],
         converted: Mapping[str, Conversion],
+        ids: RowIds,
         report: bool,
     ) -> Query:
         if not given.n_rows:
@@ -154,12 +151,14 @@ class RowEncoder:
         kept = _kept_cells(given, keep, problems) if keep else None
         if not report:
             problems.raise_any()
-        errors = problems.by_row()
-        x[list(errors)] = 0
+        if errors := ids.added_to(problems.by_row()) if report else {}:
+            x[list(errors)] = 0
         warnings = self._warnings(table, x, allowed, imputed)
         answered = {row: notices for row, notices in warnings.items() if row not in errors}
         target_unit = converted.get(self._schema.target.column)
-        return Query(x, trials, answered, kept, errors if report else None, target_unit)
+        return Query(
+            x, trials, ids.added_to(answered), kept, errors if report else None, target_unit
+        )
 
     def _without_blanks(
         self,
@@ -171,8 +170,8 @@ class RowEncoder:
     ) -> tuple[NDArray[np.float64], list[tuple[int, Notice]]]:
         """Fill each blank with the level that an inner group implies, the average, or its fill."""
         features, nesting, imputed = self._schema.features, self.nesting, []
-        x = settled(x, features, nesting, allowed, problems)
-        for j in dict.fromkeys([*nesting.finest_first, *range(len(features))]):
+        x = settled(x, features, nesting, allowed, problems) if nesting.nests else x
+        for j in dict.fromkeys([*nesting.finest_first, *np.isnan(x).sum(axis=0).nonzero()[0]]):
             feature, blank = features[j], np.isnan(x[:, j])
             if not blank.any():
                 continue

@@ -61,7 +61,7 @@ def encode_numbers(
         )
     else:
         flag_too_cold(column, numbers.values, feature.zero, problems)
-    blank = numbers.status == Status.BLANK
+    blank = numbers.status == Status.BLANK.value
     if feature.constant:
         numbers.values[blank] = feature.min
     elif feature.imputed is None:

@@ -111,7 +111,7 @@ def read_numbers(cells: Cells, decimal_comma: bool = False) -> Numbers:
         values, status, percent = _written_values(cells, decimal_comma)
     else:
         status, percent = np.zeros(len(values), np.int8), np.zeros(len(values), np.bool_)
-    if not (np.abs(values) <= LARGEST).all():
+    if np.count_nonzero(np.abs(values) <= LARGEST) < len(values):
         status[np.isnan(values) & (status == Status.NUMBER)] = Status.BLANK
         status[np.abs(values) > LARGEST] = Status.TOO_LARGE
         values[status != Status.NUMBER] = np.nan
