@@ -5,14 +5,21 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+PYTEST = $(BIN)/pytest --numprocesses=logical --maxprocesses=4
 
-.PHONY: run test lint clean
+# Without cached bytecode, every run of the tests would first compile them all.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run check test lint clean
 
 run: $(VENV)/.has-service
 	$(BIN)/gpengine serve $(ARGS)
 
+check: lint $(VENV)/.has-test
+	$(PYTEST) --quiet -m 'not slow' $(ARGS)
+
 test: $(VENV)/.has-test
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -3,6 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.service.harness import environment
 from tests.tables.shorthand import dataset, roles, warned
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
@@ -31,9 +34,10 @@ def test_the_olympic_table_runs_from_1896_to_2012():
     assert (made.x[[0, -1], 0].tolist(), made.y[[0, -1]].tolist()) == ([1896, 2012], [12, 9.63])
 
 
+@pytest.mark.slow
 def test_the_three_fit_methods_agree_about_the_olympics(tmp_path):
     command = [sys.executable, EXAMPLES / "compare_fit_methods.py", tmp_path / "plot.png"]
-    lines = subprocess.check_output(command, text=True).splitlines()
+    lines = subprocess.check_output(command, env=environment(), text=True).splitlines()
     assert [line.partition(":")[0] for line in lines] == ["map", "cv", "mcmc"]
     assert all(9.3 < float(line.split()[1]) < 10.1 for line in lines)
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")

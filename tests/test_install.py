@@ -53,26 +53,30 @@ def from_a_git_url(_venv, _folder):
     return f"git+{PROJECT.as_uri()}"
 
 
-def install(venv, source, folder):
+@pytest.fixture(scope="module")
+def installed(request, venv, tmp_path_factory):
+    """The `gpengine` command, installed from the source that the test names."""
     pip(venv, "uninstall", "--yes", "gpengine")
-    pip(venv, "install", "--no-compile", source(venv, folder))
+    pip(venv, "install", "--no-compile", request.param(venv, tmp_path_factory.mktemp("wheel")))
     listed = pip(venv, "show", "--files", "gpengine").partition("Files:")[2].split()
     tops = {name.split("/")[0] for name in listed if name.endswith(".py")}
     assert tops == {"gpengine", "gpengine_service"}  # so none can clash with a user's own
+    return [venv / "bin" / "gpengine"]
 
 
-def test_the_page_works_from_the_wheel(venv, tmp_path):
-    with chromium() as browser:
-        install(venv, from_a_wheel, tmp_path)
-        server = Server(tmp_path, command=[venv / "bin" / "gpengine"])
-        with server, visiting(browser, server.url) as page:
-            whole_journey(page, server)
+@pytest.mark.parametrize("installed", [from_a_wheel], indirect=True)
+def test_the_page_works_from_the_wheel(installed, tmp_path):
+    with (
+        chromium() as browser,
+        Server(tmp_path, installed) as server,
+        visiting(browser, server.url) as page,
+    ):
+        whole_journey(page, server)
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
-def test_an_installed_service_does_the_main_job(venv, source, tmp_path):
-    install(venv, source, tmp_path)
-    with Server(tmp_path, command=[venv / "bin" / "gpengine"]) as server:
+@pytest.mark.parametrize("installed", [from_a_wheel, from_a_git_url], indirect=True)
+def test_an_installed_service_does_the_main_job(installed, tmp_path):
+    with Server(tmp_path, installed) as server:
         printed = [line for line in server.log.splitlines() if line.startswith("curl ")]
         model, forecast = (json.loads(run("sh", "-c", line, cwd=tmp_path)) for line in printed)
         assert model["status"] == "ready"

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.service.harness import PROJECT, Server, environment
+from tests.service.harness import PROJECT, UNFORKED, Server, environment
 
 README = (PROJECT / "README.md").read_text(encoding="utf-8")
 
@@ -27,11 +27,12 @@ def output(command, cwd=PROJECT):
     return subprocess.check_output(command, shell=shell, cwd=cwd, env=environment(), text=True)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_the_curl_commands_give_the_forecast_shown(tmp_path):
     # Checked first, so that no command goes anywhere but to this test's server.
     assert all(" localhost:8000/" in command for command in commands("curl"))
-    with Server(tmp_path) as server:
+    with Server(tmp_path, UNFORKED) as server:
         model, forecast = (
             json.loads(output(command.replace("localhost:8000", server.url)))
             for command in commands("curl")
@@ -43,6 +44,7 @@ def test_the_curl_commands_give_the_forecast_shown(tmp_path):
     assert shown == pytest.approx(given, abs=0.02)
 
 
+@pytest.mark.slow
 def test_the_python_example_runs(tmp_path):
     shutil.copytree(PROJECT / "examples", tmp_path / "examples")
     (example,) = blocks("python")
@@ -51,9 +53,10 @@ def test_the_python_example_runs(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 def test_the_make_commands_start_the_service_and_the_tests():
-    run, test = (output(f"{command} --dry-run") for command in commands("make"))
+    run, check, test = (output(f"{command} --dry-run") for command in commands("make"))
     assert "gpengine serve" in run
-    assert "pytest" in test
+    assert all(words in check for words in ("ruff", "mypy", "pytest", "not slow"))
+    assert ("pytest" in test, "not slow" in test) == (True, False)
 
 
 def test_every_link_leads_to_a_file():

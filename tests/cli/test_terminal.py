@@ -10,7 +10,7 @@ import pytest
 import gpengine as library
 from tests.cli.conftest import QUICKLY, as_json, gpengine
 from tests.client.proxy import Page
-from tests.service.harness import GPENGINE, environment
+from tests.service.harness import GPENGINE, UNFORKED, environment
 
 
 @pytest.mark.parametrize(
@@ -67,6 +67,15 @@ def test_users_text_is_neither_markup_nor_an_escape():
     assert "[b]t" in fitted.stdout
 
 
+def test_the_command_works_beside_a_users_own_service_module():
+    Path("service.py").write_text("raise SystemExit('The wrong module was imported.')")
+    env = environment() | {"PYTHONPATH": str(Path.cwd())}
+    done = subprocess.run([*UNFORKED, "--help"], env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "serve" in done.stdout
+
+
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar_on_stderr():
     near, far = os.openpty()

@@ -4,7 +4,9 @@ import io
 import os
 import signal
 import zipfile
+from collections import Counter
 from contextlib import contextmanager
+from functools import wraps
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -13,14 +15,32 @@ from gpengine import InputError
 
 SCALE = int(os.environ.get("FUZZ_SCALE", "1"))
 HANG_CPU_SECONDS = 60
+_outcomes = Counter()
 
 
 class Hang(BaseException):
     """Not an Exception, which the readers would report as a damaged file."""
 
 
-def examples(count):
-    return settings(max_examples=count * SCALE, suppress_health_check=list(HealthCheck))
+def examples(count, done):
+    """Run a test on `count` examples, of which at least the share `done` must not be refused.
+
+    Otherwise the test would pass if everything were refused, and would try only the first check.
+    """
+
+    def decorate(test):
+        fuzz = settings(max_examples=count * SCALE, suppress_health_check=list(HealthCheck))(test)
+
+        @wraps(fuzz)
+        def fuzz_and_count(**fixtures):
+            _outcomes.clear()
+            fuzz(**fixtures)
+            print("TALLY", test.__name__, _outcomes)
+            assert _outcomes["done"] >= done * _outcomes.total() > 0, _outcomes
+
+        return fuzz_and_count
+
+    return decorate
 
 
 @contextmanager
@@ -36,7 +56,9 @@ def refused_or_done():
         yield
     except InputError as error:
         problems = error.errors
+        _outcomes[problems[0].code] += 1
     else:
+        _outcomes["done"] += 1
         return
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

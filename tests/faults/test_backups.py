@@ -20,14 +20,14 @@ from gpengine_service.store import Database, ModelStore, backup
 from gpengine_service.store.backup import back_up, restore
 from gpengine_service.store.keys import KeyScope, KeyStore
 from tests.faults.workload import ASKED, all_items, all_models, submit, table
-from tests.service.harness import GPENGINE, PLAIN, Server, environment, errors_of
+from tests.service.harness import GPENGINE, PLAIN, Server, environment, errors_of, run
 
 MOST_UPLOADS = 300
 
 
-def run(store, *arguments):
-    command = [*GPENGINE, *arguments]
-    return subprocess.check_output(command, env=environment(**store), text=True).strip()
+def succeed(store, *arguments):
+    done = run(*arguments, **store)
+    assert done.returncode == 0, done.stderr
 
 
 def restore_from(path, **store):
@@ -45,6 +45,7 @@ def uploads_arriving(server):
             if done.wait(0.05):
                 return
 
+    submit(server, table(4), name="meanwhile")  # so that the quickest backup catches one
     with ThreadPoolExecutor(1) as pool:
         uploading = pool.submit(upload)
         try:
@@ -81,7 +82,7 @@ def original(new_store, tmp_path_factory):
                 forecasts={r: server.predict(r, ASKED) for r in ("assay", "assay@production")},
             )
             with uploads_arriving(server):
-                run(store, "backup", seen.file)
+                succeed(store, "backup", seen.file)
     return seen
 
 
@@ -93,7 +94,7 @@ def empty(request, tmp_path):
 
 
 def test_the_restored_service_carries_on(original, empty, tmp_path):
-    run(empty, "restore", original.file)
+    succeed(empty, "restore", original.file)
     with Server(tmp_path, with_worker=True, **empty) as server:
         for headers in ({}, {"X-API-Key": original.revoked}):
             assert errors_of(server.get("/models", headers=headers), 401)
@@ -185,12 +186,12 @@ def test_of_two_backups_to_one_name_one_fails(settings, tmp_path, monkeypatch, h
 
 STOPPED_AFTER_COPYING = """
 import os, sys
-from gpengine_service.cli import app
+from gpengine_service.cli import main
 from gpengine_service.store import backup
 
 copy, stop = backup._copy, int(sys.argv.pop(1))
 backup._copy = lambda *ends: (copy(*ends), os.kill(os.getpid(), stop))[0]
-app()
+main()
 """
 
 
@@ -211,7 +212,8 @@ def test_a_stopped_restore_leaves_no_copy_and_can_be_run_again(original, tmp_pat
     store = {"data_dir": tmp_path / "restored"}
     stopped(stop, "restore", original.file, temporary=temporary, **store)
     assert list(temporary.iterdir()) == []
-    assert restore_from(original.file, **store) >= 3
+    undisturbed = restore_from(original.file, data_dir=tmp_path / "undisturbed")
+    assert restore_from(original.file, **store) == undisturbed >= 4
 
 
 def test_what_a_stopped_backup_leaves_is_removed(settings, tmp_path):

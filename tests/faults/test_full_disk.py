@@ -12,7 +12,7 @@ import pytest
 
 from tests.faults.workload import ASKED, all_items, all_models, submit, table
 from tests.postgres import Postgres
-from tests.service.harness import GPENGINE, PLAIN, Server, codes, environment, errors_of, until
+from tests.service.harness import PLAIN, Server, codes, errors_of, run, until
 
 MOST_UPLOADS = 100
 
@@ -103,12 +103,7 @@ def test_a_backup_that_does_not_fit_leaves_no_file(disk, tmp_path):
         for seed in range(5):
             submit(server, table(5000, seed))
         with filled(disk, spare_bytes=400_000):
-            done = subprocess.run(
-                [*GPENGINE, "backup", disk / "backup.db"],
-                env=environment(**server.store),
-                capture_output=True,
-                text=True,
-            )
-    assert done.returncode != 0
+            done = run("backup", disk / "backup.db", **server.store)
+    assert done.returncode == 2
     assert "disk is full" in done.stderr
     assert list(disk.iterdir()) == []

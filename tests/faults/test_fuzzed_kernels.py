@@ -33,7 +33,7 @@ EXPRESSIONS = st.recursive(
 DAMAGE = st.text(max_size=3) | st.sampled_from([*"()[]+*=,'\"\0", "(" * 600, "'" * 601, "9" * 600])
 
 
-@examples(200)
+@examples(200, done=0.001)
 @given(EXPRESSIONS.flatmap(lambda text: spliced(text, DAMAGE)))
 def test_a_damaged_expression_is_refused_or_round_trips(text):
     with refused_or_done():
@@ -41,10 +41,10 @@ def test_a_damaged_expression_is_refused_or_round_trips(text):
         assert parse(str(expression)) == expression
 
 
-@examples(80)
+@examples(80, done=0.001)
 @given(EXPRESSIONS)
 def test_a_well_formed_expression_is_refused_or_fits(text):
-    with refused_or_done(), suppress(gpengine.FitError):
+    with suppress(gpengine.FitError), refused_or_done():
         model = gpengine.fit(TABLE, "y", **PLAIN | {"kernel": text})
         forecast = model.predict(TABLE)
         assert np.isfinite([forecast.mean, forecast.sd]).all()

@@ -16,8 +16,13 @@ ROWS = [
     *([f"S{k}", "AB"[k % 2], 30.5 + k, 20 + k, 3 * k] for k in range(5)),
 ]
 CSV = "\n".join(",".join(map(str, row)) for row in ROWS).encode()
-WORKBOOK = unzipped(workbook(formats={"C2": "0%", "D3": "yyyy-mm-dd"}, data=ROWS))
-WORKBOOK.pop("docProps/core.xml")  # it holds the time, and examples must repeat
+# The first is sound, so that damage to it can get past the check of its cells.
+WORKBOOKS = [
+    unzipped(workbook(formats=formats, data=ROWS))
+    for formats in ({"C2": "0.0"}, {"C2": "0%", "D3": "yyyy-mm-dd"})
+]
+for _members in WORKBOOKS:
+    del _members["docProps/core.xml"]  # it holds the time, and examples must repeat
 ODD_CELLS = [
     *("", " ", "NA", "nan", "-inf", "1e999", "1e308", "-1e308", "5e-324", "9" * 400, "-0", "1_0"),
     *("87%", "<0.1", "1,5", "1.000,5", "5 mM", "3 °F", "1 m**99", "2024-02-30", "=A1", "٣", "²"),
@@ -47,17 +52,21 @@ def read_both_ways(model, content, fields):
         report = gpengine.validate(content, "y", **fields)
         assert report["valid"] != bool(report["errors"])
         json.dumps(report, allow_nan=False, ensure_ascii=False).encode()
+        if report["errors"]:  # so that it counts as a refusal
+            raise gpengine.InputError.of(
+                report["errors"][0]["code"], report["errors"][0]["message"]
+            )
     with refused_or_done():
         json.dumps(model.predict(content).to_rows(), allow_nan=False, ensure_ascii=False).encode()
 
 
-@examples(150)
+@examples(150, done=0.001)
 @given(content=spliced(CSV, BYTES) | st.binary(max_size=40), fields=FIELDS)
 def test_damaged_text(model, content, fields):
     read_both_ways(model, content, fields)
 
 
-@examples(150)
+@examples(150, done=0.001)
 @given(
     changes=st.dictionaries(st.tuples(st.integers(0, 5), st.integers(0, 4)), CELLS, max_size=5),
     delimiter=st.sampled_from(",;\t"),
@@ -72,17 +81,18 @@ def test_odd_cells(model, changes, delimiter, encoding, fields):
     read_both_ways(model, "\n".join(lines).encode(encoding, "replace"), fields)
 
 
-@examples(100)
+@examples(100, done=0.001)
 @given(data=st.data(), fields=FIELDS)
 def test_a_workbook_with_odd_values(model, data, fields):
-    name = data.draw(st.just("xl/worksheets/sheet1.xml") | st.sampled_from(sorted(WORKBOOK)))
-    part = WORKBOOK[name]
+    members = WORKBOOKS[data.draw(st.integers(0, 1))]
+    name = data.draw(st.just("xl/worksheets/sheet1.xml") | st.sampled_from(sorted(members)))
+    part = members[name]
     start, end = data.draw(st.sampled_from([found.span() for found in XML_VALUE.finditer(part)]))
     changed = part[:start] + data.draw(st.sampled_from(ODD_XML) | CELLS).encode() + part[end:]
-    read_both_ways(model, zipped(WORKBOOK | {name: changed}), fields)
+    read_both_ways(model, zipped(members | {name: changed}), fields)
 
 
-@examples(50)
-@given(content=spliced(zipped(WORKBOOK), st.binary(max_size=8)))
+@examples(50, done=0.001)
+@given(content=st.one_of(spliced(zipped(members), st.binary(max_size=8)) for members in WORKBOOKS))
 def test_a_damaged_workbook(model, content):
     read_both_ways(model, content, {})

@@ -12,7 +12,7 @@ import pytest
 
 from tests.faults import hostile
 from tests.faults.workload import ASKED, all_models, table
-from tests.service.harness import PLAIN, Server, errors_of
+from tests.service.harness import PLAIN, UNFORKED, Server, errors_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
 
@@ -23,7 +23,7 @@ MOST_GROWTH_MIB_OF = {hostile.a_row_of_millions_of_keys: 1024}
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("hostile")) as running:
+    with Server(tmp_path_factory.mktemp("hostile"), UNFORKED) as running:
         running.fit(table(10), name="a", **PLAIN)
         # So that a regression fails its test and spares the machine.
         process = psutil.Process(running.process.pid)

@@ -88,12 +88,14 @@ def test_nothing_accepted_is_lost_and_nothing_ready_changes(new_store, tmp_path)
         until(lambda: all(map(is_gone, deployment.orphans)))
 
     assert len(accepted) >= KILLS
+    assert before
     assert set(accepted) <= set(after)
     assert {id_: after[id_] for id_ in before} == before
     assert sorted(entry["model"]["id"] for entry in trail) == sorted(after)
     for name, rows in TABLES.items():
         undisturbed = gpengine.fit(rows, "y", **PLAIN).predict(ASKED).mean
         versions = [model for model in models if model["name"] == name]
+        assert versions
         assert [model["version"] for model in versions] == list(range(len(versions), 0, -1))
         for model in versions:
             assert [row["mean"] for row in after[model["id"]]] == pytest.approx(undisturbed)

@@ -18,7 +18,7 @@ import uuid
 from pathlib import Path
 
 from gpengine import Model
-from gpengine_service.cli import app
+from gpengine_service.cli import main
 
 def suggest_when_told(self, suggest=Model.suggest, **asked):
     Path(f"began-{uuid.uuid4()}").touch()
@@ -28,7 +28,11 @@ def suggest_when_told(self, suggest=Model.suggest, **asked):
 
 Model.suggest = suggest_when_told
 if __name__ == "__main__":
-    app()
+    from gpengine_service import server
+
+    assert server.SHUTDOWN_GRACE_SECONDS < 10  # what Docker allows
+    server.SHUTDOWN_GRACE_SECONDS = 1
+    main()
 """
 
 

@@ -23,6 +23,7 @@ def start_long_fit(server):
     """A fit that runs now, and for a few seconds yet."""
     model = submit(server, table(2000))
     until(lambda: server.read(model)["status"] != "queued")
+    assert server.read(model)["status"] == "fitting"
     return model
 
 

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -15,10 +16,13 @@ import psutil
 
 from gpengine_service.settings import Settings
 from gpengine_service.store import Database
+from tests.service.launcher import Fork, Launcher
 
 PROJECT = Path(__file__).resolve().parents[2]
 VIABILITY = PROJECT / "examples" / "viability.csv"
 GPENGINE = (sys.executable, "-m", "gpengine_service")
+UNFORKED = (Path(sys.executable).with_name("gpengine"),)
+"""The same command with its whole start, for tests of that or of a process's memory."""
 PATIENCE_SECONDS = 120
 # Without cached bytecode, each of the tests' many processes takes three times as long to start.
 NOT_INHERITED = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
@@ -42,14 +46,38 @@ def is_gone(process):
 
 
 def environment(**settings):
-    """This process's environment, with only the given gpengine settings, and no proxy."""
+    """This process's environment, with only these gpengine settings, no proxy and one thread."""
     kept = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("GPENGINE_") and name not in NOT_INHERITED
     }
     own = {f"GPENGINE_{name.upper()}": str(value) for name, value in settings.items()}
-    return kept | own | {"no_proxy": "*"}
+    return kept | own | {"no_proxy": "*", "OPENBLAS_NUM_THREADS": "1"}
+
+
+_LAUNCHER = Launcher(PROJECT, environment())
+
+
+def start(command, cwd, env, stdout, stderr):
+    """A process whose output is appended to the two files. On Linux, a Python one is forked."""
+    if sys.platform == "linux" and command[0] == sys.executable and command[1] != "-c":
+        return Fork(_LAUNCHER, command[1:], cwd=cwd, env=env, stdout=stdout, stderr=stderr)
+    with stdout.open("a") as out, stderr.open("a") as err:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": err}
+        return subprocess.Popen(command, cwd=cwd, env=env, **streams)
+
+
+def run(*arguments, command=GPENGINE, cwd=None, **settings):
+    """Run `gpengine` to its end, and give its exit code and its output."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "stdout"), Path(folder, "stderr")
+        process = start([*command, *arguments], cwd or Path.cwd(), environment(**settings), *files)
+        try:
+            code = process.wait(PATIENCE_SECONDS)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, code, *(f.read_text("utf-8") for f in files))
 
 
 class Command:
@@ -57,15 +85,9 @@ class Command:
 
     def _launch(self, arguments, folder, log_name, settings):
         self._log = folder / log_name
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                arguments,
-                cwd=folder,
-                env=environment(**{"workers": 1, "fit_threads": 1} | settings),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
+        self._log.write_text("")
+        env = environment(**{"workers": 1, "fit_threads": 1} | settings)
+        self.process = start(arguments, folder, env, self._log, self._log)
 
     def _await_output(self, pattern):
         def found():
@@ -138,7 +160,8 @@ class Server(Command, httpx.Client):
             self.stop()
             raise
         self.url = self._await_output(r"is serving at (\S+)\n.*/predict .*\n")[1]
-        super().__init__(base_url=self.url, timeout=PATIENCE_SECONDS, trust_env=False)
+        # It is plain HTTP, so loading certificates would only take time.
+        super().__init__(base_url=self.url, timeout=PATIENCE_SECONDS, trust_env=False, verify=False)
 
     def __exit__(self, *details):
         super().__exit__(*details)

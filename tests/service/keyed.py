@@ -1,24 +1,12 @@
 """Keys and the audit trail, as a user reaches them."""
 
-import subprocess
-
-from tests.service.harness import GPENGINE, PATIENCE_SECONDS, environment
+from tests.service.harness import run
 
 ADMIN_KEY = "a-key-from-the-environment"
 
 
 def bearer(key):
     return {"Authorization": f"Bearer {key}"}
-
-
-def run(*arguments, **settings):
-    return subprocess.run(
-        [*GPENGINE, *arguments],
-        env=environment(**settings),
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE_SECONDS,
-    )
 
 
 def new_key(store, name, scope):

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.service.harness import CURVE, Server, codes, errors_of, rows_of
+from tests.service.harness import CURVE, UNFORKED, Server, codes, errors_of, rows_of
 
 FIGURES = ("mean", "sd", "median", "lower", "upper")
 HOURS = [0, 1, 2, 4, 6, 9, 12, 18, 24]
@@ -182,7 +182,7 @@ def test_a_forecast_does_not_depend_on_its_batch(server):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_memory_grows_with_the_rows_and_not_their_square(tmp_path):
-    with Server(tmp_path) as server:
+    with Server(tmp_path, UNFORKED) as server:
         forecasts = server.predict(server.fit(CURVE[:5]), [{"x": i / 1e4} for i in range(50_000)])
         status = Path(f"/proc/{server.process.pid}/status").read_text()
     assert len(forecasts) == 50_000

@@ -59,7 +59,7 @@ def test_replicas_and_workers_start_together_and_share_the_fits(postgres, tmp_pa
 def test_a_stopped_worker_hands_its_fit_back_uncounted(postgres, tmp_path):
     store = {"database_url": postgres.new_database(), "fit_attempts": 1}
     with Server(tmp_path, with_worker=True, **store) as server:
-        server.upload(long_table(1000), name="handed-back", wait=0)
+        server.upload(long_table(1500), name="handed-back", wait=0, **PLAIN)
         model, process = catch_fitting_unlocked(server, "handed-back")
         # As systemd stops a service: every process gets the signal.
         os.kill(process.pid, signal.SIGTERM)
@@ -88,7 +88,7 @@ def test_a_fit_and_its_uploader_both_outlast_an_outage(tmp_path):
     with Postgres() as own, ThreadPoolExecutor() as pool:
         store = {"database_url": own.new_database(), "fit_attempts": 1}
         with Server(tmp_path, with_worker=True, **store) as server:
-            waiting = pool.submit(server.upload, long_table(1000), name="patient")
+            waiting = pool.submit(server.upload, long_table(1500), name="patient", **PLAIN)
             _, process = catch_fitting_unlocked(server, "patient")
             own.stop("immediate")
             process.resume()

@@ -107,6 +107,9 @@ def test_a_deleted_model_is_in_no_file_and_no_later_backup(server, tmp_path):
     ready = upload("erased-ready", 120)
     assert server.get("/models/erased/diagnostics?wait=120").status_code == 200
     saved = server.get("/models/erased/artifact").content
+    back_up(Settings(**server.store), tmp_path / "earlier.db")
+    earlier = (tmp_path / "earlier.db").read_bytes()
+    assert (LABEL.encode() in earlier, saved[200:240] in earlier) == (True, True)
     with server.fits_held():
         first = server.upload(CURVE, wait=0, **PLAIN).json()
         for model in (upload("erased-queued", 0), ready):

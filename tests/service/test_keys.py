@@ -16,8 +16,8 @@ from gpengine_service.operations.access import open_access
 from gpengine_service.settings import Settings
 from gpengine_service.store.keys import KeyScope, KeyStore
 from gpengine_service.store.tables import metadata
-from tests.service.harness import PATIENCE_SECONDS, Server, codes, environment, errors_of
-from tests.service.keyed import ADMIN_KEY, bearer, new_key, run, trail
+from tests.service.harness import PATIENCE_SECONDS, Server, codes, environment, errors_of, run
+from tests.service.keyed import ADMIN_KEY, bearer, new_key, trail
 
 
 def folders(tmp_path, count):

@@ -13,7 +13,7 @@ import warnings
 
 from gpengine import FitError, Model
 from gpengine.training import Plan
-from gpengine_service.cli import app
+from gpengine_service.cli import main
 
 def fail_to_sample(self, rows, **asked):
     warnings.warn(f"odd cell {rows}")
@@ -30,7 +30,7 @@ def run(self, *arguments, fit=Plan.run):
 
 Model.sample, Plan.run = fail_to_sample, run
 if __name__ == "__main__":
-    app()
+    main()
 """
 ROWS = [row | {"lab": lab} for row in CURVE for lab in (MARK, "other")]
 

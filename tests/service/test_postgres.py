@@ -1,6 +1,5 @@
 """Opening a PostgreSQL database: its address, its encoding, and the queue's tables."""
 
-import subprocess
 import sys
 from contextlib import closing
 from datetime import timedelta
@@ -13,12 +12,13 @@ from procrastinate.schema import SchemaManager
 from gpengine_service.errors import ConflictError, UnavailableError
 from gpengine_service.settings import Settings
 from gpengine_service.store import Claim, Database, Job, ModelStore, queue
-from tests.service.harness import GPENGINE, environment
+from tests.service.harness import run
 
 WITHOUT_THE_EXTRA = (
     sys.executable,
     "-c",
-    "import sys; sys.modules.update(psycopg=None, procrastinate=None); import service.__main__",
+    "import sys; sys.modules.update(psycopg=None, procrastinate=None); "
+    "import gpengine_service.__main__",
 )
 
 
@@ -28,15 +28,8 @@ def empty(postgres):
         yield database
 
 
-def refusal(folder, *arguments, command=GPENGINE, **settings):
-    result = subprocess.run(
-        [*command, *arguments],
-        cwd=folder,
-        env=environment(port=0, **settings),
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
+def refusal(folder, *arguments, **settings):
+    result = run(*arguments, cwd=folder, port=0, **settings)
     assert result.returncode == 2, result.stderr
     assert "Traceback" not in result.stderr
     return result.stdout + result.stderr

@@ -1,11 +1,10 @@
 import dataclasses
-import subprocess
 
 import pytest
 
 from gpengine.limits import Limits
 from gpengine_service.settings import Settings
-from tests.service.harness import CURVE, GPENGINE, PROJECT, Server, codes, environment, errors_of
+from tests.service.harness import CURVE, PROJECT, Server, codes, errors_of, run
 
 SMALL = {
     "max_body_bytes": 4000,
@@ -89,14 +88,7 @@ def test_the_probes_answer(small):
     ],
 )
 def test_a_bad_setting_is_explained(tmp_path, settings, advice):
-    result = subprocess.run(
-        [*GPENGINE, "serve", "--port", "0"],
-        cwd=tmp_path,
-        env=environment(**settings),
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
+    result = run("serve", "--port", "0", cwd=tmp_path, **settings)
     assert result.returncode == 2
     assert advice in result.stderr
     assert "Traceback" not in result.stderr

@@ -9,7 +9,7 @@ import numpy as np
 import psycopg
 import pytest
 
-from tests.service.harness import CURVE, Server, codes, errors_of, is_gone, rows_of, until
+from tests.service.harness import CURVE, PLAIN, Server, codes, errors_of, is_gone, rows_of, until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and priorities")
 
@@ -134,7 +134,7 @@ def test_models_and_fits_survive_a_killed_server(tmp_path):
     with Server(tmp_path) as server:
         ready = server.fit(CURVE)
         before = server.predict(ready, [{"x": 2.5}])
-        server.upload(long_table(1000), name="cut-short", wait=0)
+        server.upload(long_table(1500), name="cut-short", wait=0, **PLAIN)
         cut_short, worker = catch_fitting_unlocked(server, "cut-short")
         queued = server.upload(CURVE, wait=0).json()
         server.process.kill()
