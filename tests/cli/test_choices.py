@@ -75,6 +75,7 @@ def test_a_question_is_never_among_the_notices_left_off(capsys):
     assert capsys.readouterr().err.endswith("    --missing drop\n... and 2 more.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_a_table_and_then_added_rows_are_settled_by_pasting(service, is_remote):
     where = f"--url {service.url}" if is_remote else "-o settled.zip"
@@ -93,6 +94,7 @@ def test_a_table_and_then_added_rows_are_settled_by_pasting(service, is_remote):
     assert (made["n_rows"], made.get("version", 2)) == (17, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_remote", [False, True])
 def test_headings_are_settled_by_pasting(service, is_remote):
     Path("t.csv").write_text(as_csv(UNDER_HEADINGS))

@@ -4,6 +4,8 @@ import dataclasses
 import subprocess
 import sys
 
+import pytest
+
 import gpengine.client
 from gpengine.client import Client, ModelInfo
 from tests.service.harness import PROJECT
@@ -28,6 +30,7 @@ def test_the_public_names_are_these_and_the_manual_has_them():
     assert [name for name in names if f"`{name}" not in manual] == []
 
 
+@pytest.mark.slow
 def test_imports_leave_optional_libraries_alone():
     code = (
         "import sys\n"

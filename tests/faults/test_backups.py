@@ -185,10 +185,11 @@ def test_of_two_backups_to_one_name_one_fails(settings, tmp_path, monkeypatch, h
 
 
 STOPPED_AFTER_COPYING = """
-import os, sys
+import os, signal, sys
 from gpengine_service.cli import main
 from gpengine_service.store import backup
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # as in a terminal
 copy, stop = backup._copy, int(sys.argv.pop(1))
 backup._copy = lambda *ends: (copy(*ends), os.kill(os.getpid(), stop))[0]
 main()
@@ -196,14 +197,11 @@ main()
 
 
 def stopped(stop, *arguments, temporary, **store):
-    command = [sys.executable, "-c", STOPPED_AFTER_COPYING, str(stop.value), *arguments]
-    variables = environment(**store) | {"TMPDIR": str(temporary)}
-
-    def as_in_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    ended = subprocess.run(command, env=variables, preexec_fn=as_in_a_terminal, check=False)
-    assert ended.returncode in (-stop, 128 + stop)
+    (script := temporary.with_name("stopped.py")).write_text(STOPPED_AFTER_COPYING)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TMPDIR", str(temporary))
+        ended = run(str(stop.value), *arguments, command=(sys.executable, script), **store)
+    assert ended.returncode in (-stop, 128 + stop), ended.stderr
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL], ids=str)

@@ -12,7 +12,7 @@ import pytest
 
 from tests.faults import hostile
 from tests.faults.workload import ASKED, all_models, table
-from tests.service.harness import PLAIN, UNFORKED, Server, errors_of
+from tests.service.harness import PLAIN, UNFORKED, Server, codes, errors_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads peak memory from /proc")
 
@@ -42,8 +42,8 @@ def test_it_is_refused_in_bounded_memory(server, build):
     (process / "clear_refs").write_text("5")  # the peak starts again from what is held now
     before = peak_mib(process)
     reply = server.post(**build())
-    assert reply.status_code in (413, 422), reply.text[:2000]
-    assert errors_of(reply, reply.status_code)
+    status, code = hostile.REQUESTS[build]
+    assert set(codes(errors_of(reply, status))) == {code}
     assert peak_mib(process) - before < MOST_GROWTH_MIB_OF.get(build, MOST_GROWTH_MIB)
     assert len(server.predict("a", ASKED)) == len(ASKED)
     assert len(all_models(server)) == 1

@@ -17,14 +17,16 @@ ATTEMPTS = 2
 
 
 @pytest.mark.parametrize(
-    ("limit", "value"), [("fit_seconds", 4), ("fit_memory_bytes", 350 * 2**20)]
+    ("limit", "value", "fields"),
+    [("fit_seconds", 4, {}), ("fit_memory_bytes", 350 * 2**20, PLAIN)],
+    ids=["time", "memory"],
 )
-def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value):
+def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value, fields):
     settings = new_store() | {limit: value, "fit_attempts": ATTEMPTS}
     with Server(tmp_path, with_worker=True, **settings) as server:
         (process,) = until(server.workers)
-        # The whole search, on matrices of 200 MB each.
-        runaway = server.upload(table(5000), inference="exact", wait=0).json()
+        # Each matrix takes 200 MB. Without fields, it is the whole search.
+        runaway = server.upload(table(5000), inference="exact", wait=0, **fields).json()
         behind = submit(server, table(10))
         failed = server.outcome(runaway)
         assert (failed["status"], failed["error"]["code"]) == ("failed", "fit_failed")

@@ -13,20 +13,22 @@ from tests.service.harness import PLAIN, Server, until
 MORE_THAN_THE_THREADS = 45
 # The real service, whose suggestions each leave a mark and then wait for a file.
 HELD = """
+import functools
 import time
 import uuid
 from pathlib import Path
 
-from gpengine import Model
+from gpengine.model.questions import QUESTIONS
 from gpengine_service.cli import main
 
-def suggest_when_told(self, suggest=Model.suggest, **asked):
+@functools.wraps(QUESTIONS["suggest"].answer)
+def suggest_when_told(forecaster, suggest=QUESTIONS["suggest"].answer, **asked):
     Path(f"began-{uuid.uuid4()}").touch()
     while not Path("go").exists():
         time.sleep(0.05)
-    return suggest(self, **asked)
+    return suggest(forecaster, **asked)
 
-Model.suggest = suggest_when_told
+vars(QUESTIONS["suggest"])["answer"] = suggest_when_told
 if __name__ == "__main__":
     from gpengine_service import server
 

@@ -30,11 +30,12 @@ NOT_INHERITED = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
 
 def until(condition):
     """The first true value of `condition()`. The deadline only stops a broken test from hanging."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    started = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - started) > PATIENCE_SECONDS:
             raise TimeoutError("the condition never held")
-        time.sleep(0.01)
+        # The pauses grow, or the asking would take the core from the fit that it waits for.
+        time.sleep(min(0.01 + waited / 10, 0.1))
     return value
 
 

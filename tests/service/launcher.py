@@ -8,11 +8,13 @@ import atexit
 import gc
 import importlib
 import json
+import math
 import os
 import runpy
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 
@@ -51,7 +53,7 @@ class Fork:
             self.returncode = self._launcher.ask(poll=self.pid)
         return self.returncode
 
-    def wait(self, timeout):
+    def wait(self, timeout=math.inf):
         deadline = time.monotonic() + timeout
         while self.poll() is None:
             if time.monotonic() > deadline:
@@ -92,6 +94,7 @@ def _become(arguments, cwd, env, stdout, stderr):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    tempfile.tempdir = None  # it is read from the environment again
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -93,6 +93,7 @@ def hide_the_trail(database):
         connection.exec_driver_sql("ALTER TABLE audit RENAME TO hidden")
 
 
+@pytest.mark.slow
 def test_predictions_are_recorded_if_asked_and_nothing_goes_unrecorded(store_settings, tmp_path):
     with Server(tmp_path, with_worker=True, audit_predictions=True, **store_settings) as server:
         model = server.fit(CURVE, name="curve", **PLAIN)

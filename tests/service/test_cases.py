@@ -42,8 +42,9 @@ def test_identical_rows_fit_and_their_scatter_is_the_noise(server):
 def test_inputs_a_rounding_error_apart_fit(server, noise):
     model = server.fit(rows_of(x=[1, 1 + 1e-12, 1 + 2e-12, 2], y=[3.0, 3.0, 3.0, 5.0]), noise=noise)
     assert is_sound(server.predict(model, [{"x": 1.5}])[0])
-    # Without noise the Gram matrix is singular, so there must be jitter to report.
-    assert model["fit"]["jitter"] > 0 if noise == "none" else model["fit"]["jitter"] >= 0
+    # Only without noise is the Gram matrix singular, and then it needs little.
+    assert (model["fit"]["jitter"] > 0) == (noise == "none")
+    assert 0 <= model["fit"]["jitter"] < 1e-6
 
 
 def test_a_constant_target_is_forecast_with_a_warning(server):
@@ -56,7 +57,8 @@ def test_a_constant_target_is_forecast_with_a_warning(server):
 
 def test_a_single_row_is_told_how_many_are_needed(server):
     (error,) = errors_of(server.upload(CURVE[:1]), 422)
-    assert "2" in error["message"] or "two" in error["message"].lower()
+    assert error["code"] == "too_few_rows"
+    assert "At least 2 rows" in error["message"]
 
 
 def test_a_lab_with_one_row_borrows_the_shape_from_the_others(server):
@@ -118,8 +120,10 @@ def test_exact_zeros_and_ones_fit(server, transform):
     alive, dead = server.predict(model, rows_of(x=[0, 7]))
     assert 0 <= dead["lower"] <= dead["mean"] < 0.15
     assert 0.85 < alive["mean"] <= alive["upper"] <= 1
-    if model["fit"]["output_transform"] == "logit":  # which is infinite at 0 and 1
-        assert "squeez" in json.dumps([model["warnings"], model["fit"]])
+    used = model["fit"]["output_transform"]
+    assert transform in ("auto", used)
+    # Only the logit is infinite at 0 and 1.
+    assert ("squeez" in json.dumps(model["warnings"])) == (used == "logit")
 
 
 def test_a_fraction_over_one_is_refused_with_both_ways_on(server):

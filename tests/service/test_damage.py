@@ -1,9 +1,12 @@
 """What clients see when the stored state is not as the service left it."""
 
+import pytest
+
 from gpengine_service.store import ModelStore
 from tests.service.harness import CURVE, Server, codes, errors_of
 
 
+@pytest.mark.slow
 def test_a_bad_plan_fails_alone_and_a_broken_store_is_a_503(database, store_settings, tmp_path):
     target = {"column": "y", "kind": "real"}
     table = {"n_rows": 2, "data_sha256": "", "target": target, "features": [], "warnings": []}

@@ -9,6 +9,7 @@ def diagnostics(server, model, **query):
     return server.get(f"/models/{model['id']}/diagnostics", params=query)
 
 
+@pytest.mark.slow
 def test_they_are_computed_once_on_first_request_and_survive_a_restart(tmp_path):
     with Server(tmp_path) as server:
         model = server.fit(rows_of(**assay(40)))
@@ -38,6 +39,7 @@ def test_a_scale_that_the_target_lacks_is_refused(server):
     assert codes(errors_of(diagnostics(server, model, scale="sqrt"), 422)) == ["invalid_field"]
 
 
+@pytest.mark.slow
 def test_a_worker_that_keeps_dying_fails_them_and_leaves_the_model(tmp_path):
     with Server(tmp_path, fit_attempts=1) as server:
         model = server.fit(rows_of(**assay(200)))

@@ -9,13 +9,16 @@ from tests.service.keyed import ADMIN_KEY, bearer
 MARK = "Patient4711"
 # The real service, with faults whose messages quote a cell. Its fit processes import this too.
 FAULTY = """
+import functools
 import warnings
 
-from gpengine import FitError, Model
+from gpengine import FitError
+from gpengine.model.questions import QUESTIONS
 from gpengine.training import Plan
 from gpengine_service.cli import main
 
-def fail_to_sample(self, rows, **asked):
+@functools.wraps(QUESTIONS["sample"].answer)
+def fail_to_sample(forecaster, rows, **asked):
     warnings.warn(f"odd cell {rows}")
     try:
         raise KeyError(str(rows))
@@ -28,7 +31,7 @@ def run(self, *arguments, fit=Plan.run):
         raise kind(str(self.describe()["features"]))
     return fit(self, *arguments)
 
-Model.sample, Plan.run = fail_to_sample, run
+vars(QUESTIONS["sample"])["answer"], Plan.run = fail_to_sample, run
 if __name__ == "__main__":
     main()
 """

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from gpengine_service.operations.metrics import Meter
@@ -19,6 +20,7 @@ def scrape(server):
     return parsed(reply.text)
 
 
+@pytest.mark.slow
 def test_any_process_gives_the_figures_of_all(store_settings, tmp_path):
     forecasts = ("gpengine_requests_total", "POST", "/predict", "200")
     (other := tmp_path / "other").mkdir()

@@ -151,5 +151,5 @@ def test_a_damaged_model_is_not_imported(server, viability):
     saved = server.get("/models/viability/artifact").content
     for damaged in (b"", b"a,b\n1,2\n", saved[: len(saved) // 2]):
         reply = server.post("/models/import", files={"file": damaged}, data={"name": "damaged"})
-        errors_of(reply, 422)
+        assert codes(errors_of(reply, 422)) == ["invalid_model_file"]
     errors_of(server.get("/models/damaged"), 404)

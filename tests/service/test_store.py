@@ -29,6 +29,7 @@ def test_the_migrations_build_the_declared_schema(database):
         assert compare_metadata(context, metadata) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("revision", ["0001", "0002", "0003"])
 def test_an_earlier_database_is_upgraded_whole(tmp_path, revision):
     model = gpengine.fit(CURVE, "y", **PLAIN)
