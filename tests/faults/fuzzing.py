@@ -35,7 +35,6 @@ def examples(count, done):
         def fuzz_and_count(**fixtures):
             _outcomes.clear()
             fuzz(**fixtures)
-            print("TALLY", test.__name__, _outcomes)
             assert _outcomes["done"] >= done * _outcomes.total() > 0, _outcomes
 
         return fuzz_and_count

@@ -25,15 +25,27 @@ def term(name, columns, values):
     return f"{name}({', '.join([*columns, *map('='.join, values.items())])})"
 
 
-EXPRESSIONS = st.recursive(
-    st.builds(term, st.sampled_from(sorted(REGISTRY)), COLUMNS, VALUES),
-    lambda inner: st.builds("({} {} {})".format, inner, st.sampled_from("+*"), inner),
-    max_leaves=3,
+def expressions(columns, values):
+    # Other tests register kernels of their own.
+    names = sorted(
+        name for name, kind in REGISTRY.items() if kind.__module__.startswith("gpengine.")
+    )
+    return st.recursive(
+        st.builds(term, st.sampled_from(names), columns, values),
+        lambda inner: st.builds("({} {} {})".format, inner, st.sampled_from("+*"), inner),
+        max_leaves=3,
+    )
+
+
+EXPRESSIONS = expressions(COLUMNS, VALUES)
+SOUND = expressions(
+    st.sampled_from([[], ["a"], ["b"]]),
+    st.sampled_from([{}, {"variance": "0.5"}, {"variance": "30"}]),
 )
 DAMAGE = st.text(max_size=3) | st.sampled_from([*"()[]+*=,'\"\0", "(" * 600, "'" * 601, "9" * 600])
 
 
-@examples(200, done=0.001)
+@examples(200, done=0.005)
 @given(EXPRESSIONS.flatmap(lambda text: spliced(text, DAMAGE)))
 def test_a_damaged_expression_is_refused_or_round_trips(text):
     with refused_or_done():
@@ -41,10 +53,20 @@ def test_a_damaged_expression_is_refused_or_round_trips(text):
         assert parse(str(expression)) == expression
 
 
-@examples(80, done=0.001)
+def fit_and_forecast(kernel):
+    forecast = gpengine.fit(TABLE, "y", **PLAIN | {"kernel": kernel}).predict(TABLE)
+    assert np.isfinite([forecast.mean, forecast.sd]).all()
+
+
+@examples(30, done=1)
+@given(SOUND)
+def test_an_expression_with_ordinary_values_and_numeric_columns_fits(text):
+    with refused_or_done():
+        fit_and_forecast(text)
+
+
+@examples(80, done=0.12)
 @given(EXPRESSIONS)
 def test_a_well_formed_expression_is_refused_or_fits(text):
     with suppress(gpengine.FitError), refused_or_done():
-        model = gpengine.fit(TABLE, "y", **PLAIN | {"kernel": text})
-        forecast = model.predict(TABLE)
-        assert np.isfinite([forecast.mean, forecast.sd]).all()
+        fit_and_forecast(text)

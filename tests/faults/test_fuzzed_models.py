@@ -53,7 +53,7 @@ def load_and_use(content):
         assert json.dumps(replies, allow_nan=False, ensure_ascii=False).encode()
 
 
-@examples(250, done=0.001)
+@examples(250, done=0.15)
 @given(NAMES, st.data())
 def test_an_odd_header(name, data):
     members = unzipped(SAVED[name])
@@ -67,7 +67,7 @@ def test_an_odd_header(name, data):
     load_and_use(zipped(members | {"header.json": json.dumps(header)}))
 
 
-@examples(100, done=0.001)
+@examples(100, done=0.25)
 @given(NAMES, st.data())
 def test_an_odd_array(name, data):
     members = unzipped(SAVED[name])
@@ -83,7 +83,7 @@ def test_an_odd_array(name, data):
     load_and_use(zipped(members))
 
 
-@examples(50, done=0.001)
+@examples(50, done=0.01)
 @given(NAMES, st.data())
 def test_a_damaged_member(name, data):
     members = unzipped(SAVED[name])

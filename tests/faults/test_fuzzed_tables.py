@@ -60,13 +60,13 @@ def read_both_ways(model, content, fields):
         json.dumps(model.predict(content).to_rows(), allow_nan=False, ensure_ascii=False).encode()
 
 
-@examples(150, done=0.001)
+@examples(150, done=0.04)
 @given(content=spliced(CSV, BYTES) | st.binary(max_size=40), fields=FIELDS)
 def test_damaged_text(model, content, fields):
     read_both_ways(model, content, fields)
 
 
-@examples(150, done=0.001)
+@examples(150, done=0.2)
 @given(
     changes=st.dictionaries(st.tuples(st.integers(0, 5), st.integers(0, 4)), CELLS, max_size=5),
     delimiter=st.sampled_from(",;\t"),
@@ -81,7 +81,7 @@ def test_odd_cells(model, changes, delimiter, encoding, fields):
     read_both_ways(model, "\n".join(lines).encode(encoding, "replace"), fields)
 
 
-@examples(100, done=0.001)
+@examples(100, done=0.15)
 @given(data=st.data(), fields=FIELDS)
 def test_a_workbook_with_odd_values(model, data, fields):
     members = WORKBOOKS[data.draw(st.integers(0, 1))]

@@ -183,7 +183,7 @@ def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
         for ref in ("private@1", "private@2", "private@3"):
             body = bodies[path] | {"model": ref} if method == "POST" else None
             reply = keyed.request(method, path.format(ref=ref), json=body, headers=reader)
-            is_refused = ref == "private@3" and method == "POST"  # its fit failed
+            is_refused = ref == "private@3" and (method == "POST" or path.endswith("/schema"))
             assert reply.status_code == (409 if is_refused else 200), reply.text
             assert secret.lower() not in reply.text.lower(), route
     whole, shown = (keyed.get("/models/private", headers=key).json() for key in (trainer, reader))

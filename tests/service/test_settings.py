@@ -36,16 +36,16 @@ def test_a_large_body_is_a_413(small, media_type, chunked):
 
 
 @pytest.mark.parametrize(
-    "rows",
+    ("what", "rows"),
     [
-        pytest.param(CURVE * 4, id="rows"),
-        pytest.param([row | {"a": 1, "b": 2, "c": 3} for row in CURVE], id="columns"),
-        pytest.param([row | {"lab": lab} for row in CURVE[:2] for lab in "ABCD"], id="levels"),
-        pytest.param([{"x": x, "y": x * 1.5} for x in range(11)], id="conditions"),
+        ("rows", CURVE * 4),
+        ("columns", [row | {"a": 1, "b": 2, "c": 3} for row in CURVE]),
+        ("levels", [row | {"lab": lab} for row in CURVE[:2] for lab in "ABCD"]),
+        ("conditions", [{"x": x, "y": x * 1.5} for x in range(11)]),
     ],
 )
-def test_a_large_table_is_a_413(small, rows):
-    assert errors_of(small.upload(rows, inference="exact"), 413)
+def test_a_large_table_is_a_413(small, what, rows):
+    assert codes(errors_of(small.upload(rows, inference="exact"), 413)) == [f"too_many_{what}"]
 
 
 def test_too_many_conditions_for_exact_inference_are_fitted_sparsely(small):
@@ -55,17 +55,18 @@ def test_too_many_conditions_for_exact_inference_are_fitted_sparsely(small):
 
 
 @pytest.mark.parametrize(
-    ("route", "count", "fields"),
+    ("route", "count", "fields", "what"),
     [
-        ("/predict", 21, {}),
-        ("/predict", 11, {"quantiles": [0.1, 0.5, 0.9]}),
-        ("/samples", 6, {}),
-        ("/samples", 1, {"n_samples": 8}),
-        ("/samples", 5, {"n_samples": 7}),
+        ("/predict", 21, {}, "rows"),
+        ("/predict", 11, {"quantiles": [0.1, 0.5, 0.9]}, "values"),
+        ("/samples", 6, {}, "rows"),
+        ("/samples", 1, {"n_samples": 8}, "samples"),
+        ("/samples", 5, {"n_samples": 7}, "values"),
     ],
 )
-def test_a_large_forecast_is_a_413(small, route, count, fields):
-    assert errors_of(small.ask("curve", [{"x": 1}] * count, route, **fields), 413)
+def test_a_large_forecast_is_a_413(small, route, count, fields, what):
+    reply = small.ask("curve", [{"x": 1}] * count, route, **fields)
+    assert codes(errors_of(reply, 413)) == [f"too_many_{what}"]
 
 
 def test_a_client_cannot_write_a_line_of_the_log(small):
