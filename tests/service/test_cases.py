@@ -120,10 +120,8 @@ def test_exact_zeros_and_ones_fit(server, transform):
     alive, dead = server.predict(model, rows_of(x=[0, 7]))
     assert 0 <= dead["lower"] <= dead["mean"] < 0.15
     assert 0.85 < alive["mean"] <= alive["upper"] <= 1
-    used = model["fit"]["output_transform"]
-    assert transform in ("auto", used)
-    # Only the logit is infinite at 0 and 1.
-    assert ("squeez" in json.dumps(model["warnings"])) == (used == "logit")
+    assert model["fit"]["output_transform"] == transform.replace("auto", "arcsine")
+    assert "targets_squeezed" in codes(model["warnings"])
 
 
 def test_a_fraction_over_one_is_refused_with_both_ways_on(server):
