@@ -39,7 +39,7 @@ SLOW = (
     "service/test_docs.py",
     "service/test_files.py",
     "service/test_settings.py",
-    "service/test_gate.py",
+    "service/test_middleware.py",
     "inference/test_pathwise.py",
     "decisions/test_own_ranges.py",
 )

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import hypergeom
+import scipy  # scipy.stats is slow to import, and loads on first use
 
 from gpengine.decisions.scales import Scale
 from gpengine.inference.replicates import Replicates
@@ -78,4 +78,4 @@ def _fall_short(values: Array, levels: list[Mask], ends: Array) -> Mask:
             np.searchsorted(ordered, ends[:, 1], side="right"),
         ]
     )
-    return hypergeom.pmf(counts, len(values), within, counts) < BY_CHANCE / ends.size
+    return scipy.stats.hypergeom.pmf(counts, len(values), within, counts) < BY_CHANCE / ends.size

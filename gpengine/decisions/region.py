@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 
 import numpy as np
-from scipy.stats import qmc
+import scipy  # scipy.stats is slow to import, and loads on first use
 
 from gpengine.decisions.level_ranges import LevelRanges
 from gpengine.decisions.scales import Scale
@@ -43,7 +43,7 @@ class Region:
                 x[:, columns] = codes[own]
             return x
         x = np.tile(self.held, (count, 1))
-        even = qmc.Sobol(len(self.scales) + len(self.choices), seed=rng).random(count).T
+        even = scipy.stats.qmc.Sobol(len(self.scales) + len(self.choices), seed=rng).random(count).T
         of_scales, of_choices = np.split(even, [len(self.scales)])
         for (columns, codes), shares in zip(self.choices.items(), of_choices, strict=True):
             x[:, columns] = codes[(shares * len(codes)).astype(np.intp)]

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.polynomial import Legendre
-from scipy.signal import find_peaks, lombscargle
 
 from gpengine.gp.gp import GP
 from gpengine.numerics import Array
@@ -34,6 +33,8 @@ def strongest_cycles(x: Array, y: Array) -> tuple[Array, Array]:
 
     It gives their frequencies, in cycles per unit of x, and their shares of the variance.
     """
+    from scipy.signal import find_peaks, lombscargle  # slow to import
+
     levels = len(np.unique(x))
     if levels < FEWEST_VALUES or np.ptp(y) == 0:
         return np.ones(1), np.zeros(1)
