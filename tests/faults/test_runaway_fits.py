@@ -18,7 +18,7 @@ ATTEMPTS = 2
 
 @pytest.mark.parametrize(
     ("limit", "value", "fields"),
-    [("fit_seconds", 4, {}), ("fit_memory_bytes", 350 * 2**20, PLAIN)],
+    [("fit_seconds", 4, {}), ("fit_memory_bytes", 270 * 2**20, PLAIN)],
     ids=["time", "memory"],
 )
 def test_a_fit_past_a_limit_fails_and_names_it(new_store, tmp_path, limit, value, fields):
