@@ -1,18 +1,18 @@
 """Signatures for `help` to show, where a function takes its fields as keyword arguments."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def plain_signature(signature: inspect.Signature, *leading: str) -> inspect.Signature:
-    """Without the annotations of its parameters, and with `leading` in place of the first."""
-    first, *rest = (each.replace(annotation=each.empty) for each in signature.parameters.values())
-    return signature.replace(parameters=[*(first.replace(name=name) for name in leading), *rest])
+def described(fields: Mapping[str, FieldInfo]) -> list[str]:
+    """A docstring's line for each field that has a description."""
+    return [f"{name}: {field.description}" for name, field in fields.items() if field.description]
 
 
 def shows_fields(options: type[BaseModel]) -> Callable[[Function], Function]:
@@ -31,8 +31,7 @@ def shows_fields(options: type[BaseModel]) -> Callable[[Function], Function]:
             for name, field in fields.items()
         ]
         vars(function)["__signature__"] = signature.replace(parameters=[*own, *added])
-        described = [f"{name}: {field.description}" for name, field in fields.items()]
-        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *described])
+        function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", *described(fields)])
         return function
 
     return decorate

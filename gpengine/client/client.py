@@ -21,7 +21,9 @@ from gpengine.diagnostics.study import Diagnostics
 from gpengine.model import Check
 from gpengine.model.questions import QUESTIONS, Questions
 from gpengine.model.questions.question import Question
-from gpengine.options import FitFields
+from gpengine.model.reader import refusal
+from gpengine.options import FitFields, FitOptions
+from gpengine.signatures import shows_fields
 from gpengine.tables.options import ReadingFields
 
 LARGEST_PAGE = 500
@@ -33,6 +35,8 @@ class Client(Questions):
     A table is a CSV, TSV or XLSX file's path or bytes, a pandas or Polars frame, a dict of columns
     or a list of rows. `timeout` is the seconds allowed for any one reply.
     """
+
+    _leading = ("self", "model")
 
     def __init__(
         self,
@@ -53,6 +57,7 @@ class Client(Questions):
     def __exit__(self, *details: object) -> None:
         self.close()
 
+    @shows_fields(FitOptions)
     def fit(
         self,
         table: Any,
@@ -66,7 +71,7 @@ class Client(Questions):
         allow_schema_change: bool = False,
         **fields: Unpack[FitFields],
     ) -> ModelInfo:
-        """Fit the next version of `name`. `fields` are those of `gpengine.fit`."""
+        """Fit the next version of `name`."""
         own = {"target": target, "name": name, "allow_schema_change": allow_schema_change}
         body = table_body(table, {**fields, **own})
         model = self._create("/models", idempotency_key, params={"wait": 0}, **body)
@@ -128,23 +133,33 @@ class Client(Questions):
 
     def ask(self, question: str, model: Ref, /, **fields: Any) -> dict[str, Any]:
         """The whole reply to a question such as `suggest`, with the version that answered it."""
-        asked = QUESTIONS[question]
+        if (asked := QUESTIONS.get(question)) is None:
+            raise refusal("question", f"question must be one of {', '.join(QUESTIONS)}.")
         return self._transport.json("POST", asked.path, **question_body(asked, model, fields))
 
     @staticmethod
     def _method_for(question: Question[..., Any]) -> Callable[..., Any]:
+        parameters = question.signature.parameters
+
         def method(self: "Client", /, model: Ref, *given: Any, **fields: Any) -> Any:
-            _, *named = question.signature.bind_partial(model, *given).arguments.items()
+            # A field that only a later service knows is sent on, for it to judge.
+            known = {name: fields.pop(name) for name in fields.keys() & parameters}
+            try:
+                _, *named = question.signature.bind(model, *given, **known).arguments.items()
+            except TypeError as error:
+                raise TypeError(f"Client.{question.name}(): {error}") from None
             return question.parse(self.ask(question.name, model, **dict(named), **fields))
 
-        return question.documents(method, "self", "model")
+        return method
 
+    @shows_fields(QUESTIONS["predict"].request)
     def predict(
         self, model: Ref, rows: Any, *, prefix: str = "pred_", **fields: Unpack[PredictFields]
     ) -> Any:
         """For a frame, a copy with a column for each figure. Otherwise a dict for each row."""
         return self._forecast(model, rows, prefix, fields)[0]
 
+    @shows_fields(QUESTIONS["predict"].request)
     def check(
         self, model: Ref, rows: Any, *, prefix: str = "pred_", **fields: Unpack[PredictFields]
     ) -> tuple[Any, Check]:
@@ -152,6 +167,7 @@ class Client(Questions):
         forecasts, reply = self._forecast(model, rows, prefix, {**fields, "check": True})
         return forecasts, Check(**known_fields(Check, reply["check"]))
 
+    @shows_fields(QUESTIONS["predict"].request)
     def predict_file(
         self,
         model: Ref,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpengine.decisions.scales import Scale
+from gpengine.decisions.scales import WarpedRange
 from gpengine.numerics import Array
 
 DRAWS = 2_000
@@ -24,7 +24,7 @@ class Crossing(NamedTuple):
 def grid_over(tested: Array) -> Array:
     """A grid over the tested range, fine both on the doses' own spacing and on an even one."""
     low, high = float(tested.min()), float(tested.max())
-    even = Scale.over(low, high, tested).value(np.linspace(0, 1, EVEN_STEPS + 1))
+    even = WarpedRange.over(low, high, tested).value(np.linspace(0, 1, EVEN_STEPS + 1))
     knots = np.quantile(np.unique(tested), np.linspace(0, 1, MOST_KNOTS), method="nearest")
     return np.unique(np.concatenate([even, np.linspace(low, high, LINEAR_STEPS + 1), knots]))
 

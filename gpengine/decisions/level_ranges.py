@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # scipy.stats is slow to import, and loads on first use
 
-from gpengine.decisions.scales import Scale
+from gpengine.decisions.scales import WarpedRange
 from gpengine.inference.replicates import Replicates
 from gpengine.numerics import Array, Mask
 
@@ -19,10 +19,10 @@ class LevelRanges(NamedTuple):
     """One numeric column's scale, for each level of the label column `factor`."""
 
     factor: int
-    scales: Scale
+    scales: WarpedRange
     """Of arrays, by the level's code. The last is the whole range, for a new or average group."""
 
-    def at(self, codes: Array) -> Scale:
+    def at(self, codes: Array) -> WarpedRange:
         return self.scales.rows(np.minimum(codes, np.size(self.scales.low) - 1).astype(np.intp))
 
 
@@ -42,9 +42,9 @@ def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | No
         if (ends == whole).all():
             return None
     ends, tested = np.vstack([ends, whole]), [*(values[own] for own in levels), values]
-    scales = [Scale.over(a, b, own) for (a, b), own in zip(ends, tested, strict=True)]
+    scales = [WarpedRange.over(a, b, own) for (a, b), own in zip(ends, tested, strict=True)]
     offsets = np.array([scale.offset for scale in scales])
-    return LevelRanges(factor, Scale(ends[:, 0], ends[:, 1], offsets))
+    return LevelRanges(factor, WarpedRange(ends[:, 0], ends[:, 1], offsets))
 
 
 def _are_series(runs: Replicates, column: int, levels: list[Mask]) -> bool:
@@ -70,7 +70,7 @@ def _is_regular(values: Array) -> bool:
 
 
 def _fall_short(values: Array, levels: list[Mask], ends: Array) -> Mask:
-    """For each level and end, whether it stops further short than a random share of runs would."""
+    """For each level and end, whether its range is shorter than chance explains."""
     ordered, counts = np.sort(values), np.array([[own.sum()] for own in levels])
     within = np.column_stack(
         [

@@ -9,7 +9,7 @@ import numpy as np
 import scipy  # scipy.stats is slow to import, and loads on first use
 
 from gpengine.decisions.level_ranges import LevelRanges
-from gpengine.decisions.scales import Scale
+from gpengine.decisions.scales import WarpedRange
 from gpengine.numerics import Array, Mask
 
 MOST_LISTED = 4_096  # combinations of labels; more are sampled
@@ -23,7 +23,7 @@ class Region:
 
     held: Array
     """A whole row, of which only the held columns count."""
-    scales: Mapping[int, Scale]
+    scales: Mapping[int, WarpedRange]
     choices: Mapping[tuple[int, ...], Array]
     """A row of codes for each choice. Nested groups are chosen together, and other labels alone."""
     own_ranges: Mapping[int, Sequence[LevelRanges]] = field(default_factory=dict)
@@ -76,7 +76,7 @@ class Region:
         return self._in_range(moved)
 
     def without_traces(self, row: Array) -> Array:
-        """The row with its faintest ingredient left out, then its two faintest, and so on."""
+        """Copies of the row with its 1, 2, … smallest near-zero amounts set to zero."""
         scales = {k: self._scale(k, row) for k in self.scales}
         shares = {k: row[k] / own.high for k, own in scales.items() if own.low == 0 < own.high}
         traces = [k for k in sorted(shares, key=shares.__getitem__) if 0 < shares[k] < TRACE]
@@ -95,8 +95,8 @@ class Region:
                 close &= x[:, k, None] == others[:, k]
         return close.sum(axis=1) == 0
 
-    def _scale(self, k: int, x: Array) -> Scale:
-        """For the labels of each row, which is the last axis of `x`."""
+    def _scale(self, k: int, x: Array) -> WarpedRange:
+        """The range of column `k` at each row's labels. A row is the last axis of `x`."""
         scale = self.scales[k]
         for ranges in self.own_ranges.get(k, ()):
             scale = scale.within(ranges.at(x[..., ranges.factor]))

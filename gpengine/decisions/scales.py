@@ -9,7 +9,7 @@ from gpengine.transforms.inputs import evening_offset, warp
 
 
 @dataclass(frozen=True)
-class Scale:
+class WarpedRange:
     """Maps a range to positions from 0 to 1: by a log for a dilution series, or else by a line.
 
     With arrays for its fields, it is a scale for each row.
@@ -20,19 +20,19 @@ class Scale:
     offset: float | Array
 
     @classmethod
-    def over(cls, low: float, high: float, tested: Array) -> "Scale":
+    def over(cls, low: float, high: float, tested: Array) -> "WarpedRange":
         inside = tested[(tested > low) & (tested < high)]
         return cls(low, high, evening_offset(np.append(inside, [low, high])))
 
-    def rows(self, which: Indices) -> "Scale":
+    def rows(self, which: Indices) -> "WarpedRange":
         """The scales of some rows, where the fields are arrays."""
-        return Scale(*(np.take(part, which) for part in (self.low, self.high, self.offset)))
+        return WarpedRange(*(np.take(part, which) for part in (self.low, self.high, self.offset)))
 
-    def within(self, other: "Scale") -> "Scale":
+    def within(self, other: "WarpedRange") -> "WarpedRange":
         """The range that both share or, if there is none, this one's end nearest the other."""
         low, high = (np.clip(end, self.low, self.high) for end in (other.low, other.high))
         is_narrower = other.high - other.low <= self.high - self.low
-        return Scale(low, high, np.where(is_narrower, other.offset, self.offset))
+        return WarpedRange(low, high, np.where(is_narrower, other.offset, self.offset))
 
     def position(self, values: Array) -> Array:
         width = np.where(self.high > self.low, self.high - self.low, 1)

@@ -49,7 +49,7 @@ class Candidate:
 
     @property
     def outcomes(self) -> str:
-        """The sample space, whatever the noise. On a bound, a Jacobian depends on the squeeze."""
+        """The likelihood's sample space, with the transform if a squeeze changes its Jacobian."""
         recipe, space = self.recipe, self.recipe.traits.sample_space
         return f"{space}, squeezed {recipe.output_transform}" if recipe.squeeze else space
 

@@ -57,7 +57,7 @@ class LatentPaths:
         return forward_solve(self._root, self._pinned.covariance_with(at))
 
     def _fresh(self, rows: int) -> Array:
-        """Standard normals, one from each of as many equally likely slices as there are draws."""
+        """Standard normals, by stratified sampling with one stratum for each draw."""
         count = self._normals.shape[1]
         slices = self._rng.permuted(np.tile(np.arange(count), (rows, 1)), axis=1)
         within = self._rng.uniform(SLICE_MARGIN, 1 - SLICE_MARGIN, slices.shape)

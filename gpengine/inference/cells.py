@@ -72,7 +72,7 @@ class Tree:
         return Tree(nodes)
 
     def suits(self, conditions: Array) -> bool:
-        """Whether it is a tree, of which each leaf has a small share of these conditions."""
+        """Whether the stored nodes form a valid tree, with no leaf too large for these rows."""
         is_cut, children = self.columns != LEAF, self.nodes[:, 2]
         in_order = np.array_equal(children[is_cut], np.arange(1, len(self.nodes) - 1, 2))
         if not in_order or not np.isin(self.columns[is_cut], range(conditions.shape[1])).all():

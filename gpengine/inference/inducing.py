@@ -37,12 +37,12 @@ def choose_support(
 ) -> Support:
     """Choose inducing points, and cells if those leave too much. `noise` is each condition's."""
     points, left = choose_inducing(process, theta, conditions, noise, MOST_POINTS, seed)
-    if left < ROUGH or not has_room_for_cells(process, conditions):
+    if left < ROUGH or not allows_neighbourhoods(process, conditions):
         return Support(points)
     return Support(points[:POINTS_WITH_CELLS], Tree.grown(process, theta, conditions, seed))
 
 
-def has_room_for_cells(process: LatentProcess, conditions: Array) -> bool:
+def allows_neighbourhoods(process: LatentProcess, conditions: Array) -> bool:
     levels = sum(len(np.unique(conditions[:, offset.column])) for offset in process.offsets)
     return len(conditions) * (POINTS_WITH_CELLS + levels + MOST_IN_A_CELL) <= MOST_CELL_ENTRIES
 
@@ -50,7 +50,7 @@ def has_room_for_cells(process: LatentProcess, conditions: Array) -> bool:
 def choose_inducing(
     process: LatentProcess, theta: Array, conditions: Array, noise: Array, most: int, seed: int
 ) -> tuple[Array, float]:
-    """Rows of `conditions`, all if there is room, and what they leave as a share of the noise."""
+    """Up to `most` inducing points, and the variance that they miss, over the noise's."""
     if len(conditions) <= most:
         return conditions, 0.0
     rng = np.random.default_rng(seed)

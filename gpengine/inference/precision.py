@@ -103,7 +103,7 @@ class Precision:
         return Slope(self.gradient(noise, mode), information, kept, held_out_moves)
 
     def _all_moves(self, noise: NoiseSlopes) -> tuple[Array, Array, Array]:
-        """U, and the noise's part in it: between conditions, and among each one's replicates."""
+        """U = (∂K/∂θ) α, and the noise's share of it between conditions and within replicates."""
         data, moves = self.posterior.data, self._of_the_prior[1].copy()
         row_moves = noise.of_noise * self.posterior.row_alpha[:, None]
         between = data.replicates.total(row_moves * data.shares[:, None])

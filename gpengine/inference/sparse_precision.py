@@ -44,9 +44,9 @@ class SparsePrecision(Precision):
         return self._gradient, self._moves + self.posterior.prior.times(self._pushes)
 
     def _kept_moves(self, moves: Array) -> Array:
-        """How θ moves v, if the whitening is held: by pushes − ΦᵀP U.
+        """The derivative in θ of the whitened inducing values v, with the whitening held fixed.
 
-        Those two all but cancel if there is little noise, so this takes A⁻¹ out of both.
+        It is pushes − ΦᵀP U. Those nearly cancel if there is little noise, so A⁻¹ is factored out.
         """
         direct = self._moves + (moves - self._of_the_prior[1])  # U, less Φ times the pushes
         pull = self._transposed_times(direct / self.posterior.data.noise[:, None])

@@ -70,7 +70,7 @@ class Model(Questions):
         def method(self: "Model", /, *given: Any, **fields: Any) -> Any:
             return question.answer(self._forecaster, *given, **fields)
 
-        return question.documents(method, "self")
+        return method
 
     def predict_file(
         self,

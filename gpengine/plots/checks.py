@@ -53,8 +53,8 @@ def groups(found: Found, target: str) -> Figure:
     names: list[str] = []
     traces: list[style.Trace] = []
     for group in sorted(found["groups"]["columns"], key=lambda group: len(group["levels"])):
-        room = MOST_BARS - len(names)
-        levels = sorted(group["levels"], key=lambda level: -abs(level["offset"]))[:room]
+        bars_left = MOST_BARS - len(names)
+        levels = sorted(group["levels"], key=lambda level: -abs(level["offset"]))[:bars_left]
         if len(levels) < 2:
             continue
         levels.sort(key=lambda level: -level["offset"])

@@ -94,6 +94,6 @@ def stacked(finalists: Sequence[Candidate], most: int) -> dict[Candidate, float]
 
 
 def _best_evidence(candidate: Candidate, finalists: Sequence[Candidate]) -> float:
-    """The evidence to trail. Plug-in noise flatters it, so that can fall behind but not lead."""
+    """The best evidence that is comparable. One flattered by plug-in noise sets no bar."""
     spaces = (candidate.sample_space, candidate.outcomes)
     return max(rival.evidence for rival in finalists if rival.sample_space in spaces)

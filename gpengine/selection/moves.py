@@ -33,7 +33,7 @@ def warp_everything(space: Space, candidate: Candidate) -> Iterator[Changes]:
 
 
 def unwarp(space: Space, candidate: Candidate) -> Iterator[Changes]:
-    """Straighten the columns whose bend is unclear, and then all but the unmistakable ones."""
+    """Drop the warps that bend by under 2 standard deviations, and then those under 6."""
     optimum = candidate.optima["response"]
     slots, sds = optimum.gp.process.inputs.warp_slots, np.linalg.norm(optimum.root, axis=1)
     slot_of = {name: slots[space.data.numeric[name]] for name in space.warpable}

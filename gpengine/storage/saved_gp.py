@@ -10,7 +10,12 @@ from gpengine.gp.posterior import PosteriorGP
 from gpengine.gp.recipe import Recipe
 from gpengine.gp.training_data import TrainingData
 from gpengine.inference.cells import Tree
-from gpengine.inference.inducing import MOST_POINTS, POINTS_WITH_CELLS, Support, has_room_for_cells
+from gpengine.inference.inducing import (
+    MOST_POINTS,
+    POINTS_WITH_CELLS,
+    Support,
+    allows_neighbourhoods,
+)
 from gpengine.inference.posterior import PseudoObservations
 from gpengine.inference.uncertainty import ThetaCovariance
 from gpengine.limits import Limits
@@ -43,7 +48,9 @@ def read_gp(
     if f"{key}.points" in arrays:
         support = _read_support(data.replicates.conditions, key, arrays)
     gp = GP(recipe, data, pilot, support)
-    if f"{key}.tree" in arrays and not has_room_for_cells(gp.process, data.replicates.conditions):
+    if f"{key}.tree" in arrays and not allows_neighbourhoods(
+        gp.process, data.replicates.conditions
+    ):
         raise ValueError("its neighbourhoods don't match its table")
     return gp
 

@@ -8,7 +8,7 @@ from itertools import chain, repeat
 
 from tests.faults.fuzzing import unzipped, zipped
 from tests.storage.test_saved_model import FIXTURES, with_header
-from tests.tables.test_workbook import ROWS, SHEET, workbook
+from tests.tables.files.test_workbook import ROWS, SHEET, workbook
 
 MIB = 2**20
 NEARLY_THE_LIMIT = 60 * MIB

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import gpengine
 from tests.faults.fuzzing import examples, refused_or_done, spliced, unzipped, zipped
-from tests.tables.test_workbook import workbook
+from tests.tables.files.test_workbook import workbook
 
 ROWS = [
     ["id", "lab", "temp (°C)", "total", "y"],

@@ -62,6 +62,18 @@ def test_any_text_is_refused_or_round_trips(text):
     assert outcome
 
 
+TERMS = st.sampled_from(["rbf", "rbf(x)", "matern32(x, variance=1e9)", "periodic(x, period=1)"])
+
+
+@given(
+    st.recursive(
+        TERMS, lambda e: st.builds("({} {} {})".format, e, st.sampled_from("+*"), e), max_leaves=5
+    )
+)
+def test_any_well_formed_text_round_trips(text):
+    assert parse(str(parse(text))) == parse(text)
+
+
 @given(st.text(min_size=1, max_size=10))
 def test_any_column_name_survives(column):
     assert next(parse(str(RBF(column))).terms()).columns == (column,)

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import pickle
 import shlex
 
 import pytest
@@ -13,6 +14,7 @@ from gpengine.model.questions import QUESTIONS
 from gpengine.options import FitFields, FitOptions
 from gpengine.tables.options import ReadingFields, ReadingOptions
 from gpengine_service.api.schemas import examples
+from gpengine_service.cli.fields import for_a_shell
 from tests.cli.conftest import as_json
 from tests.client.conftest import _plain_environment, service  # noqa: F401
 
@@ -66,6 +68,9 @@ def test_every_way_of_asking_gives_the_same_answer(demo, service, name, tmp_path
         (gpengine.validate, "kernel", "expression"),
         (gpengine.Model.update, "exclude_rows", "Rows to leave out"),
         (gpengine.Model.solve, "relative", "share of the response"),
+        (gpengine.Model.predict, "rows", "one row as a dict"),
+        (Client.fit, "kernel", "expression"),
+        (Client.predict, "threshold", "p_at_least"),
         (Client.suggest, "pending", "still to come"),
     ],
 )
@@ -74,6 +79,22 @@ def test_help_shows_the_real_arguments(function, argument, words):
     assert argument in parameters
     assert all(each.kind != each.VAR_KEYWORD for each in parameters.values())
     assert words in function.__doc__
+    assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_a_wrong_call_of_the_client_sends_nothing():
+    with Client("http://127.0.0.1:1") as client:
+        with pytest.raises(TypeError, match=r"Client\.solve.*'value'"):
+            client.solve("m", "dose")
+        with pytest.raises(gpengine.InputError, match="one of predict, sample"):
+            client.ask("samples", "m")
+
+
+def test_the_commands_help_is_written_for_a_shell():
+    text = 'Like {"temp": "degC"} or so, with `fixed` and `log`.'
+    assert for_a_shell(text, ["fixed"]) == "Like 'temp=degC' or so, with --fixed and log."
+    assert for_a_shell('`{"t": [30, 40]}`', []) == "'t=30,40'"
+    assert for_a_shell('{"y": {"ND": 0}}', []) == """'{"y": {"ND": 0}}'"""
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,14 @@ class Questions:
     solve = solve.solve
     compare = compare.compare
 
+    _leading: tuple[str, ...] = ("self",)
+    """The parameters that each method takes before the question's own."""
+
     def __init_subclass__(cls) -> None:
         for name, question in QUESTIONS.items() if Questions in cls.__bases__ else ():
             if name not in vars(cls):
-                setattr(cls, name, cls._method_for(question))
+                setattr(cls, name, method := cls._method_for(question))
+                question.describe(method, cls, cls._leading)
 
     @staticmethod
     def _method_for(question: Question[..., Any]) -> Callable[..., Any]:

@@ -36,7 +36,7 @@ class Comparison(Reply):
     warnings: tuple[Notice, ...]
 
 
-@question({"a": {"lab": "A", "temp_c": 37}, "b": {"lab": "B", "temp_c": 37}})
+@question({"a": {"lab": "A", "temp_c": 37}, "b": {"lab": "B", "temp_c": 37}}, row={"of": "a - b"})
 def compare(
     forecaster: Forecaster,
     a: Annotated[fields.Row, about("A row, as for `predict`.")],
@@ -52,7 +52,7 @@ def compare(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
 ) -> Comparison:
-    """The difference between two conditions or labs, allowing for their correlation."""
+    """The response at `a` minus that at `b`, allowing for their correlation."""
     reader, sides = Reader(forecaster, allow_new_groups, average_over, units), {"a": a, "b": b}
     levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)
     shared, queries, failures = reader.fixed(fixed)[0], {}, []

@@ -23,7 +23,7 @@ Coverage = Annotated[float, about("The probability from `lower` to `upper`.")]
 Seed = Annotated[int, about("The same seed gives the same answer.")]
 NewGroups = Annotated[
     bool | Columns,
-    about("Take an unseen label in any group column, or in those listed, as a new group."),
+    about("Take an unseen label in a group column as a new group. Columns may be named."),
 ]
 AverageOver = Annotated[Columns, about("Group columns that the rows may leave out.")]
 Units = Annotated[

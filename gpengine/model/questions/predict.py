@@ -30,7 +30,7 @@ def predict(
         float | None, about("Adds `p_at_least`, the probability of this value or more.")
     ] = None,
     include_noise: Annotated[
-        bool, about("True for a new measurement, false for the underlying response.")
+        bool, about("Forecast a new measurement, and not the underlying response.")
     ] = True,
     keep: Annotated[fields.Columns, about("Columns to copy into the reply.")] = (),
     allow_new_groups: fields.NewGroups = False,

@@ -1,7 +1,7 @@
 """A question: one function, whose signature gives its request and its reply."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import (
@@ -12,6 +12,7 @@ from typing import (
     ParamSpec,
     Protocol,
     TypeVar,
+    get_type_hints,
     overload,
 )
 
@@ -19,11 +20,12 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
 
 from gpengine.model.forecaster import Forecaster
 from gpengine.model.questions.fields import AS_TABLE
-from gpengine.signatures import plain_signature
+from gpengine.signatures import described
 
 Fields = ParamSpec("Fields")
 Answer = TypeVar("Answer")
-Method = TypeVar("Method", bound=Callable[..., Any])
+
+ROWS = "rows: Any table that `fit` takes, or one row as a dict."
 
 
 class _Local(Protocol):
@@ -39,6 +41,8 @@ class Question(Generic[Fields, Answer]):
     path: str
     items: str | None
     """The reply's key for its list of answers, each with its `row`, if it has one."""
+    row: Mapping[str, str]
+    """What labels a lone answer in a table."""
 
     @property
     def name(self) -> str:
@@ -85,15 +89,19 @@ class Question(Generic[Fields, Answer]):
         is_list = self.items and not isinstance(self.signature.return_annotation, type)
         return self._parser.validate_python(reply[self.items or ""] if is_list else reply)
 
-    def documents(self, method: Method, *leading: str) -> Method:
+    def describe(self, method: Callable[..., Any], owner: type, leading: Sequence[str]) -> None:
         """Give a method this question's name, text and fields, after its `leading` parameters."""
-        vars(method)["__signature__"] = plain_signature(self.signature, *leading)
-        described = [
-            f"{name}: {field.description}" for name, field in self.request.model_fields.items()
-        ]
-        method.__name__ = method.__qualname__ = self.name
-        method.__doc__ = "\n".join([self.summary, "", *described])
-        return method
+        hints = get_type_hints(self.answer)
+        first, *own = (
+            each.replace(annotation=hints[name]) for name, each in self.signature.parameters.items()
+        )
+        before = [first.replace(name=name, annotation=first.empty) for name in leading]
+        vars(method)["__signature__"] = self.signature.replace(parameters=[*before, *own])
+        del hints[first.name]
+        method.__annotations__, method.__name__ = hints, self.name
+        method.__qualname__ = f"{owner.__name__}.{self.name}"
+        texts = [self.summary, "", *[ROWS] * self.takes_rows, *described(self.request.model_fields)]
+        method.__doc__ = "\n".join(texts)
 
     @cached_property
     def _parser(self) -> TypeAdapter[Answer]:
@@ -109,7 +117,11 @@ class Question(Generic[Fields, Answer]):
 
 
 def question(
-    example: Mapping[str, Any], *, path: str | None = None, items: str | None = None
+    example: Mapping[str, Any],
+    *,
+    path: str | None = None,
+    items: str | None = None,
+    row: Mapping[str, str] = {},
 ) -> Callable[[Callable[Concatenate[Forecaster, Fields], Answer]], Question[Fields, Answer]]:
     """Make a question of a function. Its route is its name, unless `path` gives another."""
-    return lambda answer: Question(answer, example, path or f"/{answer.__name__}", items)
+    return lambda answer: Question(answer, example, path or f"/{answer.__name__}", items, row)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpengine.decisions.level_ranges import LevelRanges, level_ranges
 from gpengine.decisions.region import Region
-from gpengine.decisions.scales import Scale
+from gpengine.decisions.scales import WarpedRange
 from gpengine.errors import LimitError, Notice
 from gpengine.kernels.labels import AVERAGE
 from gpengine.model.reader import Reader, never_varied, refusal
@@ -66,7 +66,7 @@ class SearchSpace:
                 is_open = feature.column not in self._limits
                 choices[k,] = (self._tested_at_fixed(k, allowed) if is_open else allowed)[:, None]
             else:
-                scales[k] = Scale.over(allowed[0], allowed[-1], tested)
+                scales[k] = WarpedRange.over(allowed[0], allowed[-1], tested)
                 own_ranges[k] = [] if feature.column in self._limits else self._own_ranges(k)
         for columns in [columns for columns, codes in choices.items() if len(codes) == 1]:
             held[list(columns)] = choices.pop(columns)[0]

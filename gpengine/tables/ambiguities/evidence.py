@@ -167,17 +167,17 @@ class Residuals:
         return values - self._basis @ (self._basis.T @ values)
 
 
-def _design(variables: Sequence[Variable], room: int) -> Array:
+def _design(variables: Sequence[Variable], rows: int) -> Array:
     """A regression's design matrix: a curve for each column, and a term for each replicate set."""
     if not variables:
-        return np.empty((min(room, MOST_ROWS), 0))
+        return np.empty((min(rows, MOST_ROWS), 0))
     parts = [variable.terms(3) for variable in variables]
-    if 2 * sum(part.shape[1] - 1 for part in parts) > min(room, 2 * MOST_TERMS):
+    if 2 * sum(part.shape[1] - 1 for part in parts) > min(rows, 2 * MOST_TERMS):
         parts = [variable.terms(1) for variable in variables]
     settings = [v for v in variables if v.role != "group" and v.looks_set]
     if settings:
         cells = _combinations(settings)
-        if cells.max() < min(room // 2, MOST_TERMS):
+        if cells.max() < min(rows // 2, MOST_TERMS):
             parts.append(_indicators(cells))
     return np.hstack(parts)[:, : 3 * MOST_TERMS]
 

@@ -140,6 +140,6 @@ def _fit(
 
 
 def _rounding(column: Variable, cells: Array) -> Array:
-    """Half the last digit. Files often keep six significant ones, and a whole setting is exact."""
+    """Each cell's largest rounding error: half its last digit, or that of six figures."""
     step = 0.0 if column.is_whole and column.looks_set else column.step
     return np.maximum(step / 2, 5e-6 * np.abs(cells))

@@ -110,7 +110,7 @@ def _are_parts(draft: Draft, fit: Fit) -> bool:
 
 
 def _follows(draft: Draft, name: str, apart: Sequence[str], readily: bool = True) -> bool:
-    """Whether the other inputs explain a column. Less will do if it doesn't look set anyway."""
+    """Whether the other inputs explain a column: at all if `readily`, and otherwise well."""
     others = draft.others(name, *apart, groups=False)
     effect = effect_on(draft.inputs[name], others)
     return effect.beats(0.0, 0.02) if readily else effect.beats(0.4, 1e-3)

@@ -250,7 +250,7 @@ class _Sheet:
         statistics: Sequence[Statistic],
         by_chance: float,
     ) -> dict[int, Rows]:
-        """The rows with their blocks, if one statistic fits all but a grand total or a slip."""
+        """Each row with its block, if one statistic gives nearly all of these rows."""
         for statistic in statistics:
             matched, chance = {}, 1.0
             for k, row in enumerate(rows.tolist()):

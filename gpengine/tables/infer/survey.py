@@ -28,7 +28,7 @@ class Survey:
     selection: Selection
     target: Target | None
     verdicts: dict[Column, Verdict]
-    doubts: list[Notice]
+    kind_warnings: list[Notice]
     """Warnings about the target's kind."""
     problems: list[Notice]
 
@@ -63,13 +63,13 @@ def survey(
 def _survey(
     selection: Selection, options: TableOptions, declared: Declarations, limits: Limits
 ) -> Survey:
-    table, target, doubts, problems = selection.table, None, list[Notice](), list[Notice]()
+    table, target, kind_warnings, problems = selection.table, None, list[Notice](), list[Notice]()
     if not table.n_rows:
         return Survey(selection, None, {}, [], [])
     if declared.target is not None:
         try:
             numbers = read_target(table, declared.target)
-            target, doubts = infer_target(table, declared.target, numbers, options, declared)
+            target, kind_warnings = infer_target(table, declared.target, numbers, options, declared)
         except InputError as error:
             problems += error.errors
     taken = (declared.target, declared.id_column, target and target.trials)
@@ -83,7 +83,7 @@ def _survey(
             )
     if declared.target is not None and not any(role for role, _ in verdicts.values()):
         problems.append(_no_features(declared.target, verdicts))
-    return Survey(selection, target, verdicts, doubts, problems)
+    return Survey(selection, target, verdicts, kind_warnings, problems)
 
 
 def _no_features(target: str, verdicts: dict[Column, Verdict]) -> Notice:

@@ -55,7 +55,7 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     faults = [*declared.problems, *unknown_rows(options, table), *selection.misshapen]
     faults += settled.questions
     report = Inspection(tuple(draft.table.columns), len(selection.rows), found.target)
-    report.warnings += [*selection.warnings, *settled.warnings, *found.doubts]
+    report.warnings += [*selection.warnings, *settled.warnings, *found.kind_warnings]
     if report.n_rows < FEWEST_ROWS:
         report.features += [
             {"column": column.name, "role": role, "reason": reason}

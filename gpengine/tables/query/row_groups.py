@@ -19,7 +19,7 @@ def settled(
     allowed: Collection[str],
     problems: Problems,
 ) -> Codes:
-    """The rows with outer levels filled in. Under the wrong one, an inner level is new or wrong."""
+    """The rows with outer levels filled in. A pair that contradicts the table is new or flagged."""
     renewable = [nest for nest in nesting.nests if features[nest.inner].column in allowed]
     x = x.copy()
     for _ in range(2):  # the levels given, then those that two inner groups imply

@@ -2,6 +2,8 @@
 
 import csv
 import inspect
+import json
+import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
 from functools import partial, wraps
@@ -17,6 +19,11 @@ Command = Callable[..., None]
 Schema = dict[str, Any]
 
 SHORT = {"n": "-n", "n_samples": "-n", "a": "-a", "b": "-b", "target": "-t"}
+METAVARS = {
+    **dict.fromkeys(("target", "trials", "id_column", "column"), "COLUMN"),
+    **dict.fromkeys(("thousands_mark", "decimal_mark"), "COLUMN=MARK"),
+    **{"read_as": "JSON", "rename": "OLD=NEW", "units": "COLUMN=UNIT"},
+}
 REPEATABLE = "Repeatable."
 
 
@@ -44,6 +51,7 @@ def with_fields(
         panel = next((title for own, title in panels.items() if field in own.model_fields), None)
         default = ... if field in schema.get("required", ()) else None
         for name, flag, form, help in _options(field, node):
+            help = for_a_shell(help, shape.model_fields)
             short = [SHORT[name]] if name in SHORT else []
             described = option(flag, *short, help=help, metavar=form.metavar, panel=panel)
             annotation: Any = Annotated[form.type | None, described]
@@ -68,20 +76,40 @@ def with_fields(
     return decorate
 
 
+def for_a_shell(text: str, fields: Container[str]) -> str:
+    """The API's description, with its JSON examples and its fields as they are typed in a shell."""
+
+    def typed(found: re.Match[str]) -> str:
+        if found["name"]:
+            return flag_of(found["name"]) if found["name"] in fields else found["name"]
+        ((name, value),) = json.loads(found["json"]).items()
+        if isinstance(value, dict):
+            return f"'{found['json']}'"
+        listed = ",".join(map(str, value)) if isinstance(value, list) else value
+        return f"'{name}={listed}'"
+
+    return re.sub(r'`?(?P<json>\{".*\})`?|`(?P<name>[^`]+)`', typed, text)
+
+
 def _options(field: str, node: Schema) -> Iterator[tuple[str, str, Form, str]]:
     """The parameter's name, the flag, the form and the help text of each."""
-    flag, ways = flag_of(field), _by_type(node)
-    choices = ", ".join(word for way in node.get("anyOf", [node]) for word in way.get("enum", ()))
-    help = f"{node['description']}{f' Choices: {choices}.' if choices else ''}"
+    flag, ways, help = flag_of(field), _by_type(node), node.get("description", "")
+    values = ways.get("object", {}).get("additionalProperties")
+    listing = [*node.get("anyOf", [node]), *([values] if isinstance(values, dict) else [])]
+    if choices := [word for way in listing for word in way.get("enum", ()) if word[1:]]:
+        help += f" Choices: {', '.join(choices)}."
     if type(default := node.get("default")) in (int, float, str) and default != "auto":
         help += f" The default is {default}."
     if "boolean" in ways and "array" in ways:
-        yield f"{field}_in", f"{flag}-in", _form(node), f"As {flag}, for one column. {REPEATABLE}"
-    if "boolean" in ways:
+        yield field, flag, Form(bool), help
+        yield f"{field}_in", f"{flag}-in", _form(node), f"The same, in one column. {REPEATABLE}"
+    elif "boolean" in ways:
         can_deny = default or field == "include_noise"  # whose default differs by command
         yield field, f"{flag}/--no-{flag[2:]}" if can_deny else flag, Form(bool), help
     else:
-        yield field, flag, (form := _form(node)), f"{help} {form.hint}".strip()
+        form = _form(node)
+        form = form._replace(metavar=METAVARS.get(field, form.metavar))
+        yield field, flag, form, f"{help} {form.hint}".strip()
 
 
 def _by_type(node: Schema) -> dict[str, Schema]:
@@ -98,7 +126,12 @@ def _form(node: Schema) -> Form:
         return Form(str, "TABLE", parse=lambda _, path: source(path))
     if "array" in ways:
         if kind := {"integer": int, "number": float}.get(ways["array"]["items"].get("type")):
-            return Form(list[str], "NUMBERS", "Put commas between.", partial(numbers, kind=kind))
+            return Form(
+                list[str],
+                "NUMBERS",
+                "Put commas between, or repeat it.",
+                partial(numbers, kind=kind),
+            )
         return Form(list[str], "COLUMN", REPEATABLE)
     if "object" in ways:
         if ways["object"].get("additionalProperties") == {"type": "array"}:

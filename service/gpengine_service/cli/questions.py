@@ -13,7 +13,7 @@ from gpengine.model.table_out import beside
 from gpengine.tables import Table
 from gpengine.tables.files.writing import write_table
 from gpengine_service.cli import options, views
-from gpengine_service.cli.fields import Command, with_fields
+from gpengine_service.cli.fields import Command, for_a_shell, with_fields
 from gpengine_service.cli.options import option, pairs, source
 from gpengine_service.cli.outputs import report_written, table_stream
 from gpengine_service.cli.places import Reply, heading, place
@@ -45,7 +45,9 @@ def command_for(question: Question[..., Any]) -> Command:
     ) -> None:
         fields |= {"rows": _rows(table, at)} if question.takes_rows else {}
         found, own = _ask(question.name, model, fields, url)
-        answers = own[question.items] if question.items else [own]
+        answers: list[Reply] = (
+            own[question.items] if question.items else [own | {"row": question.row}]
+        )
         conditions, figures = _columns(answers)
         if output or format:
             sources = map(fields.get, ["rows", *question.tables])
@@ -62,7 +64,7 @@ def command_for(question: Question[..., Any]) -> Command:
             of_rows = [{"row": n} | w for n, each in listed for w in each.get("warnings", ())]
             print_notices("Warning", [*own.get("warnings", ()), *of_rows])
 
-    command.__doc__ = question.summary
+    command.__doc__ = for_a_shell(question.summary, question.request.model_fields)
     own = {"predict": predict, "sample": sample}
     hidden = () if question.takes_rows else ("table", "at")
     return with_fields(question.request, hidden=hidden)(own.get(question.name, command))

@@ -41,8 +41,10 @@ def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Sha
     if reply is None:
         answer = question.signature.return_annotation
         own: Any = _fields(answer) if is_dataclass(answer) else {question.items: _as_json(answer)}
-        reply = create_model(f"{title}Reply", __base__=Answered, **own)
-    return Shapes(create_model(f"{title}Request", __base__=form, **rows), form, reply)
+        text = answer.__doc__ if is_dataclass(answer) else None
+        reply = create_model(f"{title}Reply", __base__=Answered, __doc__=text, **own)
+    request = create_model(f"{title}Request", __base__=form, __doc__=question.summary, **rows)
+    return Shapes(request, form, reply)
 
 
 def _fields(answer: Any) -> dict[Any, Any]:

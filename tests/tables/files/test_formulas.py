@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from gpengine.tables import read_table
+from tests.tables.files.test_sheet_marks import without_references, writing
+from tests.tables.files.test_workbook import rewritten
 from tests.tables.shorthand import LIMITS, located, refusal
-from tests.tables.test_sheet_marks import without_references, writing
-from tests.tables.test_workbook import rewritten
 
 ROWS = [["x", "y"], [1], [2], [3]]
 EVERY_ROW = [("uncomputed_formula", row, "y") for row in (1, 2, 3)]

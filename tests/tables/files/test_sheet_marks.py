@@ -7,8 +7,8 @@ import pytest
 import xlsxwriter
 
 from gpengine.tables import read_table
+from tests.tables.files.test_workbook import SHEET, rewritten
 from tests.tables.shorthand import LIMITS
-from tests.tables.test_workbook import SHEET, rewritten
 
 
 @contextmanager

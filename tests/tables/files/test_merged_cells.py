@@ -6,8 +6,8 @@ from openpyxl import Workbook
 from gpengine.errors import LimitError
 from gpengine.tables import read_table
 from gpengine.tables.files import merged_cells
+from tests.tables.files.test_workbook import rewritten
 from tests.tables.shorthand import LIMITS, added, dataset, located, refusal, warned
-from tests.tables.test_workbook import rewritten
 
 BODY = "A,1,2,3\nB,4,5,6\nA,7,8,9"
 

@@ -126,12 +126,15 @@ def test_any_rows_give_a_dataset_or_problems_that_json_can_carry(data, headers, 
     row = st.fixed_dictionaries({"y": st.integers(0, 1) | CELLS} | dict.fromkeys(headers, CELLS))
     rows = data.draw(st.lists(row, min_size=2, max_size=3))
     _reports_cleanly(lambda: dataset(rows, kind=kind).warnings)
+    sound = [{"x": k, "y": k + 2.5, "unused": row["y"]} for k, row in enumerate(rows)]
+    assert len(dataset(sound, ignore="unused").y) == len(rows)
 
 
 @given(st.text('xy12,,;\t."% \n\n\rµ', max_size=40).map(str.encode) | st.binary(max_size=40))
 def test_any_bytes_give_a_dataset_or_problems(content):
     _reports_cleanly(lambda: dataset(content).warnings)
     _reports_cleanly(lambda: dataset(b"x,y\n1,2\n" + content).warnings)
+    assert len(dataset(b"x,y,id\n1,2,a\n2,3," + content.hex().encode(), ignore="id").y) == 2
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from gpengine.tables import read_table
 from gpengine.tables.files.number_formats import as_shown
+from tests.tables.files.test_workbook import workbook
 from tests.tables.shorthand import LIMITS, dataset
-from tests.tables.test_workbook import workbook
 
 IN_A_UNIT = [
     '0.0"% w/v"',

@@ -1,8 +1,8 @@
 import pytest
 
 from gpengine.tables import RowEncoder
+from tests.tables.files.test_workbook import workbook
 from tests.tables.shorthand import LIMITS, dataset, refusal
-from tests.tables.test_workbook import workbook
 
 BODY = "A,1,2\nB,3,4\nA,5,6\nB,7,8\n"
 
