@@ -27,6 +27,8 @@ class Hyperprior:
     degrees: float = 4.0
     light_below: bool = False
     """Whether the tail below the centre is a narrower normal's instead."""
+    start: float | None = None
+    """Where the optimiser begins, if not at the centre."""
 
     @classmethod
     def around(
@@ -89,7 +91,7 @@ class Parameters:
         for slot, entry in enumerate(self.entries):
             prior = entry.prior
             centre = prior.centre + (0 if entry.parent is None else theta[entry.parent])
-            guess = (known or {}).get(entry.name, centre)
+            guess = (known or {}).get(entry.name, centre if prior.start is None else prior.start)
             learned = min(max(guess, prior.lower), prior.upper)
             theta[slot] = learned if entry.fixed is None else entry.fixed
         return theta

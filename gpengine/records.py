@@ -48,9 +48,15 @@ class Conditions(_ByRow):
     x: Array
     trials: Array | None = None
     """As in `Observations`. A row with NaN is forecast as a rate, and not on a grid of counts."""
+    blanks: Mask | None = None
+    """The shape of `x`: the cells whose value is unknown, and only a typical one in `x`."""
 
     def __len__(self) -> int:
         return len(self.x)
+
+    def filled_from(self, row: Array) -> "Conditions":
+        """The same rows, with each blank taking its column's value in `row`."""
+        return self if self.blanks is None else replace(self, x=np.where(self.blanks, row, self.x))
 
 
 @dataclass(frozen=True)

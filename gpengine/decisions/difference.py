@@ -24,7 +24,8 @@ def difference(
 ) -> Difference:
     """The distribution of the first row's result minus the second's."""
     # Drawn in sorted order, so that swapping the rows only changes the sign.
-    order = np.lexsort(at.x.T) if include_noise else np.unique(at.x, axis=0, return_index=True)[1]
+    x = at.filled_from(np.array(np.inf)).x  # so that a blank equals only another blank
+    order = np.lexsort(x.T) if include_noise else np.unique(x, axis=0, return_index=True)[1]
     draws = ensemble.draws(at.rows(order), DRAWS, seed, include_noise)
     gaps = (draws[:, 0] - draws[:, -1]) * (1 if order[0] == 0 else -1)
     means = ensemble.figures(at, include_noise, np.empty(0)).mean

@@ -53,7 +53,7 @@ class GPMember:
 
     @property
     def has_linear_trend(self) -> bool:
-        return self.recipe.mean == "linear" or "linear" in self.recipe.kernel
+        return self.recipe.has_linear_trend
 
     def is_log_like(self, column: str) -> bool:
         return self.recipe.input_transforms.get(column, "identity") != "identity"

@@ -56,6 +56,14 @@ class Recipe(BaseModel):
         return LIKELIHOODS[self.likelihood]
 
     @property
+    def has_linear_trend(self) -> bool:
+        return self.mean == "linear" or "linear" in self.kernel
+
+    @property
+    def warped(self) -> set[str]:
+        return {name for name, kind in self.input_transforms.items() if kind == "warp"}
+
+    @property
     def known_mean(self) -> float | None:
         if isinstance(self.mean, str):
             return 0.0 if self.mean == "zero" else None

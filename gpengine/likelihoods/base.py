@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from gpengine.likelihoods.marginals import Marginals, Transformed
-from gpengine.likelihoods.noise import NOISE
+from gpengine.likelihoods.noise import OVERDISPERSION
 from gpengine.numerics import Array, Indices
 from gpengine.parameters import Hyperprior, Parameters
 from gpengine.records import BOUNDS, Conditions, Observations
@@ -201,7 +201,7 @@ class Likelihood:
         """Add any hyperparameters that it has besides the noise."""
 
     def noise_prior(self) -> Hyperprior:
-        return NOISE
+        return OVERDISPERSION
 
     def one_trial_variance(self) -> float | None:
         """The sampling variance of a single trial, if the noise term has to supply it."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from gpengine.likelihoods.base import LatentDraws, Likelihood
 from gpengine.likelihoods.marginals import Marginals, Rounded
-from gpengine.likelihoods.noise import NOISE, NOISE_OF_A_CONSTANT
+from gpengine.likelihoods.noise import NOISE, NOISE_OF_A_CONSTANT, OVERDISPERSION
 from gpengine.numerics import Array
 from gpengine.parameters import Hyperprior
 from gpengine.records import Conditions, Observations
@@ -59,7 +59,9 @@ class Gaussian(Likelihood):
         return CONSTANT_SCALE * (size if size > 1e-100 else stand_in)
 
     def noise_prior(self) -> Hyperprior:
-        return NOISE if np.ptp(self.whole.values) else NOISE_OF_A_CONSTANT
+        if not np.ptp(self.whole.values):
+            return NOISE_OF_A_CONSTANT
+        return OVERDISPERSION if self.whole.kind == "successes" else NOISE
 
     def one_trial_variance(self) -> float | None:
         """Binomial noise on the standardised scale, at the pooled rate.

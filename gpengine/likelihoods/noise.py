@@ -1,6 +1,6 @@
 """The variance of each row's noise, on the standardised scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
@@ -13,8 +13,11 @@ from gpengine.parameters import Hyperprior, Parameter, Parameters
 NOISELESS = 1e-12
 """The jitter that stands in for no noise, and keeps replicates and near twins apart."""
 
-# A tenth of the target's variance is usual in a lab, and a simulation may have next to none.
-NOISE = Hyperprior.around(0.1, 2.0, 1e-8, 1e3)
+# Scatter beyond that of counting is usually small, and there may be next to none.
+OVERDISPERSION = Hyperprior.around(0.1, 2.0, 1e-8, 1e3)
+# Nearly flat in the sd, like a half-Cauchy. A few rows that happen to lie on a curve can't then
+# drive the noise to nothing, though many can. A tenth of the variance is the usual answer.
+NOISE = replace(OVERDISPERSION, centre=0.0, start=OVERDISPERSION.centre)
 # With nothing to learn from, the evidence would drive the noise to zero.
 NOISE_OF_A_CONSTANT = Hyperprior.around(1.0, 1.0, 1.0, 1e3)
 # Counts may scatter less than a binomial's. Any excess is overdispersion, so the factor stops at 1.

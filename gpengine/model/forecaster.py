@@ -13,11 +13,14 @@ from gpengine.model.results import Forecast, in_row_order
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.predictive.ensemble import Ensemble
+from gpengine.predictive.scores import even_levels
 from gpengine.records import Conditions
 from gpengine.tables import Dataset, Query, RowEncoder, Table
 from gpengine.tables.files.sources import read_rows
 from gpengine.tables.query.encoder import as_rows
 from gpengine.tables.values.meanings import as_meant, inherited_by
+
+STAND_INS = 20  # so that the outermost lie at the ends of a 95% interval
 
 
 class Forecaster:
@@ -32,7 +35,8 @@ class Forecaster:
         limits: Limits,
     ) -> None:
         """`data` is the `dataset` as the members see it."""
-        self.ensemble, self.dataset, self.data = ensemble, dataset, data
+        self.ensemble = replace(ensemble, stand_ins=_stand_ins(dataset))
+        self.dataset, self.data = dataset, data
         self.schema, self.options, self.limits = dataset.schema, options, limits
         logged = [name for name, kind in options.input_transforms.items() if kind == "log"]
         self.encoder = RowEncoder(dataset, logged, options.case_sensitive)
@@ -105,4 +109,13 @@ class Forecaster:
 
 
 def conditions_of(query: Query) -> Conditions:
-    return Conditions(query.x, query.trials)
+    return Conditions(query.x, query.trials, query.blanks)
+
+
+def _stand_ins(dataset: Dataset) -> list[Array]:
+    """A Latin hypercube of each column's known values, if the model imputes blanks."""
+    if all(feature.imputed is None for feature in dataset.schema.features):
+        return []
+    known = dataset.x if dataset.blanks is None else np.where(dataset.blanks, np.nan, dataset.x)
+    spread = np.nanquantile(known, even_levels(STAND_INS), axis=0, method="inverted_cdf")
+    return list(np.random.default_rng(0).permuted(spread, axis=0))

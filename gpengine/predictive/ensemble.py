@@ -38,6 +38,8 @@ class Ensemble:
     weights: Array
     size: int
     """The number of training conditions."""
+    stand_ins: Sequence[Array] = ()
+    """Equally likely rows of values for blank cells, which forecasts average over too."""
 
     def figures(
         self,
@@ -72,14 +74,16 @@ class Ensemble:
     def draws(
         self, at: Conditions, count: int, seed: int, include_noise: bool, prior: bool = False
     ) -> Array:
-        """Joint draws over the rows. Each draw takes one member for all of them."""
+        """Joint draws over the rows. Each takes one member, and one stand-in, for all of them."""
         rng = np.random.default_rng(seed)
-        chosen = rng.choice(len(self.members), count, p=self.weights)
-        draws = np.empty((count, len(at)))
+        fillings = self._fillings(at)
+        weights = np.tile(self.weights, len(fillings)) / len(fillings)
+        chosen, draws = rng.choice(len(weights), count, p=weights), np.empty((count, len(at)))
         with blas_threads(self.size + len(at)):
             for index in np.unique(chosen):
-                own = chosen == index
-                draws[own] = self.members[index].draw(at, own.sum(), rng, include_noise, prior)
+                own, (filling, k) = chosen == index, divmod(index, len(self.members))
+                member, rows = self.members[k], fillings[filling]
+                draws[own] = member.draw(rows, own.sum(), rng, include_noise, prior)
         return draws
 
     def paths(self, count: int, every: int, rng: np.random.Generator) -> Paths:
@@ -93,7 +97,8 @@ class Ensemble:
             return self
         counts = self._shares(MOST_SEARCHED)
         kept = np.flatnonzero(counts).tolist()
-        return Ensemble([self.members[k] for k in kept], counts[kept] / MOST_SEARCHED, self.size)
+        members = [self.members[k] for k in kept]
+        return replace(self, members=members, weights=counts[kept] / MOST_SEARCHED)
 
     def _shares(self, count: int) -> Indices:
         """Whole numbers in proportion to the weights, which sum to `count`."""
@@ -104,18 +109,21 @@ class Ensemble:
         self, at: Conditions, include_noise: bool
     ) -> Iterator[tuple[Indices, Marginals]]:
         for rows, block in _blocks(at if include_noise else replace(at, trials=None)):
-            each = [member.marginals(block, include_noise) for member in self.members]
-            yield rows, mixed(each, self.weights)
+            fillings = self._fillings(block)
+            each = [m.marginals(own, include_noise) for own in fillings for m in self.members]
+            yield rows, mixed(each, np.tile(self.weights, len(fillings)) / len(fillings))
+
+    def _fillings(self, at: Conditions) -> list[Conditions]:
+        """The rows with each stand-in in their blanks, or just as they are if they have none."""
+        has_blanks = at.blanks is not None and at.blanks.any()
+        return [at.filled_from(row) for row in self.stand_ins] if has_blanks else [at]
 
 
 def _blocks(at: Conditions) -> Iterator[tuple[Indices, Conditions]]:
-    """Split the rows into blocks. Those with trials have discrete forecasts, so they go apart."""
+    """Split the rows into blocks. Rows with trials go apart, and so do rows with blanks."""
+    has_trials = np.zeros(len(at), np.bool_) if at.trials is None else ~np.isnan(at.trials)
+    kinds = has_trials + (0 if at.blanks is None else 2 * at.blanks.any(axis=1))
     for start in range(0, len(at), BLOCK):
-        rows = np.arange(start, min(start + BLOCK, len(at)))
-        if at.trials is not None:
-            has_trials = ~np.isnan(at.trials[rows])
-            if has_trials.any():
-                yield rows[has_trials], at.rows(rows[has_trials])
-            rows = rows[~has_trials]
-        if len(rows):
-            yield rows, replace(at.rows(rows), trials=None)
+        for kind in set(kinds[start : start + BLOCK].tolist()):
+            rows = start + (kinds[start : start + BLOCK] == kind).nonzero()[0]
+            yield rows, at.rows(rows) if kind % 2 else replace(at.rows(rows), trials=None)

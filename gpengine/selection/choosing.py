@@ -17,6 +17,7 @@ from gpengine.selection.leaderboard import Leaderboard, stacked
 from gpengine.selection.progress import Progress
 from gpengine.selection.search import Search
 from gpengine.selection.space import Space
+from gpengine.selection.trends import carrying_on
 
 MOST_SEARCHED = 600  # conditions; the search's dozens of fits take too long on more
 SEARCH_SUBSET = 500  # conditions, on which a larger table is searched
@@ -43,7 +44,7 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
     with blas_threads(len(searched.replicates)):
         finalists = Search(space, leaderboard, progress, middle).run()
         most = 1 if samples else int(np.clip(MEMBER_CELLS / size**2, 1, MOST_MEMBERS))
-        weights = stacked(finalists, most)
+        weights = stacked(carrying_on(finalists, leaderboard.candidates), most)
     if len(weights) == 1 and size > 2 * CLOSER_LOOK and options.kernel == "auto":
         weights = {_with_best_smoothness(next(iter(weights)), leaderboard, data): 1.0}
 

@@ -50,9 +50,13 @@ class Leaderboard:
         self._tried.update(zip(new, found, strict=True))
         return [candidate for key in wanted if (candidate := self._tried[key])]
 
+    @property
+    def candidates(self) -> list[Candidate]:
+        return [candidate for candidate in self._tried.values() if candidate]
+
     def scores(self, weights: dict[Candidate, float]) -> tuple[CandidateScore, ...]:
         """Every candidate's score: the weighted ones, then the rest by evidence."""
-        tried = [candidate for candidate in self._tried.values() if candidate]
+        tried = self.candidates
 
         def probability(candidate: Candidate) -> float:
             rivals = [c.evidence for c in tried if c.sample_space == candidate.sample_space]

@@ -16,6 +16,8 @@ from gpengine.transforms.inputs import evening_offset
 Move = Callable[[Space, Candidate], Iterator[Changes]]
 """Gives rival changes, of which the search keeps at most one."""
 
+PLANE, NO_RESPONSE = "linear + constant", "constant"
+
 FEWEST_LEVELS = 3  # two levels depart equally from their mean, so they can't differ in how
 MOST_OWN_LEVELS = 60  # each adds a hyperparameter, and Newton's step is dense in those
 MOST_UNEVEN_COLUMNS = 3  # each adds two hyperparameters for every label column
@@ -30,6 +32,13 @@ CLEAR_BENDS = (2, 6)  # standard deviations from that: a likely bend, and an unm
 
 def warp_everything(space: Space, candidate: Candidate) -> Iterator[Changes]:
     yield _warping(space, candidate, space.warpable)
+
+
+def warp_skewed(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """Bring back the skewed columns' warps, and the first kernel, if the search dropped them."""
+    first = space.first_recipe()
+    if first.warped - candidate.recipe.warped:
+        yield {"input_transforms": first.input_transforms, "kernel": first.kernel}
 
 
 def unwarp(space: Space, candidate: Candidate) -> Iterator[Changes]:
@@ -75,8 +84,15 @@ def plane(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """A flat response, which is often all that a few noisy rows can support."""
     if space.options.kernel == "auto" and space.data.varying:
         level = {"mean": "constant"} if space.options.mean == "auto" else {}
-        flat = {"kernel": "linear + constant", "alike_lengths": False, **level}
+        flat = {"kernel": PLANE, "alike_lengths": False, **level}
         yield from (flat, flat | _warping(space, candidate, []))
+
+
+def no_response(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """The numeric columns don't matter, and whatever seems to follow them is noise."""
+    if space.options.kernel == space.options.mean == "auto" and space.data.varying:
+        level = {"kernel": NO_RESPONSE, "mean": "constant", "alike_lengths": False, "uneven": ()}
+        yield level | _warping(space, candidate, [])
 
 
 def roughest(space: Space, candidate: Candidate) -> Iterator[Changes]:
@@ -157,6 +173,7 @@ FIRST_MOVES: tuple[Move, ...] = (
     cycle,
     wandering_cycle,
     plane,
+    no_response,
     level_departures,
 )
 SECOND_MOVES: tuple[Move, ...] = (unwarp, trend, smoothness, plane)

@@ -35,7 +35,9 @@ class Search:
         best = self._improve(self._first(), moves.FIRST_MOVES)
 
         self.progress.head_for(self.share, SCALE_STEPS)
-        recipes = [best.recipe.but(**changes) for changes in space.likelihoods]
+        # A warp that lost on the first scale may win on another, as a log dose does on a log scale.
+        shapes = [best.recipe, *(best.recipe.but(**c) for c in moves.warp_skewed(space, best))]
+        recipes = [shape.but(**changes) for shape in shapes for changes in space.likelihoods]
         if best.recipe.traits.robust_form_of:
             recipes += [robust for recipe in recipes if (robust := recipe.robust_form())]
         scales = board.fit_variants((recipe, best) for recipe in recipes)

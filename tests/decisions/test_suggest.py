@@ -8,7 +8,7 @@ from scipy.stats import norm
 
 import gpengine
 from gpengine.decisions.region import Region
-from gpengine.decisions.scales import Scale
+from gpengine.decisions.scales import WarpedRange
 from tests.simulated import assay
 
 X, Y = np.array([0.0, 1, 2.5, 6, 10]), np.array([0.1, 0.8, 1.0, -0.5, 0.2])
@@ -93,6 +93,6 @@ def test_the_best_factor_is_found_for_the_average_lab_and_an_impossible_goal_is_
 
 
 def test_traces_are_left_out_faintest_first():
-    scales = {k: Scale(low, 10, 1) for k, low in enumerate([0, 0, 0, 0.01])}
+    scales = {k: WarpedRange(low, 10, 1) for k, low in enumerate([0, 0, 0, 0.01])}
     simpler = Region(np.zeros(4), scales, {}).without_traces(np.array([0.1, 5, 0.01, 0.02]))
     assert simpler.tolist() == [[0.1, 5, 0, 0.02], [0, 5, 0, 0.02]]

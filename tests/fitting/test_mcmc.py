@@ -61,7 +61,8 @@ def test_draws_and_forecasts_match_quadrature():
     wanted = weights[likely] @ means
     variance = weights[likely] @ (variances + (means - wanted) ** 2)
     forecast = model.predict({"a": new[:, 0]})
-    np.testing.assert_allclose(forecast.mean, wanted, atol=0.1)
+    monte_carlo_error = np.sqrt(weights[likely] @ (means - wanted) ** 2 / len(drawn))
+    assert (np.abs(forecast.mean - wanted) < 3 * monte_carlo_error).all()
     np.testing.assert_allclose(forecast.variance, variance, rtol=0.2)
 
 

@@ -57,13 +57,26 @@ def test_the_log_of_a_temperature_is_taken_in_kelvin():
         cooling(1, 0, "degC").predict({"outside": -300})
 
 
-def test_a_blank_is_imputed_as_in_training(model):
-    typical = np.median(assay()["temp"])
-    (blank,), (filled,) = (
-        model.predict(ROW | {"temp": temp}).to_rows() for temp in (None, typical)
-    )
-    assert blank["mean"] == filled["mean"]
-    assert [(w["code"], w["value"]) for w in blank["warnings"]] == [("value_imputed", typical)]
+def test_a_blank_is_any_of_the_values_that_training_had(model):
+    temps, rows = assay()["temp"], [ROW | {"temp": None}, ROW]
+    each, forecast = model.predict([ROW | {"temp": temp} for temp in temps]), model.predict(rows)
+    assert forecast.mean[0] == pytest.approx(each.mean.mean(), abs=0.05 * forecast.sd[0])
+    assert forecast.variance[0] == pytest.approx(each.variance.mean() + each.mean.var(), rel=0.1)
+    assert forecast.mean[1] == pytest.approx(model.predict(ROW).mean[0])
+    assert [(w.code, w.value) for w in forecast.warnings] == [("value_imputed", np.median(temps))]
+
+
+def test_intervals_and_draws_cover_results_whose_input_is_blank():
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(0, 10, (2, 460))
+    y = a + 3 * b - 20 + rng.normal(0, 0.3, 460)
+    model = gpengine.fit({"a": a[:60], "b": b[:60], "y": y[:60]}, "y", missing="impute", **FIXED)
+    rows = [{"a": value, "b": None} for value in a[60:]]
+    forecast = model.predict(rows, coverage=0.9)
+    assert 0.83 < np.mean((forecast.lower < y[60:]) & (y[60:] < forecast.upper)) < 0.97
+    draws = model.sample(rows[0], 4000, seed=0, include_noise=True).samples
+    assert draws.std() == pytest.approx(forecast.sd[0], rel=0.05)
+    assert model.compare(rows[0], rows[0] | {"b": np.median(b[:60])}).sd > 5
 
 
 def test_validation_reports_the_roles_and_the_fields_that_conflict():

@@ -33,7 +33,10 @@ def test_identical_rows_fit_and_their_scatter_is_the_noise(server):
         server.predict(server.fit(rows_of(x=[1] * 4, y=targets)), [{"x": 1}])[0]
         for targets in ([5.0] * 4, [3.0, 4.5, 5.5, 7.0])
     )
-    assert (agreeing["mean"], scattered["mean"]) == pytest.approx((5, 5), abs=0.2)
+    assert (agreeing["median"], scattered["median"]) == pytest.approx((5, 5), abs=0.2)
+    # On a log scale the mean lies above the median, so the average is checked without one.
+    plain = server.fit(rows_of(x=[1] * 4, y=[3.0, 4.5, 5.5, 7.0]), output_transform="identity")
+    assert server.predict(plain, [{"x": 1}])[0]["mean"] == pytest.approx(5, abs=0.05)
     assert 1 < scattered["sd"] < 3.5
     assert 0 < agreeing["sd"] < scattered["sd"]
 

@@ -45,6 +45,8 @@ class Query:
     errors: dict[int, list[Notice]] | None = None
     """Like `warnings`, if bad rows were to be reported. Their `x` means nothing."""
     target_unit: Conversion | None = None
+    blanks: NDArray[np.bool_] | None = None
+    """The imputed cells, if the model imputes. A nested group's is taken to be known."""
 
 
 class RowEncoder:
@@ -65,6 +67,10 @@ class RowEncoder:
             f.column: LevelIndex(f.levels, f.column in exact) for f in schema.features if f.levels
         }
         self.nesting = Nesting(schema.features, dataset.x)
+        nested = {j for nest in self.nesting.nests for j in (nest.inner, nest.outer)}
+        self._imputes = [
+            f.imputed is not None and j not in nested for j, f in enumerate(schema.features)
+        ]
 
     def encode(
         self,
@@ -142,6 +148,9 @@ class RowEncoder:
             else:
                 index = self.levels[name]
                 x[:, j] = encode_labels(table, feature, index, problems, allow_new=name in allowed)
+        unknown = None
+        if any(self._imputes):
+            unknown = np.isnan(x) & self._imputes & [f.column not in averaged for f in features]
         x, imputed = self._without_blanks(table, x, allowed, averaged, problems)
         trials = None
         if (column := self._schema.target.trials) is not None:
@@ -157,7 +166,13 @@ class RowEncoder:
         answered = {row: notices for row, notices in warnings.items() if row not in errors}
         target_unit = converted.get(self._schema.target.column)
         return Query(
-            x, trials, ids.added_to(answered), kept, errors if report else None, target_unit
+            x,
+            trials,
+            ids.added_to(answered),
+            kept,
+            errors if report else None,
+            target_unit,
+            unknown,
         )
 
     def _without_blanks(

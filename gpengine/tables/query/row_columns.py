@@ -107,7 +107,10 @@ def impute(table: Table, feature: Feature, values: NDArray[np.float64]) -> list[
     fill, column = feature.imputed, feature.column
     rows = np.flatnonzero(np.isnan(values))
     values[rows] = feature.fill
-    message = f"{quote(column)} has no value, so it was taken as {quote(fill)}, as in training."
+    message = (
+        f"{quote(column)} has no value, and a typical one is {quote(fill)}. "
+        "Give it for a surer forecast."
+    )
     lines = [None if table.lines is None else table.lines[row] for row in rows.tolist()]
     return [
         (row, Notice("value_imputed", message, row + 1, line, column, fill))
