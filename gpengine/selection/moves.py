@@ -16,6 +16,7 @@ from gpengine.transforms.inputs import evening_offset
 Move = Callable[[Space, Candidate], Iterator[Changes]]
 """Gives rival changes, of which the search keeps at most one."""
 
+ROUGH_KERNELS = ("matern32", "matern12")
 PLANE, NO_RESPONSE = "linear + constant", "constant"
 
 FEWEST_LEVELS = 3  # two levels depart equally from their mean, so they can't differ in how
@@ -35,9 +36,9 @@ def warp_everything(space: Space, candidate: Candidate) -> Iterator[Changes]:
 
 
 def warp_skewed(space: Space, candidate: Candidate) -> Iterator[Changes]:
-    """Bring back the skewed columns' warps, and the first kernel, if the search dropped them."""
+    """Bring back the first warps and kernel, where a rough kernel may be standing in for a warp."""
     first = space.first_recipe()
-    if first.warped - candidate.recipe.warped:
+    if candidate.recipe.kernel in ROUGH_KERNELS and first.warped - candidate.recipe.warped:
         yield {"input_transforms": first.input_transforms, "kernel": first.kernel}
 
 
