@@ -76,13 +76,11 @@ class Ensemble:
     ) -> Array:
         """Joint draws over the rows. Each takes one member, and one stand-in, for all of them."""
         rng = np.random.default_rng(seed)
-        fillings = self._fillings(at)
-        weights = np.tile(self.weights, len(fillings)) / len(fillings)
+        parts, weights = self._parts(at)
         chosen, draws = rng.choice(len(weights), count, p=weights), np.empty((count, len(at)))
         with blas_threads(self.size + len(at)):
             for index in np.unique(chosen):
-                own, (filling, k) = chosen == index, divmod(index, len(self.members))
-                member, rows = self.members[k], fillings[filling]
+                own, (member, rows) = chosen == index, parts[index]
                 draws[own] = member.draw(rows, own.sum(), rng, include_noise, prior)
         return draws
 
@@ -109,14 +107,16 @@ class Ensemble:
         self, at: Conditions, include_noise: bool
     ) -> Iterator[tuple[Indices, Marginals]]:
         for rows, block in _blocks(at if include_noise else replace(at, trials=None)):
-            fillings = self._fillings(block)
-            each = [m.marginals(own, include_noise) for own in fillings for m in self.members]
-            yield rows, mixed(each, np.tile(self.weights, len(fillings)) / len(fillings))
+            parts, weights = self._parts(block)
+            each = [member.marginals(own, include_noise) for member, own in parts]
+            yield rows, mixed(each, weights)
 
-    def _fillings(self, at: Conditions) -> list[Conditions]:
-        """The rows with each stand-in in their blanks, or just as they are if they have none."""
+    def _parts(self, at: Conditions) -> tuple[list[tuple[Member, Conditions]], Array]:
+        """Each member at the rows, with each stand-in in any blanks, and their weights."""
         has_blanks = at.blanks is not None and at.blanks.any()
-        return [at.filled_from(row) for row in self.stand_ins] if has_blanks else [at]
+        fillings = [at.filled_from(row) for row in self.stand_ins] if has_blanks else [at]
+        parts = [(member, rows) for rows in fillings for member in self.members]
+        return parts, np.tile(self.weights, len(fillings)) / len(fillings)
 
 
 def _blocks(at: Conditions) -> Iterator[tuple[Indices, Conditions]]:

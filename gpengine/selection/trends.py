@@ -5,7 +5,6 @@ alike. So their scores can't choose between the two, and a mixture of both would
 """
 
 from collections.abc import Sequence
-from math import inf
 
 from gpengine.fitting.candidate import Candidate
 from gpengine.selection.moves import NO_RESPONSE, PLANE
@@ -19,7 +18,7 @@ def carrying_on(finalists: Sequence[Candidate], tried: Sequence[Candidate]) -> S
     """The finalists or, if a plane is as good as any curve, those that follow its trend."""
     for level in (each for each in tried if each.recipe.kernel == NO_RESPONSE):
         rivals = [each for each in tried if each.sample_space == level.sample_space]
-        best = max((each.evidence for each in rivals), default=inf)
+        best = max(each.evidence for each in rivals)
         least = max(level.evidence + CLEAR_TREND, best - NO_BEND)
         if planes := [c for c in rivals if c.recipe.kernel == PLANE and c.evidence > least]:
             warped = min((plane.recipe.warped for plane in planes), key=len)
