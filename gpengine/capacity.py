@@ -8,6 +8,7 @@ from gpengine.limits import Limits
 from gpengine.options import FitOptions
 
 EXACT_BYTES = 48  # for each pair of conditions: three matrices, in half the memory allowed
+FEW = 50  # conditions, up to which θ is drawn unasked; with more, its doubt is nearly linear
 MOST_SPARSE_LEVELS = 2_000  # in all label columns, since each level is an inducing point
 
 

@@ -18,8 +18,8 @@ from gpengine.predictive.ensemble import Ensemble
 from gpengine.tables import Dataset
 
 LIBRARY_VERSION = version("gpengine")
-MOST_MEMBERS = 4  # each adds to the time of every forecast, and more hardly improve it
-MOST_DRAWS = 64  # of θ, that forecasts average over; each costs a forecast as much as a member
+MOST_MEMBERS = 5  # each adds to the time of every forecast, and more hardly improve it
+MOST_DRAWS = 64  # of θ, for one member; each adds a factorisation to the model
 
 
 class Saved(BaseModel):
@@ -89,8 +89,6 @@ class Fitted:
     seconds: float
     library_version: str = LIBRARY_VERSION
     """The release that made the fit."""
-    draws: tuple[GPMember, ...] = ()
-    """After MCMC: the one member, at values of θ drawn from their posterior."""
     sampling: Sampling | None = None
 
     @property
@@ -108,8 +106,4 @@ class Fitted:
 
     @property
     def ensemble(self) -> Ensemble:
-        """What forecasts average over: the members or, after MCMC, the draws."""
-        size = len(self.data.replicates)
-        if self.draws:
-            return Ensemble(self.draws, np.full(len(self.draws), 1 / len(self.draws)), size)
-        return Ensemble(self.members, self.weights, size)
+        return Ensemble(self.members, self.weights, len(self.data.replicates))

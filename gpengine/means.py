@@ -26,12 +26,12 @@ Features = Callable[[Array], tuple[Array, Array]]
 
 
 def _line(x: Array) -> tuple[Array, Array]:
-    return x[:, :, None], np.ones((*x.shape, 1))
+    return x[..., None], np.ones((*x.shape, 1))
 
 
 def _long_waves(x: Array) -> tuple[Array, Array]:
     """exp(−u²/2) uᵏ/√k!, whose products sum to an RBF kernel of long lengthscale."""
-    u = np.clip(x / SMOOTH_LENGTH, -30, 30)[:, :, None]
+    u = np.clip(x / SMOOTH_LENGTH, -30, 30)[..., None]
     envelope = SMOOTH_NORMS * np.exp(-0.5 * u**2)
     powers = u**SMOOTH_ORDERS
     slopes = SMOOTH_ORDERS * u ** np.maximum(SMOOTH_ORDERS - 1, 0) - u * powers
@@ -70,12 +70,13 @@ class Mean:
         return cls(True, Trend(TRENDS[name], columns, slot))
 
     def basis(self, theta: Array, points: Points) -> Array:
-        level = np.full((len(points), int(self.has_level)), LEVEL_SD)
+        shape = points.values.shape[:-1]
+        level = np.full((*shape, int(self.has_level)), LEVEL_SD)
         if self.trend is None:
             return level
-        functions, _ = self.trend.features(points.values[:, self.trend.columns])
-        size = np.exp(0.5 * theta[self.trend.slot])
-        return np.hstack([size * functions.reshape(len(points), -1), level])
+        functions, _ = self.trend.features(points.values[..., self.trend.columns])
+        size = np.exp(0.5 * theta[..., self.trend.slot, None, None])
+        return np.concatenate([size * functions.reshape(*shape, -1), level], axis=-1)
 
     def derivatives(self, theta: Array, points: Points) -> list[tuple[int, slice, Array]]:
         """∂H/∂θ, as a slot of θ, the columns of H that it moves, and by how much."""
@@ -83,10 +84,10 @@ class Mean:
             return []
         chosen = points.columns(self.trend.columns)
         functions, slopes = self.trend.features(chosen.values)
-        size, each = np.exp(0.5 * theta[self.trend.slot]), functions.shape[2]
-        whole = 0.5 * size * functions.reshape(len(points), -1)
-        moves = [(self.trend.slot, slice(0, whole.shape[1]), whole)]
+        size, each = np.exp(0.5 * theta[..., self.trend.slot, None, None]), functions.shape[-1]
+        whole = 0.5 * size * functions.reshape(*functions.shape[:-2], -1)
+        moves = [(self.trend.slot, slice(0, whole.shape[-1]), whole)]
         for k in chosen.warped:
-            change = size * slopes[:, k] * chosen.tangents[:, k, None]
+            change = size * slopes[..., k, :] * chosen.tangents[..., k, None]
             moves.append((chosen.warp_slots[k], slice(k * each, (k + 1) * each), change))
         return moves

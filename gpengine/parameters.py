@@ -8,7 +8,7 @@ from math import log
 import numpy as np
 from scipy.special import beta
 
-from gpengine.numerics import Array, Indices
+from gpengine.numerics import Array, Batched, Indices
 
 LIGHT_SCALE, LIGHT_DEGREES = 0.7, 30.0  # of a light tail: a little narrower, and nearly normal
 
@@ -96,25 +96,34 @@ class Parameters:
             theta[slot] = learned if entry.fixed is None else entry.fixed
         return theta
 
+    def with_free(self, point: Array) -> Array:
+        """θ, from its free entries."""
+        theta = np.empty((*point.shape[:-1], len(self)))
+        theta[...] = self._fixed
+        theta[..., self.free] = point
+        return theta
+
     def admits(self, theta: Array) -> bool:
         """Whether θ has the fixed values, and keeps to the bounds."""
-        known = self.start()
-        if theta.shape != known.shape:
+        if theta.shape[-1] != len(self):
             return False
-        known[self.free] = np.clip(theta[self.free], *self.bounds)
+        known = self.with_free(np.clip(theta[..., self.free], *self.bounds))
         return bool(np.allclose(theta, known, rtol=0, atol=1e-6))
 
-    def log_prior(self, theta: Array) -> tuple[float, Array, Array]:
-        """The log density, its gradient, and a positive bound on its curvature (free entries)."""
-        centre, scale, _, _, degrees, light_below = self._priors
-        deviation = self._contrasts @ theta - centre
-        is_light = (deviation < 0) & (light_below > 0)
-        degrees = np.where(is_light, LIGHT_DEGREES, degrees)
-        spread = degrees * np.where(is_light, LIGHT_SCALE * scale, scale) ** 2
+    def log_prior(self, theta: Array) -> tuple[Batched, Array]:
+        """The log density, and its gradient in the free entries."""
+        deviation, degrees, spread = self._deviations(theta)
+        density = self._log_normaliser - 0.5 * np.vecdot(
+            degrees + 1, np.log1p(deviation**2 / spread)
+        )
+        pull = -(degrees + 1) / (spread + deviation**2) * deviation
+        return density, pull @ self._free_contrasts
+
+    def prior_curvature(self, theta: Array) -> Array:
+        """A positive bound on the log prior's curvature, in the free entries."""
+        deviation, degrees, spread = self._deviations(theta)
         precision = (degrees + 1) / (spread + deviation**2)
-        density = self._log_normaliser - 0.5 * (degrees + 1) @ np.log1p(deviation**2 / spread)
-        contrasts = self._contrasts[:, self.free]
-        return density, -(precision * deviation) @ contrasts, (contrasts.T * precision) @ contrasts
+        return (self._free_contrasts.T * precision) @ self._free_contrasts
 
     def by_name(self, theta: Array) -> dict[str, float]:
         return dict(zip(self.names, theta.tolist(), strict=True))
@@ -124,6 +133,18 @@ class Parameters:
             entry.name: float(entry.in_own_units(value))
             for entry, value in zip(self.entries, theta, strict=True)
         }
+
+    def _deviations(self, theta: Array) -> tuple[Array, Array, Array]:
+        """Each free entry's distance from its centre, and its Student-t's ν and ν × scale²."""
+        centre, scale, _, _, degrees, light_below = self._priors
+        deviation = theta @ self._contrasts.T - centre
+        is_light = (deviation < 0) & (light_below > 0)
+        degrees = np.where(is_light, LIGHT_DEGREES, degrees)
+        return deviation, degrees, degrees * np.where(is_light, LIGHT_SCALE * scale, scale) ** 2
+
+    @cached_property
+    def _fixed(self) -> Array:
+        return np.array([entry.fixed or 0.0 for entry in self.entries])
 
     @cached_property
     def _priors(self) -> Array:
@@ -139,6 +160,10 @@ class Parameters:
             if entry.parent is not None:
                 contrasts[slot, entry.parent] = -1
         return contrasts[self.free]
+
+    @cached_property
+    def _free_contrasts(self) -> Array:
+        return self._contrasts[:, self.free]
 
     @cached_property
     def _log_normaliser(self) -> float:

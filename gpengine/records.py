@@ -35,7 +35,8 @@ class _ByRow:
 
     def repeated(self, count: int) -> Self:
         """All the rows, `count` times over."""
-        return self.stacked([self] * count)
+        arrays = self._arrays().items()
+        return replace(self, **{name: np.concatenate([array] * count) for name, array in arrays})
 
     def _arrays(self) -> dict[str, Array]:
         return {name: field for name, field in vars(self).items() if isinstance(field, np.ndarray)}

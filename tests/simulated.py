@@ -15,7 +15,7 @@ def space_of(table, target="y", **fields):
 
 def gp_of(table, fields=None, **choices):
     space = space_of(table, **(fields or {}))
-    return GP(space.first_recipe().but(**choices), space.data)
+    return GP(space.first_recipe().but(**{"placed": ()} | choices), space.data)
 
 
 def curve(rows=30, seed=0, noise=0.1):

@@ -2,47 +2,59 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gpengine.diagnostics.learners import LEVELS, MOST_REFITTED, HeldOut, Learner
 from gpengine.errors import InputError
 from gpengine.gp.training_data import TrainingData
 from gpengine.numerics import Array, Indices
-from gpengine.predictive.scores import crps
+from gpengine.predictive.scores import crps, even_levels
 from gpengine.records import Observations
 
 Scale = Literal["identity", "log", "logit"]
-FOLDS, FOLDS_IF_LARGE = 10, 5  # a large table's folds cost more, and each has plenty of rows
+LEVELS = even_levels(50)
 LOWER, UPPER = 2, -3  # where LEVELS has 0.05 and 0.95
+FOLDS, FOLDS_IF_LARGE, LARGE = 10, 5, 600  # each fold of groups costs a factorisation
+
+
+class Forecasts(NamedTuple):
+    mean: Array
+    quantiles: Array
+    """At LEVELS."""
+
+    @classmethod
+    def empty(cls, rows: int) -> "Forecasts":
+        return cls(np.empty(rows), np.empty((rows, len(LEVELS))))
 
 
 @dataclass(frozen=True)
 class Folds:
     """Which fold each row is held out in."""
 
+    unit: Literal["row", "set", "group"]
+    """What a fold is: one row, one replicate set, or some whole levels of a group column."""
     of_row: Indices
     scored: Indices
-    """The rows to forecast."""
+    """The rows to forecast, in order."""
 
     @classmethod
-    def of_units(cls, units: Array | Indices, data: TrainingData, scored: Indices) -> "Folds":
-        """Random folds in which the rows of a unit, such as a replicate set, stay together."""
-        _, unit = np.unique(units, return_inverse=True)
-        count = FOLDS if len(data.replicates) <= MOST_REFITTED else FOLDS_IF_LARGE
-        return cls(np.random.default_rng(0).permutation(unit.max() + 1)[unit] % count, scored)
+    def of_sets(cls, data: TrainingData, scored: Indices) -> "Folds":
+        # Where a set is the whole table or a whole level, nothing is left to forecast it from.
+        if data.varying or sum(len(data.levels(name)) > 1 for name in data.labelled) > 1:
+            return cls("set", data.replicates.of_row, scored)
+        return cls("row", np.arange(len(data.x)), scored)
+
+    @classmethod
+    def of_groups(cls, data: TrainingData, column: str, scored: Indices) -> "Folds":
+        _, level = np.unique(data.x[:, data.groups[column]], return_inverse=True)
+        count = FOLDS if len(data.replicates) <= LARGE else FOLDS_IF_LARGE
+        return cls(
+            "group", np.random.default_rng(0).permutation(level.max() + 1)[level] % count, scored
+        )
 
     def __len__(self) -> int:
         return int(self.of_row.max()) + 1
-
-    def forecast(self, learner: Learner) -> HeldOut:
-        found = HeldOut(np.empty(len(self.scored)), np.empty((len(self.scored), len(LEVELS))))
-        for fold in np.unique(self.of_row[self.scored]):
-            held = self.of_row[self.scored] == fold
-            train = np.flatnonzero(self.of_row != fold)
-            found.mean[held], found.quantiles[held] = learner(train, self.scored[held])
-        return found
 
 
 def rescaling(scale: str, observed: Observations) -> Callable[[Array], Array] | None:
@@ -68,7 +80,7 @@ def rescaling(scale: str, observed: Observations) -> Callable[[Array], Array] | 
 
 
 def scores(
-    observed: Array, held_out: HeldOut, rescale: Callable[[Array], Array] | None
+    observed: Array, held_out: Forecasts, rescale: Callable[[Array], Array] | None
 ) -> dict[str, float]:
     mean, quantiles = held_out
     coverage = _coverage(observed, quantiles, LOWER)
@@ -82,7 +94,7 @@ def scores(
     }
 
 
-def calibration(observed: Array, held_out: HeldOut) -> list[dict[str, float]]:
+def calibration(observed: Array, held_out: Forecasts) -> list[dict[str, float]]:
     """The share of results inside central intervals of 10% to 90%, and of 98%."""
     return [
         {

@@ -1,91 +1,113 @@
 """Ways to forecast some rows from the others: the model itself, and simpler baselines."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
-from typing import NamedTuple
+from typing import Protocol
 
 import numpy as np
 
+from gpengine.diagnostics.cross_validation import LEVELS, Folds, Forecasts
 from gpengine.fitted import Fitted
 from gpengine.fitting.candidate import Candidate, Fitter, Known
+from gpengine.gp.member import GPMember
 from gpengine.gp.recipe import Recipe
 from gpengine.gp.training_data import TrainingData
 from gpengine.inference.inducing import MOST_POINTS
 from gpengine.likelihoods import DEFAULT_LIKELIHOOD
+from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
-from gpengine.predictive.ensemble import Ensemble
-from gpengine.predictive.scores import even_levels
+from gpengine.predictive.mixture import mixed
 from gpengine.tables import Feature
 
-LEVELS = even_levels(50)  # which include 0.05 and 0.95
-MOST_REFITTED = 600  # conditions; with more, a fold's rows hardly move the hyperparameters
+MOST_LEARNED = 300  # conditions, on which a baseline's few hyperparameters are learned
+MOST_AVERAGES = 50  # folds; with more, the other rows' distribution hardly changes
 
 
-class HeldOut(NamedTuple):
-    mean: Array
-    quantiles: Array
-
-
-Learner = Callable[[Indices, Indices], HeldOut]
-"""Given the rows to learn from, forecasts the other rows."""
+class Learner(Protocol):
+    def forecast(self, folds: Folds) -> Forecasts:
+        """Each scored row's forecast from the rows of the other folds."""
 
 
 @dataclass(frozen=True)
-class Refit:
-    """Weighted recipes, whose hyperparameters are learned again without the held-out rows."""
+class Mixed:
+    """Weighted candidates. A fold is left out of their posteriors, and θ is not learned again."""
 
-    data: TrainingData
-    recipes: Sequence[tuple[Recipe, Known]]
+    candidates: Sequence[Candidate]
     weights: Array
-    sparse: bool = False
-    cross_validates: bool = False
 
     @classmethod
-    def of_model(cls, fitted: Fitted, data: TrainingData) -> "Refit":
-        recipes, method = [(m.recipe, m.known) for m in fitted.members], fitted.options.fit_method
-        return cls(data, recipes, fitted.weights, fitted.is_sparse, method == "cv")
+    def of_model(cls, fitted: Fitted, data: TrainingData) -> "Mixed":
+        candidates = []
+        for member in fitted.members:
+            found = _at_known(data, member.recipe, member.known, fitted.is_sparse)
+            drawn = {n: replace(found.optima[n], draws=p.theta) for n, p in member.draws.items()}
+            candidates.append(replace(found, optima=drawn or found.optima))
+        return cls(candidates, fitted.weights)
 
     @classmethod
-    def of_recipe(cls, data: TrainingData, recipe: Recipe, sparse: bool) -> "Refit":
-        some = data.subset(MOST_REFITTED, seed=0)
-        return cls(data, [(recipe, Fitter(some, 0).fit(recipe).known)], np.ones(1), sparse)
+    def of_recipe(
+        cls, data: TrainingData, recipe: Recipe, known: Known | None, sparse: bool
+    ) -> "Mixed":
+        is_small = len(data.replicates) <= MOST_LEARNED
+        found = Fitter(data if is_small else data.subset(MOST_LEARNED, seed=0), 0).fit(
+            recipe, known
+        )
+        return cls(
+            [found if is_small else _at_known(data, recipe, found.known, sparse)], np.ones(1)
+        )
 
-    def candidates(self, train: Indices, relearn: bool) -> list[Candidate]:
-        data, candidates = self.data.rows(train), []
-        sparse = self.sparse and len(data.replicates) > MOST_POINTS  # with fewer, it is exact
-        fitter = Fitter(data, 0, sparse=sparse, cross_validates=self.cross_validates)
-        for recipe, known in self.recipes:
-            if not all(len(part.rows) for part in recipe.parts(data).values()):
-                recipe = _in_one_part(recipe, data)  # every row of one of its parts is held out
-            candidates.append(fitter.fit(recipe, known, to_beat=-inf if relearn else inf))
-        return candidates
+    def held_out(self, rows: Indices, whole_sets: bool) -> Marginals:
+        return mixed([each.held_out(rows, whole_sets) for each in self.candidates], self.weights)
 
-    def __call__(self, train: Indices, test: Indices) -> HeldOut:
-        size = len(self.data.replicates)
-        members = [each.member for each in self.candidates(train, size <= MOST_REFITTED)]
-        at = self.data.conditions.rows(test)
-        figures = Ensemble(members, self.weights, size).figures(at, True, LEVELS)
-        return HeldOut(figures.mean, figures.quantiles)
+    def forecast(self, folds: Folds) -> Forecasts:
+        if folds.unit == "group":
+            data = self.candidates[0].data
+            each = [member.in_folds(data, folds.of_row, folds.scored) for member in self._members]
+            marginals = mixed(each, self.weights)
+        else:
+            marginals = self.held_out(folds.scored, whole_sets=folds.unit == "set")
+        return Forecasts(marginals.moments()[0], marginals.rough_quantiles(LEVELS))
+
+    @cached_property
+    def _members(self) -> list[GPMember]:
+        return [candidate.member() for candidate in self.candidates]
+
+
+class Separate:
+    """The pooled model's recipe, fitted to each level alone."""
+
+    def __init__(self, pooled: Candidate, levels: Array, sparse: bool) -> None:
+        self.rows = [np.flatnonzero(levels == level) for level in np.unique(levels)]
+        tables = (pooled.data.rows(own) for own in self.rows)
+        self.models = [Mixed.of_recipe(own, pooled.recipe, pooled.known, sparse) for own in tables]
+
+    def forecast(self, folds: Folds) -> Forecasts:
+        found = Forecasts.empty(len(folds.scored))
+        for own, model in zip(self.rows, self.models, strict=True):
+            if (asked := np.isin(folds.scored, own)).any():
+                within = Folds(
+                    folds.unit, folds.of_row[own], np.searchsorted(own, folds.scored[asked])
+                )
+                found.mean[asked], found.quantiles[asked] = model.forecast(within)
+        return found
 
 
 @dataclass(frozen=True)
-class Separate:
-    """A model for each level. A level with too few rows to learn from gets the pooled one."""
+class Average:
+    """The distribution of the other rows' targets."""
 
-    pooled: Refit
-    levels: Array
+    values: Array
 
-    def __call__(self, train: Indices, test: Indices) -> HeldOut:
-        found = HeldOut(np.empty(len(test)), np.empty((len(test), len(LEVELS))))
-        orphans = np.ones(len(test), dtype=bool)
-        for level in np.unique(self.levels[test]):
-            own, asked = train[self.levels[train] == level], self.levels[test] == level
-            if len(own) >= 2:
-                found.mean[asked], found.quantiles[asked] = self.pooled(own, test[asked])
-                orphans &= ~asked
-        if orphans.any():
-            found.mean[orphans], found.quantiles[orphans] = self.pooled(train, test[orphans])
+    def forecast(self, folds: Folds) -> Forecasts:
+        found, of_row = Forecasts.empty(len(folds.scored)), folds.of_row % MOST_AVERAGES
+        for fold in np.unique(of_row[folds.scored]):
+            seen, held = np.sort(self.values[of_row != fold]), of_row[folds.scored] == fold
+            found.mean[held], found.quantiles[held] = (
+                seen.mean(),
+                seen[(LEVELS * len(seen)).astype(int)],
+            )
         return found
 
 
@@ -96,20 +118,27 @@ def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[st
     """
     sparse, learners = fitted.is_sparse, dict[str, Learner]()
     if lab is not None:
-        heaviest = _in_one_part(fitted.members[0].recipe, data).with_constant_noise()
+        member = fitted.members[0]
+        heaviest = _in_one_part(member.recipe, data).with_constant_noise()
         noise = "constant" if heaviest.traits.is_conjugate else heaviest.noise
         even = heaviest.but(per_level=(), uneven=(), noise=noise)
-        pooled = Refit.of_recipe(_pooled(data), even, sparse)
-        learners = {"pooled": pooled, "separate": Separate(pooled, data.x[:, data.labelled[lab]])}
+        pooled = Mixed.of_recipe(_pooled(data), even, member.known, sparse)
+        levels = data.x[:, data.labelled[lab]]
+        learners = {"pooled": pooled, "separate": Separate(pooled.candidates[0], levels, sparse)}
     encoded = _one_hot(data)
     line = Recipe(kernel="linear", input_transforms=dict.fromkeys(encoded.numeric, "identity"))
+    linear = Mixed.of_recipe(
+        encoded, line, {"response": {"variance": 0.0}}, sparse
+    )  # it has one peak
+    return learners | {"linear": linear, "average": Average(data.observed.values)}
 
-    def average(train: Indices, test: Indices) -> HeldOut:
-        seen = data.observed.values[train]
-        quantiles = np.quantile(seen, LEVELS, method="inverted_cdf")
-        return HeldOut(np.full(len(test), seen.mean()), np.tile(quantiles, (len(test), 1)))
 
-    return learners | {"linear": Refit.of_recipe(encoded, line, sparse), "average": average}
+def _at_known(data: TrainingData, recipe: Recipe, known: Known, sparse: bool) -> Candidate:
+    """The recipe on these rows, with θ as it is known."""
+    if not all(len(part.rows) for part in recipe.parts(data).values()):
+        recipe = _in_one_part(recipe, data)  # none of the rows belongs to one of its parts
+    is_sparse = sparse and len(data.replicates) > MOST_POINTS  # with fewer, it is exact
+    return Fitter(data, 0, sparse=is_sparse).fit(recipe, known, to_beat=inf)
 
 
 def _in_one_part(recipe: Recipe, data: TrainingData) -> Recipe:

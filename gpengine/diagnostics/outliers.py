@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gpengine.diagnostics.learners import Refit
+from gpengine.diagnostics.learners import Mixed
 from gpengine.numerics import Indices
-from gpengine.predictive.mixture import mixed
 
 FALSE_ALARMS = 0.1  # expected in a clean table, whatever its size
 # A heavy-tailed model expects outliers, so distance counts too, in interquartile ranges.
@@ -15,12 +14,11 @@ FAR, UNUSUAL = 4.0, 0.02
 
 
 def outliers(
-    model: Refit, scored: Indices, locate: Callable[[int], Mapping[str, Any]]
+    model: Mixed, scored: Indices, locate: Callable[[int], Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
     """Rows far outside their leave-one-out forecasts, least likely first. `locate` names one."""
-    fits = model.candidates(np.arange(len(model.data.x)), relearn=False)
-    forecast = mixed([fit.held_out(scored, whole_sets=False) for fit in fits], model.weights)
-    y = model.data.observed.values[scored]
+    forecast = model.held_out(scored, whole_sets=False)
+    y = model.candidates[0].data.observed.values[scored]
     tails = forecast.cdf(y[:, None]), 1 - forecast.below(y[:, None])
     chance = np.clip(2 * np.minimum(*tails)[:, 0], 0, 1)
     lower, first, median, third, upper = forecast.quantiles(

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from gpengine.gp.training_data import TrainingData
-from gpengine.numerics import Array
+from gpengine.inference.replicates import Replicates
 from gpengine.predictive.ensemble import Ensemble
-from gpengine.records import Conditions
 
-ROWS = 600
+ROWS = 256
 
 
 def relevance(
@@ -17,15 +16,13 @@ def relevance(
 ) -> list[dict[str, Any]]:
     """Each column's effect, largest first, on the median, which stays tame at odd combinations."""
     rng = np.random.default_rng(0)
-    x, others = (data.x[rng.integers(len(data.x), size=ROWS)] for _ in range(2))
-
-    def forecast(rows: Array) -> Array:
-        return ensemble.figures(Conditions(rows), False, np.array([0.5])).quantiles[:, 0]
-
-    base, effects = forecast(x), []
-    for k in range(x.shape[1]):
-        change = forecast(np.where(np.arange(x.shape[1]) == k, others, x)) - base
-        effects.append(float(np.hypot.reduce(change) / np.sqrt(2 * ROWS)))
+    x, others = (
+        data.x[rng.permutation(np.resize(rng.permutation(len(data.x)), ROWS))] for _ in range(2)
+    )
+    shuffled = [np.where(np.arange(x.shape[1]) == k, others, x) for k in range(x.shape[1])]
+    asked = Replicates.find(np.vstack([x, *shuffled]))
+    base, *moved = asked.of_rows(ensemble.typical(asked.conditions)).reshape(-1, ROWS)
+    effects = [float(np.hypot.reduce(each - base) / np.sqrt(2 * ROWS)) for each in moved]
     total = float(np.hypot.reduce(effects)) or 1.0
     found = [
         {

@@ -12,12 +12,13 @@ from gpengine.diagnostics.cross_validation import (
     LOWER,
     UPPER,
     Folds,
+    Forecasts,
     calibration,
     rescaling,
     scores,
 )
 from gpengine.diagnostics.groups import describe_groups
-from gpengine.diagnostics.learners import HeldOut, Learner, Refit, baselines
+from gpengine.diagnostics.learners import Learner, Mixed, baselines
 from gpengine.diagnostics.outliers import outliers
 from gpengine.diagnostics.relevance import relevance
 from gpengine.diagnostics.summary import summarise
@@ -67,6 +68,7 @@ class Study:
         rescale = rescaling(scale, self.data.observed)
         with blas_threads(len(self.data.replicates)):
             own = self._scored(None) | self._findings
+        vars(self).pop("_model", None)  # its results are kept, and its matrices are large
         warnings = [w for w in self.fitted.dataset.warnings if w.code == "possible_leak"]
         if (
             own["cross_validation"]["crps"]
@@ -99,35 +101,30 @@ class Study:
             **deepcopy(self._findings),
         )
 
-    @property
-    def _refit(self) -> Refit:
-        return Refit.of_model(self.fitted, self.data)
+    @cached_property
+    def _model(self) -> Mixed:
+        return Mixed.of_model(self.fitted, self.data)
 
     @cached_property
     def _folds(self) -> dict[str | None, Folds]:
         """By the group column left out, or None for replicate sets."""
         data = self.data
         scored = np.sort(np.random.default_rng(0).permutation(len(data.x))[:MOST_SCORED])
-        # Where a set is the whole table or a whole level, nothing is left to forecast it from.
-        has_neighbours = data.varying or sum(len(data.levels(n)) > 1 for n in data.labelled) > 1
-        sets = data.replicates.of_row if has_neighbours else np.arange(len(data.x))
         several = [name for name, k in data.groups.items() if np.ptp(data.x[:, k])]
         coarsest = sorted(several, key=lambda name: len(data.levels(name)))[:MOST_GROUPS_LEFT_OUT]
-        by_group: dict[str | None, Folds] = {
-            name: Folds.of_units(data.x[:, data.groups[name]], data, scored) for name in coarsest
-        }
-        return {None: Folds.of_units(sets, data, scored), **by_group}
+        by_group = {name: Folds.of_groups(data, name, scored) for name in coarsest}
+        return {None: Folds.of_sets(data, scored), **dict[str | None, Folds](by_group.items())}
 
     @cached_property
-    def _held_out(self) -> Mapping[str, dict[str | None, HeldOut]]:
+    def _held_out(self) -> Mapping[str, dict[str | None, Forecasts]]:
         lab = next((name for name in self._folds if name is not None), None)
         learners: dict[str, Learner] = {
-            "model": self._refit,
+            "model": self._model,
             **baselines(self.fitted, self.data, lab),
         }
         return {
             name: {
-                column: folds.forecast(learner)
+                column: learner.forecast(folds)
                 for column, folds in self._folds.items()
                 if name != "separate" or column is None or column != lab  # it has no new lab
             }
@@ -145,7 +142,7 @@ class Study:
         return {
             "groups": describe_groups(self.ensemble, self.fitted.data),
             "relevance": self.relevance,
-            "outliers": outliers(self._refit, self._folds[None].scored, self._locate),
+            "outliers": outliers(self._model, self._folds[None].scored, self._locate),
         }
 
     def _locate(self, index: int) -> Mapping[str, Any]:

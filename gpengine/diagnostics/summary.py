@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from gpengine.fitted import Fitted
-from gpengine.gp.recipe import Recipe
+from gpengine.gp.recipe import NO_RESPONSE, PLANE, Recipe
 
 SCALES = {
     "identity": "on its own scale",
@@ -14,6 +16,8 @@ SCALES = {
 }
 CAUSES = {"response": "the response", "inputs": "the conditions", "labels": "the lab or factor"}
 AGREEMENT = ((0.9, "agree closely"), (0.5, "partly agree"), (0.0, "have little in common"))
+# A story with this much weight shows in a 95% interval. The others are shares of the variance.
+PLAUSIBLE, LITTLE_NOISE, MOSTLY_NOISE = 0.05, 0.2, 0.5
 WORTH_NAMING = 0.1  # share of relevance
 
 
@@ -35,10 +39,29 @@ def _choices(fitted: Fitted) -> Iterator[str]:
     how = recipe.traits.wording.format(scale=SCALES[recipe.output_transform])
     yield f"{lead} treats {target} {how}."
     yield _shape(recipe)
-    if logged := [name for name, kind in recipe.input_transforms.items() if kind != "identity"]:
+    if _cannot_tell_noise(fitted):
+        yield (
+            "These rows can't tell a real curve from scatter, so the forecast allows for both. "
+            "Repeating a few runs would settle it."
+        )
+    if logged := [name for name in recipe.input_transforms if fitted.members[0].is_log_like(name)]:
         yield f"Changes in {_listed(logged)} count for more at the low end than at the high."
     if recipe.noise_follows:
         yield f"The scatter changes with {_listed([CAUSES[c] for c in recipe.noise_follows])}."
+
+
+def _cannot_tell_noise(fitted: Fitted) -> bool:
+    """Whether the mixture holds both that noise is most of the variance, and that it is little."""
+    shares, weights = [], []
+    for member, weight in zip(fitted.members, fitted.weights, strict=True):
+        part = (member.draws or member.parts)["response"]
+        own = np.ravel(part.gp.row_noise(part.theta)[0].mean(axis=-1))
+        shares += own.tolist()
+        weights += [weight / len(own)] * len(own)
+    least, most = np.quantile(
+        shares, [PLAUSIBLE, 1 - PLAUSIBLE], weights=weights, method="inverted_cdf"
+    )
+    return bool(fitted.data.varying and least < LITTLE_NOISE and most > MOSTLY_NOISE)
 
 
 def _shape(recipe: Recipe) -> str:
@@ -46,7 +69,9 @@ def _shape(recipe: Recipe) -> str:
         return "The labels alone set the response."
     if "periodic" in recipe.kernel:
         return "The response has a repeating cycle."
-    if recipe.kernel == "linear + constant":
+    if recipe.kernel == NO_RESPONSE:
+        return "The response doesn't change with the numeric columns."
+    if recipe.kernel == PLANE:
         return "A straight-line response was enough on that scale."
     curve = "a jagged curve" if recipe.kernel == "matern12" else "a smooth curve"
     trend = (

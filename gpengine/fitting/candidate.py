@@ -7,6 +7,7 @@ from math import inf
 
 import numpy as np
 
+from gpengine.fitted import MOST_DRAWS
 from gpengine.fitting.cross_validated import cross_validated
 from gpengine.fitting.evidence import most_probable
 from gpengine.fitting.optimum import Optimum
@@ -59,12 +60,17 @@ class Candidate:
         space = self.outcomes
         return f"{space}, plug-in noise" if "response" in self.recipe.noise_follows else space
 
-    @cached_property
-    def member(self) -> GPMember:
-        """The same fit, factorised for forecasting."""
+    @property
+    def is_averaged(self) -> bool:
+        return self.optima["response"].draws is not None
+
+    def member(self, draws: int = MOST_DRAWS) -> GPMember:
+        """The same fit, factorised for forecasting, with up to so many of any draws."""
+        optima = self.optima.items()
         with blas_threads(len(self.data.replicates)):
-            parts = {name: optimum.posterior() for name, optimum in self.optima.items()}
-        return GPMember(self.recipe, parts)
+            parts = {name: optimum.posterior() for name, optimum in optima}
+            drawn = {name: o.posterior_at_draws(draws) for name, o in optima if self.is_averaged}
+        return GPMember(self.recipe, parts, drawn)
 
     @cached_property
     def scored_rows(self) -> Indices:
@@ -77,7 +83,9 @@ class Candidate:
         People forecast both new conditions and repeats of old ones.
         """
         ways = (True, False) if len(self.data.replicates) < len(self.data.x) else (True,)
-        return np.vstack([self.held_out(self.scored_rows, way).quantiles(LEVELS) for way in ways])
+        return np.vstack(
+            [self.held_out(self.scored_rows, way).rough_quantiles(LEVELS) for way in ways]
+        )
 
     @property
     def results(self) -> Array:
@@ -92,11 +100,13 @@ class Candidate:
         """Each row's forecast, without that row or without its replicate set."""
         at, each = self.data.conditions.rows(rows), {}
         for name, optimum in self.optima.items():
-            latent = self._held_out_latent(name, rows, whole_sets)
-            each[name] = optimum.gp.measurement(optimum.theta, at, latent, optimum.inflation)
+            seen, theta, inflation = optimum.held_out(whole_sets)
+            latent = self._at_rows(name, seen, rows, whole_sets)
+            each[name] = optimum.gp.measurement(theta, at, latent, inflation)
         return self.recipe.traits.join(each, self.data.observed.high, include_noise=True)
 
-    def _held_out_latent(self, name: PartName, rows: Indices, whole_sets: bool) -> Normal:
+    def _at_rows(self, name: PartName, latent: Normal, rows: Indices, whole_sets: bool) -> Normal:
+        """From a part's held-out forecasts of its own rows, those of the table's `rows`."""
         own, sets = self.recipe.parts(self.data)[name].rows, self.data.replicates.of_row
         # A row that this part never saw takes a seen replicate's figures, or a forecast.
         stand_in = np.full(len(self.data.replicates), -1)
@@ -104,10 +114,10 @@ class Candidate:
             stand_in[sets[own]] = np.arange(len(own))
         place = stand_in[sets]
         place[own] = np.arange(len(own))
-        mean, variance = (figure[place[rows]] for figure in self.optima[name].held_out(whole_sets))
+        mean, variance = (figure[place[rows]] for figure in latent)
         if (unseen := place[rows] < 0).any():
             x = self.data.x[rows[unseen]]
-            mean[unseen], variance[unseen] = self.member.parts[name].latent(x)
+            mean[unseen], variance[unseen] = self.optima[name].posterior().latent(x)
         return Normal(mean, variance)
 
 

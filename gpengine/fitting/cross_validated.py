@@ -42,7 +42,7 @@ def cross_validated(
         on_step()
         theta[free] = point
         value, gradient = held_out_density(part, theta)
-        density, pull, _ = parameters.log_prior(theta)
+        density, pull = parameters.log_prior(theta)
         return -(value + density) / rows, -(gradient[free] + pull) / rows
 
     if len(free):

@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from math import inf
 
-import numpy as np
-
 from gpengine.fitting.newton import Local, Peak, maximise
 from gpengine.fitting.optimum import Optimum, occam_factor
 from gpengine.fitting.starts import starting_points
@@ -14,8 +12,8 @@ from gpengine.inference.posterior import PseudoObservations
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
 
-TOLERANCE = 0.03  # of log posterior density: far less than would change a comparison
-TOLERANCE_EACH = 2e-4  # for each condition, where that is more: a large table's steps are costly
+TOLERANCE = 0.05  # of log posterior density: far less than would change a comparison
+TOLERANCE_EACH = 5e-4  # for each condition, where that is more: a large table's steps are costly
 ROUGH_TOLERANCE = 0.3  # on a subset, whose peaks are only starts
 SAME_PEAK = 2.0  # squared standard deviations, within which a climb would find a known peak
 MOST_FOR_MANY_STARTS = 300  # conditions; a larger table finds its starts on a subset
@@ -31,24 +29,18 @@ class LogPosterior:
     sites: PseudoObservations | None = None
     """From the last accepted step, to start the next search for a mode."""
 
-    def __post_init__(self) -> None:
-        self._fixed = self.gp.parameters.start()
-
-    def theta(self, point: Array) -> Array:
-        theta = self._fixed.copy()
-        theta[self.gp.parameters.free] = point
-        return theta
-
     def __call__(self, point: Array) -> tuple[float, Callable[[], Local[PosteriorSummary]]]:
         self.on_step()
-        gp, free, theta = self.gp, self.gp.parameters.free, self.theta(point)
-        conditioned = gp.condition(theta, sites=self.sites)
-        density, pull, precision = gp.parameters.log_prior(theta)
+        gp, free, theta = self.gp, self.gp.parameters.free, self.gp.parameters.with_free(point)
+        conditioned = gp.condition(theta, sites=self.sites, rough=True)
+        density, pull = gp.parameters.log_prior(theta)
 
         def finish() -> Local[PosteriorSummary]:
             summary = gp.summarise(conditioned)
             self.sites, slope = summary.sites, summary.slope
-            curvature = slope.information[np.ix_(free, free)] + precision
+            curvature = slope.information[free[:, None], free] + gp.parameters.prior_curvature(
+                theta
+            )
             return Local(slope.gradient[free] + pull, curvature, summary)
 
         return conditioned.log_evidence + density, finish
@@ -67,18 +59,18 @@ def most_probable(
     infinite, θ stays where it starts.
     """
     objective, size = LogPosterior(gp, on_step), len(gp.data.replicates)
-    starts = starting_points(gp, known)
-    if size > MOST_FOR_MANY_STARTS and len(starts) > 1:
+    starts = starting_points(gp, known)[: 1 if to_beat == inf else None]
+    # Once a wiggly start and a smooth one agree, other peaks are unlikely, but for a period's.
+    settles = all(entry.role != "period" for entry in gp.parameters.entries)
+    picks = size > MOST_FOR_MANY_STARTS or (bool(known) and settles)  # one start, by its height
+    if size > MOST_FOR_MANY_STARTS and len(starts) > 1 and not (known and settles):
         part = LogPosterior(gp.subset(max(SUBSET, size // SUBSET_DIVISOR), seed), on_step)
-        has_period = any(entry.role == "period" for entry in gp.parameters.entries)
-        # A large table has few peaks: once two starts agree, the rest are skipped.
-        peaks = climb(part, starts, ROUGH_TOLERANCE, until_repeated=not has_period)
-        starts = [peak.point for peak in peaks]
-        if len(starts) > 1:
-            with blas_threads(size):
-                starts = [max(starts, key=lambda point: objective(point)[0])]
-    peak = climb(objective, starts, max(TOLERANCE, TOLERANCE_EACH * size), to_beat)[0]
-    return Optimum(gp, objective.theta(peak.point), peak)
+        starts = [peak.point for peak in climb(part, starts, ROUGH_TOLERANCE, -inf, settles)]
+    if picks and len(starts) > 1:
+        with blas_threads(size):
+            starts = [max(starts, key=lambda point: objective(point)[0])]
+    peak = climb(objective, starts, max(TOLERANCE, TOLERANCE_EACH * size), to_beat, settles)[0]
+    return Optimum(gp, gp.parameters.with_free(peak.point), peak)
 
 
 def climb(

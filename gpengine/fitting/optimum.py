@@ -5,16 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
+from gpengine.fitting.held_out import HeldOut
 from gpengine.fitting.newton import Peak
 from gpengine.gp.gp import GP, PosteriorSummary
 from gpengine.gp.posterior import PosteriorGP
-from gpengine.inference.precision import Normal
+from gpengine.inference.posterior import PseudoObservations
+from gpengine.inference.precision import Unseen
 from gpengine.inference.uncertainty import ThetaCovariance
 from gpengine.numerics import Array
 from gpengine.numerics.linalg import forward_solve, small_cholesky
+from gpengine.predictive.scores import even_levels
 
 NEGLIGIBLE_LEVERAGE = 0.02  # of a held-out forecast's variance; below it, forecasts skip the cost
-MOST_LEVERAGE = 1.0  # past a doubled variance, a first-order correction means nothing
+MOST_LEVERAGE = 0.3  # past it, the first-order figure overstates how far θ would move
+FEWEST_TO_CALIBRATE, SAFETY, LEAST_INFLATION = (
+    100,
+    1.2,
+    0.01,
+)  # conditions, and factors on a variance
 
 
 def occam_factor(curvature: Array) -> float:
@@ -24,11 +32,13 @@ def occam_factor(curvature: Array) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """A GP's fitted θ, with a normal approximation to the posterior of θ around it."""
+    """A GP's fitted θ, with a normal approximation to its posterior, and perhaps draws of it."""
 
     gp: GP
     theta: Array
     peak: Peak[PosteriorSummary]
+    draws: Array | None = None
+    """Values of θ, as rows. Forecasts then average over these, in place of the approximation."""
 
     @property
     def summary(self) -> PosteriorSummary:
@@ -53,40 +63,68 @@ class Optimum:
 
     @cached_property
     def inflation(self) -> float:
-        """The factor on every variance for a learned scale, which makes forecasts Student-t."""
+        """The factor on every variance for a learned scale, which makes forecasts Student-t.
+
+        Without noise, the evidence sets the scale by the finest detail, and a function that is
+        smoother than its kernel gets far too wide a forecast. Held-out misses then set it instead.
+        """
         gp = self.gp
         scales = [e for e in gp.parameters.entries if e.role in ("signal", "noise")]
         if not gp.likelihood.learns_scale or any(e.fixed is not None for e in scales):
             return 1.0
+        if len(gp.data.replicates) >= FEWEST_TO_CALIBRATE and gp.is_nearly_noiseless(self.theta):
+            _, _, miss, variance = self.summary.without_condition
+            return float(np.clip(SAFETY * np.mean(miss**2 / variance), LEAST_INFLATION, 1))
         return 1 + 2 / max(len(gp.data.x) - 3, 2)  # ν / (ν − 2), with ν = rows − 1 and at least 4
 
     @cached_property
     def leverage(self) -> Array:
-        """The share of each held-out condition's variance that θ's uncertainty adds."""
+        """For each row, the share of its condition's held-out variance that θ's doubt adds."""
         added = ((self.summary.slope.held_out_moves @ self.root) ** 2).sum(axis=1)
-        return np.minimum(added * self.summary.held_out_precision, MOST_LEVERAGE)
+        shares = (
+            self.gp.data.replicates.of_rows(added) / self.summary.without_condition.miss_variance
+        )
+        return np.minimum(shares, MOST_LEVERAGE)
 
     def posterior(self) -> PosteriorGP:
+        """At the peak."""
         matters = self.leverage.mean() > NEGLIGIBLE_LEVERAGE and not self.gp.has_neighbourhoods
-        covariance = (
-            ThetaCovariance(self.root, self.summary.slope.moves @ self.root) if matters else None
-        )
-        return PosteriorGP(self.gp, self.theta, self.summary.sites, covariance, self.inflation)
+        covariance = None
+        if matters and self.draws is None:
+            covariance = ThetaCovariance(self.root, self.summary.slope.moves @ self.root)
+        return PosteriorGP(self.gp, self.theta, self._sites(self.theta), covariance, self.inflation)
 
-    def held_out(self, whole_sets: bool) -> Normal:
-        """The latent function at each row, without that row or without its replicate set.
+    def posterior_at_draws(self, count: int) -> PosteriorGP:
+        """At up to `count` of the draws, spread evenly from the least noise to the most."""
+        assert self.draws is not None
+        gp, count = self.gp, min(count, len(self.draws))
+        order = np.argsort(gp.row_noise(self.draws)[0].mean(axis=1), kind="stable")
+        draws = self.draws[order[(even_levels(count) * len(order)).astype(int)]]
+        return PosteriorGP(gp, draws, self._sites(draws))
 
-        θ has seen the row, which flatters a flexible model. To first order, unlearning it widens
-        the miss and the variance by the leverage.
-        """
-        summary, of_row = self.summary, self.gp.data.replicates.of_row
-        mean, variance = summary.without_condition
-        shift = -self.leverage * summary.held_out_misses
-        added = self.leverage / summary.held_out_precision
+    def held_out(self, whole_sets: bool) -> HeldOut:
+        """Each row's forecast, without that row or without its replicate set."""
+        if self.draws is not None:
+            return HeldOut.over_draws(self.gp, self.draws, self._unseen_at_draws[not whole_sets])
+        summary, replicates = self.summary, self.gp.data.replicates
         if whole_sets:
-            return Normal((mean + shift)[of_row], self.inflation * (variance + added)[of_row])
-        alone = np.bincount(of_row) == 1
-        mean, variance = summary.without_row
-        return Normal(
-            mean + (shift * alone)[of_row], self.inflation * (variance + (added * alone)[of_row])
+            return HeldOut.at_peak(
+                self.theta, summary.without_condition, self.leverage, self.inflation
+            )
+        alone = replicates.of_rows(np.bincount(replicates.of_row) == 1)
+        return HeldOut.at_peak(
+            self.theta, summary.without_row, self.leverage * alone, self.inflation
         )
+
+    def _sites(self, theta: Array) -> PseudoObservations | None:
+        """Those of the mode at θ, to full precision, since a climb finds it only roughly."""
+        rough = self.summary.sites
+        mode = rough and self.gp.condition(theta, sites=rough).mode
+        return mode.sites if mode else None
+
+    @cached_property
+    def _unseen_at_draws(self) -> tuple[Unseen, Unseen]:
+        assert self.draws is not None
+        conditioned = self.gp.condition(self.draws, sites=self.summary.sites, rough=True)
+        precision, _ = self.gp.invert(conditioned, with_moves=False)
+        return precision.without_each_condition(), precision.without_each_row()

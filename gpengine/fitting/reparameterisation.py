@@ -71,7 +71,7 @@ class Reparameterisation:
         return shaped(best.x)[0]
 
     def __call__(self, position: Array) -> Mapped:
-        w = self.centre + self.root @ position
+        w = self.centre + position @ self.root.T
         inner = np.minimum(np.maximum(w, self.reach[0]), self.reach[1])
         stretch = self.width * np.cosh(inner)
         point = self.bend + self.width * np.sinh(inner) + stretch * (w - inner)
@@ -82,7 +82,7 @@ class Reparameterisation:
         scaled = (point - self.bend) / self.width
         inner = np.clip(np.arcsinh(scaled), *self.reach)
         w = inner + (scaled - np.sinh(inner)) / np.cosh(inner)
-        return np.linalg.solve(self.root, w - self.centre)
+        return np.linalg.solve(self.root, (w - self.centre).T).T
 
 
 def _covariance(rows: Array) -> Array:

@@ -12,6 +12,7 @@ from gpengine.numerics import Array
 STEEP = 5.0  # a trend's variance, past which the usual starts are too far off to reach it
 TREND_RATIOS = np.geomspace(1e-2, 1e10, 25)  # of a trend's variance to the rest, two to a decade
 LEAST_REST = 1e-8  # the variance left by a perfect trend: the lower bound of the noise's prior
+RIDGE = 0.1  # about one row's worth, which steadies the slopes of collinear columns
 LONG_TWIN, SHORT_TWIN = 2, 20  # factors that set two terms on one column a decade apart
 
 Shift = Mapping[str, float]
@@ -23,6 +24,8 @@ SMOOTH: Shift = {"length": 3.0, "signal": 8.0, "noise": 0.3, "departure": 5.0}  
 INTERPOLATING: Shift = {"length": 0.2, "noise": 0.01}  # for a nearly noiseless, wiggly table
 POLYNOMIAL: Shift = {"length": 10.0, "signal": 5000.0}  # a long, tall kernel acts as a polynomial
 FEWEST_FOR_POLYNOMIAL = 4  # columns; with fewer, the smooth start reaches that peak too
+# Without noise, a smoother kernel needs far shorter lengths than its parent, and can't climb there.
+SHORTER: list[Shift] = [{"length": 0.4, "signal": 0.1}, {"length": 0.15, "signal": 0.01}]
 
 
 def starting_points(gp: GP, known: Mapping[str, float] | None) -> list[Array]:
@@ -32,12 +35,15 @@ def starting_points(gp: GP, known: Mapping[str, float] | None) -> list[Array]:
     new = {slot for slot, entry in free if entry.name not in (known or {})}
     centre = parameters.start(known)
     _spread_twins(gp, new, centre)
+    _aim_direction(gp, new, centre)
     periods = {s: likely_periods(gp, e) for s, e in free if e.role == "period" and s in new}
-    # The likeliest period meets every shift, and each other period meets the first.
+    # The likeliest period meets every shift, and each other period meets the centre.
     ranks = range(1, min((len(found) for found in periods.values()), default=0))
-    shifts = [{}] if known or not free else _shifts(gp)
+    shifts: list[Shift] = [{}] if known or not free else _shifts(gp)
+    if known and free and gp.is_nearly_noiseless(centre):
+        shifts += SHORTER
     starts = []
-    for shift, rank in [*((shifts[0], rank) for rank in ranks), *((shift, 0) for shift in shifts)]:
+    for shift, rank in [*(({}, rank) for rank in ranks), *((shift, 0) for shift in shifts)]:
         theta = centre.copy()
         for slot, entry in free:
             theta[slot] += log(shift.get(entry.role, 1.0))
@@ -78,7 +84,17 @@ def _shifts(gp: GP) -> list[Shift]:
     spacing = len(gp.data.replicates) ** (-1 / max(len(gp.data.varying), 1))
     fine = {"length": min(FINE_SPACINGS * spacing, LONGEST_FINE), **FINE}
     is_wide = len(gp.data.varying) >= FEWEST_FOR_POLYNOMIAL
-    return [{}, fine, SMOOTH, INTERPOLATING, *([POLYNOMIAL] if is_wide else [])]
+    return [fine, SMOOTH, {}, INTERPOLATING, *([POLYNOMIAL] if is_wide else [])]
+
+
+def _aim_direction(gp: GP, slots: set[int], theta: Array) -> None:
+    """Point a new direction up the slope of a plane, since at 0 it would have no gradient."""
+    entries = gp.parameters.entries
+    if weights := [slot for slot in sorted(slots) if entries[slot].role == "direction"]:
+        x = gp.process.inputs(theta, gp.data.x).values[:, list(gp.data.varying.values())]
+        x = x - x.mean(axis=0)
+        slopes = np.linalg.solve(x.T @ x + RIDGE * np.eye(len(weights)), x.T @ gp.likelihood.values)
+        theta[weights] = slopes / (np.linalg.norm(slopes) or 1)
 
 
 def _spread_twins(gp: GP, slots: set[int], theta: Array) -> None:

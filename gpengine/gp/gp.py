@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpengine.gp.recipe import Recipe
-from gpengine.gp.structure import build_process
+from gpengine.gp.structure import build_process, noise_shape
 from gpengine.gp.training_data import TrainingData
 from gpengine.inference.exact import ExactPosterior, ExactPrior
 from gpengine.inference.exact_precision import ExactPrecision
@@ -16,27 +16,27 @@ from gpengine.inference.laplace import Laplace, Mode
 from gpengine.inference.neighbourhood_precision import NeighbourhoodPrecision
 from gpengine.inference.neighbourhoods import NUGGET, NeighbourhoodPosterior, NeighbourhoodPrior
 from gpengine.inference.posterior import Posterior, PseudoObservations, TrainingPrior
-from gpengine.inference.precision import Normal, Precision, Slope
+from gpengine.inference.precision import Normal, Precision, Slope, Unseen
 from gpengine.inference.sparse import SparsePosterior, SparsePrior
 from gpengine.inference.sparse_precision import SparsePrecision
 from gpengine.likelihoods.base import NoiseSlopes
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS, Noise
-from gpengine.likelihoods.noise_shape import NoiseShape
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Batched
 from gpengine.numerics.points import Points
 from gpengine.parameters import Parameters
+from gpengine.predictive.mixture import Averaged
 from gpengine.records import Conditions
 from gpengine.transforms.outputs import OUTPUT_TRANSFORMS
 
-MOST_NOISE_LEVELS = 60  # each adds a hyperparameter, so a column with more shares one noise
+NEXT_TO_NO_NOISE = 1e-4  # of the target's variance, as a simulation or a formula gives
 
 
 class Conditioned(NamedTuple):
     """The posterior at one θ, with what its gradient needs."""
 
     posterior: Posterior
-    log_evidence: float
+    log_evidence: Batched
     """The log evidence of the target in its own units."""
     noise: Array
     noise_slopes: Array
@@ -49,13 +49,13 @@ class PosteriorSummary(NamedTuple):
     log_evidence: float
     slope: Slope
     sites: PseudoObservations | None
-    without_condition: Normal
-    without_row: Normal
-    residuals: Array
-    """Each row's held-out miss, in standard deviations."""
-    held_out_misses: Array
-    held_out_precision: Array
-    """The precision of each condition's mean, given the other conditions."""
+    without_condition: Unseen
+    without_row: Unseen
+
+    @property
+    def residuals(self) -> Array:
+        """Each row's held-out miss, in standard deviations."""
+        return self.without_row.miss / np.sqrt(self.without_row.miss_variance)
 
 
 class GP:
@@ -90,6 +90,9 @@ class GP:
     def has_neighbourhoods(self) -> bool:
         return self.support is not None and self.support.tree is not None
 
+    def is_nearly_noiseless(self, theta: Array) -> bool:
+        return self.likelihood.is_conjugate and self.row_noise(theta)[0].mean() < NEXT_TO_NO_NOISE
+
     def subset(self, count: int, seed: int) -> "GP":
         """The exact GP on `count` of the conditions, chosen at random."""
         rows = self.data.some_sets(count, seed)
@@ -98,7 +101,7 @@ class GP:
 
     def sparse(self, theta: Array, seed: int) -> "GP":
         """The same GP, on inducing points that suit this θ."""
-        replicates, noise = self.data.replicates, self._row_noise(theta)[0]
+        replicates, noise = self.data.replicates, self.row_noise(theta)[0]
         if not self.likelihood.is_conjugate:
             rough = self.likelihood.expand(theta, self.likelihood.values, noise)
             noise = noise + 1 / rough.weight.mean()
@@ -111,24 +114,27 @@ class GP:
         theta: Array,
         *,
         sites: PseudoObservations | None = None,
+        rough: bool = False,
         settled: bool = False,
-        jitter: float = 0.0,
+        jitter: Batched = 0.0,
     ) -> Conditioned:
         """Find the posterior at θ: exactly, or by Laplace's method from `sites`.
 
         If θ and the sites are `settled`, it only factorises.
         """
         likelihood, prior = self.likelihood, self._prior(theta, keep=not settled)
-        noise, slopes = self._row_noise(theta)
+        noise, slopes = self.row_noise(theta)
         if likelihood.is_conjugate:
             posterior = prior.given(PseudoObservations(likelihood.values, noise), jitter)
             evidence = posterior.log_evidence + float(likelihood.log_jacobians.sum())
             return Conditioned(posterior, evidence, noise, slopes, None)
         laplace = Laplace(prior, likelihood, noise)
-        mode = laplace.given(sites, jitter) if settled and sites else laplace.search(sites)
+        mode = laplace.given(sites, jitter) if settled and sites else laplace.search(sites, rough)
         return Conditioned(mode.posterior, mode.log_evidence, noise, slopes, mode)
 
-    def invert(self, conditioned: Conditioned) -> tuple[Precision, NoiseSlopes]:
+    def invert(
+        self, conditioned: Conditioned, with_moves: bool = True
+    ) -> tuple[Precision, NoiseSlopes]:
         """The precision and the noise's derivatives. This overwrites the posterior's factor."""
         posterior, _, noise, noise_slopes, mode = conditioned
         slopes = NoiseSlopes(self.noise.slots, noise_slopes)
@@ -139,23 +145,15 @@ class GP:
         if isinstance(posterior, NeighbourhoodPosterior):
             return NeighbourhoodPrecision(posterior), slopes
         assert isinstance(posterior, ExactPosterior)
-        return ExactPrecision(posterior), slopes
+        return ExactPrecision(posterior, with_moves or mode is not None), slopes
 
     def summarise(self, conditioned: Conditioned) -> PosteriorSummary:
         """Take from a posterior all that fitting needs. This overwrites its factor."""
-        posterior, log_evidence, _, _, mode = conditioned
+        log_evidence, mode = conditioned.log_evidence, conditioned.mode
         precision, slopes = self.invert(conditioned)
         held_out = precision.without_each_condition(), precision.without_each_row()
         sites = None if mode is None else mode.sites
-        return PosteriorSummary(
-            log_evidence,
-            precision.slope(slopes, mode),
-            sites,
-            *held_out,
-            posterior.row_alpha / np.sqrt(precision.row_diagonal),
-            posterior.alpha / precision.diagonal,
-            precision.diagonal,
-        )
+        return PosteriorSummary(log_evidence, precision.slope(slopes, mode), sites, *held_out)
 
     def measurement(
         self, theta: Array, at: Conditions, latent: Normal, inflation: float
@@ -163,7 +161,19 @@ class GP:
         """The distribution of a new measurement, given that of the latent function."""
         noise = inflation * self.noise_at(theta, at, latent.mean)
         mean = self.supported_mean(latent, partial(self.process.inputs, theta, at.x))
-        return self.likelihood.marginals(theta, mean, latent.variance, noise, at)
+        if theta.ndim == 1:
+            return self.likelihood.marginals(theta, mean, latent.variance, noise, at)
+        figures = mean.ravel(), latent.variance.ravel(), noise.ravel()
+        each = self.likelihood.marginals(
+            theta.repeat(len(at), 0), *figures, at.repeated(len(theta))
+        )
+        return Averaged(each, len(theta))
+
+    def response(self, theta: Array, x: Array, latent: Normal) -> Marginals:
+        """The distribution of the response without noise, given that of the latent function."""
+        mean = self.supported_mean(latent, partial(self.process.inputs, theta, x))
+        each = self.likelihood.link.marginals(mean.ravel(), latent.variance.ravel())
+        return each if theta.ndim == 1 else Averaged(each, len(theta))
 
     def supported_mean(self, latent: Normal, points: Callable[[], Points]) -> Array:
         """The latent mean, lowered where an unbounded log scale would take it far past the data."""
@@ -171,8 +181,8 @@ class GP:
         z = link.centre + link.scale * latent.mean
         if link.tail is None or (z <= link.tail.top).all():
             return latent.mean
-        scaled = points().values[:, list(self.data.varying.values())]
-        beyond = np.maximum(np.abs(scaled) - 0.5, 0).sum(axis=1)
+        scaled = points().values[..., list(self.data.varying.values())]
+        beyond = np.maximum(np.abs(scaled) - 0.5, 0).sum(axis=-1)
         sd = link.scale * np.sqrt(latent.variance)
         return latent.mean - link.tail.unsupported(z, sd, beyond) / link.scale
 
@@ -196,7 +206,8 @@ class GP:
             return SparsePrior(process, theta, replicates, points, keep)
         return NeighbourhoodPrior(process, theta, replicates, points, tree, keep)
 
-    def _row_noise(self, theta: Array) -> tuple[Array, Array]:
+    def row_noise(self, theta: Array) -> tuple[Array, Array]:
+        """The noise variance of each training row, and its derivatives."""
         noise, slopes = self.noise.evaluate(theta, self._noise_features, self.data.observed.trials)
         return np.maximum(noise, NOISELESS), slopes
 
@@ -206,13 +217,6 @@ class GP:
             raise ValueError("a pilot belongs with noise that follows the response")
         shape = None
         if recipe.noise == "varying":
-            inputs = data.varying if "inputs" in recipe.noise_follows else {}
-            labels = {
-                name: (k, data.levels(name))
-                for name, k in data.labelled.items()
-                if "labels" in recipe.noise_follows and len(data.levels(name)) <= MOST_NOISE_LEVELS
-            }
-            rows = len(data.whole)
-            shape = NoiseShape.build(self.parameters, data.frame, rows, self.pilot, inputs, labels)
+            shape = noise_shape(recipe.noise_follows, data, self.pilot, self.parameters)
         prior, sampling = likelihood.noise_prior(), likelihood.one_trial_variance()
         return Noise.build(recipe.noise, prior, self.parameters, unit, sampling, shape)

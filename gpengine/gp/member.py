@@ -1,22 +1,35 @@
 """A fitted recipe, as one member of a model's mixture."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import inf
 
 import numpy as np
 
 from gpengine.gp.paths import LatentPaths
 from gpengine.gp.posterior import PosteriorGP
 from gpengine.gp.recipe import Recipe
+from gpengine.gp.training_data import TrainingData
+from gpengine.inference.precision import Normal
 from gpengine.likelihoods.base import PartName
 from gpengine.likelihoods.marginals import Marginals
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Indices
 from gpengine.predictive.member import Paths, joined
 from gpengine.records import Conditions
+
+CLEAR_BEND = (
+    0.3  # an offset at which a column's low end is stretched four times as much as its high
+)
 
 
 def full_name(part: PartName, hyperparameter: str) -> str:
     return hyperparameter if part == "response" else f"{part}.{hyperparameter}"
+
+
+def bends(hyperparameters: Mapping[str, float], column: str) -> bool:
+    """Whether the column has a learned warp that is clearly not a straight line."""
+    return hyperparameters.get(f"warp_offset[{column}]", inf) < CLEAR_BEND
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,9 @@ class GPMember:
 
     recipe: Recipe
     parts: Mapping[PartName, PosteriorGP]
+    """At the most probable θ."""
+    draws: Mapping[PartName, PosteriorGP] = field(default_factory=dict)
+    """The same parts at a batch of θ. If there are any, forecasts average over these instead."""
 
     @property
     def response(self) -> PosteriorGP:
@@ -36,7 +52,10 @@ class GPMember:
 
     @property
     def nbytes(self) -> int:
-        return sum(posterior.nbytes for posterior in self.parts.values())
+        drawn = sum(posterior.nbytes for posterior in self.draws.values())
+        return (
+            sum(posterior.nbytes for posterior in self.parts.values()) + 2 * drawn
+        )  # with `split`
 
     @property
     def known(self) -> dict[PartName, dict[str, float]]:
@@ -55,12 +74,34 @@ class GPMember:
     def has_linear_trend(self) -> bool:
         return self.recipe.has_linear_trend
 
+    @cached_property
+    def split(self) -> Sequence["GPMember"]:
+        count = len(self.draws["response"].theta) if self.draws else 0
+        each = ({name: part.of_draw(k) for name, part in self.draws.items()} for k in range(count))
+        return [GPMember(self.recipe, parts) for parts in each] or [self]
+
     def is_log_like(self, column: str) -> bool:
-        return self.recipe.input_transforms.get(column, "identity") != "identity"
+        kind = self.recipe.input_transforms.get(column)
+        return kind == "log" or bends(self.hyperparameters, column)
 
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
-        each = {name: part.marginals(at, include_noise) for name, part in self.parts.items()}
+        each = {
+            name: part.marginals(at, include_noise)
+            for name, part in (self.draws or self.parts).items()
+        }
         return self.recipe.traits.join(each, self._high, include_noise)
+
+    def in_folds(self, data: TrainingData, folds: Indices, rows: Indices) -> Marginals:
+        """Forecasts of some training rows, each without the rows that share its fold."""
+        at, each = data.conditions.rows(rows), {}
+        for name, part in (self.draws or self.parts).items():
+            own = folds[self.recipe.parts(data)[name].rows]
+            mean, variance = np.empty((2, *part.theta.shape[:-1], len(rows)))
+            for fold in np.unique(folds[rows]):
+                held = folds[rows] == fold
+                mean[..., held], variance[..., held] = part.latent_without(own == fold, at.x[held])
+            each[name] = part.gp.measurement(part.theta, at, Normal(mean, variance), part.inflation)
+        return self.recipe.traits.join(each, self._high, include_noise=True)
 
     def draw(
         self, at: Conditions, count: int, rng: np.random.Generator, include_noise: bool, prior: bool

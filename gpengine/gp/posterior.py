@@ -1,4 +1,4 @@
-"""A GP conditioned on its table at one value of θ, ready to forecast."""
+"""A GP conditioned on its table at one value of θ or a batch of them, ready to forecast."""
 
 from functools import partial
 
@@ -13,15 +13,18 @@ from gpengine.inference.uncertainty import MeanShifts, ThetaCovariance
 from gpengine.likelihoods.base import LatentDraws
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Batched, Mask
 from gpengine.records import Conditions
+
+UNSEEN = 1e30  # a noise variance at which a row tells nothing
 
 
 class PosteriorGP:
     """Gives marginals and joint draws at new rows. Building one only factorises.
 
     `sites` are those of the Laplace approximation, if the likelihood needs it. `inflation` is a
-    factor on every variance, for the uncertainty of their common size.
+    factor on every variance, for the uncertainty of their common size. A batch of θ gives only
+    marginals, which are the average of its rows'.
     """
 
     def __init__(
@@ -31,7 +34,7 @@ class PosteriorGP:
         sites: PseudoObservations | None = None,
         theta_covariance: ThetaCovariance | None = None,
         inflation: float = 1.0,
-        jitter: float = 0.0,
+        jitter: Batched = 0.0,
     ) -> None:
         self.gp, self.theta, self.sites = gp, theta, sites
         self.theta_covariance, self.inflation = theta_covariance, inflation
@@ -53,6 +56,12 @@ class PosteriorGP:
     def nbytes(self) -> int:
         return self.factorised.nbytes + 16 * self.factorised.pseudo.values.nbytes
 
+    def of_draw(self, index: int) -> "PosteriorGP":
+        """The posterior at one θ of the batch."""
+        sites = self.sites and PseudoObservations(*(part[index] for part in self.sites))
+        jitter = np.broadcast_to(self.factorised.jitter, len(self.theta))[index]
+        return PosteriorGP(self.gp, self.theta[index], sites, jitter=jitter)
+
     def project(self, x: Array) -> Projection:
         """The latent function's joint distribution at these rows, before the inflation."""
         at = self.factorised.project(self.gp.process.inputs(self.theta, x))
@@ -64,11 +73,18 @@ class PosteriorGP:
         at = self.project(x)
         return Normal(at.mean, self.inflation * at.variance)
 
+    def latent_without(self, unseen: Mask, x: Array) -> Normal:
+        """As `latent`, had some training rows not been seen. θ is taken as known."""
+        prior, (values, noise) = self.factorised.prior, self.factorised.pseudo
+        posterior = prior.given(PseudoObservations(values, noise + UNSEEN * unseen))
+        at = posterior.project(self.gp.process.inputs(self.theta, x))
+        return Normal(at.mean, self.inflation * at.variance)
+
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
         latent = self.latent(at.x)
         if include_noise:
             return self.gp.measurement(self.theta, at, latent, self.inflation)
-        return self.gp.likelihood.link.marginals(self._centre(at.x, latent), latent.variance)
+        return self.gp.response(self.theta, at.x, latent)
 
     def draw(
         self, at: Conditions, count: int, rng: np.random.Generator, include_noise: bool, prior: bool
@@ -77,12 +93,10 @@ class PosteriorGP:
         project = partial(gp.process.project, self.theta) if prior else self.project
         values, mean, variance = latent_draws(project, at.x, count, rng)
         inflation = 1.0 if prior else self.inflation
-        centre = self._centre(at.x, Normal(mean, inflation * variance))
+        points = partial(gp.process.inputs, self.theta, at.x)
+        centre = gp.supported_mean(Normal(mean, inflation * variance), points)
         f = LatentDraws(centre + np.sqrt(inflation) * (values - mean), centre, inflation * variance)
         if not include_noise:
             return gp.likelihood.link.response(*f)
         noise = self.inflation * gp.noise_at(self.theta, at, mean)
         return gp.likelihood.measure(self.theta, f, noise, at, rng)
-
-    def _centre(self, x: Array, latent: Normal) -> Array:
-        return self.gp.supported_mean(latent, partial(self.gp.process.inputs, self.theta, x))

@@ -9,6 +9,8 @@ from gpengine.likelihoods import DEFAULT_LIKELIHOOD, LIKELIHOODS
 from gpengine.likelihoods.base import Likelihood, Part, PartName
 from gpengine.options import LikelihoodName
 
+PLANE, NO_RESPONSE = "linear + constant", "constant"  # kernels
+
 InputTransform = Literal["identity", "log", "warp"]
 NoiseCause = Literal["response", "inputs", "labels"]
 
@@ -33,6 +35,10 @@ class Recipe(BaseModel):
     """Label columns whose levels each get their own size of departure."""
     uneven: tuple[str, ...] = ()
     """Label columns whose departures grow or shrink along the numeric columns."""
+    oblique: bool = False
+    """Whether the kernel's distance also runs along a learned direction across the columns."""
+    placed: tuple[str, ...] = ()
+    """Factors whose levels lie at learned distances within the kernel, and don't multiply it."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

@@ -4,18 +4,22 @@ k = shared × Π_factors (1 + departure) × (1 + Σ_groups departure) + Σ offse
 """
 
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
-from gpengine.gp.recipe import Recipe
+from gpengine.gp.recipe import NoiseCause, Recipe
 from gpengine.gp.training_data import TrainingData
 from gpengine.inference.process import LatentProcess
-from gpengine.kernels.binding import Axis, Binder
+from gpengine.kernels.binding import Axis, Binder, Term
 from gpengine.kernels.covariance import Added, Covariance, multiplied
+from gpengine.kernels.embeddings import Direction, Embedded, Embedding, Places
 from gpengine.kernels.labels import Envelope, SameLevel
 from gpengine.kernels.parser import parse
+from gpengine.kernels.stationary import Stationary
+from gpengine.likelihoods.noise_shape import NoiseShape
 from gpengine.means import Mean
-from gpengine.numerics import Indices
+from gpengine.numerics import Array, Indices
 from gpengine.parameters import Hyperprior, Parameter, Parameters
 from gpengine.transforms.inputs import InputMap
 
@@ -23,6 +27,8 @@ from gpengine.transforms.inputs import InputMap
 DEPARTURE = Hyperprior.around(0.1, 2.0, 1e-7, 1e6)
 LEVEL_DEPARTURE = replace(DEPARTURE, centre=0.0, scale=1.0)  # closer, about its column's
 OFFSET = Hyperprior.around(0.05, 2.0, 1e-7, 1e3)  # likewise small, with room to be large
+MOST_NOISE_LEVELS = 60  # each adds a hyperparameter, so a column with more shares one noise
+WEIGHT = Hyperprior(0.0, 1.0, -30.0, 30.0)  # a direction's lengthscale is about the range
 ENVELOPE = Hyperprior(0.0, 0.6, -4.0, 4.0)  # in log sd: a departure may change a few times over
 
 
@@ -41,10 +47,25 @@ def build_process(
         middle, width = (0.0, 1.0) if warped else (inputs.low[k] + width / 2, width)
         axes[name] = Axis(k, middle, width, varies=name in data.varying)
     shared = Binder(parameters, axes, unit, recipe.alike_lengths).bind(parse(recipe.kernel))
+    if recipe.oblique or recipe.placed:
+        shared = _embedded(shared, recipe, data, parameters)
     surface, offsets = _with_labels(shared, recipe, data, parameters, unit)
     return LatentProcess(
         inputs, surface, offsets, Mean.named(recipe.mean, _varying(data), parameters, unit)
     )
+
+
+def noise_shape(
+    follows: tuple[NoiseCause, ...], data: TrainingData, pilot: Array | None, parameters: Parameters
+) -> NoiseShape:
+    """The shape of varying noise. `pilot` is a first fit's means, if it follows the response."""
+    inputs = data.varying if "inputs" in follows else {}
+    labels = {
+        name: (k, data.levels(name))
+        for name, k in data.labelled.items()
+        if "labels" in follows and len(data.levels(name)) <= MOST_NOISE_LEVELS
+    }
+    return NoiseShape.build(parameters, data.frame, len(data.whole), pilot, inputs, labels)
 
 
 def _with_labels(
@@ -55,21 +76,47 @@ def _with_labels(
     offsets: list[SameLevel] = []
     for name, k in data.labelled.items():
         envelope = _envelope(name, data, parameters) if name in recipe.uneven else None
-        common = parameters.add(Parameter(f"departure[{name}]", DEPARTURE, role="departure"))
-        slots = [
-            parameters.add(Parameter(f"departure[{name}={level}]", LEVEL_DEPARTURE, parent=common))
-            for level in (data.levels(name) if name in recipe.per_level else ())
-        ]
-        departure = SameLevel(k, np.array([*slots, common]), envelope)
-        if data.features[k].role == "group":
-            groups.append(departure)
-        else:
-            factors.append(Added([departure], constant=1.0))
+        if name not in recipe.placed:
+            departure = SameLevel(k, _departures(name, recipe, data, parameters), envelope)
+            if data.features[k].role == "group":
+                groups.append(departure)
+            else:
+                factors.append(Added([departure], constant=1.0))
         offset = parameters.add(Parameter(f"offset_variance[{name}]", OFFSET, unit=unit))
         offsets.append(SameLevel(k, np.array([offset]), envelope))
     if groups:
         factors.append(Added(groups, constant=1.0))
     return multiplied([shared, *factors]), offsets
+
+
+def _embedded(
+    term: Covariance, recipe: Recipe, data: TrainingData, parameters: Parameters
+) -> Embedded:
+    if not isinstance(term, Term) or not isinstance(term.kernel, Stationary):
+        raise ValueError("a direction and places need one stationary kernel")
+    embeddings: list[Embedding] = []
+    if recipe.oblique:
+        prior = replace(WEIGHT, scale=WEIGHT.scale / sqrt(len(data.varying)))
+        entries = (
+            Parameter(f"direction[{c}]", prior, role="direction", positive=False)
+            for c in data.varying
+        )
+        embeddings.append(Direction(_varying(data), np.array([*map(parameters.add, entries)])))
+    for name in recipe.placed:
+        own = _departures(name, recipe, data, parameters)
+        slots = own[:-1] if name in recipe.per_level else own.repeat(len(data.levels(name)))
+        embeddings.append(Places(data.labelled[name], slots))
+    return Embedded(**vars(term), embeddings=embeddings)
+
+
+def _departures(label: str, recipe: Recipe, data: TrainingData, parameters: Parameters) -> Indices:
+    """The slots of each level's own size of departure, if it has one, and then the column's."""
+    common = parameters.add(Parameter(f"departure[{label}]", DEPARTURE, role="departure"))
+    slots = [
+        parameters.add(Parameter(f"departure[{label}={level}]", LEVEL_DEPARTURE, parent=common))
+        for level in (data.levels(label) if label in recipe.per_level else ())
+    ]
+    return np.array([*slots, common])
 
 
 def _envelope(label: str, data: TrainingData, parameters: Parameters) -> Envelope:

@@ -22,32 +22,38 @@ class Gram:
 
     def assemble(self) -> Array:
         size = len(self.points)
-        upper = np.zeros((size, size))
+        upper = np.zeros((*self.theta.shape[:-1], size, size))
         for rows, columns in _tiles(size):
-            upper[rows, columns], _ = self._tile(rows, columns)
-        return upper.T
+            upper[..., rows, columns], _ = self._tile(rows, columns)
+        return upper.mT
 
-    def contract(self, inverse: Array, low_rank: Array, alpha: Array) -> tuple[Array, Array]:
-        """For each θᵢ: ½ tr(W ∂K/∂θᵢ) with W = low_rank low_rankᵀ − inverse, and (∂K/∂θᵢ) α."""
-        count = len(self.theta)
-        traces, moves = np.zeros(count), np.zeros((len(alpha), count))
-        for rows, columns in _tiles(len(alpha)):
-            weights = low_rank[rows] @ low_rank[columns].T
-            weights -= inverse.T[rows, columns]
+    def contract(self, inverse: Array, low_rank: Array, alpha: Array | None) -> tuple[Array, Array]:
+        """For each θᵢ: ½ tr(W ∂K/∂θᵢ) with W = low_rank low_rankᵀ − inverse, and (∂K/∂θᵢ) α.
+
+        Without α, the second is left at zero.
+        """
+        count, traces = self.theta.shape[-1], np.zeros(self.theta.shape)
+        moves = np.zeros((*inverse.shape[:-1], count))
+        for rows, columns in _tiles(len(self.points)):
+            weights = low_rank[..., rows, :] @ low_rank[..., columns, :].mT.copy()
+            weights -= inverse.mT[..., rows, columns]
             if rows == columns:
-                weights *= _once_a_pair(TILE)[: len(weights), : len(weights)]
+                weights *= _once_a_pair(TILE)[: weights.shape[-1], : weights.shape[-1]]
             for piece in self._tile(rows, columns)[1]():
                 traces += piece.traces(weights, count)
-                moves[rows] += piece.times(alpha[columns], count)
-                if rows != columns:
-                    moves[columns] += piece.transposed.times(alpha[rows], count)
+                if alpha is not None:
+                    moves[..., rows, :] += piece.times(alpha[..., columns], count)
+                if alpha is not None and rows != columns:
+                    moves[..., columns, :] += piece.transposed.times(alpha[..., rows], count)
         return traces, moves
 
     def _tile(self, rows: slice, columns: slice) -> Evaluation:
-        key, points = (rows.start, columns.start), self.points
+        key = rows.start, columns.start
         tile = self._kept.get(key)
         if tile is None:
-            tile = self.covariance.evaluate(self.theta, points.rows(rows), points.rows(columns))
+            left = self.points.rows(rows)
+            right = left if rows == columns else self.points.rows(columns)
+            tile = self.covariance.evaluate(self.theta, left, right)
             if self._keep:
                 self._kept[key] = tile
         return tile

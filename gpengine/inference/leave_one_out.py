@@ -26,7 +26,7 @@ def leave_one_out(
     scaled = whole * np.sqrt(0.5 * (1 + alpha * misses) / diagonal)[:, None]
     crossed = np.outer(of_means, alpha)
     of_covariance = -inner(scaled, scaled) - 0.5 * (crossed + crossed.T)
-    gradient, _ = prior.gram.contract(-2 * of_covariance, np.empty((len(alpha), 0)), alpha)
+    gradient, _ = prior.gram.contract(-2 * of_covariance, np.empty((len(alpha), 0)), None)
     for slot, columns, change in prior.process.mean.derivatives(prior.theta, prior.points):
         gradient[slot] += 2 * np.vdot(of_covariance @ prior.basis[:, columns], change)
 

@@ -1,6 +1,7 @@
 """What every posterior has, whether it is exact or rests on inducing points."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gpengine.inference.process import LatentProcess, Projection
 from gpengine.inference.replicates import Collapsed, Replicates
 from gpengine.kernels.covariance import Covariance
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Batched
 from gpengine.numerics.points import Points
 
 
@@ -41,7 +42,7 @@ class TrainingPrior:
         self.points = process.inputs(theta, replicates.conditions)
         self.basis = process.mean.basis(theta, self.points)
 
-    def given(self, pseudo: PseudoObservations, jitter: float = 0.0) -> "Posterior":
+    def given(self, pseudo: PseudoObservations, jitter: Batched = 0.0) -> "Posterior":
         raise NotImplementedError
 
 
@@ -54,9 +55,9 @@ class Posterior:
     """The posterior mean's weight on each of the prior's centres."""
     coefficients: Array
     """The posterior mean's weight on each function of the trend's basis."""
-    jitter: float = 0.0
+    jitter: Batched = 0.0
     """What was added to each condition's noise."""
-    log_evidence: float
+    log_evidence: Batched
     nbytes: int
 
     def __init__(self, prior: TrainingPrior, pseudo: PseudoObservations) -> None:
@@ -73,18 +74,20 @@ class Posterior:
         """
         raise NotImplementedError
 
-    @property
+    @cached_property
     def row_alpha(self) -> Array:
         """P times the observations, before replicates are collapsed."""
         data = self.data
-        return data.scatter / data.row_noise + data.shares * self.alpha[data.replicates.of_row]
+        return data.scatter / data.row_noise + data.shares * data.replicates.of_rows(self.alpha)
 
     @property
     def fitted(self) -> Array:
         """The mean at each training condition."""
-        return self.data.values - (self.data.noise + self.jitter) * self.alpha
+        return (
+            self.data.values - (self.data.noise + np.asarray(self.jitter)[..., None]) * self.alpha
+        )
 
-    def _log_density(self, misfit: float, volume: float) -> float:
+    def _log_density(self, misfit: Batched, volume: Batched) -> Batched:
         """The rows' log density, from the quadratic form and log determinant of their means."""
-        of_means = -0.5 * (misfit + volume + len(self.data.values) * np.log(2 * np.pi))
-        return float(of_means) + self.data.log_scatter_density
+        of_means = -0.5 * (misfit + volume + len(self.prior.points) * np.log(2 * np.pi))
+        return of_means + self.data.log_scatter_density

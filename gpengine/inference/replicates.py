@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from gpengine.numerics import Array, Indices
+from gpengine.numerics import Array, Batched, Indices
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,20 @@ class Replicates:
         return np.unique(self.conditions[:, column], return_index=True)[1]
 
     def total(self, values: Array) -> Array:
-        """Sums of rows, for each condition."""
-        if values.ndim == 1:
-            return np.bincount(self.of_row, values).astype(float, copy=False)
-        return self._members @ values
+        """Sums over each condition's rows, which are on the last axis."""
+        order, starts = self._runs
+        ordered = values.take(order, axis=-1)
+        return ordered if len(starts) == len(order) else np.add.reduceat(ordered, starts, axis=-1)
+
+    def of_rows(self, values: Array) -> Array:
+        """The value of each row's condition, from one for each condition on the last axis."""
+        return values.take(self.of_row, axis=-1)
 
     @cached_property
-    def _members(self) -> csr_array:
-        rows = np.arange(len(self.of_row))
-        return csr_array((np.ones(len(rows)), (self.of_row, rows)))
+    def _runs(self) -> tuple[Indices, Indices]:
+        """The rows in order of their conditions, and where each condition's start."""
+        order = np.argsort(self.of_row, kind="stable")
+        return order, np.searchsorted(self.of_row[order], np.arange(len(self)))
 
 
 class Collapsed:
@@ -57,11 +61,11 @@ class Collapsed:
         precision = 1 / noise
         total = replicates.total(precision)
         self.noise = 1 / total
-        self.shares = precision / total[replicates.of_row]
+        self.shares = precision / replicates.of_rows(total)
         self.values = replicates.total(self.shares * values)
-        self.scatter = values - self.values[replicates.of_row]
+        self.scatter = values - replicates.of_rows(self.values)
 
     @property
-    def log_scatter_density(self) -> float:
-        logs = np.log(2 * np.pi * self.row_noise).sum() - np.log(2 * np.pi * self.noise).sum()
-        return -0.5 * float(logs + self.scatter @ (self.scatter / self.row_noise))
+    def log_scatter_density(self) -> Batched:
+        of_rows = np.log(2 * np.pi * self.row_noise) + self.scatter**2 / self.row_noise
+        return -0.5 * (of_rows.sum(axis=-1) - np.log(2 * np.pi * self.noise).sum(axis=-1))

@@ -91,9 +91,8 @@ class SparsePrecision(Precision):
             rows = slice(start, start + DIAGONAL_TILE)
             points = prior.points.rows(rows)
             _, derivatives = prior.process.covariance.evaluate(prior.theta, points, points)
-            for matrix, left, right, slots in derivatives():
-                sums = (matrix.diagonal() / noise[rows]) @ (left * right)
-                self._gradient -= 0.5 * np.bincount(slots, sums, len(self._gradient))
+            for piece in derivatives():
+                self._gradient -= piece.traces(np.diag(0.5 / noise[rows]), len(self._gradient))
 
     def _contract(self, index: int, points: Points, weights: Array, alpha: Array) -> Array:
         """For the covariances C of these points with one set of centres, and each θᵢ:

@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from gpengine.errors import InputError
-from gpengine.kernels.covariance import Derivative, Evaluation
+from gpengine.kernels.covariance import Evaluation
+from gpengine.kernels.derivatives import Derivative, Whole
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
 
@@ -102,8 +103,9 @@ class Kernel(Expression):
         raise NotImplementedError
 
     def diagonal(self, a: Array, values: Mapping[str, Array]) -> Array:
-        blocks = np.split(a, range(DIAGONAL_BLOCK, len(a), DIAGONAL_BLOCK))
-        return np.concatenate([self.matrix(rows, rows, **values).diagonal() for rows in blocks])
+        blocks = np.split(a, range(DIAGONAL_BLOCK, a.shape[-2], DIAGONAL_BLOCK), axis=-2)
+        each = [self._matrices(rows, rows, values).diagonal(0, -2, -1) for rows in blocks]
+        return np.concatenate(each, axis=-1)
 
     def evaluate(
         self, a: Points, b: Points, values: Mapping[str, Array], slots: Mapping[str, Indices]
@@ -113,17 +115,17 @@ class Kernel(Expression):
         def nudged(slot: int, step: float) -> Array:
             moved = {k: v * np.exp(step * (slots[k] == slot)) for k, v in values.items()}
             left, right = (p.values + step * p.tangents * (p.warp_slots == slot) for p in (a, b))
-            return self.matrix(left, right, **moved)
+            return self._matrices(left, right, moved)
 
         def derivatives() -> list[Derivative]:
             moving = np.concatenate([a.warp_slots[a.warped], *map(np.ravel, slots.values())])
             changes = (nudged(slot, FINITE_STEP) - nudged(slot, -FINITE_STEP) for slot in moving)
             return [
-                Derivative.whole(change / (2 * FINITE_STEP), slot)
+                Whole(change / (2 * FINITE_STEP), slot)
                 for change, slot in zip(changes, moving, strict=True)
             ]
 
-        return self.matrix(a.values, b.values, **values), derivatives
+        return self._matrices(a.values, b.values, values), derivatives
 
     @property
     def in_own_units(self) -> bool:
@@ -144,6 +146,13 @@ class Kernel(Expression):
             numbers = ", ".join(repr(value).removesuffix(".0") for value in values)
             arguments.append(f"{name}={numbers}" if len(values) == 1 else f"{name}=[{numbers}]")
         return f"{self.name}({', '.join(arguments)})" if arguments else self.name
+
+    def _matrices(self, a: Array, b: Array, values: Mapping[str, Array]) -> Array:
+        """`matrix`, which need not know of batches, at each θ in turn."""
+        if a.ndim == 2:
+            return self.matrix(a, b, **values)
+        each = ({name: value[k] for name, value in values.items()} for k in range(len(a)))
+        return np.array([self.matrix(a[k], b[k], **own) for k, own in enumerate(each)])
 
     def _is_per_column(self, name: str) -> bool:
         return name != "variance" and self.hyperparameters[name].kind != "shape"

@@ -7,7 +7,8 @@ from math import log, sqrt
 import numpy as np
 
 from gpengine.kernels.base import Combination, Expression, Kernel, Sum, invalid_kernel
-from gpengine.kernels.covariance import Covariance, Derivative, Evaluation, added, multiplied
+from gpengine.kernels.covariance import Covariance, Evaluation, added, multiplied
+from gpengine.kernels.derivatives import Derivative, Whole
 from gpengine.kernels.elementary import Linear
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
@@ -15,7 +16,7 @@ from gpengine.parameters import Hyperprior, Parameter, Parameters
 
 # A signal is about as large as the target, but a long, tall kernel must stay within reach.
 VARIANCE = Hyperprior.around(1.0, 1.5, 1e-8, 1e6, degrees=1.5)
-ALIKE_LENGTH = Hyperprior.around(1.0, 0.3, 1e-4, 1e4, degrees=10)  # close about the typical one
+ALIKE_LENGTH = Hyperprior.around(1.0, 0.85, 1e-4, 1e4, degrees=3)  # about the typical one
 # In ranges of a column. The bounds are far enough out for any wiggle, and for an idle column.
 LENGTH, PERIOD, SHORTEST, LONGEST_LENGTH, LONGEST_PERIOD = 0.5, 0.2, 1e-4, 1e4, 10
 SPREAD, PERIOD_SPREAD = 1.0, 1.5  # in logs; a period is anyone's guess before the periodogram
@@ -47,27 +48,32 @@ class Term:
     """The columns' middles and widths, if the kernel must see them unscaled."""
 
     def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation:
-        unit, closure = self.kernel.evaluate(
-            self._seen(a), self._seen(b), self._values(theta), self.slots
-        )
+        unit, closure = self._unit(theta, a, b)
         slot = self.variance_slot
         if slot is None:
             return unit, closure
-        variance = np.exp(theta[slot])
+        variance = np.exp(theta[..., slot, None, None])
         matrix = variance * unit
 
         def derivatives() -> list[Derivative]:
-            scaled = [piece._replace(left=variance * piece.left) for piece in closure()]
-            return [Derivative.whole(matrix, slot), *scaled]
+            return [Whole(matrix, slot), *(piece.scaled(variance) for piece in closure())]
 
         return matrix, derivatives
 
     def diagonal(self, theta: Array, a: Points) -> Array:
-        unit = self.kernel.diagonal(self._seen(a).values, self._values(theta))
-        return unit if self.variance_slot is None else np.exp(theta[self.variance_slot]) * unit
+        unit, slot = (
+            self.kernel.diagonal(self._seen(a).values, self._values(theta)),
+            self.variance_slot,
+        )
+        return unit if slot is None else np.exp(theta[..., slot, None]) * unit
+
+    def _unit(self, theta: Array, a: Points, b: Points) -> Evaluation:
+        left = self._seen(a)
+        right = left if b is a else self._seen(b)
+        return self.kernel.evaluate(left, right, self._values(theta), self.slots)
 
     def _values(self, theta: Array) -> dict[str, Array]:
-        return {name: np.exp(theta[slots]) for name, slots in self.slots.items()}
+        return {name: np.exp(theta[..., slots]) for name, slots in self.slots.items()}
 
     def _seen(self, points: Points) -> Points:
         chosen = points.columns(self.columns)
@@ -177,7 +183,9 @@ class Binder:
                     PERIOD * span, PERIOD_SPREAD, SHORTEST * span, LONGEST_PERIOD * span
                 )
             else:
-                prior = self._length(len(columns), span) if parent is None else ALIKE_LENGTH
+                prior = (
+                    self._length(len(columns), span) if parent is None else self._wary(ALIKE_LENGTH)
+                )
             fixed = None
             if given:
                 _check_scale(kernel, name, given[k % len(given)] / span)
@@ -188,15 +196,15 @@ class Binder:
         return np.array(slots, dtype=np.intp)
 
     def _length(self, columns: int, span: float) -> Hyperprior:
-        """The prior of a lengthscale, which grows as distances do: with the root of the columns.
-
-        In a wide table, a short length needs more evidence.
-        """
+        """The prior of a lengthscale, which grows as distances do: with the root of the columns."""
         typical, bounds = (
             LENGTH * sqrt(max(columns, 1)) * span,
             (SHORTEST * span, LONGEST_LENGTH * span),
         )
-        prior = Hyperprior.around(typical, SPREAD, *bounds, LENGTH_DEGREES)
+        return self._wary(Hyperprior.around(typical, SPREAD, *bounds, LENGTH_DEGREES))
+
+    def _wary(self, prior: Hyperprior) -> Hyperprior:
+        """In a wide table, a short length needs more evidence."""
         varying = sum(axis.varies for axis in self.axes.values())
         return replace(prior, light_below=varying >= FEWEST_FOR_CHANCE)
 

@@ -6,46 +6,15 @@ from functools import reduce
 from itertools import pairwise
 from math import ceil
 from operator import add, mul
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from gpengine.numerics import Array, Indices
+from gpengine.kernels.derivatives import Derivative
+from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 
 TILE = 200  # a square of this side stays in the cache
-
-
-class Derivative(NamedTuple):
-    """Part of ∂K/∂θ in factored form: column r adds matrix ∘ leftᵣ rightᵣᵀ to ∂K/∂θ[slotsᵣ].
-
-    One matrix serves every lengthscale or level, so gradients are matrix products, and no
-    n × n × p array ever exists.
-    """
-
-    matrix: Array
-    left: Array
-    right: Array
-    slots: Indices
-
-    @classmethod
-    def whole(cls, matrix: Array, slot: int) -> "Derivative":
-        rows, columns = matrix.shape
-        return cls(matrix, np.ones((rows, 1)), np.ones((columns, 1)), np.array([slot]))
-
-    @property
-    def transposed(self) -> "Derivative":
-        return Derivative(self.matrix.T, self.right, self.left, self.slots)
-
-    def traces(self, weights: Array, size: int) -> Array:
-        """Σ weights ∘ ∂K/∂θᵢ, for each of the `size` entries of θ."""
-        sums = np.einsum("ir,ir->r", self.left, (weights * self.matrix) @ self.right)
-        return np.bincount(self.slots, sums, size).astype(float, copy=False)
-
-    def times(self, weights: Array, size: int) -> Array:
-        """(∂K/∂θᵢ) weights, a column for each of the `size` entries of θ."""
-        pieces = self.left * (self.matrix @ (self.right * weights[:, None]))
-        return pieces @ (self.slots[:, None] == np.arange(size))
 
 
 Evaluation = tuple[Array, Callable[[], list[Derivative]]]
@@ -53,6 +22,8 @@ Evaluation = tuple[Array, Callable[[], list[Derivative]]]
 
 
 class Covariance(Protocol):
+    """With a batch of θ, the points and every result have a leading axis."""
+
     def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation: ...
 
     def diagonal(self, theta: Array, a: Points) -> Array: ...
@@ -89,7 +60,7 @@ class Multiplied:
             pieces = []
             for index, closure in enumerate(closures):
                 others = reduce(mul, matrices[:index] + matrices[index + 1 :])
-                pieces += [piece._replace(matrix=piece.matrix * others) for piece in closure()]
+                pieces += [piece.scaled(others) for piece in closure()]
             return pieces
 
         return reduce(mul, matrices), derivatives
@@ -114,14 +85,14 @@ def tiles(size: int) -> tuple[slice, ...]:
 
 def strips(rows: int, columns: int) -> list[slice]:
     """Spans of whole rows, each with about a tile's entries."""
-    step = max(1, TILE**2 // columns)
+    step = max(1, TILE**2 // max(columns, 1))
     return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def cross_matrix(
     covariance: Covariance, theta: Array, a: Points, b: Points, out: Array | None = None
 ) -> Array:
-    matrix = np.empty((len(a), len(b))) if out is None else out
-    for rows in strips(len(a), len(b)):
-        matrix[rows], _ = covariance.evaluate(theta, a.rows(rows), b)
+    matrix = np.empty((*theta.shape[:-1], len(a), len(b))) if out is None else out
+    for rows in strips(len(a), matrix.size // max(len(a), 1)):
+        matrix[..., rows, :], _ = covariance.evaluate(theta, a.rows(rows), b)
     return matrix

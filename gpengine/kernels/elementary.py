@@ -1,14 +1,17 @@
 """Kernels whose only setting is their variance."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from gpengine.kernels.base import Kernel
-from gpengine.kernels.covariance import Derivative, Evaluation
+from gpengine.kernels.covariance import Evaluation
+from gpengine.kernels.derivatives import Derivative, Outer
 from gpengine.numerics import Array, Indices
+from gpengine.numerics.linalg import for_each
 from gpengine.numerics.points import Points
 
 
@@ -22,10 +25,10 @@ class Linear(Kernel):
         return "variance" in self.fixed  # it is the variance of a slope
 
     def matrix(self, a: Array, b: Array, *_: Any, **values: Any) -> Array:
-        return a @ b.T
+        return a @ b.mT
 
     def diagonal(self, a: Array, values: Mapping[str, Array]) -> Array:
-        return np.einsum("ij,ij->i", a, a)
+        return np.vecdot(a, a)
 
     def evaluate(
         self, a: Points, b: Points, values: Mapping[str, Array], slots: Mapping[str, Indices]
@@ -33,22 +36,22 @@ class Linear(Kernel):
         def derivatives() -> list[Derivative]:
             left, right = a.columns(a.warped), b.columns(b.warped)
             return [
-                Derivative(
+                Outer(
                     np.ones((len(a), len(b))),
-                    np.hstack([left.tangents, left.values]),
-                    np.hstack([right.values, right.tangents]),
+                    np.concatenate([left.tangents, left.values], axis=-1),
+                    np.concatenate([right.values, right.tangents], axis=-1),
                     np.tile(left.warp_slots, 2),
                 )
             ]
 
-        return self.matrix(a.values, b.values), derivatives
+        return self.matrix(a.values, b.values), derivatives if len(a.warped) else list
 
 
 class Flat(Kernel):
     """A kernel that no warp can change."""
 
     def diagonal(self, a: Array, values: Mapping[str, Array]) -> Array:
-        return np.ones(len(a))
+        return np.ones(a.shape[:-1])
 
     def evaluate(
         self, a: Points, b: Points, values: Mapping[str, Array], slots: Mapping[str, Indices]
@@ -62,7 +65,7 @@ class Constant(Flat):
     name = "constant"
 
     def matrix(self, a: Array, b: Array, *_: Any, **values: Any) -> Array:
-        return np.ones((len(a), len(b)))
+        return np.ones((*a.shape[:-1], b.shape[-2]))
 
 
 class White(Flat):
@@ -71,4 +74,4 @@ class White(Flat):
     name = "white"
 
     def matrix(self, a: Array, b: Array, *_: Any, **values: Any) -> Array:
-        return (cdist(a, b, "cityblock") == 0).astype(float)
+        return (for_each(partial(cdist, metric="cityblock"), a, b) == 0).astype(float)

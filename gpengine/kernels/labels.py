@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gpengine.kernels.covariance import Derivative, Evaluation
+from gpengine.kernels.covariance import Evaluation
+from gpengine.kernels.derivatives import Derivative, Outer, Whole
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.points import Points
 
@@ -23,21 +24,22 @@ class Envelope:
     slots: Indices
     """The weights of the linear terms, then of the quadratic ones."""
 
-    def log_size(self, theta: Array, points: Points) -> Array:
-        return self._features(points) @ theta[self.slots]
+    def size(self, theta: Array, points: Points) -> Array:
+        """The standard deviation, as a column."""
+        return np.exp(self._features(points) @ theta[..., self.slots, None])
 
     def slopes(self, theta: Array, points: Points) -> tuple[Array, Indices]:
-        """The derivatives of `log_size`, and their slots."""
-        chosen = points.columns(self.columns)
-        linear, quadratic = theta[self.slots].reshape(2, -1)
-        inside = np.abs(chosen.values) < 0.5
-        by_warp = (2 * linear + 12 * quadratic * chosen.values) * inside * chosen.tangents
-        slopes = np.hstack([self._features(points), by_warp[:, chosen.warped]])
+        """The derivatives of the log of `size`, and their slots."""
+        chosen, count = points.columns(self.columns), len(self.columns)
+        weights, inside = theta[..., None, self.slots], np.abs(chosen.values) < 0.5
+        steepness = 2 * weights[..., :count] + 12 * weights[..., count:] * chosen.values
+        by_warp = (steepness * inside * chosen.tangents)[..., chosen.warped]
+        slopes = np.concatenate([self._features(points), by_warp], axis=-1)
         return slopes, np.concatenate([self.slots, chosen.warp_slots[chosen.warped]])
 
     def _features(self, points: Points) -> Array:
-        u = 2 * np.minimum(np.maximum(points.values[:, self.columns], -0.5), 0.5)
-        return np.concatenate([u, 1.5 * u**2 - 0.5], axis=1)
+        u = 2 * np.minimum(np.maximum(points.values[..., self.columns], -0.5), 0.5)
+        return np.concatenate([u, 1.5 * u**2 - 0.5], axis=-1)
 
 
 @dataclass(frozen=True)
@@ -53,38 +55,37 @@ class SameLevel:
     envelope: Envelope | None = None
 
     def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation:
-        left, right = a.values[:, self.column], b.values[:, self.column]
-        sizes = self._variances(theta, left)[:, None]
-        if self.envelope:
-            sizes_a, sizes_b = (np.exp(self.envelope.log_size(theta, side)) for side in (a, b))
-            sizes = (sizes * sizes_a[:, None]) @ sizes_b[None]
-        matrix = np.where(left[:, None] == right, sizes, 0.0)
+        left, right = self._codes(a), self._codes(b)
+        sizes, envelope = self._variances(theta, left)[..., None], self.envelope
+        same = (left[:, None] == right).astype(float)
+        if envelope:
+            sizes, same = sizes * envelope.size(theta, a), same * envelope.size(theta, b).mT
+        matrix = sizes * same
 
         def derivatives() -> list[Derivative]:
-            if len(self.slots) == 1:
-                slots, on_left = self.slots, np.ones((len(a), 1))
-            else:
-                own = self._slots_of(left)
-                slots = np.unique(own)
-                on_left = (own[:, None] == slots).astype(float)
-            on_right = np.ones((len(b), len(slots)))
-            if self.envelope:
-                (of_a, moved), (of_b, _) = (self.envelope.slopes(theta, side) for side in (a, b))
-                on_left = np.hstack([on_left, of_a, np.ones_like(of_a)])
-                on_right = np.hstack([on_right, np.ones_like(of_b), of_b])
-                slots = np.concatenate([slots, moved, moved])
-            return [Derivative(matrix, on_left, on_right, slots)]
+            pieces: list[Derivative] = [Whole(matrix, self.slots[0])]
+            if len(self.slots) > 1:
+                on_left = (self._slots_of(left)[:, None] == self.slots).astype(float)
+                pieces = [Outer(matrix, on_left, np.ones((len(b), 1)), self.slots)]
+            if envelope:
+                (of_a, moved), (of_b, _) = (envelope.slopes(theta, side) for side in (a, b))
+                on_a = np.concatenate([of_a, np.ones_like(of_a)], axis=-1)
+                on_b = np.concatenate([np.ones_like(of_b), of_b], axis=-1)
+                pieces.append(Outer(matrix, on_a, on_b, np.concatenate([moved, moved])))
+            return pieces
 
         return matrix, derivatives
 
     def diagonal(self, theta: Array, a: Points) -> Array:
-        variances = self._variances(theta, a.values[:, self.column])
-        return (
-            variances * np.exp(2 * self.envelope.log_size(theta, a)) if self.envelope else variances
-        )
+        variances = self._variances(theta, self._codes(a))
+        return variances * self.envelope.size(theta, a)[..., 0] ** 2 if self.envelope else variances
+
+    def _codes(self, points: Points) -> Array:
+        codes = points.values[..., self.column]
+        return codes if codes.ndim == 1 else codes[0]  # θ doesn't move them
 
     def _variances(self, theta: Array, codes: Array) -> Array:
-        return np.exp(theta[self._slots_of(codes)]) * (codes != AVERAGE)
+        return np.exp(theta[..., self._slots_of(codes)]) * (codes != AVERAGE)
 
     def _slots_of(self, codes: Array) -> Indices:
         return self.slots.take(codes.astype(np.intp), mode="clip")

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from gpengine.kernels.base import Hyperparameter, Kernel
+from gpengine.kernels.coordinates import Coordinates, Moves
 from gpengine.kernels.covariance import Evaluation
 from gpengine.kernels.stationary import RBF
 from gpengine.numerics import Array, Indices
@@ -29,20 +30,29 @@ class Periodic(Kernel):
         return RBF().matrix(left, right, lengthscale=values["lengthscale"])
 
     def diagonal(self, a: Array, values: Mapping[str, Array]) -> Array:
-        return np.ones(len(a))
+        return np.ones(a.shape[:-1])
 
     def evaluate(
         self, a: Points, b: Points, values: Mapping[str, Array], slots: Mapping[str, Indices]
     ) -> Evaluation:
-        # No column of a periodic kernel is warped, so the period takes the place of the warp.
-        def wrapped(points: Points) -> Points:
-            angle = 2 * np.pi * (points.values - b.values[0]) / values["period"]
-            turning = np.hstack([angle * np.sin(angle), -angle * np.cos(angle)])
-            return Points(_on_circle(angle), turning, np.tile(slots["period"], 2))
+        periods, length = values["period"][..., None, :], values["lengthscale"][..., None, None]
+        axes = np.tile(np.arange(2 * len(slots["period"])), 2)
+        moved = np.append(
+            np.tile(slots["period"], 2), np.full(len(axes) // 2, slots["lengthscale"])
+        )
 
-        shared = {"lengthscale": np.full(2 * a.values.shape[1], slots["lengthscale"])}
-        return RBF().evaluate(wrapped(a), wrapped(b), values, shared)
+        def wrapped(points: Points) -> Coordinates:  # no column of a periodic kernel is warped
+            angle = 2 * np.pi * (points.values - b.values[..., :1, :]) / periods
+            circle = _on_circle(angle) / length
+
+            def moves() -> Moves:
+                turning = [angle * np.sin(angle) / length, -angle * np.cos(angle) / length]
+                return Moves(np.concatenate([*turning, -circle], axis=-1), axes, moved)
+
+            return Coordinates(circle, moves)
+
+        return RBF().between(wrapped(a), wrapped(b), values, slots)
 
 
 def _on_circle(angle: Array) -> Array:
-    return np.hstack([np.cos(angle), np.sin(angle)])
+    return np.concatenate([np.cos(angle), np.sin(angle)], axis=-1)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from gpengine.kernels.base import Hyperparameter, Kernel
-from gpengine.kernels.covariance import Derivative, Evaluation
+from gpengine.kernels.coordinates import Coordinates
+from gpengine.kernels.covariance import Evaluation
+from gpengine.kernels.derivatives import Derivative, Distances, Whole
 from gpengine.numerics import Array, Indices
-from gpengine.numerics.points import Points
+from gpengine.numerics.points import Points, squared_distances
 
 Profile = tuple[Array, Callable[[], Array]]
 """k(r²), and a closure for −2 dk/dr²."""
@@ -19,53 +20,55 @@ FARTHEST = 300.0  # beyond this exponent, products underflow to subnormals, whic
 
 class Stationary(Kernel):
     hyperparameters: ClassVar = {"lengthscale": Hyperparameter("length")}
+    has_cusp: ClassVar[bool] = False
+    """Whether it is steep at r = 0, where the least rounding in r² would show."""
 
     def profile(self, r2: Array, values: Mapping[str, Array]) -> Profile:
         raise NotImplementedError
 
     def shape_derivatives(
         self, r2: Array, k: Array, values: Mapping[str, Array]
-    ) -> dict[str, Array]:
-        """∂k/∂log s for each setting s other than the lengthscale."""
+    ) -> dict[str, Callable[[], Array]]:
+        """A closure for ∂k/∂log s, for each setting s other than the lengthscale."""
         return {}
 
     def matrix(self, a: Array, b: Array, *_: Any, **values: Any) -> Array:
         scale = values["lengthscale"]
-        return self.profile(cdist(a / scale, b / scale, "sqeuclidean"), values)[0]
+        return self.profile(squared_distances(a / scale, b / scale, exact=True), values)[0]
 
     def diagonal(self, a: Array, values: Mapping[str, Array]) -> Array:
-        return np.ones(len(a))
+        return np.ones(a.shape[:-1])
 
     def evaluate(
         self, a: Points, b: Points, values: Mapping[str, Array], slots: Mapping[str, Indices]
     ) -> Evaluation:
-        scale = values["lengthscale"]
-        left, right = a.values / scale, b.values / scale
-        r2 = cdist(left, right, "sqeuclidean")
+        lengths = values["lengthscale"], slots["lengthscale"]
+        left = Coordinates.scaled(a, *lengths)
+        return self.between(
+            left, left if b is a else Coordinates.scaled(b, *lengths), values, slots
+        )
+
+    def between(
+        self,
+        a: Coordinates,
+        b: Coordinates,
+        values: Mapping[str, Array],
+        slots: Mapping[str, Indices],
+    ) -> Evaluation:
+        """The matrix and its derivatives, at points that are already scaled."""
+        r2 = squared_distances(a.values, b.values, exact=self.has_cusp)
         k, slope = self.profile(r2, values)
+        shapes = self.shape_derivatives(r2, k, values)
 
         def derivatives() -> list[Derivative]:
-            # Moving each point x by ẋ changes k by −slope (a − b)(ȧ − ḃ). A longer lengthscale
-            # has ẋ = −x, and a warp has its tangent. Centring keeps the expansion accurate.
-            warped, origin = a.warped, right[0]
-
-            def factors(scaled: Array, points: Points) -> tuple[Array, Array, Array, Array]:
-                centred = scaled - origin
-                x = np.concatenate([centred, centred[:, warped]], axis=1)
-                moves = np.concatenate([centred, -(points.tangents / scale)[:, warped]], axis=1)
-                return x * moves, x, moves, np.ones_like(x)
-
-            a_both, a_x, a_moves, a_one = factors(left, a)
-            b_both, b_x, b_moves, b_one = factors(right, b)
-            moved = np.concatenate([slots["lengthscale"], a.warp_slots[warped]])
-            distances = Derivative(
-                slope(),
-                np.concatenate([a_both, a_one, -a_x, -a_moves], axis=1),
-                np.concatenate([b_one, b_both, b_moves, b_x], axis=1),
-                np.concatenate([moved] * 4),
-            )
-            shapes = self.shape_derivatives(r2, k, values).items()
-            return [distances, *(Derivative.whole(d, int(slots[name])) for name, d in shapes)]
+            left = a.moves()
+            right = left if b is a else b.moves()
+            # Only differences count, and centring keeps their expansion accurate.
+            origin, at_rest = b.values[..., :1, :], right.rates[..., :1, :]
+            points = a.values - origin, b.values - origin
+            rates = left.rates - at_rest, right.rates - at_rest
+            moved = Distances(slope(), *points, *rates, left.axes, left.slots)
+            return [moved, *(Whole(change(), int(slots[name])) for name, change in shapes.items())]
 
         return k, derivatives
 
@@ -90,6 +93,7 @@ class Matern12(Stationary):
     """exp(−r): continuous, but rough."""
 
     name = "matern12"
+    has_cusp = True
 
     def profile(self, r2: Array, values: Mapping[str, Array]) -> Profile:
         r = np.sqrt(r2)
@@ -131,12 +135,14 @@ class RationalQuadratic(Stationary):
     hyperparameters: ClassVar = Stationary.hyperparameters | {"alpha": Hyperparameter()}
 
     def profile(self, r2: Array, values: Mapping[str, Array]) -> Profile:
-        ratio = r2 / (2 * values["alpha"])
-        k = _decay(values["alpha"] * np.log1p(ratio))
+        alpha = np.asarray(values["alpha"])[..., None, None]
+        ratio = r2 / (2 * alpha)
+        k = _decay(alpha * np.log1p(ratio))
         return k, lambda: k / (1 + ratio)
 
     def shape_derivatives(
         self, r2: Array, k: Array, values: Mapping[str, Array]
-    ) -> dict[str, Array]:
-        ratio = r2 / (2 * values["alpha"])
-        return {"alpha": values["alpha"] * k * (ratio / (1 + ratio) - np.log1p(ratio))}
+    ) -> dict[str, Callable[[], Array]]:
+        alpha = np.asarray(values["alpha"])[..., None, None]
+        ratio = r2 / (2 * alpha)
+        return {"alpha": lambda: alpha * k * (ratio / (1 + ratio) - np.log1p(ratio))}

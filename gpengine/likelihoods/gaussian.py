@@ -1,6 +1,10 @@
 """Normal noise on the transformed target."""
 
+from dataclasses import replace
+from math import log
+
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from gpengine.likelihoods.base import LatentDraws, Likelihood
 from gpengine.likelihoods.marginals import Marginals, Rounded
@@ -61,7 +65,11 @@ class Gaussian(Likelihood):
     def noise_prior(self) -> Hyperprior:
         if not np.ptp(self.whole.values):
             return NOISE_OF_A_CONSTANT
-        return OVERDISPERSION if self.whole.kind == "successes" else NOISE
+        if self.whole.kind == "successes":
+            return OVERDISPERSION
+        # The variance of a few rows can be far too small by chance, as Student's t allows for.
+        widening = stdtrit(len(self.whole) - 1, 0.975) / ndtri(0.975)
+        return replace(NOISE, centre=NOISE.centre + 2 * log(widening))
 
     def one_trial_variance(self) -> float | None:
         """Binomial noise on the standardised scale, at the pooled rate.

@@ -44,6 +44,10 @@ class Marginals:
         exact = self.quantiles(levels)
         return exact, exact
 
+    def rough_quantiles(self, levels: Array) -> Array:
+        """Quantiles at `even_levels`, near enough to score forecasts by and often far quicker."""
+        return self.quantiles(levels)
+
     def quantiles(self, levels: Array) -> Array:
         """For each level, the smallest y whose CDF reaches it."""
         low, high = self.quantile_bounds(levels)
@@ -155,7 +159,13 @@ class Rounded(Marginals):
         return self.smooth.cdf((np.floor(y * self.grid + 1e-9) + 0.5) / self.grid)
 
     def quantiles(self, levels: Array) -> Array:
-        return np.abs(np.ceil(self.smooth.quantiles(levels) * self.grid - 0.5)) / self.grid
+        return self._rounded(self.smooth.quantiles(levels))
+
+    def rough_quantiles(self, levels: Array) -> Array:
+        return self._rounded(self.smooth.rough_quantiles(levels))
+
+    def _rounded(self, y: Array) -> Array:
+        return np.abs(np.ceil(y * self.grid - 0.5)) / self.grid
 
 
 def weighted_moments(values: Array, weights: Array) -> tuple[Array, Array]:

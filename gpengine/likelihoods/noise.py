@@ -1,6 +1,7 @@
 """The variance of each row's noise, on the standardised scale."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log
 
 import numpy as np
@@ -58,7 +59,7 @@ class Noise:
         factor = Parameter("binomial_factor", BINOMIAL_FACTOR, None if fixed is None else 0.0)
         return cls(slot, parameters.add(factor), one_trial_variance, shape)
 
-    @property
+    @cached_property
     def slots(self) -> Indices:
         own = [slot for slot in (self.slot, self.sampling_slot) if slot is not None]
         return np.array([*own, *(self.shape.slots if self.shape else ())], dtype=np.intp)
@@ -69,14 +70,15 @@ class Noise:
 
     def evaluate(self, theta: Array, features: Array, trials: Array | None) -> tuple[Array, Array]:
         """Each row's variance, and its derivative in each of `slots`."""
-        parts = np.zeros((len(features), 2 - (self.slot, self.sampling_slot).count(None)))
+        terms = 2 - (self.slot, self.sampling_slot).count(None)
+        parts = np.zeros((*theta.shape[:-1], features.shape[-2], terms))
         if self.slot is not None:
-            parts[:, 0] = np.exp(theta[self.slot])
+            parts[..., 0] = np.exp(theta[..., self.slot, None])
         if self.sampling_slot is not None and trials is not None:
-            sampling = np.exp(theta[self.sampling_slot]) * self.one_trial_variance / trials
-            parts[:, 1] = np.nan_to_num(sampling)
+            sampling = np.where(np.isnan(trials), 0, self.one_trial_variance / trials)
+            parts[..., 1] = np.exp(theta[..., self.sampling_slot, None]) * sampling
         if self.shape is None:
-            return parts.sum(axis=1), parts
-        parts *= np.exp(features @ theta[self.shape.slots])[:, None]
-        variances = parts.sum(axis=1)
-        return variances, np.hstack([parts, variances[:, None] * features])
+            return parts.sum(axis=-1), parts
+        parts *= np.exp(features @ theta[..., self.shape.slots, None])
+        variances = parts.sum(axis=-1)
+        return variances, np.concatenate([parts, variances[..., None] * features], axis=-1)

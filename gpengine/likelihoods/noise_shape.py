@@ -30,8 +30,8 @@ class Curve:
         values = level if self.column is None else x[:, self.column]
         assert values is not None
         position = np.interp(values, self.knots, np.linspace(0, self.count - 1, len(self.knots)))
-        bumps = np.exp(-SHARPNESS * (position[:, None] - np.arange(self.count)) ** 2)
-        return bumps / bumps.sum(axis=1, keepdims=True)
+        bumps = np.exp(-SHARPNESS * (position[..., None] - np.arange(self.count)) ** 2)
+        return bumps / bumps.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -86,4 +86,6 @@ class NoiseShape:
         return cls([*curves.values(), *levels], np.array(slots, dtype=np.intp))
 
     def features(self, x: Array, level: Array | None) -> Array:
-        return np.hstack([np.empty((len(x), 0)), *(part.features(x, level) for part in self.parts)])
+        each = [part.features(x, level) for part in self.parts] or [np.empty((len(x), 0))]
+        rows = each[0].shape[:-1]  # the response comes first, and it alone differs over a batch
+        return np.concatenate([np.broadcast_to(f, (*rows, f.shape[-1])) for f in each], axis=-1)

@@ -50,8 +50,8 @@ class StudentT(Gaussian):
     def add_parameters(self, parameters: Parameters) -> None:
         self.slot = parameters.add(Parameter("degrees_above_2", EXTRA_DEGREES))
 
-    def degrees(self, theta: Array) -> float:
-        return 2 + float(np.exp(theta[self.slot]))
+    def degrees(self, theta: Array) -> Array:
+        return 2 + np.exp(theta[..., self.slot, None])
 
     def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:
         nu, miss = self.degrees(theta), self.values - g
@@ -74,10 +74,15 @@ class StudentT(Gaussian):
         by_degrees = 0.5 * (gammas + (pull - 1) / nu - np.log1p(square / (nu * noise)))
         by_noise = 0.5 * (pull - 1) / noise
         site_by_degrees = -2 * noise / (nu + 1) ** 2
+
+        def chained(in_noise: Array, in_degrees: Array) -> Array:
+            columns = given.of_noise * in_noise[..., None], ((nu - 2) * in_degrees)[..., None]
+            return np.concatenate(columns, axis=-1)
+
         return NoiseSlopes(
             np.append(given.slots, self.slot),
-            np.column_stack([given.of_noise * (nu + 3) / (nu + 1), (nu - 2) * site_by_degrees]),
-            np.column_stack([given.of_noise * by_noise[:, None], (nu - 2) * by_degrees]),
+            chained((nu + 3) / (nu + 1), site_by_degrees),
+            chained(by_noise, by_degrees),
         )
 
     def marginals(
@@ -97,16 +102,17 @@ class StudentT(Gaussian):
 class HeavyTailed(Marginals):
     """g⁻¹(Z + scale × t), as a mixture of normals over the precision λ ~ Gamma(ν/2, ν/2) of t."""
 
-    def __init__(self, latent: Transformed, scale: Array, degrees: float) -> None:
-        self.latent, self.scale, self.degrees = latent, scale, degrees
-        half = degrees / 2
+    def __init__(self, latent: Transformed, scale: Array, degrees: Array | float) -> None:
+        """`degrees` is one number for all the rows, or one for each."""
+        self.latent, self.scale, self.degrees = latent, scale, np.reshape(degrees, (-1, 1))
+        half = self.degrees / 2
         start, stop = -(5 / np.sqrt(half) + 9 / half), np.log1p(5 / np.sqrt(half) + 6 / half)
         log_precision = start + (stop - start) * (NODES + 1) / 2
-        self.weights = softmax(half * (log_precision - np.exp(log_precision)))
-        self.sds = np.sqrt(latent.sd**2 + np.outer(np.exp(-log_precision), scale**2))
+        self.weights = softmax(half * (log_precision - np.exp(log_precision)), axis=1).T
+        self.sds = np.sqrt(latent.sd**2 + np.exp(-log_precision).T * scale**2)
 
     def moments(self) -> tuple[Array, Array]:
-        latent, nu = self.latent, self.degrees
+        latent, nu = self.latent, self.degrees[:, 0]
         if latent.transform.is_unbounded_identity:
             return latent.mean, latent.sd**2 + self.scale**2 * nu / (nu - 2)
         each = [Transformed(latent.transform, latent.mean, sd).moments() for sd in self.sds]
@@ -127,6 +133,22 @@ class HeavyTailed(Marginals):
         low, high = (latent.transform.inverse(latent.mean[:, None] + end) for end in ends)
         return low, high
 
+    def rough_quantiles(self, levels: Array) -> Array:
+        latent = self.latent
+        each = (
+            latent.sd[:, None] * ndtri(levels),
+            self.scale[:, None] * stdtrit(self.degrees, levels),
+        )
+        steps = np.sign(levels - 0.5) * np.hypot(*each)
+        # One secant step, on the probit scale.
+        reached = ndtri(self._below_on_modelled_scale(latent.mean[:, None] + steps))
+        steps *= np.clip(
+            np.divide(ndtri(levels), reached, out=np.ones_like(steps), where=reached != 0),
+            0.8,
+            1.25,
+        )
+        return latent.at(steps)
+
     def _below_on_modelled_scale(self, z: Array) -> Array:
         each = ndtr((z - self.latent.mean[:, None]) / self.sds[:, :, None])
-        return np.minimum(np.tensordot(self.weights, each, 1), 1)
+        return np.minimum(np.einsum("ki,kij->ij", self.weights, each), 1)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gpengine.fitted import Fitted
+from gpengine.gp.member import bends
 from gpengine.inference.inducing import Support
 from gpengine.options import FitOptions
 from gpengine.tables import Dataset
@@ -34,6 +35,7 @@ def describe(fitted: Fitted) -> dict[str, Any]:
         "searched_rows": fitted.searched_rows,
         **_inference(heaviest.response.gp.support),
         "fit_method": "map" if method == "auto" else method,
+        "averaged": sum(len(member.split) for member in fitted.members if member.draws),
         "log_evidence": heaviest.log_evidence,
         "hyperparameters": heaviest.hyperparameters,
         "jitter": heaviest.response.jitter,
@@ -77,6 +79,8 @@ def methods_used(fit: dict[str, Any]) -> Iterator[str]:
         yield f"  sparse inference, on {fit['inducing_points']:,} inducing points{cells}"
     if fit["fit_method"] == "cv":
         yield "  hyperparameters chosen by leave-one-out cross-validation"
+    if fit["averaged"]:
+        yield f"  forecasts average over {fit['averaged']} draws of the hyperparameters"
     if mcmc := fit.get("mcmc"):
         yield (
             f"  hyperparameters sampled in {mcmc['chains']} chains: R-hat {mcmc['r_hat']:.3f}, "
@@ -92,10 +96,9 @@ def _value(name: str, fit: dict[str, Any]) -> str:
 
 def _feature(feature: dict[str, Any], fit: dict[str, Any]) -> str:
     if feature["role"] == "numeric":
-        transform = fit["input_transforms"][feature["column"]]
-        scale = {"identity": "", "log": ", on a log scale", "warp": ", on a log-like scale"}[
-            transform
-        ]
+        is_log = fit["input_transforms"][feature["column"]] == "log"
+        is_bent = bends(fit["hyperparameters"], feature["column"])
+        scale = ", on a log scale" if is_log else ", on a log-like scale" if is_bent else ""
         return f"{feature['column']}: numeric, {feature['min']:g} to {feature['max']:g}{scale}"
     levels = feature["levels"]
     more = f" and {len(levels) - LEVELS_SHOWN} more" if len(levels) > LEVELS_SHOWN else ""

@@ -63,7 +63,7 @@ class Model(Questions):
     def nbytes(self) -> int:
         """Roughly the memory that the model holds."""
         fitted = self._fitted
-        return 3 * fitted.dataset.x.nbytes + sum(m.nbytes for m in fitted.members + fitted.draws)
+        return 3 * fitted.dataset.x.nbytes + sum(m.nbytes for m in fitted.members)
 
     @staticmethod
     def _method_for(question: Question[..., Any]) -> Callable[..., Any]:

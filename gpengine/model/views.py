@@ -35,7 +35,7 @@ class View:
         self._reader, self._varied = reader, [reader.places[name] for name in varied]
         forecaster = reader.forecaster
         self._data, self._rows = forecaster.data, forecaster.dataset.rows
-        self._ensemble = forecaster.ensemble.thinned()
+        self._ensemble = forecaster.ensemble
         self._target = target_title(reader.schema.target)
         cells, self._held = reader.fixed(fixed)
         for name in varied:
@@ -101,7 +101,9 @@ class View:
             at = self._reader.nesting.filled(at)
             drawn = np.empty((0, len(grid)))
             if draws:
-                drawn = self._ensemble.draws(Conditions(at), draws, 0, include_noise=False)
+                drawn = self._ensemble.thinned().draws(
+                    Conditions(at), draws, 0, include_noise=False
+                )
             some = thinned(own, MOST_POINTS // len(levels))
             values = self._data.observed.values[some]
             yield Panel(

@@ -1,55 +1,80 @@
-"""LAPACK on the lower triangle of Fortran-ordered matrices, in place wherever they are large."""
+"""LAPACK on the lower triangle of Fortran-ordered matrices, in place wherever they are large.
+
+Factors, solves and inverses also take a batch of matrices, along a leading axis.
+"""
 
 from collections.abc import Callable
+from functools import partial
+from itertools import repeat
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from gpengine.errors import FitError
-from gpengine.numerics import Array, Indices
+from gpengine.numerics import Array, Batched, Indices
 
 JITTERS = (1e-12, 1e-10, 1e-8, 1e-6, 1e-4)  # shares of the mean diagonal
 
 
-def cholesky(fill: Callable[[], Array], noise: Array, jitter: float = 0.0) -> tuple[Array, float]:
+def for_each(function: Callable[[Array, Array], Array], left: Array, right: Array) -> Array:
+    """Apply a function of two matrices to them, or to each pair of a batch."""
+    if left.ndim == 2:
+        return function(left, right)
+    return np.array([*map(function, left, right if right.ndim == 3 else repeat(right))])
+
+
+def cholesky(
+    fill: Callable[[], Array], noise: Array, jitter: Batched = 0.0
+) -> tuple[Array, Batched]:
     """L with L Lᵀ = fill() + diag(noise + jitter), and the jitter, raised if it had to be.
 
     The factor overwrites the matrix, so a failed attempt calls `fill` again.
     """
     for next_share in (*JITTERS, 0.0):
-        matrix = fill()
-        diagonal = np.einsum("ii->i", matrix)
-        size = float(diagonal.sum()) / len(diagonal)
-        diagonal += noise + jitter
-        factor, failed = lapack.dpotrf(matrix, lower=1, clean=0, overwrite_a=1)
-        if not failed and np.isfinite(factor.diagonal()).all():
-            return factor, jitter
-        jitter = max(jitter, next_share * size)
+        matrix = np.ascontiguousarray(fill().mT).mT
+        diagonal = np.einsum("...ii->...i", matrix)
+        size = diagonal.sum(axis=-1) / diagonal.shape[-1]
+        diagonal += noise + np.asarray(jitter)[..., None]
+        codes = [lapack.dpotrf(each, lower=1, clean=0, overwrite_a=1)[1] for each in _all(matrix)]
+        failed = np.array(codes).reshape(size.shape) + ~np.isfinite(diagonal.sum(axis=-1))
+        if not failed.any():
+            return matrix, jitter
+        jitter = np.maximum(jitter, next_share * size * (failed != 0))
     raise FitError("The kernel's matrix is not positive definite, even with jitter added.")
 
 
 def small_cholesky(matrix: Array) -> Array:
-    if not matrix.size:
-        return matrix
-    return cholesky(lambda: np.array(matrix, order="F"), np.zeros(len(matrix)))[0]
+    if matrix.shape[-1] <= 1:
+        return np.sqrt(matrix)
+    return cholesky(lambda: matrix.mT.copy().mT, np.zeros(1))[0]
 
 
 def forward_solve(factor: Array, right: Array, overwrite: bool = False) -> Array:
     """L⁻¹ right."""
-    if not right.size:
-        return right
-    if right.shape[1] == 1:  # several times faster than the matrix routine
-        return blas.dtrsv(factor, right[:, 0], lower=1)[:, None]
-    return blas.dtrsm(1.0, factor, right, lower=1, overwrite_b=overwrite)
+    return _triangular_solve(factor, right, False, overwrite)
 
 
 def backward_solve(factor: Array, right: Array, overwrite: bool = False) -> Array:
     """L⁻ᵀ right."""
+    return _triangular_solve(factor, right, True, overwrite)
+
+
+def _triangular_solve(factor: Array, right: Array, transposed: bool, overwrite: bool) -> Array:
+    if factor.shape[-1] == 1:
+        return right / factor
     if not right.size:
-        return right
-    if right.shape[1] == 1:
-        return blas.dtrsv(factor, right[:, 0], lower=1, trans=1)[:, None]
-    return blas.dtrsm(1.0, factor, right, lower=1, trans_a=1, overwrite_b=overwrite)
+        return np.empty((*factor.shape[:-1], right.shape[-1]))
+
+    def solved(lower: Array, columns: Array) -> Array:
+        if columns.shape[1] == 1:  # several times faster than the matrix routine
+            return blas.dtrsv(lower, columns[:, 0], lower=1, trans=transposed)[:, None]
+        return blas.dtrsm(1.0, lower, columns, lower=1, trans_a=transposed, overwrite_b=overwrite)
+
+    return for_each(solved, factor, right)
+
+
+def _all(matrices: Array) -> Array:
+    return matrices if matrices.ndim == 3 else matrices[None]
 
 
 def solve(factor: Array, right: Array) -> Array:
@@ -59,7 +84,9 @@ def solve(factor: Array, right: Array) -> Array:
 
 def invert_in_place(factor: Array) -> Array:
     """The lower triangle of (L Lᵀ)⁻¹, written over L."""
-    return lapack.dpotri(factor, lower=1, overwrite_c=1)[0]
+    for each in _all(factor):
+        lapack.dpotri(each, lower=1, overwrite_c=1)
+    return factor
 
 
 def whole_inverse(factor: Array) -> Array:
@@ -80,15 +107,15 @@ def inner(left: Array, right: Array) -> Array:
 
 def column_norms(matrix: Array) -> Array:
     """The squared norm of each column."""
-    return np.einsum("ij,ij->j", matrix, matrix)
+    return np.einsum("...ij,...ij->...j", matrix, matrix)
 
 
 def symmetric_product(lower: Array, right: Array) -> Array:
-    return blas.dsymm(1.0, lower, right, lower=1)
+    return for_each(partial(blas.dsymm, 1.0, lower=1), lower, right)
 
 
-def log_determinant(factor: Array) -> float:
-    return 2 * float(np.log(factor.diagonal()).sum())
+def log_determinant(factor: Array) -> Batched:
+    return 2 * np.log(factor.diagonal(0, -2, -1)).sum(axis=-1)
 
 
 def pivoted_cholesky(matrix: Array, least: float = -1.0) -> tuple[Array, Indices]:

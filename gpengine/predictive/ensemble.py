@@ -16,7 +16,7 @@ from gpengine.records import Conditions
 
 BLOCK = 1_024
 FEW_ROWS = 8  # too few for BLAS to start its threads
-MOST_SEARCHED = 16  # members, in work that visits each of them many times
+MOST_SEARCHED = 8  # members, in work that visits each of them many times
 
 
 class Figures(NamedTuple):
@@ -63,6 +63,16 @@ class Ensemble:
                     figures.at_most[rows] = marginals.cdf(np.tile(at_most, (len(rows), 1)))
         return figures
 
+    def typical(self, x: Array) -> Array:
+        """Roughly the median response at each row, as the weighted mean of the members' medians."""
+        found = np.zeros(len(x))
+        with blas_threads(self.size + len(x)):
+            for rows, block in _blocks(Conditions(x)):
+                for member, weight in zip(self.members, self.weights, strict=True):
+                    median = member.marginals(block, False).rough_quantiles(np.array([0.5]))
+                    found[rows] += weight * median[:, 0]
+        return found
+
     def chances(self, at: Conditions, y: Array) -> tuple[Array, Array]:
         """P(Y < y) and P(Y ≤ y) of a new measurement. Each row has its own values of y."""
         below, at_most = np.empty(y.shape), np.empty(y.shape)
@@ -76,7 +86,7 @@ class Ensemble:
     ) -> Array:
         """Joint draws over the rows. Each takes one member, and one stand-in, for all of them."""
         rng = np.random.default_rng(seed)
-        parts, weights = self._parts(at)
+        parts, weights = self._split()._parts(at)
         chosen, draws = rng.choice(len(weights), count, p=weights), np.empty((count, len(at)))
         with blas_threads(self.size + len(at)):
             for index in np.unique(chosen):
@@ -86,17 +96,24 @@ class Ensemble:
 
     def paths(self, count: int, every: int, rng: np.random.Generator) -> Paths:
         """Sample paths, of which each member has its share even in a peek at one in `every`."""
-        counts = zip(self.members, (every * self._shares(count // every)).tolist(), strict=True)
+        split = self._split()
+        counts = zip(split.members, (every * split._shares(count // every)).tolist(), strict=True)
         return joined([member.paths(own, rng) for member, own in counts if own], np.vstack)
 
     def thinned(self) -> "Ensemble":
         """An even sample of a large mixture, such as one over draws of the hyperparameters."""
-        if len(self.members) <= MOST_SEARCHED:
-            return self
-        counts = self._shares(MOST_SEARCHED)
+        split = self._split()
+        if len(split.members) <= MOST_SEARCHED:
+            return split
+        counts = split._shares(MOST_SEARCHED)
         kept = np.flatnonzero(counts).tolist()
-        members = [self.members[k] for k in kept]
+        members = [split.members[k] for k in kept]
         return replace(self, members=members, weights=counts[kept] / MOST_SEARCHED)
+
+    def _split(self) -> "Ensemble":
+        counts = [len(member.split) for member in self.members]
+        members = [each for member in self.members for each in member.split]
+        return replace(self, members=members, weights=np.repeat(self.weights / counts, counts))
 
     def _shares(self, count: int) -> Indices:
         """Whole numbers in proportion to the weights, which sum to `count`."""

@@ -34,6 +34,10 @@ class Member(Protocol):
     def has_linear_trend(self) -> bool:
         """Whether its response keeps rising or falling beyond the data."""
 
+    @property
+    def split(self) -> Sequence["Member"]:
+        """The equally likely members that it averages over, or itself. Draws come from these."""
+
     def is_log_like(self, column: str) -> bool:
         """Whether it takes this column on a scale that stretches the low end."""
 

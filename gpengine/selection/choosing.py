@@ -1,30 +1,36 @@
 """From the open choices to a model: a search, on a subset if need be, then the final fits."""
 
 from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 
 import numpy as np
 
-from gpengine.capacity import is_sparse, why_sparse
-from gpengine.fitted import MOST_MEMBERS, Fitted
+from gpengine.capacity import FEW, is_sparse, why_sparse
+from gpengine.fitted import Fitted
+from gpengine.fitting.averaging import averaged
 from gpengine.fitting.candidate import Candidate, Fitter
-from gpengine.gp.member import GPMember
 from gpengine.gp.training_data import TrainingData
 from gpengine.limits import Limits
 from gpengine.numerics.threads import blas_threads
 from gpengine.selection.fit_warnings import fit_warnings
-from gpengine.selection.leaderboard import Leaderboard, stacked
+from gpengine.selection.leaderboard import Leaderboard
 from gpengine.selection.progress import Progress
 from gpengine.selection.search import Search
 from gpengine.selection.space import Space
 from gpengine.selection.trends import carrying_on
+from gpengine.selection.weighting import MOST_STACKED, weigh
 
 MOST_SEARCHED = 600  # conditions; the search's dozens of fits take too long on more
 SEARCH_SUBSET = 500  # conditions, on which a larger table is searched
 MEMBER_CELLS = 16e6  # the members' matrices share this many entries, down to one member
 # Shares of the progress: before sampling, before the end, and for a search that refits follow.
 BEFORE_SAMPLING, NEARLY_DONE, BEFORE_REFITS = 0.05, 0.98, 0.4
-REFIT_STEPS = 10  # a guess, which only paces progress
+REFIT_STEPS, AVERAGING_STEPS = 10, 20  # guesses, which only pace progress
+KEPT_DRAWS, FEWEST_KEPT = (
+    24,
+    4,
+)  # of θ, shared by weight; more would slow a forecast, and hardly move it
 CLOSER_LOOK = 1_500  # conditions, on which a table over twice that size has its smoothness judged
 PLAIN_KERNELS = ("rbf", "matern52", "matern32", "matern12")  # from smooth to rough
 
@@ -36,29 +42,37 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
     sparse, by_cv = is_sparse(data, options, limits), options.fit_method == "cv"
     is_large = size > MOST_SEARCHED and (sparse or not space.is_settled)
     refits, samples = is_large or sparse or by_cv, options.fit_method == "mcmc"
+    averages = options.fit_method == "auto" and size <= FEW and not sparse
     end = BEFORE_SAMPLING if samples else NEARLY_DONE
-    middle = BEFORE_REFITS * end if refits else end
+    middle = BEFORE_REFITS * end if refits or averages else end
 
     searched = data.subset(SEARCH_SUBSET, options.seed) if is_large else data
     leaderboard = Leaderboard(Fitter(searched, options.seed, progress.step))
     with blas_threads(len(searched.replicates)):
-        finalists = Search(space, leaderboard, progress, middle).run()
-        most = 1 if samples else int(np.clip(MEMBER_CELLS / size**2, 1, MOST_MEMBERS))
-        weights = stacked(carrying_on(finalists, leaderboard.candidates), most)
+        search = Search(space, leaderboard, progress, middle)
+        finalists = carrying_on(search.run(), leaderboard.candidates)
+        most = 1 if samples else int(np.clip(MEMBER_CELLS / size**2, 1, MOST_STACKED))
+        progress.head_for(end if averages else middle, AVERAGING_STEPS)
+        average = partial(averaged, on_step=progress.step) if averages else None
+        weights = weigh(finalists, search.generalists, most, average)
     if len(weights) == 1 and size > 2 * CLOSER_LOOK and options.kernel == "auto":
         weights = {_with_best_smoothness(next(iter(weights)), leaderboard, data): 1.0}
 
     winners, fitter = [], Fitter(data, options.seed, progress.step, sparse, by_cv)
     for done, found in enumerate(weights, start=1):
-        progress.head_for(middle + (end - middle) * done / len(weights), REFIT_STEPS)
+        if refits:
+            progress.head_for(middle + (end - middle) * done / len(weights), REFIT_STEPS)
         winners.append(fitter.fit(found.recipe, found.known) if refits else found)
-    members = [winner.member for winner in winners]
+    members = [
+        c.member(max(round(KEPT_DRAWS * w), FEWEST_KEPT))
+        for c, w in zip(winners, weights.values(), strict=True)
+    ]
     warnings = [*why_sparse(data, options, limits), *fit_warnings(members)]
-    draws, sampling = list[GPMember](), None
+    sampling = None
     if samples:
         from gpengine.selection.sampling import convergence_warnings, sampled  # slow to import
 
-        draws, sampling = sampled(winners[0], progress, NEARLY_DONE)
+        members[0], sampling = sampled(winners[0], progress, NEARLY_DONE)
         warnings += convergence_warnings(sampling)
     progress.finish()
     return Fitted(
@@ -70,7 +84,6 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
         searched_rows=len(searched.x),
         warnings=tuple(warnings),
         seconds=perf_counter() - started,
-        draws=tuple(draws),
         sampling=sampling,
     )
 

@@ -1,6 +1,6 @@
 """The candidates tried on one table, and how they compare."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import inf
 
 import numpy as np
@@ -12,12 +12,8 @@ from gpengine.fitted import CandidateScore
 from gpengine.fitting.candidate import Candidate, Fitter, Known
 from gpengine.gp.recipe import Recipe
 from gpengine.numerics.threads import available_threads, blas_threads
-from gpengine.predictive.scores import mixture_terms
-from gpengine.selection.stacking import stack
 
 OUT_OF_REACH = 10.0  # of log evidence: odds of 22,000 to 1 against, at which a fit is dropped
-HANDICAP = 0.3  # rows' worth of CRPS for each unit of log evidence behind, which steadies few rows
-VARYING_HANDICAP = 2.0  # of log evidence: several shapes of noise are tried, so one wins by chance
 WORTH_THREADS = 450  # conditions; a smaller fit holds the interpreter's lock most of the time
 
 
@@ -62,7 +58,8 @@ class Leaderboard:
             rivals = [c.evidence for c in tried if c.sample_space == candidate.sample_space]
             return float(np.exp(candidate.evidence - logsumexp(rivals)))
 
-        others = (candidate for candidate in tried if candidate not in weights)
+        weighted = [candidate.recipe for candidate in weights]
+        others = (candidate for candidate in tried if candidate.recipe not in weighted)
         ranked = [*weights, *sorted(others, key=lambda c: (c.sample_space, -c.evidence))]
         return tuple(
             CandidateScore(
@@ -83,21 +80,3 @@ class Leaderboard:
         except FitError:  # one candidate's failure is no reason to lose the others
             return None
         return candidate if np.isfinite(candidate.evidence) else None
-
-
-def stacked(finalists: Sequence[Candidate], most: int) -> dict[Candidate, float]:
-    """Up to `most` of the finalists with their weights in the mixture, heaviest first."""
-    first = finalists[0]
-    if len(finalists) == 1:
-        return {first: 1.0}
-    behind = np.array([_best_evidence(each, finalists) - each.evidence for each in finalists])
-    behind += VARYING_HANDICAP * np.array([each.recipe.noise == "varying" for each in finalists])
-    terms = mixture_terms(first.results, [each.quantiles for each in finalists])
-    weights = stack(*terms, HANDICAP * behind, len(first.scored_rows), most)
-    return {finalists[k]: float(weights[k]) for k in np.argsort(-weights) if weights[k]}
-
-
-def _best_evidence(candidate: Candidate, finalists: Sequence[Candidate]) -> float:
-    """The best evidence that is comparable. One flattered by plug-in noise sets no bar."""
-    spaces = (candidate.sample_space, candidate.outcomes)
-    return max(rival.evidence for rival in finalists if rival.sample_space in spaces)

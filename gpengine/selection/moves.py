@@ -5,24 +5,23 @@ from math import log
 
 import numpy as np
 
+from gpengine.capacity import FEW
 from gpengine.fitting.candidate import Candidate
 from gpengine.fitting.periods import strongest_cycles
+from gpengine.gp.recipe import NO_RESPONSE, PLANE
 from gpengine.kernels import RBF, Matern32, Matern52, Periodic
 from gpengine.kernels.base import Expression, Sum
 from gpengine.kernels.parser import LONGEST, parse
-from gpengine.selection.space import DEFAULT_KERNEL, Changes, Space
+from gpengine.selection.space import DEFAULT_KERNEL, MOST_OWN_LEVELS, Changes, Space
 from gpengine.transforms.inputs import evening_offset
 
 Move = Callable[[Space, Candidate], Iterator[Changes]]
 """Gives rival changes, of which the search keeps at most one."""
 
-ROUGH_KERNELS = ("matern32", "matern12")
-PLANE, NO_RESPONSE = "linear + constant", "constant"
+OTHER_KERNEL: Changes = {"alike_lengths": False, "placed": ()}
+"""Drops what only suits one stationary kernel over all the columns."""
 
-FEWEST_LEVELS = 3  # two levels depart equally from their mean, so they can't differ in how
-MOST_OWN_LEVELS = 60  # each adds a hyperparameter, and Newton's step is dense in those
 MOST_UNEVEN_COLUMNS = 3  # each adds two hyperparameters for every label column
-FEWEST_ALIKE = 3  # columns; fewer lengthscales say nothing about their common value
 MOST_ADDITIVE_COLUMNS = 8  # each adds a kernel to evaluate
 FEWEST_FOR_CYCLE, FEWEST_CYCLES = 24, 2.5  # values and repeats; with fewer, a curve does as well
 FALSE_CYCLE = 4  # in log odds: pure noise passes for a cycle about one time in e⁴, or 55
@@ -33,13 +32,6 @@ CLEAR_BENDS = (2, 6)  # standard deviations from that: a likely bend, and an unm
 
 def warp_everything(space: Space, candidate: Candidate) -> Iterator[Changes]:
     yield _warping(space, candidate, space.warpable)
-
-
-def warp_skewed(space: Space, candidate: Candidate) -> Iterator[Changes]:
-    """Bring back the first warps and kernel, where a rough kernel may be standing in for a warp."""
-    first = space.first_recipe()
-    if candidate.recipe.kernel in ROUGH_KERNELS and first.warped - candidate.recipe.warped:
-        yield {"input_transforms": first.input_transforms, "kernel": first.kernel}
 
 
 def unwarp(space: Space, candidate: Candidate) -> Iterator[Changes]:
@@ -60,24 +52,18 @@ def _warping(space: Space, candidate: Candidate, columns: list[str]) -> Changes:
 def uneven_departures(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """Departures of labs and factors that change along the inputs, or that don't."""
     if 0 < len(space.data.varying) <= MOST_UNEVEN_COLUMNS:
-        yield from ({"uneven": ()}, {"uneven": tuple(_with_levels(space, np.inf))})
+        uneven = space.with_levels(np.inf)
+        placed = tuple(name for name in candidate.recipe.placed if name not in uneven)
+        yield from ({"uneven": ()}, {"uneven": uneven, "placed": placed})
 
 
 def level_departures(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """A size of departure for each level of a lab or factor."""
-    yield {"per_level": tuple(_with_levels(space, MOST_OWN_LEVELS))}
-
-
-def _with_levels(space: Space, most: float) -> Iterator[str]:
-    return (
-        name
-        for name in space.data.labelled
-        if FEWEST_LEVELS <= len(space.data.levels(name)) <= most
-    )
+    yield {"per_level": space.with_levels(MOST_OWN_LEVELS)}
 
 
 def smoothness(space: Space, candidate: Candidate) -> Iterator[Changes]:
-    if space.options.kernel == "auto" and space.data.varying:
+    if space.options.kernel == "auto" and (space.data.varying or candidate.recipe.placed):
         yield from ({"kernel": kernel} for kernel in ("rbf", DEFAULT_KERNEL, "matern32"))
 
 
@@ -85,14 +71,20 @@ def plane(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """A flat response, which is often all that a few noisy rows can support."""
     if space.options.kernel == "auto" and space.data.varying:
         level = {"mean": "constant"} if space.options.mean == "auto" else {}
-        flat = {"kernel": PLANE, "alike_lengths": False, **level}
+        flat = {"kernel": PLANE, **OTHER_KERNEL, **level}
         yield from (flat, flat | _warping(space, candidate, []))
+
+
+def plane_of_a_trend(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A plane, where there is a sign of one, or too little data to show any."""
+    if candidate.recipe.has_linear_trend or len(space.data.replicates) <= FEW:
+        yield from plane(space, candidate)
 
 
 def no_response(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """The numeric columns don't matter, and whatever seems to follow them is noise."""
     if space.options.kernel == space.options.mean == "auto" and space.data.varying:
-        level = {"kernel": NO_RESPONSE, "mean": "constant", "alike_lengths": False, "uneven": ()}
+        level = {"kernel": NO_RESPONSE, "mean": "constant", "uneven": (), **OTHER_KERNEL}
         yield level | _warping(space, candidate, [])
 
 
@@ -102,15 +94,11 @@ def roughest(space: Space, candidate: Candidate) -> Iterator[Changes]:
 
 
 def trend(space: Space, candidate: Candidate) -> Iterator[Changes]:
-    if space.options.mean == "auto" and space.data.varying:
-        yield from ({"mean": mean} for mean in ("constant", "linear", "smooth"))
+    is_flat = space.options.kernel == "auto" and candidate.recipe.kernel in (PLANE, NO_RESPONSE)
+    if space.options.mean == "auto" and space.data.varying and not is_flat:
+        yield from ({"mean": mean} for mean in ("constant", "linear"))
         # Warps chosen under a level mean can hide a plane through the raw columns.
         yield {"mean": "linear", **_warping(space, candidate, [])}
-
-
-def alike_lengths(space: Space, candidate: Candidate) -> Iterator[Changes]:
-    if space.options.kernel == "auto" and len(space.data.varying) >= FEWEST_ALIKE:
-        yield {"alike_lengths": not candidate.recipe.alike_lengths}
 
 
 def additive(space: Space, candidate: Candidate) -> Iterator[Changes]:
@@ -118,7 +106,7 @@ def additive(space: Space, candidate: Candidate) -> Iterator[Changes]:
     suits = 1 < len(space.data.varying) <= MOST_ADDITIVE_COLUMNS and not space.is_thin
     if space.options.kernel == "auto" and suits:
         curves = Sum.of(*(Matern52(name) for name in space.data.varying))
-        yield from _kernels([curves], {"alike_lengths": False})
+        yield from _kernels([curves], {})
 
 
 def interactions(space: Space, candidate: Candidate) -> Iterator[Changes]:
@@ -158,14 +146,17 @@ def wandering_cycle(space: Space, candidate: Candidate) -> Iterator[Changes]:
 
 
 def _kernels(kernels: list[Expression], more: Changes) -> Iterator[Changes]:
-    return ({"kernel": str(kernel), **more} for kernel in kernels if len(str(kernel)) <= LONGEST)
+    return (
+        {"kernel": str(kernel), **OTHER_KERNEL, **more}
+        for kernel in kernels
+        if len(str(kernel)) <= LONGEST
+    )
 
 
 FIRST_MOVES: tuple[Move, ...] = (
     warp_everything,
     unwarp,
     trend,
-    alike_lengths,
     uneven_departures,
     smoothness,
     roughest,
@@ -177,5 +168,5 @@ FIRST_MOVES: tuple[Move, ...] = (
     no_response,
     level_departures,
 )
-SECOND_MOVES: tuple[Move, ...] = (unwarp, trend, smoothness, plane)
+SECOND_MOVES: tuple[Move, ...] = (trend, plane_of_a_trend)
 """Another output scale can straighten a curve, so these are tried again on it."""

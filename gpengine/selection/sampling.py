@@ -1,6 +1,7 @@
 """Full Bayes on one candidate: the draws that forecasts average over, and a report on them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,9 +10,7 @@ from gpengine.fitted import MOST_DRAWS, Interval, Sampling
 from gpengine.fitting import mcmc
 from gpengine.fitting.candidate import Candidate
 from gpengine.fitting.convergence import effective_size, r_hat
-from gpengine.gp.gp import GP
 from gpengine.gp.member import GPMember, full_name
-from gpengine.gp.posterior import PosteriorGP
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
 from gpengine.selection.progress import Progress
@@ -22,38 +21,32 @@ DRAW_CELLS = 16e6  # the draws' matrices share this many entries
 MOST_R_HAT, LEAST_EFFECTIVE, MOST_DIVERGENT = 1.05, 100, 0.01
 
 
-def sampled(
-    candidate: Candidate, progress: Progress, goal: float
-) -> tuple[list[GPMember], Sampling]:
+def sampled(candidate: Candidate, progress: Progress, goal: float) -> tuple[GPMember, Sampling]:
     """The candidate at draws of θ, and a report on the chains. Each part has its own chains."""
-    size, seed = len(candidate.data.replicates), candidate.seed
-    progress.count_to(goal, mcmc.ITERATIONS * len(candidate.optima))
+    size, chains = len(candidate.data.replicates), mcmc.chain_count(len(candidate.data.replicates))
+    progress.count_to(goal, mcmc.moves(chains) * len(candidate.optima))
     count = int(np.clip(DRAW_CELLS / size**2, FEWEST_DRAWS, MOST_DRAWS))
-    kept = np.linspace(0, mcmc.CHAINS * mcmc.DRAWS - 1, count).astype(int)
-    parts, intervals, divergences = {}, {}, 0
+    optima, intervals, divergences = {}, {}, 0
     with blas_threads(size):
         for part, optimum in candidate.optima.items():
-            chains, gp = mcmc.sample(optimum, seed, progress.step), optimum.gp
-            parts[part] = [_at(gp, theta) for theta in np.concatenate(chains.theta)[kept]]
-            divergences += chains.divergences
-            for slot in gp.parameters.free:
-                entry = gp.parameters.entries[slot]
-                values = entry.in_own_units(chains.theta[:, :, slot])
-                intervals[full_name(part, entry.name)] = _interval(values)
-    draws = [
-        GPMember(candidate.recipe, dict(zip(parts, drawn, strict=True)))
-        for drawn in zip(*parts.values(), strict=True)
-    ]
+            theta, lost = mcmc.sample(optimum, chains, candidate.seed, progress.step)
+            optima[part] = replace(optimum, draws=np.concatenate(theta))
+            divergences += lost
+            for slot in optimum.gp.parameters.free:
+                entry = optimum.gp.parameters.entries[slot]
+                intervals[full_name(part, entry.name)] = _interval(
+                    entry.in_own_units(theta[..., slot])
+                )
     report = Sampling(
-        chains=mcmc.CHAINS,
-        draws=mcmc.CHAINS * mcmc.DRAWS,
+        chains=chains,
+        draws=mcmc.DRAWS,
         averaged=count,
         divergences=divergences,
         r_hat=max((found.r_hat for found in intervals.values()), default=1.0),
-        ess=min((found.ess for found in intervals.values()), default=mcmc.CHAINS * mcmc.DRAWS),
+        ess=min((found.ess for found in intervals.values()), default=mcmc.DRAWS),
         hyperparameters=intervals,
     )
-    return draws, report
+    return replace(candidate, optima=optima).member(count), report
 
 
 def convergence_warnings(report: Sampling) -> Iterator[Notice]:
@@ -81,11 +74,6 @@ def convergence_warnings(report: Sampling) -> Iterator[Notice]:
             f"may have missed some plausible values, and intervals may be too narrow. {advice}"
         )
         yield Notice("sampler_diverged", message, value=float(report.divergences))
-
-
-def _at(gp: GP, theta: Array) -> PosteriorGP:
-    mode = gp.condition(theta).mode
-    return PosteriorGP(gp, theta, None if mode is None else mode.sites)
 
 
 def _interval(chains: Array) -> Interval:

@@ -25,6 +25,8 @@ Changes = dict[str, Any]
 DEFAULT_KERNEL = "matern52"  # between the smoothest and the rough ones, so a fair start for either
 SKEWED = 1.0  # a column whose evening offset is below this starts out warped
 MOST_GROWTH = 2  # times a parent's rows; with more, its choices say little about the table
+FEWEST_LEVELS = 3  # two levels depart equally from their mean, so they can't differ in how
+MOST_OWN_LEVELS = 60  # each adds a hyperparameter, and Newton's step is dense in those
 ROWS_A_CURVE = 10  # the usual rule of thumb for the rows that one input needs
 
 
@@ -113,6 +115,14 @@ class Space:
         is_open = "auto" in (options.kernel, options.mean) or options.noise in ("auto", "varying")
         return not (is_open or self.warpable or self.data.labelled or len(self.likelihoods) > 1)
 
+    @property
+    def placeable(self) -> tuple[str, ...]:
+        """The factors whose levels can lie at distances within the kernel."""
+        data = self.data
+        factors = [name for name in data.labelled if name not in data.groups]
+        few = tuple(name for name in factors if len(data.levels(name)) <= MOST_OWN_LEVELS)
+        return few if self.options.kernel == "auto" else ()
+
     def first_recipe(self) -> Recipe:
         """The plainest recipe that the request allows, with skewed columns warped."""
         options, data = self.options, self.data
@@ -125,7 +135,25 @@ class Space:
             kernel=DEFAULT_KERNEL if options.kernel == "auto" else str(parse(options.kernel)),
             mean="constant" if options.mean == "auto" else options.mean,
             input_transforms=inputs,
+            placed=self.placeable,
             **self.likelihoods[0],
+        )
+
+    def general_recipe(self) -> Recipe:
+        """The first recipe with as much freedom as the rows can carry, for priors to hold back."""
+        first, is_wide = self.first_recipe(), len(self.data.varying) > 1
+        return first.but(
+            input_transforms=first.input_transforms | dict.fromkeys(self.warpable, "warp"),
+            alike_lengths=is_wide,
+            oblique=is_wide and not self.is_thin,
+            per_level=self.with_levels(MOST_OWN_LEVELS),
+        )
+
+    def with_levels(self, most: float) -> tuple[str, ...]:
+        """The label columns with levels enough to differ in how they depart, up to `most`."""
+        data = self.data
+        return tuple(
+            name for name in data.labelled if FEWEST_LEVELS <= len(data.levels(name)) <= most
         )
 
     def opening(self) -> tuple[Recipe, Known | None]:
@@ -135,11 +163,11 @@ class Space:
             return recipe, None
         old = start.recipe
         kept = {name: old.input_transforms[name] for name in self.warpable}
+        placed = tuple(name for name in recipe.placed if name in old.placed)
+        fields = ("kernel", "mean", "alike_lengths", "uneven")
+        changes = {field: getattr(old, field) for field in fields}
         inputs = recipe.input_transforms | kept
-        changes = {
-            field: getattr(old, field) for field in ("kernel", "mean", "alike_lengths", "uneven")
-        }
-        return recipe.but(input_transforms=inputs, **changes), start.values
+        return recipe.but(input_transforms=inputs, placed=placed, **changes), start.values
 
     def _with(self, likelihood: type[Likelihood], transform: str) -> Changes:
         noise = "constant" if self.options.noise in ("auto", "varying") else self.options.noise

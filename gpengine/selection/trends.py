@@ -7,10 +7,11 @@ alike. So their scores can't choose between the two, and a mixture of both would
 from collections.abc import Sequence
 
 from gpengine.fitting.candidate import Candidate
-from gpengine.selection.moves import NO_RESPONSE, PLANE
+from gpengine.gp.recipe import NO_RESPONSE, PLANE
 
 CLEAR_TREND = 5.0  # of log evidence, by which a plane must beat no response at all
-AS_GOOD = 1.05  # times the best held-out CRPS, past which the bend is plainly worth having
+# A bend is plainly worth having if it saves this share of the held-out CRPS, and this many rows'.
+WORTH_BENDING, ROWS_OF_LUCK = 0.05, 3
 NO_BEND = 3.0  # of log evidence: the best of dozens of curves gains this much on a plane by chance
 
 
@@ -23,6 +24,7 @@ def carrying_on(finalists: Sequence[Candidate], tried: Sequence[Candidate]) -> S
         if planes := [c for c in rivals if c.recipe.kernel == PLANE and c.evidence > least]:
             warped = min((plane.recipe.warped for plane in planes), key=len)
             kept = [c for c in finalists if c.recipe.has_linear_trend and c.recipe.warped <= warped]
-            bar = AS_GOOD * min(each.crps for each in finalists)
+            slack = max(WORTH_BENDING, ROWS_OF_LUCK / len(level.scored_rows))
+            bar = (1 + slack) * min(each.crps for each in finalists)
             return kept if any(each.crps <= bar for each in kept) else finalists
     return finalists

@@ -15,10 +15,10 @@ from pydantic_core import from_json
 from gpengine.errors import FormatError, LimitError
 from gpengine.limits import Limits
 from gpengine.numerics import Array
+from gpengine.storage.migration import from_format_1
 from gpengine.tables.files.zips import Zip
 
 FORMAT_VERSION = 2
-"""Version 2 only adds optional parts to version 1, so one reader opens both."""
 HEADER = "header.json"
 LARGEST_HEADER = 16 * 2**20
 MOST_VALUES = 300_000
@@ -67,6 +67,8 @@ def unpack(
             for member in members
             if member.filename.endswith(".npy")
         }
+    if version == 1:
+        from_format_1(header, arrays)
     return header, arrays
 
 

@@ -25,7 +25,7 @@ from gpengine.numerics import Array
 class SavedPosterior(Saved):
     names: list[str]
     theta: list[float]
-    inflation: float = Field(ge=1, le=10)
+    inflation: float = Field(ge=0.01, le=10)
     jitter: float = Field(ge=0)
 
 
@@ -82,9 +82,30 @@ def read_posterior(
         rows = len(data.replicates if gp.support is None else arrays[moves])
         root = _shaped(arrays, f"{key}.root", len(theta), free)
         covariance = ThetaCovariance(root, _shaped(arrays, moves, rows, free))
-    posterior = PosteriorGP(gp, theta, sites, covariance, saved.inflation, saved.jitter)
-    forecast = posterior.marginals(data.conditions.rows(np.arange(1)), include_noise=True).moments()
-    if not np.isfinite([posterior.log_evidence, *np.ravel(forecast)]).all():
+    return _checked(PosteriorGP(gp, theta, sites, covariance, saved.inflation, saved.jitter))
+
+
+def write_draws(drawn: PosteriorGP, key: str, arrays: dict[str, Array]) -> None:
+    arrays[f"{key}.draws"] = drawn.theta
+    arrays[f"{key}.draws.jitter"] = np.broadcast_to(drawn.factorised.jitter, len(drawn.theta))
+    if drawn.sites is not None:
+        arrays[f"{key}.draws.sites"] = np.array(drawn.sites)
+
+
+def read_draws(gp: GP, count: int, key: str, arrays: dict[str, Array]) -> PosteriorGP:
+    theta, sites = _shaped(arrays, f"{key}.draws", count, len(gp.parameters)), None
+    jitter = _shaped(arrays, f"{key}.draws.jitter", count)
+    if not gp.parameters.admits(theta) or jitter.min() < 0 or gp.support is not None:
+        raise ValueError("its draws don't belong to its model")
+    if not gp.likelihood.is_conjugate:
+        sites = PseudoObservations(*_shaped(arrays, f"{key}.draws.sites", 2, count, len(gp.data.x)))
+    return _checked(PosteriorGP(gp, theta, sites, jitter=jitter))
+
+
+def _checked(posterior: PosteriorGP) -> PosteriorGP:
+    first_row = posterior.gp.data.conditions.rows(np.arange(1))
+    forecast = posterior.marginals(first_row, include_noise=True).moments()
+    if not np.isfinite(np.append(posterior.log_evidence, forecast)).all():
         raise ValueError("its model can't explain its table")
     return posterior
 

@@ -86,13 +86,14 @@ class InputMap:
         return cls(logged, zeros, low, width, 0.5 * numeric, slots)
 
     def __call__(self, theta: Array, x: Array) -> Points:
-        values = (_with_logs(x, self.logged, self.zeros) - self.low) / self.width
-        tangents = np.zeros(values.shape)
+        values, tangents = np.zeros((2, *theta.shape[:-1], *x.shape))
+        values += _bounded((_with_logs(x, self.logged, self.zeros) - self.low) / self.width)
         warped = (self.warp_slots >= 0).nonzero()[0]
         if len(warped):
-            offsets = np.exp(theta[self.warp_slots[warped]])
-            values[:, warped], tangents[:, warped] = warp(_bounded(values[:, warped]), offsets)
-        return Points(_bounded(values) - self.shift, tangents, self.warp_slots)
+            offsets = np.exp(theta[..., None, self.warp_slots[warped]])
+            bent, tangents[..., warped] = warp(values[..., warped], offsets)
+            values[..., warped] = _bounded(bent)
+        return Points(values - self.shift, tangents, self.warp_slots)
 
 
 def _bounded(values: Array) -> Array:

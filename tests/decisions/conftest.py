@@ -56,7 +56,12 @@ class Case(NamedTuple):
 def case(request):
     table, fields = KINDS[request.param]
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (24, 6), "DEEPEST": 3}.items():
+        for name, value in {
+            "MOST_CHAINS": 4,
+            "DRAWS": 40,
+            "WARM_UP": (16, 4),
+            "MOST_LEAPS": 4,
+        }.items():
             patch.setattr(mcmc, name, value)
         model = gpengine.fit(table, "y", **fields)
     if request.param == "neighbourhoods":

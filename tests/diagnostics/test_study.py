@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import norm
 
 import gpengine
-from gpengine.predictive.scores import crps, even_levels, mixture_terms
+from gpengine.predictive.scores import crps, crps_products, even_levels
 from tests.simulated import assay, counted_assay
 
 OFFSETS = np.array([-1.5, -0.5, 0.5, 1.5])
@@ -116,10 +116,10 @@ def test_crps_matches_the_closed_form_and_a_mixtures_quantiles():
     first, second = norm.ppf(levels)[None], norm.ppf(levels, 2, 0.5)[None]
     exact = 0.7 * (2 * norm.cdf(0.7) - 1) + 2 * norm.pdf(0.7) - 1 / np.sqrt(np.pi)
     assert crps(y, first)[0] == pytest.approx(exact, rel=1e-3)
-    misses, gaps = mixture_terms(y, [first, second])
-    assert misses.mean() - gaps.mean() / 2 == pytest.approx(
-        crps(y, np.sort(np.hstack([first, second])))[0]
-    )
+    y, levels = np.random.default_rng(0).normal(1, 1, 200), even_levels(50)
+    first, second = (np.tile(norm.ppf(levels, *each), (200, 1)) for each in [(0, 1), (2, 0.5)])
+    of_the_mixture = crps(y, np.sort(np.hstack([first, second]))).mean()
+    assert crps_products(y, [first, second]).mean() == pytest.approx(of_the_mixture, rel=0.01)
 
 
 def test_a_table_of_one_label_is_scored_within_its_levels():

@@ -9,10 +9,11 @@ from scipy.special import softmax
 
 import gpengine
 from gpengine.fitted import Interval, Sampling
-from gpengine.fitting import mcmc
 from gpengine.fitting.convergence import effective_size, r_hat
 from gpengine.fitting.evidence import LogPosterior, most_probable
+from gpengine.fitting.hamiltonian import Target
 from gpengine.gp.posterior import PosteriorGP
+from gpengine.inference import laplace
 from gpengine.records import Conditions
 from gpengine.selection.sampling import convergence_warnings
 from tests.simulated import central_differences, counted_assay, curve, gp_of
@@ -39,7 +40,7 @@ def test_draws_and_forecasts_match_quadrature():
     report = model.describe()["fit"]["mcmc"]
     assert report["r_hat"] < 1.02
     assert report["ess"] > 300
-    drawn = np.array([draw.response.theta[parameters.free] for draw in model._fitted.draws])
+    drawn = model._fitted.members[0].draws["response"].theta[:, parameters.free]
     mean = weights @ grid
     sd = np.sqrt(weights @ (grid - mean) ** 2)
     assert (np.abs(drawn.mean(axis=0) - mean) < 4 * sd / np.sqrt(len(drawn))).all()
@@ -52,7 +53,9 @@ def test_draws_and_forecasts_match_quadrature():
     likely = np.flatnonzero(weights > 1e-5)
     means, variances = np.moveaxis(
         [
-            PosteriorGP(gp, objective.theta(grid[k])).marginals(Conditions(new), True).moments()
+            PosteriorGP(gp, parameters.with_free(grid[k]))
+            .marginals(Conditions(new), True)
+            .moments()
             for k in likely
         ],
         1,
@@ -69,12 +72,15 @@ def test_draws_and_forecasts_match_quadrature():
 @pytest.mark.parametrize(
     ("table", "fields"), [(curve(), {}), (counted_assay(), {"likelihood": "binomial"})]
 )
-def test_the_energy_has_the_gradient_it_reports(table, fields):
-    energy = mcmc.PotentialEnergy(most_probable(gp_of(table, fields), seed=0))
-    *seen, position = np.random.default_rng(0).normal(0, 0.5, (30, len(energy.mapping.centre)))
-    energy.adapt(np.array(seen), [])
-    numeric = central_differences(lambda at: energy(at)[1], position, 1e-3)
-    np.testing.assert_allclose(energy(position)[0], numeric, atol=0.02)
+def test_the_target_has_the_gradient_it_reports(table, fields, monkeypatch):
+    monkeypatch.setattr(laplace, "ROUGH_TOLERANCE", laplace.TOLERANCE)
+    target = Target(most_probable(gp_of(table, fields), seed=0))
+    positions = np.random.default_rng(0).normal(0, 0.5, (30, len(target.mapping.centre)))
+    before = target.theta(positions[:1])
+    (position,) = target.adapt(target(positions), positions[:1])
+    np.testing.assert_allclose(target.theta(position[None]), before)
+    numeric = central_differences(lambda at: target(at[None]).log_density[0], position, 1e-3)
+    np.testing.assert_allclose(target(position[None]).gradient[0], numeric, atol=0.02)
 
 
 @pytest.mark.parametrize("correlation", [-0.3, 0.0, 0.8])

@@ -39,10 +39,15 @@ EXAMPLES = [
 ]
 
 
-@pytest.fixture(params=EXAMPLES)
+EMBEDDED = {"oblique": True, "placed": ("drug",), "alike_lengths": True}
+SET_UPS = [*((text, {}) for text in EXAMPLES), ("matern52", EMBEDDED), ("matern12", EMBEDDED)]
+
+
+@pytest.fixture(params=SET_UPS, ids=str)
 def bound(request):
     """The kernel with labs and a factor round it, on warped inputs, at a random θ."""
-    gp = gp_of(assay(25), {"kernel": request.param}, per_level=("lab", "drug"), uneven=("lab",))
+    text, more = request.param
+    gp = gp_of(assay(25), {"kernel": text}, per_level=("lab", "drug"), uneven=("lab",), **more)
     theta = gp.parameters.start()
     free = gp.parameters.free
     theta[free] += 0.3 * np.random.default_rng(1).standard_normal(len(free))
@@ -82,6 +87,38 @@ def test_derivatives_match_finite_differences(bound):
     analytic = sum(piece.times(weights, len(theta)) for piece in pieces)
     numeric = central_differences(lambda t: evaluate(gp, t, x, x[4:])[0] @ weights, theta, 1e-6)
     np.testing.assert_allclose(analytic.T, numeric, rtol=1e-5, atol=1e-6)
+
+
+def test_traces_and_transposes_agree_with_the_products(bound):
+    gp, theta, x = bound
+    left, right = (np.random.default_rng(2).standard_normal(len(x) - k) for k in (0, 4))
+    for piece in evaluate(gp, theta, x, x[4:])[1]():
+        wanted = left @ piece.times(right, len(theta))
+        np.testing.assert_allclose(
+            piece.traces(np.outer(left, right), len(theta)), wanted, atol=1e-7
+        )
+        np.testing.assert_allclose(
+            right @ piece.transposed.times(left, len(theta)), wanted, atol=1e-7
+        )
+
+
+def test_a_batch_of_theta_gives_what_each_gives_alone(bound):
+    gp, theta, x = bound
+    batch = np.array([theta, gp.parameters.start(), (theta + gp.parameters.start()) / 2])
+
+    def figures(at):
+        conditioned = gp.condition(at)
+        forecast = conditioned.posterior.project(gp.process.inputs(at, x))
+        precision, slopes = gp.invert(conditioned)
+        return (
+            conditioned.log_evidence,
+            forecast.mean,
+            forecast.variance,
+            precision.gradient(slopes, None),
+        )
+
+    for together, *alone in zip(figures(batch), *map(figures, batch), strict=True):
+        np.testing.assert_allclose(together, alone, rtol=1e-6, atol=1e-7)
 
 
 @pytest.mark.parametrize("text", EXAMPLES)

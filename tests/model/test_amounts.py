@@ -27,7 +27,7 @@ PLAIN = {"kernel": "matern52", "mean": "linear", "output_transform": "identity"}
     ids=str,
 )
 def test_figures_and_draws_are_never_negative(fields, monkeypatch):
-    for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (24, 6), "DEEPEST": 3}.items():
+    for name, value in {"MOST_CHAINS": 4, "DRAWS": 40, "WARM_UP": (16, 4), "MOST_LEAPS": 4}.items():
         monkeypatch.setattr(mcmc, name, value)
     model = gpengine.load(gpengine.fit(TABLE, "titre", kind="amount", **fields).to_bytes())
     for noisy in (False, True):

@@ -27,7 +27,7 @@ TARGETS = {
 @cache
 def usual_forecast(target):
     table, fields = TARGETS[target]
-    return gpengine.fit(table, "y", **fields, **PLAIN).predict(ROWS)
+    return gpengine.fit(table, "y", fit_method="map", **fields, **PLAIN).predict(ROWS)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -35,7 +35,7 @@ def usual_forecast(target):
     ("field", "method"), [("inference", "sparse"), ("fit_method", "cv"), ("fit_method", "mcmc")]
 )
 def test_each_way_forecasts_reports_progress_and_is_saved(target, field, method, monkeypatch):
-    for name, value in {"CHAINS": 2, "DRAWS": 10, "WARM_UP": (24, 6), "DEEPEST": 3}.items():
+    for name, value in {"MOST_CHAINS": 4, "DRAWS": 40, "WARM_UP": (16, 4), "MOST_LEAPS": 4}.items():
         monkeypatch.setattr(mcmc, name, value)
     (table, fields), shares = TARGETS[target], []
     model = gpengine.fit(table, "y", progress=shares.append, **fields, **PLAIN, **{field: method})

@@ -39,6 +39,10 @@ class HillPaths:
 class HillCurve:
     """top × dose / (dose + EC50), where only the top is uncertain."""
 
+    @property
+    def split(self):
+        return [self]
+
     has_linear_trend = False
 
     def is_log_like(self, column):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import gpengine
-from gpengine.selection import choosing, leaderboard
+from gpengine.predictive.scores import crps_products
+from gpengine.selection import choosing, weighting
 from gpengine.selection.stacking import stack
 from tests.simulated import assay, counted_assay, curve
 
@@ -84,7 +85,8 @@ def test_small_tables_get_honest_intervals():
 
 def test_stacking_blends_opposite_errors_and_drops_twins_and_losers():
     points = np.array([-1.0, -1.0, 1.0, 9.0])  # point forecasts of 0
-    weights = stack(np.abs(points), np.abs(points[:, None] - points), np.zeros(4), 1000, 4)
+    products = crps_products(np.zeros(1), [np.full((1, 20), point) for point in points])
+    weights = stack(products, np.zeros(4), 10**8, 4)
     np.testing.assert_allclose(weights, [0.5, 0, 0.5, 0], atol=1e-6)
 
 
@@ -113,7 +115,7 @@ def test_a_binary_target_without_noise_is_still_a_classifier():
 
 
 def test_members_with_equal_weights_keep_their_own_recipes(monkeypatch):
-    monkeypatch.setattr(leaderboard, "stack", lambda misses, *_: (np.arange(len(misses)) < 4) / 4)
+    monkeypatch.setattr(weighting, "stack", lambda products, *_: (np.arange(len(products)) < 4) / 4)
     model = gpengine.fit(assay(), "y")
     assert model._fitted.weights.tolist() == [0.25] * 4
     assert (

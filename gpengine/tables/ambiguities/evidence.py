@@ -227,6 +227,6 @@ def evenly_spaced(values: Array) -> bool:
 
 def last_place(values: Array) -> float:
     for decimals in range(13):
-        if np.allclose(values, values.round(decimals), rtol=1e-12, atol=0):
+        if (np.abs(values - values.round(decimals)) <= 1e-12 * np.abs(values)).all():
             return 10.0**-decimals
     return 0.0
