@@ -39,7 +39,9 @@ def gp_of(file: Path, column: str, target: str) -> GP:
 def ours(gp: GP, seed: int) -> tuple[np.ndarray, float]:
     """Draws by chain, step and hyperparameter, and the seconds that they took."""
     start = perf_counter()
-    chains = mcmc.sample(most_probable(gp, seed), seed, lambda: None)
+    chains = mcmc.sample(
+        most_probable(gp, seed), mcmc.chain_count(len(gp.data.replicates)), seed, lambda: None
+    )
     return chains.theta[:, :, gp.parameters.free], perf_counter() - start
 
 

@@ -72,14 +72,21 @@ class Optimum:
         scales = [e for e in gp.parameters.entries if e.role in ("signal", "noise")]
         if not gp.likelihood.learns_scale or any(e.fixed is not None for e in scales):
             return 1.0
-        if len(gp.data.replicates) >= FEWEST_TO_CALIBRATE and gp.is_nearly_noiseless(self.theta):
+        if self._is_calibrated:
             _, _, miss, variance = self.summary.without_condition
             return float(np.clip(SAFETY * np.mean(miss**2 / variance), LEAST_INFLATION, 1))
         return 1 + 2 / max(len(gp.data.x) - 3, 2)  # ν / (ν − 2), with ν = rows − 1 and at least 4
 
+    @property
+    def _is_calibrated(self) -> bool:
+        is_large = len(self.gp.data.replicates) >= FEWEST_TO_CALIBRATE
+        return is_large and self.gp.is_nearly_noiseless(self.theta)
+
     @cached_property
     def leverage(self) -> Array:
         """For each row, the share of its condition's held-out variance that θ's doubt adds."""
+        if self._is_calibrated:  # the misses already count, and the derivatives are mostly rounding
+            return np.zeros(len(self.gp.data.x))
         added = ((self.summary.slope.held_out_moves @ self.root) ** 2).sum(axis=1)
         shares = (
             self.gp.data.replicates.of_rows(added) / self.summary.without_condition.miss_variance

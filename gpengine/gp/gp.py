@@ -29,7 +29,7 @@ from gpengine.predictive.mixture import Averaged
 from gpengine.records import Conditions
 from gpengine.transforms.outputs import OUTPUT_TRANSFORMS
 
-NEXT_TO_NO_NOISE = 1e-4  # of the target's variance, as a simulation or a formula gives
+NO_NOISE = 1e-5  # of the target's variance, as a simulation or a formula gives
 
 
 class Conditioned(NamedTuple):
@@ -91,7 +91,7 @@ class GP:
         return self.support is not None and self.support.tree is not None
 
     def is_nearly_noiseless(self, theta: Array) -> bool:
-        return self.likelihood.is_conjugate and self.row_noise(theta)[0].mean() < NEXT_TO_NO_NOISE
+        return self.likelihood.is_conjugate and bool(self.row_noise(theta)[0].mean() < NO_NOISE)
 
     def subset(self, count: int, seed: int) -> "GP":
         """The exact GP on `count` of the conditions, chosen at random."""

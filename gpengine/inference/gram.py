@@ -9,7 +9,7 @@ from gpengine.kernels.covariance import TILE, Covariance, Evaluation, tiles
 from gpengine.numerics import Array
 from gpengine.numerics.points import Points
 
-MOST_KEPT = 1_000  # up to this size, tiles are kept for the gradient rather than computed twice
+MOST_KEPT = 2_100  # up to this size, tiles are kept for the gradient rather than computed twice
 
 
 class Gram:

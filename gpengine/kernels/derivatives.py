@@ -96,7 +96,9 @@ class Distances(NamedTuple):
         return Distances(matrix.mT, b, a, b_rates, a_rates, axes, slots)
 
     def scaled(self, factor: Array) -> "Distances":
-        return Distances(self.matrix * factor, *self[1:])
+        if factor.shape[-2:] == (1, 1):  # which saves a pass over the matrix
+            return self._replace(a_rates=factor * self.a_rates, b_rates=factor * self.b_rates)
+        return self._replace(matrix=self.matrix * factor)
 
     def traces(self, weights: Array, size: int) -> Array:
         weighted, axes = weights * self.matrix, self.axes

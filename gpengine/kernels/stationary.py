@@ -75,8 +75,10 @@ class Stationary(Kernel):
 
 def _decay(exponent: Array) -> Array:
     """exp(−exponent)"""
-    result = np.minimum(exponent, FARTHEST)
-    return np.exp(np.negative(result, out=result), out=result)
+    result = np.negative(exponent)
+    if result.min(initial=0) < -FARTHEST:
+        np.maximum(result, -FARTHEST, out=result)
+    return np.exp(result, out=result)
 
 
 class RBF(Stationary):

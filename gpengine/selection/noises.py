@@ -25,10 +25,8 @@ OUTLIER_MARGIN = 0.4  # standard deviations past √(2 log n), which n normal re
 def richer_noises(space: Space, candidate: Candidate) -> Iterator[Recipe]:
     """The candidate's recipe with each kind of varying noise, and with heavy tails."""
     asked, recipe, data = space.options.noise, candidate.recipe, candidate.data
-    optimum = candidate.optima["response"]
-    if asked == "auto" and optimum.gp.is_nearly_noiseless(optimum.theta):
-        return
     is_open = asked == "auto" and recipe.noise == "constant" and not space.is_constant
+    is_open &= _has_noise(candidate)
     is_open &= not recipe.traits.robust_form_of or space.options.likelihood == recipe.likelihood
     if asked == "varying" or (is_open and len(data.x) >= FEWEST_FOR_VARYING):
         gains = {shape: _promise(candidate, shape) for shape in _shapes(candidate)}
@@ -38,6 +36,12 @@ def richer_noises(space: Space, candidate: Candidate) -> Iterator[Recipe]:
                 yield recipe.but(noise="varying", noise_follows=shape)
     if robust := robust_alternative(space, candidate):
         yield robust
+
+
+def _has_noise(candidate: Candidate) -> bool:
+    """Without any, a richer model would only fit the rounding."""
+    optimum = candidate.optima["response"]
+    return not optimum.gp.is_nearly_noiseless(optimum.theta)
 
 
 def _shapes(candidate: Candidate) -> Iterator[Shape]:
@@ -78,7 +82,7 @@ def robust_alternative(space: Space, candidate: Candidate) -> Recipe | None:
     """The recipe's heavy-tailed form, if the request allows it and some row is far out."""
     options, on_bound = space.options, candidate.data.observed.on_bound
     is_open = options.likelihood == "auto" and options.noise in ("auto", "constant")
-    is_open &= options.fit_method != "cv" and not space.fixes_scale
+    is_open &= options.fit_method != "cv" and not space.fixes_scale and _has_noise(candidate)
     is_tied = on_bound.sum() > max(FEW_TIES, FEW_TIES_SHARE * len(on_bound))
     residuals = candidate.optima["response"].summary.residuals
     has_outlier = np.abs(residuals).max() > OUTLIER_MARGIN + sqrt(2 * log(len(residuals)))
