@@ -1,8 +1,9 @@
 """The speed, accuracy and memory of one fit, beside scikit-learn's and GPBoost's.
 
-    python -m benchmarks.fitting [--cap SECONDS]
+    python -m benchmarks.fitting [--seeds 5] [--cap SECONDS]
 
-Every fit runs in a fresh process, on all cores, with imports left out of the time.
+Every fit runs in a fresh process, on all cores, with imports left out of the time. Each seed
+is another table. Through HTTP, the time runs from the upload to a ready model, on a warm server.
 """
 
 import argparse
@@ -86,17 +87,17 @@ class Result(NamedTuple):
         return "{:8.3f} s  log density {:.4f}  RMSE {:.4f}  {:4.0f} MB".format(*self)
 
 
-def measure(library: Callable[[], Fitter], rows: int, replicates: int) -> Result:
-    """The median of up to five fits, as many as start within five seconds."""
+def measure(library: Callable[[], Fitter], rows: int, seed: int, replicates: int) -> Result:
+    """The median of up to five fits, as many as start within two seconds."""
     warnings.simplefilter("ignore")
-    fit, (x, y), times = library(), friedman(rows, 0, replicates), []
-    while len(times) < 5 and sum(times) < 5:
+    fit, (x, y), times = library(), friedman(rows, seed, replicates), []
+    while len(times) < 5 and sum(times) < 2:
         predict = None  # so that the last model's memory isn't counted
         start = perf_counter()
         predict = fit(x, y)
         times.append(perf_counter() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    new, observed = friedman(2_000, 1)
+    new, observed = friedman(2_000, 1_000)
     mean, variance = predict(new)
     density = -0.5 * np.mean(np.log(2 * np.pi * variance) + (observed - mean) ** 2 / variance)
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
@@ -104,11 +105,11 @@ def measure(library: Callable[[], Fitter], rows: int, replicates: int) -> Result
 
 
 def in_fresh_process(
-    library: Callable[[], Fitter], rows: int, cap: float, replicates: int = 1
+    library: Callable[[], Fitter], rows: int, seed: int, cap: float, replicates: int = 1
 ) -> Result:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         try:  # the margin covers imports and the forecast, so a stopped fit took at least `cap`
-            return pool.apply_async(measure, (library, rows, replicates)).get(cap + 20)
+            return pool.apply_async(measure, (library, rows, seed, replicates)).get(cap + 20)
         except multiprocessing.TimeoutError:
             return Result(cap)
 
@@ -139,28 +140,45 @@ def step_over_lapack(rows: int) -> float:
     return median(steps) / median(floors)
 
 
-def compare(rows: int, cap: float) -> Result:
-    results = {f.__name__: in_fresh_process(f, rows, cap) for f in (ours, scikit_learn, gpboost)}
-    for name, result in results.items():
-        print(f"{rows:5} rows  {name:13}{result}")
-    mine = results.pop("ours")
-    fastest = min(results.values(), key=lambda result: result.seconds)
-    bound = "at least " if fastest.log_density is None else ""
-    print(f"  {bound}{fastest.seconds / mine.seconds:.1f} times as fast as the fastest peer")
-    if densities := [r.log_density for r in results.values() if r.log_density is not None]:
-        print(f"  log density {mine.log_density - max(densities):+.4f} a row against the best peer")
-    return mine
+def through_http(url: str, rows: int, seed: int) -> float:
+    import gpengine
+
+    table, times = as_table(*friedman(rows, seed)), []
+    with gpengine.Client(url) as client:
+        for _ in range(3):
+            start = perf_counter()
+            client.fit(table, "y", **FIELDS)
+            times.append(perf_counter() - start)
+    return median(times)
+
+
+def compare(url: str, rows: int, seeds: int, cap: float) -> None:
+    """After the first seed only the faster peer is run, since both are slow."""
+    peers, ratios = [scikit_learn, gpboost], []
+    for seed in range(seeds):
+        mine, served = in_fresh_process(ours, rows, seed, cap), through_http(url, rows, seed)
+        results = {peer: in_fresh_process(peer, rows, seed, cap) for peer in peers}
+        for library, result in {ours: mine, **results}.items():
+            print(f"{rows:5} rows  seed {seed}  {library.__name__:13}{result}", flush=True)
+        peers = [min(results, key=lambda peer: results[peer].seconds)]
+        ratios.append(results[peers[0]].seconds / np.array([mine.seconds, served]))
+    direct, http = np.median(ratios, axis=0)
+    print(f"  {direct:.0f} times as fast as {peers[0].__name__}, and {http:.0f} through HTTP")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--cap", type=float, default=150, help="seconds allowed to each fit")
-    cap = parser.parse_args().cap
-    small = compare(500, cap)
-    replicated = in_fresh_process(ours, 500, cap, replicates=20)
-    print(f"10,000 rows at 500 conditions: {replicated.seconds / small.seconds:.2f} times 500 rows")
-    compare(2_000, cap)
+    asked = parser.parse_args()
     print(f"one evidence and gradient: {step_over_lapack(2_000):.2f} times dpotrf plus dpotri")
+    small, many = (in_fresh_process(ours, 500, 0, asked.cap, each).seconds for each in (1, 20))
+    print(f"10,000 rows at 500 conditions: {many / small:.2f} times 500 rows")
+    from benchmarks.deployments import HOST, running  # here, so that fresh processes stay small
+
+    with running(workers=1) as service:
+        for rows in (500, 2_000):
+            compare(f"http://{HOST}:{service.port}", rows, asked.seeds, asked.cap)
 
 
 if __name__ == "__main__":

@@ -73,8 +73,9 @@ class FitOptions(TableOptions):
     )
     fit_method: Literal["auto", "map", "cv", "mcmc"] = Field(
         "auto",
-        description="How the hyperparameters are found: the most probable values (`map`, and "
-        "`auto`), those that cross-validate best (`cv`), or an average over draws (`mcmc`).",
+        description="How the hyperparameters are found: the most probable values (`map`), those "
+        "that cross-validate best (`cv`), or an average over draws (`mcmc`). `auto` is `map`, with "
+        "a quick average on a small table.",
     )
     seed: int = Field(
         0, ge=0, le=LARGEST_SEED, description="The same table, fields and seed give the same model."

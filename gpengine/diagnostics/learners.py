@@ -149,12 +149,14 @@ def _in_one_part(recipe: Recipe, data: TrainingData) -> Recipe:
 
 
 def _pooled(data: TrainingData) -> TrainingData:
-    is_group = np.array([feature.role == "group" for feature in data.features])
+    """The table with its groups unused. Their codes stay, so the replicate sets do too."""
     features = tuple(
-        Feature(column=f.column, role="categorical", reason="", levels=("all",)) if group else f
-        for f, group in zip(data.features, is_group, strict=True)
+        Feature(column=f.column, role="categorical", reason="", levels=("all",))
+        if f.role == "group"
+        else f
+        for f in data.features
     )
-    return replace(data, features=features, x=np.where(is_group, 0.0, data.x))
+    return replace(data, features=features)
 
 
 def _one_hot(data: TrainingData) -> TrainingData:

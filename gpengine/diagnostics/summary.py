@@ -34,11 +34,11 @@ def _choices(fitted: Fitted) -> Iterator[str]:
     lead = "The model"
     if tried > 1:
         blend = "the one" if kept == 1 else f"a blend of the {kept}"
-        yield f"The forecast is {blend} of {tried} models that did best on rows left out."
+        yield f"The forecast is {blend} of {tried} models that the rows support best."
         lead = "It" if kept == 1 else "The main one"
     how = recipe.traits.wording.format(scale=SCALES[recipe.output_transform])
     yield f"{lead} treats {target} {how}."
-    yield _shape(recipe)
+    yield _shape(recipe) if np.ptp(fitted.data.observed.values) else "Every result is the same."
     if _cannot_tell_noise(fitted):
         yield (
             "These rows can't tell a real curve from scatter, so the forecast allows for both. "
@@ -52,7 +52,10 @@ def _choices(fitted: Fitted) -> Iterator[str]:
 
 def _cannot_tell_noise(fitted: Fitted) -> bool:
     """Whether the mixture holds both that noise is most of the variance, and that it is little."""
-    shares, weights = [], []
+    data, shares, weights = fitted.data, [], []
+    # Replicates show the scatter, and so does counting.
+    if not data.varying or len(data.replicates) < len(data.x) or data.observed.trials is not None:
+        return False
     for member, weight in zip(fitted.members, fitted.weights, strict=True):
         part = (member.draws or member.parts)["response"]
         own = np.ravel(part.gp.row_noise(part.theta)[0].mean(axis=-1))
@@ -61,7 +64,7 @@ def _cannot_tell_noise(fitted: Fitted) -> bool:
     least, most = np.quantile(
         shares, [PLAUSIBLE, 1 - PLAUSIBLE], weights=weights, method="inverted_cdf"
     )
-    return bool(fitted.data.varying and least < LITTLE_NOISE and most > MOSTLY_NOISE)
+    return bool(least < LITTLE_NOISE and most > MOSTLY_NOISE)
 
 
 def _shape(recipe: Recipe) -> str:

@@ -17,12 +17,7 @@ from gpengine.numerics.linalg import forward_solve, small_cholesky
 from gpengine.predictive.scores import even_levels
 
 NEGLIGIBLE_LEVERAGE = 0.02  # of a held-out forecast's variance; below it, forecasts skip the cost
-MOST_LEVERAGE = 0.3  # past it, the first-order figure overstates how far θ would move
-FEWEST_TO_CALIBRATE, SAFETY, LEAST_INFLATION = (
-    100,
-    1.2,
-    0.01,
-)  # conditions, and factors on a variance
+MOST_LINEAR_LEVERAGE = 0.3  # past it, the first-order figure overstates how far θ would move
 
 
 def occam_factor(curvature: Array) -> float:
@@ -63,35 +58,21 @@ class Optimum:
 
     @cached_property
     def inflation(self) -> float:
-        """The factor on every variance for a learned scale, which makes forecasts Student-t.
-
-        Without noise, the evidence sets the scale by the finest detail, and a function that is
-        smoother than its kernel gets far too wide a forecast. Held-out misses then set it instead.
-        """
+        """The factor on every variance for a learned scale, which makes forecasts Student-t."""
         gp = self.gp
         scales = [e for e in gp.parameters.entries if e.role in ("signal", "noise")]
         if not gp.likelihood.learns_scale or any(e.fixed is not None for e in scales):
             return 1.0
-        if self._is_calibrated:
-            _, _, miss, variance = self.summary.without_condition
-            return float(np.clip(SAFETY * np.mean(miss**2 / variance), LEAST_INFLATION, 1))
         return 1 + 2 / max(len(gp.data.x) - 3, 2)  # ν / (ν − 2), with ν = rows − 1 and at least 4
-
-    @property
-    def _is_calibrated(self) -> bool:
-        is_large = len(self.gp.data.replicates) >= FEWEST_TO_CALIBRATE
-        return is_large and self.gp.is_nearly_noiseless(self.theta)
 
     @cached_property
     def leverage(self) -> Array:
         """For each row, the share of its condition's held-out variance that θ's doubt adds."""
-        if self._is_calibrated:  # the misses already count, and the derivatives are mostly rounding
-            return np.zeros(len(self.gp.data.x))
         added = ((self.summary.slope.held_out_moves @ self.root) ** 2).sum(axis=1)
         shares = (
             self.gp.data.replicates.of_rows(added) / self.summary.without_condition.miss_variance
         )
-        return np.minimum(shares, MOST_LEVERAGE)
+        return np.minimum(shares, MOST_LINEAR_LEVERAGE)
 
     def posterior(self) -> PosteriorGP:
         """At the peak."""

@@ -18,9 +18,7 @@ from gpengine.numerics import Array, Indices
 from gpengine.predictive.member import Paths, joined
 from gpengine.records import Conditions
 
-CLEAR_BEND = (
-    0.3  # an offset at which a column's low end is stretched four times as much as its high
-)
+LOG_LIKE_OFFSET = 0.3  # at which a column's low end is stretched four times as much as its high
 
 
 def full_name(part: PartName, hyperparameter: str) -> str:
@@ -29,7 +27,7 @@ def full_name(part: PartName, hyperparameter: str) -> str:
 
 def bends(hyperparameters: Mapping[str, float], column: str) -> bool:
     """Whether the column has a learned warp that is clearly not a straight line."""
-    return hyperparameters.get(f"warp_offset[{column}]", inf) < CLEAR_BEND
+    return hyperparameters.get(f"warp_offset[{column}]", inf) < LOG_LIKE_OFFSET
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,8 @@ class GPMember:
 
     @property
     def nbytes(self) -> int:
-        drawn = sum(posterior.nbytes for posterior in self.draws.values())
-        return (
-            sum(posterior.nbytes for posterior in self.parts.values()) + 2 * drawn
-        )  # with `split`
+        peak, drawn = (sum(p.nbytes for p in each.values()) for each in (self.parts, self.draws))
+        return peak + 2 * drawn  # since `split` factorises the draws again
 
     @property
     def known(self) -> dict[PartName, dict[str, float]]:

@@ -124,7 +124,7 @@ class Model(Questions):
     def diagnostics(self, scale: Scale = "identity") -> Diagnostics:
         """Cross-validation, baselines, groups and outliers, with scores on this scale.
 
-        The first call refits the model many times. Later ones, on any scale, reuse that work.
+        The first call takes about as long as the fit. Later ones, on any scale, reuse that work.
         """
         return self._study.report(scale)
 

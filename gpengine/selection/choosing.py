@@ -27,10 +27,7 @@ MEMBER_CELLS = 16e6  # the members' matrices share this many entries, down to on
 # Shares of the progress: before sampling, before the end, and for a search that refits follow.
 BEFORE_SAMPLING, NEARLY_DONE, BEFORE_REFITS = 0.05, 0.98, 0.4
 REFIT_STEPS, AVERAGING_STEPS = 10, 20  # guesses, which only pace progress
-KEPT_DRAWS, FEWEST_KEPT = (
-    24,
-    4,
-)  # of θ, shared by weight; more would slow a forecast, and hardly move it
+KEPT_DRAWS, FEWEST_KEPT = 24, 4  # of θ, shared by weight; more would hardly move a forecast
 CLOSER_LOOK = 1_500  # conditions, on which a table over twice that size has its smoothness judged
 PLAIN_KERNELS = ("rbf", "matern52", "matern32", "matern12")  # from smooth to rough
 

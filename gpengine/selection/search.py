@@ -35,10 +35,10 @@ class Search:
         self.finalists: dict[Candidate, None] = {}
         self.generalists: list[Recipe] = []
         """The finalists that keep every freedom, and so owe nothing to the search's luck."""
-        self._size = len(board.fitter.data.replicates)
+        self._conditions = len(board.fitter.data.replicates)
 
     def run(self) -> list[Candidate]:
-        space, board, is_thorough = self.space, self.board, self._size <= MANY
+        space, board, is_thorough = self.space, self.board, self._conditions <= MANY
         self.progress.head_for(self.share if space.is_settled else self.share / 2, STRUCTURE_STEPS)
         first = self._first()
         best = self._improve(first, moves.FIRST_MOVES)
@@ -66,7 +66,7 @@ class Search:
         first = self.board.fit(*self.space.opening())
         if not (recipe := robust_alternative(self.space, first)):
             return first
-        robust = self.board.fit(recipe, first.known if self._size > FEW else None)
+        robust = self.board.fit(recipe, first.known if self._conditions > FEW else None)
         return robust if robust.evidence > first.evidence + CLEARLY_ROBUST else first
 
     def _improve(self, best: Candidate, sequence: Sequence[moves.Move]) -> Candidate:

@@ -16,9 +16,7 @@ MOST_STACKED = MOST_MEMBERS - 1  # which leaves a place for "no response"
 BEHIND, FAR, FAR_BEHIND = 0.8, 10.0, 0.3  # for each unit of log evidence: up to FAR, and past it
 SEARCHED, SEARCHED_ROWS = 7.0, 30  # for a shape that the search picked, fading past so many rows
 VARYING = 3.0  # for a shape of noise, which held-out forecasts don't unlearn
-TEMPERING = (
-    0.5  # of log evidence, since a few rows of noise can mimic a curve better than it allows
-)
+TEMPERING = 0.5  # on log evidence, since a few rows of noise can mimic a curve closely
 
 Weights = dict[Candidate, float]
 """Heaviest first."""

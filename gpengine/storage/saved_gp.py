@@ -25,7 +25,7 @@ from gpengine.numerics import Array
 class SavedPosterior(Saved):
     names: list[str]
     theta: list[float]
-    inflation: float = Field(ge=0.01, le=10)
+    inflation: float = Field(ge=1, le=10)
     jitter: float = Field(ge=0)
 
 

@@ -132,3 +132,15 @@ def test_a_table_of_one_label_is_scored_within_its_levels():
 def test_identical_labs_are_alike_even_where_the_response_is_flat():
     table = {"lab": list("ABC") * 20, "y": np.random.default_rng(0).normal(5, 1, 60)}
     assert gpengine.fit(table, "y").diagnostics().groups["columns"][0]["similarity"] > 0.8
+
+
+def test_pooling_identical_labs_with_one_design_loses_nothing():
+    x, noise = np.tile(np.linspace(0, 10, 8), 3), np.random.default_rng(0).normal(0, 0.1, 24)
+    table = {"lab": np.repeat(list("ABC"), 8), "x": x, "y": np.sin(x / 2) + noise}
+    found = gpengine.fit(table, "y").diagnostics()
+    assert found.baselines["pooled"]["crps"] < 1.2 * found.cross_validation["crps"]
+
+
+def test_replicated_counts_are_not_said_to_need_repeats():
+    table = {"x": np.repeat([0, 2, 4, 6, 8], 5), "y": np.random.default_rng(0).poisson(4, 25)}
+    assert "can't tell" not in gpengine.fit(table, "y", kind="count").diagnostics().summary

@@ -27,6 +27,14 @@ def test_a_held_out_forecast_equals_one_without_those_rows(gp, whole_set):
     np.testing.assert_allclose(shortcut[:2, rows[0]], np.ravel(expected))
 
 
+def test_a_forecast_without_a_lab_equals_one_from_the_other_labs(gp):
+    theta, data = gp.parameters.start(), gp.data
+    unseen = data.x[:, 0] == 1
+    rest = GP(gp.recipe, data.rows(np.flatnonzero(~unseen)))
+    shortcut = PosteriorGP(gp, theta).latent_without(unseen, data.x[unseen])
+    np.testing.assert_allclose(shortcut, PosteriorGP(rest, theta).latent(data.x[unseen]))
+
+
 def test_the_covariance_of_theta_adds_the_spread_of_the_mean(gp):
     theta, new = gp.parameters.start(), np.array([[0, 1, 3.0, 35], [3, 0, 200, 31]])
     root = np.random.default_rng(0).standard_normal((len(theta), 4))

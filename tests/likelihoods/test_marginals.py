@@ -11,6 +11,7 @@ from gpengine.likelihoods.hurdle import HurdleMarginals
 from gpengine.likelihoods.marginals import Rounded, Transformed
 from gpengine.likelihoods.student import HeavyTailed
 from gpengine.predictive.mixture import Mixture
+from gpengine.predictive.scores import even_levels
 from gpengine.transforms.outputs import Arcsine, Log, Logit, OutputTransform
 
 LEVELS = np.array([0.001, 0.05, 0.3, 0.5, 0.9, 0.999])
@@ -162,3 +163,13 @@ def test_a_hurdle_matches_simulation():
     draws = np.where(zero, 0, np.where(top, 100, 100 * expit(rng.normal(-1, 1, 400_000))))
     between = one(Logit(0, 100), -1, 1)
     check_against_draws(HurdleMarginals(between, np.array([0.25]), np.array([0.2]), 100), draws)
+
+
+def test_rough_quantiles_are_near_the_exact_ones():
+    levels, latent = even_levels(50), one(OutputTransform(), 1, 1)
+    heavy = HeavyTailed(latent, np.array([1.0]), 3)
+    np.testing.assert_allclose(
+        heavy.rough_quantiles(levels) - 1, heavy.quantiles(levels) - 1, rtol=0.03
+    )
+    mixture = Mixture([heavy, one(OutputTransform(), 3, 0.5)], np.array([0.7, 0.3]))
+    np.testing.assert_allclose(mixture.cdf(mixture.rough_quantiles(levels))[0], levels, atol=0.015)

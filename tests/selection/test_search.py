@@ -65,6 +65,29 @@ def test_finds_additive_structure():
     assert model.describe()["fit"]["kernel"].startswith("matern52(a) + matern52(b)")
 
 
+def test_a_response_along_a_sum_of_columns_is_learned_from_few_rows():
+    rng = np.random.default_rng(0)
+    x, new = rng.random((50, 4)), rng.random((200, 4))
+    y, truth = (np.sin(3 * each.sum(axis=1)) for each in (x, new))
+    table = dict(zip("abcd", x.T, strict=True)) | {"y": y + rng.normal(0, 0.05, 50)}
+    forecast = gpengine.fit(table, "y").predict(dict(zip("abcd", new.T, strict=True)))
+    assert np.sqrt(np.mean((forecast.mean - truth) ** 2)) < 0.15
+
+
+def test_a_smooth_table_without_noise_gets_the_smoothest_kernel():
+    rng = np.random.default_rng(0)
+    x, new = rng.random((2, 200)), rng.uniform(0.05, 0.95, (2, 500))
+    y, truth = (np.sin(6 * a) * np.cos(4 * b) for a, b in (x, new))
+    forecast = gpengine.fit({"a": x[0], "b": x[1], "y": y}, "y").predict({"a": new[0], "b": new[1]})
+    assert np.abs(truth - forecast.mean).max() < forecast.sd.max() * 3 < 3e-3
+
+
+def test_a_gap_in_a_table_without_noise_stays_uncertain():
+    x = np.r_[np.linspace(0, 3, 60), np.linspace(7, 10, 60)]
+    forecast = gpengine.fit({"x": x, "y": np.sin(x)}, "y").predict({"x": 5})
+    assert forecast.lower[0] < np.sin(5) < forecast.upper[0]
+
+
 def test_a_large_table_is_searched_on_a_subset_and_fitted_whole(monkeypatch):
     monkeypatch.setattr(choosing, "MOST_SEARCHED", 50)
     monkeypatch.setattr(choosing, "SEARCH_SUBSET", 30)
