@@ -43,8 +43,10 @@ class Target:
         share = np.clip((optimum.peak.point - self._lower) / self._span, INSIDE, 1 - INSIDE)
         stretch = self._span * share * (1 - share)
         curvature = optimum.peak.local.curvature * np.outer(stretch, stretch)
-        unit = np.eye(len(share))
-        root = forward_solve(small_cholesky(curvature + unit / 2), unit).T
+        # In order of their values, so that the names of labs and columns don't change the draws.
+        order, unit = np.argsort(optimum.peak.point.round(6), kind="stable"), np.eye(len(share))
+        factor = small_cholesky(curvature[np.ix_(order, order)] + unit / 2)
+        root = forward_solve(factor, unit).T[np.argsort(order)]
         self.mapping = Reparameterisation.linear(logit(share), root)
 
     def theta(self, positions: Array) -> Array:

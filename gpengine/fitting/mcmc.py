@@ -10,7 +10,7 @@ from gpengine.fitting.optimum import Optimum
 from gpengine.numerics import Array
 
 DRAWS = 2_400  # in all the chains, since 95% intervals need some hundreds of effective ones
-FEWEST_CHAINS, MOST_CHAINS = 4, 16  # R-hat needs several, and each needs a warm-up of its own
+FEWEST_CHAINS, MOST_CHAINS = 4, 8  # R-hat needs several, and each needs a warm-up of its own
 CELLS = 20_000  # in all the chains' matrices, past which a batch saves no time
 WARM_UP = (40, 25)  # each chain's moves before and after the reparameterisation is learned
 SETTLING = 8  # first moves, which still tell of the start, so nothing is learned from them

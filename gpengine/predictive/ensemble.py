@@ -100,15 +100,15 @@ class Ensemble:
         counts = zip(split.members, (every * split._shares(count // every)).tolist(), strict=True)
         return joined([member.paths(own, rng) for member, own in counts if own], np.vstack)
 
-    def thinned(self) -> "Ensemble":
+    def thinned(self, most: int = MOST_SEARCHED) -> "Ensemble":
         """An even sample of a large mixture, such as one over draws of the hyperparameters."""
         split = self._split()
-        if len(split.members) <= MOST_SEARCHED:
+        if len(split.members) <= most:
             return split
-        counts = split._shares(MOST_SEARCHED)
+        counts = split._shares(most)
         kept = np.flatnonzero(counts).tolist()
         members = [split.members[k] for k in kept]
-        return replace(self, members=members, weights=counts[kept] / MOST_SEARCHED)
+        return replace(self, members=members, weights=counts[kept] / most)
 
     def _split(self) -> "Ensemble":
         counts = [len(member.split) for member in self.members]

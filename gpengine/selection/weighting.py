@@ -17,6 +17,7 @@ BEHIND, FAR, FAR_BEHIND = 0.8, 10.0, 0.3  # for each unit of log evidence: up to
 SEARCHED, SEARCHED_ROWS = 7.0, 30  # for a shape that the search picked, fading past so many rows
 VARYING = 3.0  # for a shape of noise, which held-out forecasts don't unlearn
 TEMPERING = 0.5  # on log evidence, since a few rows of noise can mimic a curve closely
+ENOUGH = 0.08  # of weight, to show in a 95% interval; more would only flatten the mean
 
 Weights = dict[Candidate, float]
 """Heaviest first."""
@@ -67,7 +68,7 @@ def _share_of_noise(finalists: Sequence[Candidate]) -> Weights:
     """
     for level in (each for each in finalists if each.recipe.kernel == NO_RESPONSE):
         if (share := float(expit(-TEMPERING * _behind(level, finalists)))) >= LEAST_WEIGHT:
-            return {level: share}
+            return {level: min(share, ENOUGH)}
     return {}
 
 

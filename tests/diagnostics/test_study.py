@@ -134,11 +134,11 @@ def test_identical_labs_are_alike_even_where_the_response_is_flat():
     assert gpengine.fit(table, "y").diagnostics().groups["columns"][0]["similarity"] > 0.8
 
 
-def test_pooling_identical_labs_with_one_design_loses_nothing():
+def test_the_pooled_baseline_keeps_other_labs_rows_at_a_held_out_dose():
     x, noise = np.tile(np.linspace(0, 10, 8), 3), np.random.default_rng(0).normal(0, 0.1, 24)
     table = {"lab": np.repeat(list("ABC"), 8), "x": x, "y": np.sin(x / 2) + noise}
     found = gpengine.fit(table, "y").diagnostics()
-    assert found.baselines["pooled"]["crps"] < 1.2 * found.cross_validation["crps"]
+    assert found.baselines["pooled"]["crps"] < 0.08  # the noise alone gives about 0.056
 
 
 def test_replicated_counts_are_not_said_to_need_repeats():

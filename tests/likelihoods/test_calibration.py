@@ -57,7 +57,7 @@ def simulated(observe, seed):
 def test_fresh_results_fall_evenly_through_their_forecasts(name):
     observe, fields = CASES[name]
     ranks, rng = [], np.random.default_rng(0)
-    for seed in range(4):
+    for seed in range(6):
         seen, fresh = simulated(observe, seed)
         model = gpengine.fit(seen, "y", kernel="matern52", mean="constant", **fields)
         draws = (

@@ -19,6 +19,8 @@ from gpengine.records import Conditions
 from gpengine.tables.cells import quote
 from gpengine.tables.files.sources import read_rows
 
+MOST_MEMBERS = 32  # each costs a joint draw along the curve, and fewer would shift its interval
+
 
 @dataclass(frozen=True, kw_only=True)
 class Solution(Reply):
@@ -157,7 +159,7 @@ class Solver:
         grid = grid_over(tested)
         along = row.repeated(len(grid))
         along.x[:, self.reader.places[self.column]] = grid
-        ensemble = self.reader.forecaster.ensemble.thinned()
+        ensemble = self.reader.forecaster.ensemble.thinned(MOST_MEMBERS)
         curves = ensemble.draws(along, DRAWS, self.seed, self.include_noise)
         if self.include_noise:  # one reading errs one way, wherever it is from: so quantile curves
             curves.sort(axis=0)
