@@ -141,10 +141,10 @@ def step_over_lapack(rows: int) -> float:
 
 
 def through_http(url: str, rows: int, seed: int) -> float:
-    import gpengine
+    from gpengine.client import Client
 
     table, times = as_table(*friedman(rows, seed)), []
-    with gpengine.Client(url) as client:
+    with Client(url) as client:
         for _ in range(3):
             start = perf_counter()
             client.fit(table, "y", **FIELDS)
@@ -171,7 +171,6 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--cap", type=float, default=150, help="seconds allowed to each fit")
     asked = parser.parse_args()
-    print(f"one evidence and gradient: {step_over_lapack(2_000):.2f} times dpotrf plus dpotri")
     small, many = (in_fresh_process(ours, 500, 0, asked.cap, each).seconds for each in (1, 20))
     print(f"10,000 rows at 500 conditions: {many / small:.2f} times 500 rows")
     from benchmarks.deployments import HOST, running  # here, so that fresh processes stay small
@@ -179,6 +178,8 @@ def main() -> None:
     with running(workers=1) as service:
         for rows in (500, 2_000):
             compare(f"http://{HOST}:{service.port}", rows, asked.seeds, asked.cap)
+    # Last, since a fresh process inherits the peak memory of this one.
+    print(f"one evidence and gradient: {step_over_lapack(2_000):.2f} times dpotrf plus dpotri")
 
 
 if __name__ == "__main__":
