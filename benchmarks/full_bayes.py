@@ -1,9 +1,9 @@
-"""NUTS on the same model and priors as PyMC's: do the means agree, and who samples faster?
+"""Our sampler on the same model and priors as PyMC's: do the means agree, and who samples faster?
 
     python -m benchmarks.full_bayes [--data ../shared/data] [--seeds 3]
 
-The model is Matérn 5/2 with an unknown constant mean. Each side runs four chains, one after another
-on one thread, at its default lengths. Times include warm-up, and leave out PyMC's compiling. ArviZ
+The model is Matérn 5/2 with an unknown constant mean. Each side runs its default chains and lengths
+on one thread. Times include warm-up, and leave out PyMC's compiling. ArviZ
 measures both sides, and the least effective size among the log hyperparameters counts.
 """
 
