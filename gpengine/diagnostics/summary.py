@@ -57,8 +57,8 @@ def _cannot_tell_noise(fitted: Fitted) -> bool:
     if not data.varying or len(data.replicates) < len(data.x) or data.observed.trials is not None:
         return False
     for member, weight in zip(fitted.members, fitted.weights, strict=True):
-        part = (member.draws or member.parts)["response"]
-        own = np.ravel(part.gp.row_noise(part.theta)[0].mean(axis=-1))
+        part = member.forecasting["response"]
+        own = np.ravel(part.gp.mean_noise(part.theta))
         shares += own.tolist()
         weights += [weight / len(own)] * len(own)
     least, most = np.quantile(

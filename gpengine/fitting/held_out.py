@@ -38,7 +38,7 @@ class HeldOut(NamedTuple):
             average.miss_variance - spread, spread / MOST_LEVERAGE + 1e-300
         )
         mean, variance = _unlearned(average, leverage)
-        noises = gp.row_noise(draws)[0].mean(), gp.row_noise(typical)[0].mean()
+        noises = gp.mean_noise(draws).mean(), gp.mean_noise(typical)
         latent = Normal(mean, np.maximum(variance, average.variance + spread))
         return cls(latent, typical, noises[0] / noises[1])
 

@@ -86,7 +86,7 @@ class Optimum:
         """At up to `count` of the draws, spread evenly from the least noise to the most."""
         assert self.draws is not None
         gp, count = self.gp, min(count, len(self.draws))
-        order = np.argsort(gp.row_noise(self.draws)[0].mean(axis=1), kind="stable")
+        order = np.argsort(gp.mean_noise(self.draws), kind="stable")
         draws = self.draws[order[(even_levels(count) * len(order)).astype(int)]]
         return PosteriorGP(gp, draws, self._sites(draws))
 

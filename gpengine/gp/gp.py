@@ -90,8 +90,12 @@ class GP:
     def has_neighbourhoods(self) -> bool:
         return self.support is not None and self.support.tree is not None
 
+    def mean_noise(self, theta: Array) -> Batched:
+        """The noise variance, averaged over the training rows."""
+        return self.row_noise(theta)[0].mean(axis=-1)
+
     def is_nearly_noiseless(self, theta: Array) -> bool:
-        return self.likelihood.is_conjugate and bool(self.row_noise(theta)[0].mean() < NO_NOISE)
+        return self.likelihood.is_conjugate and bool(self.mean_noise(theta) < NO_NOISE)
 
     def subset(self, count: int, seed: int) -> "GP":
         """The exact GP on `count` of the conditions, chosen at random."""

@@ -45,6 +45,11 @@ class GPMember:
         return self.parts["response"]
 
     @property
+    def forecasting(self) -> Mapping[PartName, PosteriorGP]:
+        """The posteriors that forecasts come from."""
+        return self.draws or self.parts
+
+    @property
     def log_evidence(self) -> float:
         return sum(posterior.log_evidence for posterior in self.parts.values())
 
@@ -81,16 +86,13 @@ class GPMember:
         return kind == "log" or bends(self.hyperparameters, column)
 
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
-        each = {
-            name: part.marginals(at, include_noise)
-            for name, part in (self.draws or self.parts).items()
-        }
+        each = {name: part.marginals(at, include_noise) for name, part in self.forecasting.items()}
         return self.recipe.traits.join(each, self._high, include_noise)
 
     def in_folds(self, data: TrainingData, folds: Indices, rows: Indices) -> Marginals:
         """Forecasts of some training rows, each without the rows that share its fold."""
         at, each = data.conditions.rows(rows), {}
-        for name, part in (self.draws or self.parts).items():
+        for name, part in self.forecasting.items():
             own = folds[self.recipe.parts(data)[name].rows]
             mean, variance = np.empty((2, *part.theta.shape[:-1], len(rows)))
             for fold in np.unique(folds[rows]):
