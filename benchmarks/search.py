@@ -18,10 +18,8 @@ from scipy.special import ndtri
 import gpengine
 from benchmarks.fitting import scikit_learn
 from benchmarks.public_tables import ASSAYS, CAMPAIGNS, Table
-from gpengine.predictive.scores import crps, even_levels
-
-LEVELS = even_levels(50)
-LOWER, UPPER = 2, -3  # where they have 0.05 and 0.95
+from gpengine.diagnostics.cross_validation import LEVELS, LOWER, UPPER
+from gpengine.predictive.scores import crps
 
 
 def by_hand(table: Table, seen: pd.DataFrame, held: pd.DataFrame) -> list[np.ndarray]:

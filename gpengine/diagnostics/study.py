@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,12 @@ class Diagnostics:
         return self.summary
 
 
+class HeldOut(NamedTuple):
+    forecasts: Mapping[str, dict[str | None, Forecasts]]
+    """By learner, and by the group column left out."""
+    outliers: list[dict[str, Any]]
+
+
 class Study:
     """The diagnostics of one model, each computed when it is first needed."""
 
@@ -68,7 +74,6 @@ class Study:
         rescale = rescaling(scale, self.data.observed)
         with blas_threads(len(self.data.replicates)):
             own = self._scored(None) | self._findings
-        vars(self).pop("_model", None)  # its results are kept, and its matrices are large
         warnings = [w for w in self.fitted.dataset.warnings if w.code == "possible_leak"]
         if (
             own["cross_validation"]["crps"]
@@ -93,17 +98,13 @@ class Study:
             cross_validation={
                 "scale": scale,
                 **scored["cross_validation"],
-                "calibration": calibration(observed, self._held_out["model"][None]),
+                "calibration": calibration(observed, self._held_out.forecasts["model"][None]),
                 "rows": self._rows(),
             },
             baselines=scored["baselines"],
             warnings=[warning.to_dict() for warning in warnings],
             **deepcopy(self._findings),
         )
-
-    @cached_property
-    def _model(self) -> Mixed:
-        return Mixed.of_model(self.fitted, self.data)
 
     @cached_property
     def _folds(self) -> dict[str | None, Folds]:
@@ -116,13 +117,12 @@ class Study:
         return {None: Folds.of_sets(data, scored), **dict[str | None, Folds](by_group.items())}
 
     @cached_property
-    def _held_out(self) -> Mapping[str, dict[str | None, Forecasts]]:
+    def _held_out(self) -> HeldOut:
+        """All that needs the refitted model, so that its large matrices are not kept."""
         lab = next((name for name in self._folds if name is not None), None)
-        learners: dict[str, Learner] = {
-            "model": self._model,
-            **baselines(self.fitted, self.data, lab),
-        }
-        return {
+        model = Mixed.of_model(self.fitted, self.data)
+        learners: dict[str, Learner] = {"model": model, **baselines(self.fitted, self.data, lab)}
+        forecasts = {
             name: {
                 column: learner.forecast(folds)
                 for column, folds in self._folds.items()
@@ -130,6 +130,7 @@ class Study:
             }
             for name, learner in learners.items()
         }
+        return HeldOut(forecasts, outliers(model, self._folds[None].scored, self._locate))
 
     @cached_property
     def relevance(self) -> list[dict[str, Any]]:
@@ -142,7 +143,7 @@ class Study:
         return {
             "groups": describe_groups(self.ensemble, self.fitted.data),
             "relevance": self.relevance,
-            "outliers": outliers(self._model, self._folds[None].scored, self._locate),
+            "outliers": self._held_out.outliers,
         }
 
     def _locate(self, index: int) -> Mapping[str, Any]:
@@ -150,7 +151,7 @@ class Study:
 
     def _scored(self, rescale: Callable[[Array], Array] | None) -> dict[str, Any]:
         observed, each = self.data.observed.values[self._folds[None].scored], {}
-        for name, by_column in self._held_out.items():
+        for name, by_column in self._held_out.forecasts.items():
             found = {
                 column: {**scores(observed, held, rescale), "folds": len(self._folds[column])}
                 for column, held in by_column.items()
@@ -159,7 +160,10 @@ class Study:
         return {"cross_validation": each.pop("model"), "baselines": each}
 
     def _rows(self) -> list[dict[str, Any]]:
-        scored, (mean, quantiles) = self._folds[None].scored, self._held_out["model"][None]
+        scored, (mean, quantiles) = (
+            self._folds[None].scored,
+            self._held_out.forecasts["model"][None],
+        )
         columns = {
             "row": self.fitted.dataset.rows[self._studied[scored]],
             "observed": self.data.observed.values[scored],

@@ -62,15 +62,19 @@ def most_probable(
     starts = starting_points(gp, known)[: 1 if to_beat == inf else None]
     # Once a wiggly start and a smooth one agree, other peaks are unlikely, but for a period's.
     settles = all(entry.role != "period" for entry in gp.parameters.entries)
-    picks = size > MOST_FOR_MANY_STARTS or (bool(known) and settles)  # one start, by its height
-    if size > MOST_FOR_MANY_STARTS and len(starts) > 1 and not (known and settles):
-        part = LogPosterior(gp.subset(max(SUBSET, size // SUBSET_DIVISOR), seed), on_step)
-        starts = [peak.point for peak in climb(part, starts, ROUGH_TOLERANCE, -inf, settles)]
-    if picks and len(starts) > 1:
-        with blas_threads(size):
-            starts = [max(starts, key=lambda point: objective(point)[0])]
+    is_warm, is_large = bool(known) and settles, size > MOST_FOR_MANY_STARTS
+    if len(starts) > 1 and (is_warm or is_large):  # only the highest start is worth a climb
+        if not is_warm:
+            part = LogPosterior(gp.subset(max(SUBSET, size // SUBSET_DIVISOR), seed), on_step)
+            starts = [peak.point for peak in climb(part, starts, ROUGH_TOLERANCE, -inf, settles)]
+        starts = [_highest(objective, starts)]
     peak = climb(objective, starts, max(TOLERANCE, TOLERANCE_EACH * size), to_beat, settles)[0]
     return Optimum(gp, gp.parameters.with_free(peak.point), peak)
+
+
+def _highest(objective: LogPosterior, points: list[Array]) -> Array:
+    with blas_threads(len(objective.gp.data.replicates)):
+        return max(points, key=lambda point: objective(point)[0]) if points[1:] else points[0]
 
 
 def climb(

@@ -76,9 +76,8 @@ class Optimum:
 
     def posterior(self) -> PosteriorGP:
         """At the peak."""
-        matters = self.leverage.mean() > NEGLIGIBLE_LEVERAGE and not self.gp.has_neighbourhoods
-        covariance = None
-        if matters and self.draws is None:
+        covariance, is_linearised = None, self.draws is None and not self.gp.has_neighbourhoods
+        if is_linearised and self.leverage.mean() > NEGLIGIBLE_LEVERAGE:
             covariance = ThetaCovariance(self.root, self.summary.slope.moves @ self.root)
         return PosteriorGP(self.gp, self.theta, self._sites(self.theta), covariance, self.inflation)
 

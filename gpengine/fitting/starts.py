@@ -7,11 +7,11 @@ import numpy as np
 
 from gpengine.fitting.periods import likely_periods
 from gpengine.gp.gp import GP
+from gpengine.likelihoods.noise import LEAST_NOISE
 from gpengine.numerics import Array
 
 STEEP = 5.0  # a trend's variance, past which the usual starts are too far off to reach it
 TREND_RATIOS = np.geomspace(1e-2, 1e10, 25)  # of a trend's variance to the rest, two to a decade
-LEAST_REST = 1e-8  # the variance left by a perfect trend: the lower bound of the noise's prior
 RIDGE = 0.1  # about one row's worth, which steadies the slopes of collinear columns
 LONG_TWIN, SHORT_TWIN = 2, 20  # factors that set two terms on one column a decade apart
 
@@ -66,7 +66,7 @@ def _trend_first(gp: GP, centre: Array) -> list[Array]:
     y = replicates.total(gp.likelihood.values) / np.bincount(replicates.of_row)
     directions, sizes, _ = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)
     signals, along = np.outer(TREND_RATIOS, sizes**2), directions.T @ y
-    rest = np.maximum(y.var() - (signals / (1 + signals)) @ along**2 / len(y), LEAST_REST)
+    rest = np.maximum(y.var() - (signals / (1 + signals)) @ along**2 / len(y), LEAST_NOISE)
     best = np.argmin(len(y) * np.log(rest) + np.log1p(signals).sum(axis=1))
     if TREND_RATIOS[best] * rest[best] < STEEP:
         return []

@@ -1,7 +1,6 @@
 """A Gaussian process with its likelihood, built on a table: everything but the value of θ."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,13 +22,15 @@ from gpengine.likelihoods.base import NoiseSlopes
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS, Noise
 from gpengine.numerics import Array, Batched
-from gpengine.numerics.points import Points
 from gpengine.parameters import Parameters
 from gpengine.predictive.mixture import Averaged
 from gpengine.records import Conditions
 from gpengine.transforms.outputs import OUTPUT_TRANSFORMS
 
 NO_NOISE = 1e-5  # of the target's variance, as a simulation or a formula gives
+
+Batch = Callable[[Array], Normal] | None
+"""For a θ that is one of several draws, the latent function of them all at any rows."""
 
 
 class Conditioned(NamedTuple):
@@ -160,11 +161,11 @@ class GP:
         return PosteriorSummary(log_evidence, precision.slope(slopes, mode), sites, *held_out)
 
     def measurement(
-        self, theta: Array, at: Conditions, latent: Normal, inflation: float
+        self, theta: Array, at: Conditions, latent: Normal, inflation: float, batch: Batch = None
     ) -> Marginals:
         """The distribution of a new measurement, given that of the latent function."""
         noise = inflation * self.noise_at(theta, at, latent.mean)
-        mean = self.supported_mean(latent, partial(self.process.inputs, theta, at.x))
+        mean = self.supported_mean(theta, at.x, latent, batch)
         if theta.ndim == 1:
             return self.likelihood.marginals(theta, mean, latent.variance, noise, at)
         figures = mean.ravel(), latent.variance.ravel(), noise.ravel()
@@ -173,21 +174,26 @@ class GP:
         )
         return Averaged(each, len(theta))
 
-    def response(self, theta: Array, x: Array, latent: Normal) -> Marginals:
+    def response(self, theta: Array, x: Array, latent: Normal, batch: Batch = None) -> Marginals:
         """The distribution of the response without noise, given that of the latent function."""
-        mean = self.supported_mean(latent, partial(self.process.inputs, theta, x))
+        mean = self.supported_mean(theta, x, latent, batch)
         each = self.likelihood.link.marginals(mean.ravel(), latent.variance.ravel())
         return each if theta.ndim == 1 else Averaged(each, len(theta))
 
-    def supported_mean(self, latent: Normal, points: Callable[[], Points]) -> Array:
-        """The latent mean, lowered where an unbounded log scale would take it far past the data."""
+    def supported_mean(self, theta: Array, x: Array, latent: Normal, batch: Batch = None) -> Array:
+        """The latent mean, lowered where an unbounded log scale would take it far past the data.
+
+        How well a response is known is judged over all the draws of θ, since one may be sure of it
+        by chance.
+        """
         link = self.likelihood.link
         z = link.centre + link.scale * latent.mean
         if link.tail is None or (z <= link.tail.top).all():
             return latent.mean
-        scaled = points().values[..., list(self.data.varying.values())]
+        scaled = self.process.inputs(theta, x).values[..., list(self.data.varying.values())]
         beyond = np.maximum(np.abs(scaled) - 0.5, 0).sum(axis=-1)
-        sd = link.scale * np.sqrt(latent.variance)
+        means, variances = np.atleast_2d(*(batch(x) if batch else latent))
+        sd = link.scale * np.sqrt(variances.mean(axis=0) + means.var(axis=0))
         return latent.mean - link.tail.unsupported(z, sd, beyond) / link.scale
 
     def noise_at(self, theta: Array, at: Conditions, level: Array) -> Array:

@@ -31,15 +31,15 @@ class LatentPaths:
         self._own = self._fresh(1)
 
     def __call__(self, x: Array) -> "_PathsAt":
-        return _PathsAt(self, self.posterior.project(x))
+        return _PathsAt(self, x, self.posterior.project(x))
 
-    def peek(self, at: Projection, every: int) -> Array:
+    def peek(self, x: Array, at: Projection, every: int) -> Array:
         carried, variance = self._carried(at), at.variance
         left = np.sqrt(np.maximum(variance - column_norms(carried), 0))
         normals = np.vstack([self._normals[:, ::every], self._own[:, ::every]])
-        return self._response(at, variance, inner(normals, np.vstack([carried, left])))
+        return self._response(x, at, variance, inner(normals, np.vstack([carried, left])))
 
-    def pin(self, at: Projection) -> Array:
+    def pin(self, x: Array, at: Projection) -> Array:
         carried = self._carried(at)
         least = NEGLIGIBLE * float(at.covariance.diagonal(at.theta, at.points).max())
         root, pivots = pivoted_cholesky(at.covariance_with(at) - inner(carried, carried), least)
@@ -49,7 +49,7 @@ class LatentPaths:
             widened = np.pad(self._root, ((0, 0), (0, len(pivots))))
             self._root = np.asfortranarray(np.vstack([widened, loadings[pivots]]))
             self._pinned = _joined(self._pinned, _rows_of(at, pivots))
-        return self._response(at, at.variance, inner(self._normals, loadings.T))
+        return self._response(x, at, at.variance, inner(self._normals, loadings.T))
 
     def _carried(self, at: Projection) -> Array:
         if self._pinned is None:
@@ -63,26 +63,28 @@ class LatentPaths:
         within = self._rng.uniform(SLICE_MARGIN, 1 - SLICE_MARGIN, slices.shape)
         return ndtri((slices + within) / count)
 
-    def _response(self, at: Projection, variance: Array, steps: Array) -> Array:
-        inflation, gp = self.posterior.inflation, self.posterior.gp
-        link, variance = gp.likelihood.link, inflation * variance
-        mean = gp.supported_mean(Normal(at.mean, variance), lambda: at.points)
-        return link.response(mean + np.sqrt(inflation) * steps, mean, variance)
+    def _response(self, x: Array, at: Projection, variance: Array, steps: Array) -> Array:
+        own, gp = self.posterior, self.posterior.gp
+        latent = Normal(at.mean, own.inflation * variance)
+        mean = gp.supported_mean(own.theta, x, latent, own.batch)
+        values = mean + np.sqrt(own.inflation) * steps
+        return gp.likelihood.link.response(values, mean, latent.variance)
 
 
 @dataclass(frozen=True)
 class _PathsAt:
     paths: LatentPaths
+    x: Array
     at: Projection
 
     def rows(self, which: Indices) -> "_PathsAt":
-        return _PathsAt(self.paths, _rows_of(self.at, which))
+        return _PathsAt(self.paths, self.x[which], _rows_of(self.at, which))
 
     def peek(self, every: int) -> Array:
-        return self.paths.peek(self.at, every)
+        return self.paths.peek(self.x, self.at, every)
 
     def pin(self) -> Array:
-        return self.paths.pin(self.at)
+        return self.paths.pin(self.x, self.at)
 
 
 def _rows_of(at: Projection, which: Indices) -> Projection:

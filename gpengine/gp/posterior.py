@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from gpengine.gp.gp import GP
+from gpengine.gp.gp import GP, Batch
 from gpengine.inference.pathwise import latent_draws
 from gpengine.inference.posterior import PseudoObservations
 from gpengine.inference.precision import Normal
@@ -35,8 +35,9 @@ class PosteriorGP:
         theta_covariance: ThetaCovariance | None = None,
         inflation: float = 1.0,
         jitter: Batched = 0.0,
+        batch: Batch = None,
     ) -> None:
-        self.gp, self.theta, self.sites = gp, theta, sites
+        self.gp, self.theta, self.sites, self.batch = gp, theta, sites, batch
         self.theta_covariance, self.inflation = theta_covariance, inflation
         conditioned = gp.condition(theta, sites=sites, settled=True, jitter=jitter)
         self.factorised, self.log_evidence = conditioned.posterior, conditioned.log_evidence
@@ -60,7 +61,7 @@ class PosteriorGP:
         """The posterior at one θ of the batch."""
         sites = self.sites and PseudoObservations(*(part[index] for part in self.sites))
         jitter = np.broadcast_to(self.factorised.jitter, len(self.theta))[index]
-        return PosteriorGP(self.gp, self.theta[index], sites, jitter=jitter)
+        return PosteriorGP(self.gp, self.theta[index], sites, jitter=jitter, batch=self.latent)
 
     def project(self, x: Array) -> Projection:
         """The latent function's joint distribution at these rows, before the inflation."""
@@ -83,8 +84,8 @@ class PosteriorGP:
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
         latent = self.latent(at.x)
         if include_noise:
-            return self.gp.measurement(self.theta, at, latent, self.inflation)
-        return self.gp.response(self.theta, at.x, latent)
+            return self.gp.measurement(self.theta, at, latent, self.inflation, self.batch)
+        return self.gp.response(self.theta, at.x, latent, self.batch)
 
     def draw(
         self, at: Conditions, count: int, rng: np.random.Generator, include_noise: bool, prior: bool
@@ -93,8 +94,8 @@ class PosteriorGP:
         project = partial(gp.process.project, self.theta) if prior else self.project
         values, mean, variance = latent_draws(project, at.x, count, rng)
         inflation = 1.0 if prior else self.inflation
-        points = partial(gp.process.inputs, self.theta, at.x)
-        centre = gp.supported_mean(Normal(mean, inflation * variance), points)
+        latent, batch = Normal(mean, inflation * variance), None if prior else self.batch
+        centre = gp.supported_mean(self.theta, at.x, latent, batch)
         f = LatentDraws(centre + np.sqrt(inflation) * (values - mean), centre, inflation * variance)
         if not include_noise:
             return gp.likelihood.link.response(*f)

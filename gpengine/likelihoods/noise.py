@@ -13,9 +13,10 @@ from gpengine.parameters import Hyperprior, Parameter, Parameters
 
 NOISELESS = 1e-12
 """The jitter that stands in for no noise, and keeps replicates and near twins apart."""
+LEAST_NOISE = 1e-10  # that is learned; with less, rounding would rule the evidence
 
 # Scatter beyond that of counting is usually small, and there may be next to none.
-OVERDISPERSION = Hyperprior.around(0.1, 2.0, 1e-8, 1e3)
+OVERDISPERSION = Hyperprior.around(0.1, 2.0, LEAST_NOISE, 1e3)
 # Nearly flat in the sd, like a half-Cauchy. A few rows that happen to lie on a curve can't then
 # drive the noise to nothing, though many can. A tenth of the variance is the usual answer.
 NOISE = replace(OVERDISPERSION, centre=0.0, start=OVERDISPERSION.centre)

@@ -7,6 +7,7 @@ from time import perf_counter
 import numpy as np
 
 from gpengine.capacity import FEW, is_sparse, why_sparse
+from gpengine.errors import Notice
 from gpengine.fitted import Fitted
 from gpengine.fitting.averaging import averaged
 from gpengine.fitting.candidate import Candidate, Fitter
@@ -60,17 +61,15 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
         if refits:
             progress.head_for(middle + (end - middle) * done / len(weights), REFIT_STEPS)
         winners.append(fitter.fit(found.recipe, found.known) if refits else found)
-    members = [
-        c.member(max(round(KEPT_DRAWS * w), FEWEST_KEPT))
-        for c, w in zip(winners, weights.values(), strict=True)
-    ]
-    warnings = [*why_sparse(data, options, limits), *fit_warnings(members)]
-    sampling = None
+    sampling, warnings = None, list[Notice]()
     if samples:
         from gpengine.selection.sampling import convergence_warnings, sampled  # slow to import
 
-        members[0], sampling = sampled(winners[0], progress, NEARLY_DONE)
-        warnings += convergence_warnings(sampling)
+        member, sampling = sampled(winners[0], progress, NEARLY_DONE)
+        members, warnings = [member], list(convergence_warnings(sampling))
+    else:
+        kept = (max(round(KEPT_DRAWS * weight), FEWEST_KEPT) for weight in weights.values())
+        members = [winner.member(draws) for winner, draws in zip(winners, kept, strict=True)]
     progress.finish()
     return Fitted(
         dataset=space.dataset,
@@ -79,7 +78,7 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
         members=tuple(members),
         scores=leaderboard.scores(weights),
         searched_rows=len(searched.x),
-        warnings=tuple(warnings),
+        warnings=(*why_sparse(data, options, limits), *fit_warnings(members), *warnings),
         seconds=perf_counter() - started,
         sampling=sampling,
     )

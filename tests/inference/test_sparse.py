@@ -132,7 +132,7 @@ def test_uncertain_hyperparameters_add_little_on_a_noiseless_table(fit_method):
     model = gpengine.fit(table, "y", inference="sparse", fit_method=fit_method)
     forecast = model.predict({"x": new}, include_noise=False)
     for end in (forecast.lower, forecast.upper):
-        np.testing.assert_allclose(end, np.sin(4 * new), atol=2e-4)  # the least noise has sd 6e-5
+        np.testing.assert_allclose(end, np.sin(4 * new), atol=1e-4)
 
 
 def test_a_remainder_too_small_for_more_points_still_counts_against_no_noise(monkeypatch):

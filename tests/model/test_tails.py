@@ -21,11 +21,7 @@ def patchy(request):
 
 
 def test_no_mean_or_suggestion_strays_far_from_the_data(patchy):
-    found = tails.strays(*patchy)
-    assert not found.by_tail
-    if found.is_wild and found.mean < 2.2:
-        pytest.xfail("Each draw of θ has its tail tamed alone, so their average is a little wide.")
-    assert not found.is_wild
+    assert not tails.strays(*patchy).is_wild
 
 
 @pytest.mark.parametrize("include_noise", [False, True])

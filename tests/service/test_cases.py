@@ -123,7 +123,7 @@ def test_exact_zeros_and_ones_fit(server, transform):
     alive, dead = server.predict(model, rows_of(x=[0, 7]))
     assert 0 <= dead["lower"] <= dead["mean"] < 0.15
     assert 0.85 < alive["mean"] <= alive["upper"] <= 1
-    assert transform in ("auto", model["fit"]["output_transform"])
+    assert model["fit"]["output_transform"] == transform.replace("auto", "arcsine")
     assert "targets_squeezed" in codes(model["warnings"])
 
 
