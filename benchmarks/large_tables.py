@@ -44,12 +44,12 @@ def main() -> None:
     parser.add_argument("--cap", type=float, default=900, help="seconds allowed to each fit")
     asked = parser.parse_args()
     small, own, large = (
-        shown("gpengine", rows, in_fresh_process(ours, rows, asked.cap))
+        shown("gpengine", rows, in_fresh_process(ours, rows, 0, asked.cap))
         for rows in (10_000, 20_000, 100_000)
     )
     print(f"  ten times the rows take {large.seconds / small.seconds:.1f} times as long")
     vecchia = partial(gpboost, gp_approx="vecchia")
-    peer = shown("GPBoost", 20_000, in_fresh_process(vecchia, 20_000, asked.cap))
+    peer = shown("GPBoost", 20_000, in_fresh_process(vecchia, 20_000, 0, asked.cap))
     bound = "at least " if peer.log_density is None else ""
     print(f"  {bound}{peer.seconds / own.seconds:.1f} times as fast as GPBoost")
     # Last, because a child's peak memory starts from its parent's.

@@ -45,8 +45,8 @@ class Notice:
     line: int | None = None
     column: str | None = None
     value: str | float | bool | None = None
-    min: float | None = None
-    max: float | None = None
+    min: float | str | None = None
+    max: float | str | None = None
     field: str | None = None
     """The argument at fault, where several hold rows or columns."""
     id: str | None = None

@@ -11,7 +11,7 @@ from gpengine.limits import Limits
 from gpengine.options import FitOptions
 from gpengine.selection.conflicts import refuse_conflicts
 from gpengine.selection.space import Space
-from gpengine.tables import Dataset, ReadingOptions, append, prepare, read_table
+from gpengine.tables import Dataset, ReadingOptions, Sought, Table, append, prepare, read_table
 from gpengine.tables.options import with_answers
 
 
@@ -29,7 +29,7 @@ def checked_space(
 
 def first_space(table: Any, options: FitOptions, limits: Limits) -> Space:
     """Read a new table, and check the request against it."""
-    dataset = prepare(read_table(table, limits, options.sheet), options, limits)
+    dataset = prepare(read_table(table, limits, Sought.of(options, options)), options, limits)
     target = dataset.schema.target
     if (options.kind, target.kind) == ("auto", "amount") and Space(dataset, options).states_prior:
         reason = "The request states a Gaussian prior, which has no bound."
@@ -38,9 +38,14 @@ def first_space(table: Any, options: FitOptions, limits: Limits) -> Space:
     return checked_space(dataset, options, limits)
 
 
+def read_added(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Table:
+    sought = Sought.of(given, parent.options, parent.dataset.schema.row_columns)
+    return read_table(table, limits, sought)
+
+
 def extended_space(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Space:
     """Add a table's rows to a parent's, and check the result."""
-    added = read_table(table, limits, given.sheet)
+    added = read_added(parent, table, given, limits)
     dataset = append(parent.dataset, added, parent.options, given, limits)
     options = with_answers(parent.options, given)
     try:

@@ -51,6 +51,8 @@ class Conditions(_ByRow):
     """As in `Observations`. A row with NaN is forecast as a rate, and not on a grid of counts."""
     blanks: Mask | None = None
     """The shape of `x`: the cells whose value is unknown, and only a typical one in `x`."""
+    errors: Array | None = None
+    """As in `Observations`. A row without one is taken to have the usual error."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -70,6 +72,10 @@ class Observations(_ByRow):
     """The steps to one unit of a discrete target, so 1 for a count or a binary one."""
     zero: float = 0.0
     """Where a log of the target starts from: absolute zero, for a temperature."""
+    sides: Array | None = None
+    """−1 where the result is only known to lie below its value, 1 above, and otherwise 0."""
+    errors: Array | None = None
+    """Each result's stated error, up to a common factor. NaN where a row states none."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -85,6 +91,28 @@ class Observations(_ByRow):
     @property
     def on_bound(self) -> Mask:
         return (self.values == self.low) | (self.values == self.high)
+
+    @property
+    def is_measured(self) -> Mask:
+        """Which rows hold a result, and not a limit."""
+        return np.ones(len(self), np.bool_) if self.sides is None else self.sides == 0
+
+    def as_reported(self, rows: Indices, forecasts: Array) -> Array:
+        """Values for some rows, a row each, as the assay would report them: held to its limits.
+
+        A measured row takes the nearest limits that others have. Holding only the censored rows'
+        forecasts would reward a model for guessing which those are.
+        """
+        if self.sides is None:
+            return forecasts
+        lows = np.append(-inf, np.unique(self.values[self.sides < 0]))
+        highs = np.append(np.unique(self.values[self.sides > 0]), inf)
+        own = self.values[rows]
+        low, high = (
+            lows[np.searchsorted(lows, own, "right") - 1],
+            highs[np.searchsorted(highs, own)],
+        )
+        return np.clip(forecasts, low[:, None], high[:, None])
 
     def typical_at(self, x: Array) -> Conditions:
         """New runs at these features, each with the median of these rows' trials."""

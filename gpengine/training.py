@@ -1,6 +1,5 @@
 """From a table to a model: first everything that can be checked quickly, then the fit."""
 
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self, Unpack
@@ -12,14 +11,20 @@ from gpengine.limits import Limits
 from gpengine.model import Model
 from gpengine.model.description import describe_table
 from gpengine.options import FitFields, FitOptions
-from gpengine.planning import checked_space, extended_space, first_space
+from gpengine.planning import checked_space, extended_space, first_space, read_added
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.signatures import shows_fields
 from gpengine.storage.saved_plan import read_plan, write_plan
-from gpengine.tables import ReadingOptions, inspect, read_table, training_table
-from gpengine.tables.cells import json_value
-from gpengine.tables.files.writing import write_table
+from gpengine.tables import (
+    ReadingOptions,
+    Sought,
+    Table,
+    inspect,
+    read_table,
+    training_table,
+    untried_table,
+)
 from gpengine.tables.infer.inspection import Inspection, previewed
 
 
@@ -55,16 +60,9 @@ def plan_update(parent: bytes, table: Any, reading: ReadingOptions, limits: Limi
     return Plan(extended_space(space, table, reading, limits), limits)
 
 
-def training_file(parent: bytes, limits: Limits, format: str) -> bytes:
-    out = io.BytesIO()
-    write_table([training_table(read_plan(parent, limits)[0])], out, format)
-    return out.getvalue()
-
-
-def training_rows(parent: bytes, limits: Limits) -> list[dict[str, Any]]:
-    columns = training_table(read_plan(parent, limits)[0]).columns
-    rows = zip(*(map(json_value, cells) for cells in columns.values()), strict=True)
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+def stored_table(parent: bytes, limits: Limits, untried: bool = False) -> Table:
+    """The rows that a saved model or a stored plan was given: with results, or still untried."""
+    return (untried_table if untried else training_table)(read_plan(parent, limits)[0])
 
 
 def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> dict[str, Any]:
@@ -78,7 +76,7 @@ def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> 
     }
     cells = None
     try:
-        cells = read_table(table, limits, options.sheet)
+        cells = read_table(table, limits, Sought.of(options, options))
         inspection = inspect(cells, options, limits)
         found = inspection.describe()
         if inspection.dataset is not None:
@@ -104,7 +102,7 @@ def check_update(
     space, cells = Plan.from_bytes(parent, limits).space, None
     dataset, error = space.dataset, None
     try:
-        cells = read_table(table, limits, reading.sheet)
+        cells = read_added(space, table, reading, limits)
         dataset = extended_space(space, cells, reading, limits).dataset
     except LimitError:
         raise
@@ -114,7 +112,7 @@ def check_update(
         tuple(cells.columns) if cells else (),
         len(dataset.y),
         dataset.schema.target,
-        [feature.model_dump(mode="json", exclude_none=True) for feature in dataset.schema.features],
+        [feature.describe() for feature in dataset.schema.features],
         [] if error else list(dataset.warnings),
         error,
         None if error else dataset,
@@ -135,7 +133,7 @@ def fit(
 ) -> Model:
     """Fit a model of the `target` column.
 
-    `table` is the path of a CSV, TSV or XLSX file, a pandas or Polars frame, a dict of columns or
+    `table` is the path of a CSV, TSV or Excel file, a pandas or Polars frame, a dict of columns or
     a list of rows. `progress` is called with shares from 0 to 1. The other arguments are the fields
     of POST /models, and whatever they leave unsaid is inferred.
     """

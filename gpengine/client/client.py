@@ -227,10 +227,12 @@ class Client(Questions):
     def delete_alias(self, name: str, alias: str) -> None:
         self._transport.send("DELETE", model_path(name, "aliases", alias))
 
-    def download_data(self, model: Ref, out: Destination, *, format: Format | None = None) -> None:
-        """Write the training table."""
-        format = files.format_of(out, format)
-        self._download(model_path(model, "data"), MEDIA_TYPES[format], out, format)
+    def download_data(
+        self, model: Ref, out: Destination, *, format: Format | None = None, untried: bool = False
+    ) -> None:
+        """Write the training table or, with `untried`, its rows that have no result yet."""
+        format, path = files.format_of(out, format), model_path(model, "data")
+        self._download(path + "?untried=true" * untried, MEDIA_TYPES[format], out, format)
 
     def download_model(self, model: Ref, out: Destination) -> None:
         """Write the saved model, for `gpengine.load` or `import_model`."""

@@ -36,6 +36,8 @@ class PredictFields(TypedDict, total=False):
     average_over: Sequence[str]
     units: Mapping[str, str] | None
     sheet: str | None
+    sheet_columns: str | None
+    encoding: str | None
     on_error: Literal["error", "report"]
     check: bool
 

@@ -27,6 +27,12 @@ class Forecasts(NamedTuple):
     def empty(cls, rows: int) -> "Forecasts":
         return cls(np.empty(rows), np.empty((rows, len(LEVELS))))
 
+    def as_reported(self, observed: Observations, rows: Indices) -> "Forecasts":
+        """Held to the assay's limits, since nothing shows how right a forecast is beyond them."""
+        quantiles = observed.as_reported(rows, self.quantiles)
+        is_moved = (quantiles != self.quantiles).any(axis=1)
+        return Forecasts(np.where(is_moved, quantiles.mean(axis=1), self.mean), quantiles)
+
 
 @dataclass(frozen=True)
 class Folds:

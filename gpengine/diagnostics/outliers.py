@@ -7,6 +7,7 @@ import numpy as np
 
 from gpengine.diagnostics.learners import Mixed
 from gpengine.numerics import Indices
+from gpengine.records import Observations
 
 FALSE_ALARMS = 0.1  # expected in a clean table, whatever its size
 # A heavy-tailed model expects outliers, so distance counts too, in interquartile ranges.
@@ -18,9 +19,12 @@ def outliers(
 ) -> list[dict[str, Any]]:
     """Rows far outside their leave-one-out forecasts, least likely first. `locate` names one."""
     forecast = model.held_out(scored, whole_sets=False)
-    y = model.candidates[0].data.observed.values[scored]
-    tails = forecast.cdf(y[:, None]), 1 - forecast.below(y[:, None])
-    chance = np.clip(2 * np.minimum(*tails)[:, 0], 0, 1)
+    observed = model.candidates[0].data.observed
+    y, sides = observed.values[scored], 0 if observed.sides is None else observed.sides[scored]
+    # A result past a limit may be as ordinary as its forecast allows on that side.
+    low = np.where(np.greater(sides, 0), 1, forecast.cdf(y[:, None])[:, 0])
+    high = np.where(np.less(sides, 0), 1, 1 - forecast.below(y[:, None])[:, 0])
+    chance = np.clip(2 * np.minimum(low, high), 0, 1)
     lower, first, median, third, upper = forecast.quantiles(
         np.array([0.025, 0.25, 0.5, 0.75, 0.975])
     ).T
@@ -30,7 +34,14 @@ def outliers(
     return [
         {
             **locate(scored[k]),
+            **censoring(observed, scored[k]),
             **{name: float(values[k]) for name, values in figures.items()},
         }
         for k in odd[np.argsort(chance[odd], kind="stable")]
     ]
+
+
+def censoring(observed: Observations, index: int) -> dict[str, str]:
+    """The field that marks a row whose `observed` is a limit."""
+    side = 0 if observed.sides is None else observed.sides[index]
+    return {"censored": "below" if side < 0 else "above"} if side else {}

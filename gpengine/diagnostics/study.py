@@ -19,7 +19,7 @@ from gpengine.diagnostics.cross_validation import (
 )
 from gpengine.diagnostics.groups import describe_groups
 from gpengine.diagnostics.learners import Learner, Mixed, baselines
-from gpengine.diagnostics.outliers import outliers
+from gpengine.diagnostics.outliers import censoring, outliers
 from gpengine.diagnostics.relevance import relevance
 from gpengine.diagnostics.summary import summarise
 from gpengine.errors import Notice
@@ -98,7 +98,9 @@ class Study:
             cross_validation={
                 "scale": scale,
                 **scored["cross_validation"],
-                "calibration": calibration(observed, self._held_out.forecasts["model"][None]),
+                "calibration": calibration(
+                    observed, self._reported(self._held_out.forecasts["model"][None])
+                ),
                 "rows": self._rows(),
             },
             baselines=scored["baselines"],
@@ -153,11 +155,17 @@ class Study:
         observed, each = self.data.observed.values[self._folds[None].scored], {}
         for name, by_column in self._held_out.forecasts.items():
             found = {
-                column: {**scores(observed, held, rescale), "folds": len(self._folds[column])}
+                column: {
+                    **scores(observed, self._reported(held), rescale),
+                    "folds": len(self._folds[column]),
+                }
                 for column, held in by_column.items()
             }
             each[name] = {**found.pop(None), "leave_group_out": found}
         return {"cross_validation": each.pop("model"), "baselines": each}
+
+    def _reported(self, held: Forecasts) -> Forecasts:
+        return held.as_reported(self.data.observed, self._folds[None].scored)
 
     def _rows(self) -> list[dict[str, Any]]:
         scored, (mean, quantiles) = (
@@ -172,4 +180,7 @@ class Study:
             "upper": quantiles[:, UPPER],
         }
         rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-        return [dict(zip(columns, row, strict=True)) for row in rows]
+        marks = (censoring(self.data.observed, index) for index in scored)
+        return [
+            dict(zip(columns, r, strict=True)) | mark for r, mark in zip(rows, marks, strict=True)
+        ]

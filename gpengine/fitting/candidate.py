@@ -83,9 +83,9 @@ class Candidate:
         People forecast both new conditions and repeats of old ones.
         """
         ways = (True, False) if len(self.data.replicates) < len(self.data.x) else (True,)
-        return np.vstack(
-            [self.held_out(self.scored_rows, way).rough_quantiles(LEVELS) for way in ways]
-        )
+        rows, observed = self.scored_rows, self.data.observed
+        each = (self.held_out(rows, way).rough_quantiles(LEVELS) for way in ways)
+        return np.vstack([observed.as_reported(rows, quantiles) for quantiles in each])
 
     @property
     def results(self) -> Array:

@@ -104,10 +104,9 @@ class Optimum:
         )
 
     def _sites(self, theta: Array) -> PseudoObservations | None:
-        """Those of the mode at θ, to full precision, since a climb finds it only roughly."""
+        """Those at θ, to full precision, since a climb finds them only roughly."""
         rough = self.summary.sites
-        mode = rough and self.gp.condition(theta, sites=rough).mode
-        return mode.sites if mode else None
+        return rough and self.gp.condition(theta, sites=rough).sites
 
     @cached_property
     def _unseen_at_draws(self) -> tuple[Unseen, Unseen]:

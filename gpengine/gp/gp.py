@@ -8,16 +8,15 @@ import numpy as np
 from gpengine.gp.recipe import Recipe
 from gpengine.gp.structure import build_process, noise_shape
 from gpengine.gp.training_data import TrainingData
-from gpengine.inference.exact import ExactPosterior, ExactPrior
-from gpengine.inference.exact_precision import ExactPrecision
+from gpengine.inference.exact import ExactPrior
 from gpengine.inference.inducing import Support, choose_support
+from gpengine.inference.inversion import precision_of
 from gpengine.inference.laplace import Laplace, Mode
-from gpengine.inference.neighbourhood_precision import NeighbourhoodPrecision
-from gpengine.inference.neighbourhoods import NUGGET, NeighbourhoodPosterior, NeighbourhoodPrior
+from gpengine.inference.neighbourhoods import NUGGET, NeighbourhoodPrior
 from gpengine.inference.posterior import Posterior, PseudoObservations, TrainingPrior
 from gpengine.inference.precision import Normal, Precision, Slope, Unseen
-from gpengine.inference.sparse import SparsePosterior, SparsePrior
-from gpengine.inference.sparse_precision import SparsePrecision
+from gpengine.inference.propagation import Propagation
+from gpengine.inference.sparse import SparsePrior
 from gpengine.likelihoods.base import NoiseSlopes
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS, Noise
@@ -41,7 +40,8 @@ class Conditioned(NamedTuple):
     """The log evidence of the target in its own units."""
     noise: Array
     noise_slopes: Array
-    mode: Mode | None
+    sites: PseudoObservations | None = None
+    mode: Mode | None = None
 
 
 class PosteriorSummary(NamedTuple):
@@ -86,6 +86,12 @@ class GP:
         self.process = build_process(recipe, data, parameters, unit)
         self.noise = self._build_noise(unit)
         self._noise_features = self.noise.features(data.x, pilot)
+        self._sampling = self.likelihood.sampling_variance(data.conditions, self.likelihood.values)
+
+    @property
+    def has_sites(self) -> bool:
+        """Whether the posterior is approximated, by Gaussian stand-ins for the rows."""
+        return not self.likelihood.is_conjugate or self.data.observed.sides is not None
 
     @property
     def has_neighbourhoods(self) -> bool:
@@ -123,42 +129,44 @@ class GP:
         settled: bool = False,
         jitter: Batched = 0.0,
     ) -> Conditioned:
-        """Find the posterior at θ: exactly, or by Laplace's method from `sites`.
+        """Find the posterior at θ: exactly, or approximately and starting from `sites`.
 
-        If θ and the sites are `settled`, it only factorises.
+        If θ and the sites are `settled`, it searches for nothing.
         """
         likelihood, prior = self.likelihood, self._prior(theta, keep=not settled)
         noise, slopes = self.row_noise(theta)
-        if likelihood.is_conjugate:
+        if not likelihood.is_conjugate:
+            laplace = Laplace(prior, likelihood, noise)
+            mode = (
+                laplace.given(sites, jitter) if settled and sites else laplace.search(sites, rough)
+            )
+            return Conditioned(mode.posterior, mode.log_evidence, noise, slopes, mode.sites, mode)
+        jacobian = float(likelihood.log_jacobians.sum())
+        if (sides := self.data.observed.sides) is None:
             posterior = prior.given(PseudoObservations(likelihood.values, noise), jitter)
-            evidence = posterior.log_evidence + float(likelihood.log_jacobians.sum())
-            return Conditioned(posterior, evidence, noise, slopes, None)
-        laplace = Laplace(prior, likelihood, noise)
-        mode = laplace.given(sites, jitter) if settled and sites else laplace.search(sites, rough)
-        return Conditioned(mode.posterior, mode.log_evidence, noise, slopes, mode)
+            return Conditioned(posterior, posterior.log_evidence + jacobian, noise, slopes)
+        ep = Propagation(prior, likelihood.values, sides, noise)
+        found = ep.given(sites, jitter) if settled and sites else ep.search(sites, rough)
+        return Conditioned(
+            found.posterior, found.log_evidence + jacobian, noise, slopes, found.sites
+        )
 
     def invert(
         self, conditioned: Conditioned, with_moves: bool = True
     ) -> tuple[Precision, NoiseSlopes]:
         """The precision and the noise's derivatives. This overwrites the posterior's factor."""
-        posterior, _, noise, noise_slopes, mode = conditioned
+        posterior, _, noise, noise_slopes, _, mode = conditioned
         slopes = NoiseSlopes(self.noise.slots, noise_slopes)
         if mode is not None:
             slopes = self.likelihood.slopes(posterior.prior.theta, mode.latent, noise, slopes)
-        if isinstance(posterior, SparsePosterior):
-            return SparsePrecision(posterior), slopes
-        if isinstance(posterior, NeighbourhoodPosterior):
-            return NeighbourhoodPrecision(posterior), slopes
-        assert isinstance(posterior, ExactPosterior)
-        return ExactPrecision(posterior, with_moves or mode is not None), slopes
+        return precision_of(posterior, with_moves or mode is not None), slopes
 
     def summarise(self, conditioned: Conditioned) -> PosteriorSummary:
         """Take from a posterior all that fitting needs. This overwrites its factor."""
-        log_evidence, mode = conditioned.log_evidence, conditioned.mode
         precision, slopes = self.invert(conditioned)
         held_out = precision.without_each_condition(), precision.without_each_row()
-        sites = None if mode is None else mode.sites
-        return PosteriorSummary(log_evidence, precision.slope(slopes, mode), sites, *held_out)
+        slope = precision.slope(slopes, conditioned.mode)
+        return PosteriorSummary(conditioned.log_evidence, slope, conditioned.sites, *held_out)
 
     def measurement(
         self, theta: Array, at: Conditions, latent: Normal, inflation: float, batch: Batch = None
@@ -201,7 +209,8 @@ class GP:
 
         Neighbourhoods are fitted with a nugget, which passes for noise, so it counts here.
         """
-        noise = self.noise.evaluate(theta, self.noise.features(at.x, level), at.trials)[0]
+        sampling = self.likelihood.sampling_variance(at, level)
+        noise = self.noise.evaluate(theta, self.noise.features(at.x, level), sampling)[0]
         if not self.has_neighbourhoods:
             return noise
         process = self.process
@@ -218,7 +227,7 @@ class GP:
 
     def row_noise(self, theta: Array) -> tuple[Array, Array]:
         """The noise variance of each training row, and its derivatives."""
-        noise, slopes = self.noise.evaluate(theta, self._noise_features, self.data.observed.trials)
+        noise, slopes = self.noise.evaluate(theta, self._noise_features, self._sampling)
         return np.maximum(noise, NOISELESS), slopes
 
     def _build_noise(self, unit: float) -> Noise:
@@ -228,5 +237,5 @@ class GP:
         shape = None
         if recipe.noise == "varying":
             shape = noise_shape(recipe.noise_follows, data, self.pilot, self.parameters)
-        prior, sampling = likelihood.noise_prior(), likelihood.one_trial_variance()
-        return Noise.build(recipe.noise, prior, self.parameters, unit, sampling, shape)
+        prior, factor = likelihood.noise_prior(), likelihood.sampling_factor()
+        return Noise.build(recipe.noise, prior, self.parameters, unit, factor, shape)

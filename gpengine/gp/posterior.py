@@ -22,7 +22,7 @@ UNSEEN = 1e30  # a noise variance at which a row tells nothing
 class PosteriorGP:
     """Gives marginals and joint draws at new rows. Building one only factorises.
 
-    `sites` are those of the Laplace approximation, if the likelihood needs it. `inflation` is a
+    `sites` are those of the approximation, if the posterior needs one. `inflation` is a
     factor on every variance, for the uncertainty of their common size. A batch of θ gives only
     marginals, which are the average of its rows'.
     """

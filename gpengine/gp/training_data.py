@@ -33,13 +33,13 @@ class TrainingData:
         trials = np.ones(len(dataset.y)) if kind in ONE_STEP_A_UNIT else dataset.trials
         values = dataset.y if trials is None else dataset.y / trials
         zero = (dataset.schema.target.zero or 0.0) if kind in ("real", "amount") else 0.0
-        observed = Observations(kind, values, trials, zero)
+        observed = Observations(kind, values, trials, zero, dataset.sides, dataset.errors)
         return cls(dataset.schema.features, dataset.x, observed, observed)
 
     @property
     def conditions(self) -> Conditions:
         """Every row, as one to forecast."""
-        return Conditions(self.x, self.observed.trials)
+        return Conditions(self.x, self.observed.trials, errors=self.observed.errors)
 
     @cached_property
     def replicates(self) -> Replicates:

@@ -16,7 +16,7 @@ from gpengine.numerics.points import Points
 class PseudoObservations(NamedTuple):
     """Gaussian observations of the latent function: `values`, with error variances `noise`.
 
-    They are the transformed targets, or the sites of the Laplace approximation.
+    They are the transformed targets, or the sites of an approximation.
     """
 
     values: Array

@@ -10,7 +10,7 @@ import numpy as np
 from gpengine.likelihoods.marginals import Marginals, Transformed
 from gpengine.likelihoods.noise import OVERDISPERSION
 from gpengine.numerics import Array, Indices
-from gpengine.parameters import Hyperprior, Parameters
+from gpengine.parameters import Hyperprior, Parameter, Parameters
 from gpengine.records import BOUNDS, Conditions, Observations
 from gpengine.transforms.outputs import OutputTransform
 from gpengine.transforms.tail import Tail
@@ -117,6 +117,10 @@ class Likelihood:
     is_conjugate: ClassVar[bool] = False
     """Whether the posterior is Gaussian. Otherwise it takes the Laplace approximation."""
     is_log_concave: ClassVar[bool] = True
+    takes_limits: ClassVar[bool] = False
+    """Whether it can model results that are only known to lie past a limit."""
+    takes_errors: ClassVar[bool] = False
+    """Whether it can weight rows by their stated errors."""
     learns_scale: ClassVar[bool] = False
     """Whether the size of every variance is learned from the table, and so is uncertain."""
 
@@ -139,6 +143,13 @@ class Likelihood:
         return not cls.has_link or transform == cls.default_transform
 
     @classmethod
+    def lacks(cls, observed: Observations) -> str | None:
+        """What these results have that it can't use."""
+        if observed.sides is not None and not cls.takes_limits:
+            return "results past a limit"
+        return "stated errors" if observed.errors is not None and not cls.takes_errors else None
+
+    @classmethod
     def transforms_to_try(cls, observed: Observations) -> list[str]:
         """The output transforms with which the search should try it on this target, in order."""
         return [cls.default_transform] if observed.kind in cls.tried_for else []
@@ -156,6 +167,8 @@ class Likelihood:
                 f"likelihood={cls.name} needs a target of kind {' or '.join(cls.kinds)}, "
                 f"not {request.observed.kind}. Pass that kind, or leave the likelihood as auto."
             )
+        if lacking := cls.lacks(request.observed):
+            yield f"likelihood={cls.name} can't take {lacking}. Leave the likelihood as auto."
         if cls.has_link and request.transform not in ("auto", cls.default_transform):
             yield (
                 f"likelihood={cls.name} works on the {cls.default_transform} scale, not "
@@ -195,7 +208,8 @@ class Likelihood:
     @cached_property
     def log_jacobians(self) -> Array:
         """What turns the log density of each of `values` into that of the target itself."""
-        return np.log(self.link.transform.slope(self.observed.values) / self.link.scale)
+        slopes = self.link.transform.slope(self.observed.values) / self.link.scale
+        return np.where(self.observed.is_measured, np.log(slopes), 0)
 
     def add_parameters(self, parameters: Parameters) -> None:
         """Add any hyperparameters that it has besides the noise."""
@@ -203,8 +217,12 @@ class Likelihood:
     def noise_prior(self) -> Hyperprior:
         return OVERDISPERSION
 
-    def one_trial_variance(self) -> float | None:
-        """The sampling variance of a single trial, if the noise term has to supply it."""
+    def sampling_factor(self) -> Parameter | None:
+        """The factor on `sampling_variance`, if the noise term has to supply that."""
+        return None
+
+    def sampling_variance(self, at: Conditions, level: Array) -> Array | None:
+        """What each row's trials or stated error add to its noise, with its latent at `level`."""
         return None
 
     def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:

@@ -1,16 +1,25 @@
 """Normal noise on the transformed target."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from math import log
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from gpengine.likelihoods.base import LatentDraws, Likelihood
+from gpengine.likelihoods.base import LatentDraws, Likelihood, Request
 from gpengine.likelihoods.marginals import Marginals, Rounded
-from gpengine.likelihoods.noise import NOISE, NOISE_OF_A_CONSTANT, OVERDISPERSION
+from gpengine.likelihoods.noise import (
+    BINOMIAL_FACTOR,
+    ERROR_FACTOR,
+    NOISE,
+    NOISE_OF_A_CONSTANT,
+    OVERDISPERSION,
+)
+from gpengine.likelihoods.stated_errors import StatedErrors
 from gpengine.numerics import Array
-from gpengine.parameters import Hyperprior
+from gpengine.parameters import Hyperprior, Parameter
 from gpengine.records import Conditions, Observations
 from gpengine.transforms.outputs import OutputTransform
 
@@ -23,7 +32,15 @@ class Gaussian(Likelihood):
     """g(y) = centre + scale × (f + noise). A discrete target is rounded to its grid."""
 
     name = "gaussian"
-    is_conjugate = learns_scale = True
+    is_conjugate = learns_scale = takes_limits = takes_errors = True
+
+    @classmethod
+    def conflicts(cls, request: Request) -> Iterator[str]:
+        yield from super().conflicts(request)
+        if request.observed.sides is not None and request.fit_method == "cv":
+            yield "fit_method=cv can't judge results past a limit. Leave fit_method as auto."
+        if request.observed.errors is not None and request.noise in ("none", 0):
+            yield "The table states each result's error, so it can't go with noise=none."
 
     @classmethod
     def transforms_to_try(cls, observed: Observations) -> list[str]:
@@ -65,20 +82,39 @@ class Gaussian(Likelihood):
     def noise_prior(self) -> Hyperprior:
         if not np.ptp(self.whole.values):
             return NOISE_OF_A_CONSTANT
-        if self.whole.kind == "successes":
+        if self.sampling_factor():
             return OVERDISPERSION
         # The variance of a few rows can be far too small by chance, as Student's t allows for.
         widening = stdtrit(len(self.whole) - 1, 0.975) / ndtri(0.975)
         return replace(NOISE, centre=NOISE.centre + 2 * log(widening))
 
-    def one_trial_variance(self) -> float | None:
+    def sampling_factor(self) -> Parameter | None:
+        if self.whole.errors is not None:
+            return ERROR_FACTOR
+        return BINOMIAL_FACTOR if self.whole.kind == "successes" else None
+
+    def sampling_variance(self, at: Conditions, level: Array) -> Array | None:
+        if self.whole.errors is not None:
+            return self._stated_errors(level, at.errors)
+        if self.whole.kind != "successes" or at.trials is None:
+            return None
+        return np.where(np.isnan(at.trials), 0, self._one_trial_variance / at.trials)
+
+    @cached_property
+    def _stated_errors(self) -> StatedErrors:
+        link, whole = self.link, self.whole
+        assert whole.errors is not None
+        levels = (link.transform.forward(whole.values) - link.centre) / link.scale
+        return StatedErrors(link, levels, whole.errors)
+
+    @cached_property
+    def _one_trial_variance(self) -> float:
         """Binomial noise on the standardised scale, at the pooled rate.
 
         It is exact for the arcsine. A row's own rate would give its lucky zeros too much weight.
         """
         trials = self.whole.trials
-        if trials is None or self.whole.kind != "successes":
-            return None
+        assert trials is not None
         rate = np.array((self.whole.values @ trials + 0.5) / (trials.sum() + 1))
         return float(rate * (1 - rate) * (self.link.transform.slope(rate) / self.link.scale) ** 2)
 

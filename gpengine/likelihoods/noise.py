@@ -23,16 +23,17 @@ NOISE = replace(OVERDISPERSION, centre=0.0, start=OVERDISPERSION.centre)
 # With nothing to learn from, the evidence would drive the noise to zero.
 NOISE_OF_A_CONSTANT = Hyperprior.around(1.0, 1.0, 1.0, 1e3)
 # Counts may scatter less than a binomial's. Any excess is overdispersion, so the factor stops at 1.
-BINOMIAL_FACTOR = Hyperprior.around(1.0, 0.5, 1e-3, 1.0)
+BINOMIAL_FACTOR = Parameter("binomial_factor", Hyperprior.around(1.0, 0.5, 1e-3, 1.0))
+# A stated error may be the SD of the replicates behind a mean, or leave out a source of scatter.
+ERROR_FACTOR = Parameter("error_factor", Hyperprior.around(1.0, 1.5, 1e-4, 1e4))
 
 
 @dataclass(frozen=True)
 class Noise:
-    """Each row's noise variance, (σ² + φ v / trials) × shape, where v is one trial's variance."""
+    """Each row's noise variance, (σ² + φ v) × shape, where v comes from its trials or its error."""
 
     slot: int | None
     sampling_slot: int | None = None
-    one_trial_variance: float = 0.0
     shape: NoiseShape | None = None
 
     @classmethod
@@ -42,7 +43,7 @@ class Noise:
         prior: Hyperprior,
         parameters: Parameters,
         unit: float,
-        one_trial_variance: float | None,
+        factor: Parameter | None,
         shape: NoiseShape | None,
     ) -> "Noise":
         """Add the noise's hyperparameters. `setting` is a word or a known standard deviation."""
@@ -55,10 +56,11 @@ class Noise:
                 message = "The noise is far out of scale with the target. Use the same units."
                 raise InputError.of("invalid_field", message)
         slot = parameters.add(Parameter("noise_variance", prior, fixed, "noise", unit))
-        if one_trial_variance is None:
+        if factor is None:
             return cls(slot, shape=shape)
-        factor = Parameter("binomial_factor", BINOMIAL_FACTOR, None if fixed is None else 0.0)
-        return cls(slot, parameters.add(factor), one_trial_variance, shape)
+        return cls(
+            slot, parameters.add(replace(factor, fixed=None if fixed is None else 0.0)), shape
+        )
 
     @cached_property
     def slots(self) -> Indices:
@@ -69,14 +71,15 @@ class Noise:
         """What the shape depends on. `level` is the latent function's mean at each row."""
         return self.shape.features(x, level) if self.shape else np.empty((len(x), 0))
 
-    def evaluate(self, theta: Array, features: Array, trials: Array | None) -> tuple[Array, Array]:
-        """Each row's variance, and its derivative in each of `slots`."""
+    def evaluate(
+        self, theta: Array, features: Array, sampling: Array | None
+    ) -> tuple[Array, Array]:
+        """Each row's variance, and its derivative in each of `slots`. `sampling` is v."""
         terms = 2 - (self.slot, self.sampling_slot).count(None)
         parts = np.zeros((*theta.shape[:-1], features.shape[-2], terms))
         if self.slot is not None:
             parts[..., 0] = np.exp(theta[..., self.slot, None])
-        if self.sampling_slot is not None and trials is not None:
-            sampling = np.where(np.isnan(trials), 0, self.one_trial_variance / trials)
+        if self.sampling_slot is not None and sampling is not None:
             parts[..., 1] = np.exp(theta[..., self.sampling_slot, None]) * sampling
         if self.shape is None:
             return parts.sum(axis=-1), parts

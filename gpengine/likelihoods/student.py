@@ -26,7 +26,7 @@ class StudentT(Gaussian):
     name = "student_t"
     wording = "{scale}, allowing for the odd wild value"
     robust_form_of = Gaussian.name
-    is_conjugate = is_log_concave = noise_is_latent = False
+    is_conjugate = is_log_concave = noise_is_latent = takes_limits = False
 
     @classmethod
     def takes(cls, transform: str) -> bool:
@@ -34,6 +34,7 @@ class StudentT(Gaussian):
 
     @classmethod
     def conflicts(cls, request: Request) -> Iterator[str]:
+        yield from super().conflicts(request)
         if not cls.takes(request.transform):
             yield (
                 "With likelihood=student_t and output_transform=log the forecast would have no "

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from gpengine.fitted import Fitted
 from gpengine.gp.member import bends
 from gpengine.inference.inducing import Support
@@ -15,8 +17,11 @@ LEVELS_SHOWN = 6
 def describe_table(dataset: Dataset, options: FitOptions, library_version: str) -> dict[str, Any]:
     return {
         "n_rows": len(dataset.y),
+        "n_censored": 0 if dataset.sides is None else int(np.count_nonzero(dataset.sides)),
+        "n_untried": len(dataset.untried),
         "data_sha256": dataset.sha256,
         **dataset.schema.model_dump(mode="json", exclude_none=True),
+        "features": [feature.describe() for feature in dataset.schema.features],
         "settings": options.model_dump(mode="json", exclude_defaults=True),
         "seed": options.seed,
         "library_version": library_version,
@@ -58,6 +63,7 @@ def summarise(description: dict[str, Any]) -> str:
     lines = [
         f"Model of {target['column']} ({target['kind']}), from {description['n_rows']:,} rows",
         f"  {target['reason']}",
+        *_rows(description),
         "Features",
         *(f"  {_feature(feature, fit)}" for feature in description["features"]),
         f"Fit: the heaviest of {fit['candidates']} candidates, with weight {fit['weight']:.2g}",
@@ -71,6 +77,15 @@ def summarise(description: dict[str, Any]) -> str:
     if description["warnings"]:
         lines += ["Warnings", *(f"  {warning['message']}" for warning in description["warnings"])]
     return "\n".join(lines)
+
+
+def _rows(description: dict[str, Any]) -> Iterator[str]:
+    if count := description.get("n_censored"):
+        yield f"  Results that are only known to lie past a limit: {count:,}."
+    if "error_factor" in description["fit"]["hyperparameters"]:
+        yield "  The rows are weighted by their stated errors."
+    if count := description.get("n_untried"):
+        yield f"  Rows that are still untried: {count:,}."
 
 
 def methods_used(fit: dict[str, Any]) -> Iterator[str]:
@@ -88,6 +103,14 @@ def methods_used(fit: dict[str, Any]) -> Iterator[str]:
         )
 
 
+def span_of(feature: dict[str, Any]) -> str:
+    """A numeric feature's range, with any unit."""
+    low, high = (
+        feature[end] if "dates" in feature else f"{feature[end]:g}" for end in ("min", "max")
+    )
+    return f"{low} to {high} {feature.get('unit', '')}".rstrip()
+
+
 def _value(name: str, fit: dict[str, Any]) -> str:
     if drawn := fit.get("mcmc", {}).get("hyperparameters", {}).get(name):
         return f"{drawn['median']:.3g} (95%: {drawn['lower']:.3g} to {drawn['upper']:.3g})"
@@ -99,7 +122,7 @@ def _feature(feature: dict[str, Any], fit: dict[str, Any]) -> str:
         is_log = fit["input_transforms"][feature["column"]] == "log"
         is_bent = bends(fit["hyperparameters"], feature["column"])
         scale = ", on a log scale" if is_log else ", on a log-like scale" if is_bent else ""
-        return f"{feature['column']}: numeric, {feature['min']:g} to {feature['max']:g}{scale}"
+        return f"{feature['column']}: numeric, {span_of(feature)}{scale}"
     levels = feature["levels"]
     more = f" and {len(levels) - LEVELS_SHOWN} more" if len(levels) > LEVELS_SHOWN else ""
     return f"{feature['column']}: {feature['role']}, {', '.join(levels[:LEVELS_SHOWN])}{more}"

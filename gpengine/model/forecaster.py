@@ -15,7 +15,7 @@ from gpengine.options import FitOptions
 from gpengine.predictive.ensemble import Ensemble
 from gpengine.predictive.scores import even_levels
 from gpengine.records import Conditions
-from gpengine.tables import Dataset, Query, RowEncoder, Table
+from gpengine.tables import Dataset, Query, ReadingOptions, RowEncoder, Sought, Table
 from gpengine.tables.files.sources import read_rows
 from gpengine.tables.query.encoder import as_rows
 from gpengine.tables.values.meanings import as_meant, inherited_by
@@ -40,14 +40,20 @@ class Forecaster:
         self.schema, self.options, self.limits = dataset.schema, options, limits
         logged = [name for name, kind in options.input_transforms.items() if kind == "log"]
         self.encoder = RowEncoder(dataset, logged, options.case_sensitive)
-        seen = data.observed
+        self._sought, seen = self.sought(), data.observed
         has_mass_on_bounds = seen.trials is not None or seen.on_bound.any()
         self._bottom = [seen.low] if has_mass_on_bounds else []
         self._top = [seen.high] if has_mass_on_bounds and seen.high < np.inf else []
 
-    def read(self, rows: Any, sheet: str | None = None, limits: Limits | None = None) -> Table:
+    def sought(self, **given: str | None) -> Sought:
+        """Where a file has rows for this model, by a request's `sheet` and the like."""
+        own = ReadingOptions.checked({name: value for name, value in given.items() if value})
+        return Sought.of(own, self.options, self.schema.row_columns)
+
+    def read(self, rows: Any, limits: Limits | None = None, **given: str | None) -> Table:
         """A user's table, or one row, read by the answers that settled the training table."""
-        table = read_rows(as_rows(rows), limits or self.limits, sheet)
+        sought = self.sought(**given) if any(given.values()) else self._sought
+        table = read_rows(as_rows(rows), limits or self.limits, sought)
         return as_meant(table, inherited_by(table, self.options))
 
     def encode(self, rows: Any, include_noise: bool, **how: Any) -> Query:

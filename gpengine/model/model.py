@@ -27,7 +27,8 @@ from gpengine.selection.space import Space
 from gpengine.signatures import shows_fields
 from gpengine.storage.files import replacing
 from gpengine.storage.saved_model import read_model, write_model
-from gpengine.tables import ReadingOptions, Schema, Table
+from gpengine.tables import ReadingOptions, Schema, Table, untried_table
+from gpengine.tables.export import json_rows
 from gpengine.tables.files.writing import Format, write_table
 from gpengine.tables.options import ReadingFields
 
@@ -53,6 +54,11 @@ class Model(Questions):
     @property
     def warnings(self) -> tuple[Notice, ...]:
         return self._fitted.dataset.warnings + self._fitted.warnings
+
+    @property
+    def untried(self) -> list[dict[str, Any]]:
+        """The table's rows that have no result yet."""
+        return json_rows(untried_table(self._fitted.dataset))
 
     @property
     def log_evidence(self) -> float:
@@ -83,6 +89,8 @@ class Model(Questions):
         progress: Callable[[float], None] | None = None,
         quantiles: Iterable[float] | None = None,
         sheet: str | None = None,
+        sheet_columns: str | None = None,
+        encoding: str | None = None,
         **asked: Any,
     ) -> Check | None:
         """Write the table back with forecast columns added. `asked` is as for `predict`.
@@ -92,7 +100,10 @@ class Model(Questions):
         """
         levels = list(dict.fromkeys(arguments.listed_quantiles(quantiles)))
         limits = replace(self._limits, max_rows=self._limits.max_file_rows)
-        blocks = blocks_of(rows, limits, sheet, self._limits, len(levels), progress)
+        sought = self._forecaster.sought(
+            sheet=sheet, sheet_columns=sheet_columns, encoding=encoding
+        )
+        blocks = blocks_of(rows, limits, sought, self._limits, len(levels), progress)
         asked |= {"quantiles": levels, "keep": ()}
         checks: list[Check] = []
         filled_down = FilledDown(self._fitted.options)

@@ -98,8 +98,12 @@ class Reader:
                     query.x[row, k] = self._code(k, str(notice.value), query.x[row])
         return query
 
-    def shown(self, column: str, value: float) -> float:
-        """A number in the request's unit."""
+    def shown(self, column: str, value: float) -> Any:
+        """A number in the request's unit, or a date as text: a whole day, if those tested were."""
+        feature = self.features[self.places[column]] if column in self.places else None
+        if feature is not None and feature.dates:
+            has_times = (feature.min or 0) % 1 or (feature.max or 0) % 1
+            return feature.shown(float(value) if has_times else round(value))
         unit = self.units.get(column)
         return float(f"{unit.back(np.array(value)):.13g}") if unit else float(value)
 
@@ -167,7 +171,7 @@ def refusal(field: str | None, message: str, column: str | None = None) -> Input
 
 
 def never_varied(feature: Feature, unknown: str, field: str | None = None) -> InputError:
-    only = quote(feature.levels[0]) if feature.levels else f"{feature.min:.10g}"
+    only = quote(feature.levels[0]) if feature.levels else feature.worded(feature.min or 0)
     message = (
         f"{quote(feature.column)} is {only} in every training row, so the model can't tell "
         f"{unknown}. Leave it out, or add results at another value."

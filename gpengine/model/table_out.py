@@ -11,7 +11,7 @@ import numpy as np
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
 from gpengine.model.results import FIGURES, Forecast
-from gpengine.tables import ReadingOptions, Table, read_blocks
+from gpengine.tables import ReadingOptions, Sought, Table, read_blocks
 from gpengine.tables.cells import fold, quote
 from gpengine.tables.query.encoder import as_rows
 from gpengine.tables.table import Cells
@@ -24,7 +24,7 @@ BLOCK_ROWS = 10_000
 def blocks_of(
     rows: Any,
     file_limits: Limits,
-    sheet: str | None,
+    sought: Sought,
     limits: Limits,
     quantiles: int,
     progress: Callable[[float], None] | None,
@@ -32,7 +32,7 @@ def blocks_of(
     """Read a table in blocks that are each within the `limits` of one forecast."""
     size = max(1, min(BLOCK_ROWS, limits.max_rows, limits.max_values // max(quantiles, 1)))
     lines = _count_lines(rows) if progress else 0
-    for block in read_blocks(as_rows(rows), file_limits, sheet, size):
+    for block in read_blocks(as_rows(rows), file_limits, sought, size):
         if len(block) <= size:
             yield block
         else:

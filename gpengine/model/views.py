@@ -105,14 +105,17 @@ class View:
                     Conditions(at), draws, 0, include_noise=False
                 )
             some = thinned(own, MOST_POINTS // len(levels))
-            values = self._data.observed.values[some]
+            seen = self._data.observed.rows(some)
+            sides = np.zeros(len(some)) if seen.sides is None else seen.sides
             yield Panel(
                 title=_panel_title(self._reader.features[by[0]], int(code)) if by else "",
                 x=grid,
                 response=self._ensemble.figures(Conditions(at), False, LEVELS).quantiles.T,
                 measurement=self._measurement(at, own),
                 draws=drawn,
-                measured=Measured(x[some, along], values, self._rows[some], is_near[some]),
+                measured=Measured(
+                    x[some, along], seen.values, self._rows[some], is_near[some], sides
+                ),
             )
 
     def _measurement(self, at: Array, own: Indices) -> Array | None:

@@ -11,7 +11,7 @@ from gpengine.tables import Feature, Target
 
 WIDE_RATIO = 20  # of the largest value to the smallest above zero
 CROWDED = 0.25  # of the range: where half the values lie below this, an even axis hides them
-MOST_DECADES = 5
+MOST_DECADES, DATE_TICKS = 5, 3
 LONG_AXIS = 7  # decades; its labels are long too, so it gets fewer
 
 
@@ -38,7 +38,7 @@ class Column:
     def of(cls, feature: Feature, tested: Array, is_logged: bool) -> Self:
         distinct = np.unique(tested)
         above = distinct[distinct > 0]
-        if feature.levels or distinct[0] < 0 or not len(above):
+        if feature.levels or feature.dates or distinct[0] < 0 or not len(above):
             return cls(feature)
         ratio, is_crowded = above[-1] / above[0], np.median(above) < CROWDED * above[-1]
         if ratio < WIDE_RATIO or not (is_crowded or (is_logged and distinct[0] > 0)):
@@ -63,7 +63,10 @@ class Column:
 
     def notes(self, values: Array) -> list[str]:
         levels, name = self.feature.levels, plain(self.feature.column)
-        return [f"{name} {plain(levels[int(v)]) if levels else f'{v:.4g}'}" for v in values]
+        return [
+            f"{name} {plain(levels[int(v)]) if levels else self.feature.worded(v, 4)}"
+            for v in values
+        ]
 
     def axis(self, has_title: bool = True, longest: int = 14) -> dict[str, Any]:
         feature = self.feature
@@ -73,6 +76,11 @@ class Column:
             names, places = [plain(level, longest) for level in levels], list(range(len(levels)))
             return axis(title, tickvals=places, ticktext=names, range=[-0.6, len(levels) - 0.4])
         low, high = feature.min or 0.0, feature.max or 0.0
+        if feature.dates:
+            days = np.linspace(low, high, DATE_TICKS)
+            ticks = np.unique(days.round() if high - low >= DATE_TICKS else days)
+            texts = [feature.worded(tick) for tick in ticks.tolist()]
+            return axis(title, range=_padded(low, high), tickvals=ticks.tolist(), ticktext=texts)
         if self.zero_at is None:
             return axis(title, range=_padded(low, high))
         ends = np.log10([low or self.zero_at, high])

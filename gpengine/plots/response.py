@@ -23,6 +23,8 @@ class Measured(NamedTuple):
     rows: Indices
     is_near: Mask
     """Whether the row's other columns are about where the plot holds them."""
+    sides: Array
+    """−1 where the result lies below `y`, 1 above, and otherwise 0."""
 
 
 class Panel(NamedTuple):
@@ -121,17 +123,19 @@ def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[T
         )
     for draw in panel.draws:
         yield style.line("Plausible curves", x, draw, color=VERMILION, width=0.8)
-    at, values, rows, is_near = panel.measured
-    notes = np.array(
-        [f"Row {r}: {v:.4g} at {n}" for r, v, n in zip(rows, values, column.notes(at), strict=True)]
-    )
+    at, values, rows, is_near, sides = panel.measured
+    signs = np.array(["", "> ", "< "])[sides.astype(int)]
+    each = zip(rows, signs, values, column.notes(at), strict=True)
+    notes = np.array([f"Row {row}: {sign}{y:.4g} at {note}" for row, sign, y, note in each])
     kinds: list[tuple[str, Mask, dict[str, Any]]] = [
         (
             "Measured at other settings",
-            ~is_near,
+            ~is_near & (sides == 0),
             {"color": INK, "symbol": "circle-open", "opacity": 0.4},
         ),
-        ("Measured", is_near, {"color": INK, "opacity": 0.75}),
+        ("Measured", is_near & (sides == 0), {"color": INK, "opacity": 0.75}),
+        ("Below this limit", sides < 0, {"color": VERMILION, "symbol": "triangle-down-open"}),
+        ("Above this limit", sides > 0, {"color": VERMILION, "symbol": "triangle-up-open"}),
     ]
     for name, own, look in kinds:
         yield style.points(

@@ -77,6 +77,7 @@ def _replicates(space: Space) -> Iterator[Notice]:
             "through both. Leave noise as auto, or average such rows."
         )
         column, differs = space.dataset.schema.target.column, values != values[first]
+        differs &= space.data.observed.is_measured & space.data.observed.is_measured[first]
         yield from _at_rows(
             space, differs, "conflicting_replicates", column, space.dataset.y, advice
         )

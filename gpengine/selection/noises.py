@@ -86,4 +86,5 @@ def robust_alternative(space: Space, candidate: Candidate) -> Recipe | None:
     is_tied = on_bound.sum() > max(FEW_TIES, FEW_TIES_SHARE * len(on_bound))
     residuals = candidate.optima["response"].summary.residuals
     has_outlier = np.abs(residuals).max() > OUTLIER_MARGIN + sqrt(2 * log(len(residuals)))
-    return candidate.recipe.robust_form() if is_open and has_outlier and not is_tied else None
+    robust = candidate.recipe.robust_form() if is_open and has_outlier and not is_tied else None
+    return None if robust and robust.traits.lacks(candidate.data.observed) else robust

@@ -89,7 +89,8 @@ class Space:
             return [self._with(asked, asked.default_transform)]
         if transform == "auto" and self.fixes_scale:
             transform = "identity"
-        unasked = [each for each in LIKELIHOODS.values() if not each.robust_form_of]
+        able = (each for each in LIKELIHOODS.values() if not each.lacks(self.data.observed))
+        unasked = [each for each in able if not each.robust_form_of]
         found = [
             self._with(each, own)
             for each in ([asked] if asked else sorted(unasked, key=lambda e: not e.leads_search))

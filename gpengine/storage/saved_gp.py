@@ -74,7 +74,7 @@ def read_posterior(
     data, theta, sites, covariance = gp.data, np.array(saved.theta), None, None
     if saved.names != gp.parameters.names or not gp.parameters.admits(theta):
         raise ValueError("its hyperparameters don't belong to its model")
-    if not gp.likelihood.is_conjugate:
+    if gp.has_sites:
         sites = PseudoObservations(*_shaped(arrays, f"{key}.sites", 2, len(data.x)))
     if f"{key}.root" in arrays:
         free, moves = len(gp.parameters.free), f"{key}.moves"
@@ -97,7 +97,7 @@ def read_draws(gp: GP, count: int, key: str, arrays: dict[str, Array]) -> Poster
     jitter = _shaped(arrays, f"{key}.draws.jitter", count)
     if not gp.parameters.admits(theta) or jitter.min() < 0 or gp.support is not None:
         raise ValueError("its draws don't belong to its model")
-    if not gp.likelihood.is_conjugate:
+    if gp.has_sites:
         sites = PseudoObservations(*_shaped(arrays, f"{key}.draws.sites", 2, count, len(gp.data.x)))
     return _checked(PosteriorGP(gp, theta, sites, jitter=jitter))
 

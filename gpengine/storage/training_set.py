@@ -10,6 +10,9 @@ from gpengine.limits import Limits
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.tables import Dataset, Schema
+from gpengine.tables.dataset import Untried
+
+NO_ERROR = -1.0  # since an archive's arrays are finite
 
 
 class SavedTable(Saved):
@@ -17,13 +20,23 @@ class SavedTable(Saved):
     warnings: tuple[Notice, ...]
     options: FitOptions
     ids: tuple[str, ...] | None
+    untried_labels: tuple[tuple[str | None, ...] | None, ...] = ()
+    """For each feature and then the id, the labels that the untried rows' codes stand for."""
 
 
 def write_table(dataset: Dataset, options: FitOptions) -> tuple[dict[str, Any], dict[str, Array]]:
-    saved = SavedTable(
-        columns=dataset.schema, warnings=dataset.warnings, options=options, ids=dataset.ids
-    )
     arrays = {"x": dataset.x, "y": dataset.y, "rows": dataset.rows.astype(float)}
+    saved = SavedTable(
+        columns=dataset.schema,
+        warnings=dataset.warnings,
+        options=options,
+        ids=dataset.ids,
+        untried_labels=_write_untried(dataset.untried, arrays),
+    )
+    if dataset.sides is not None:
+        arrays["sides"] = dataset.sides
+    if dataset.errors is not None:
+        arrays["errors"] = np.nan_to_num(dataset.errors, nan=NO_ERROR)
     if dataset.trials is not None:
         arrays["trials"] = dataset.trials
     if dataset.blanks is not None:
@@ -39,7 +52,7 @@ def read_saved_table(
     saved = SavedTable.model_validate(header)
     features = saved.columns.features
     sizes = {
-        "max_rows": len(arrays["y"]),
+        "max_rows": max(len(arrays["y"]), len(arrays.get("untried", ()))),
         "max_columns": len(features),
         "max_levels": max(len(feature.levels or ()) for feature in features),
     }
@@ -49,6 +62,7 @@ def read_saved_table(
                 f"The saved model needs {limit} of {size:,}, but it is {getattr(limits, limit):,}."
             )
             raise LimitError.of("model_too_large", message)
+    errors = arrays.get("errors")
     dataset = Dataset(
         schema=saved.columns,
         x=arrays["x"],
@@ -59,6 +73,34 @@ def read_saved_table(
         ids=saved.ids,
         blanks=arrays["blanks"].astype(bool) if "blanks" in arrays else None,
         lines=arrays["lines"].astype(np.int64) if "lines" in arrays else None,
+        sides=arrays.get("sides"),
+        errors=None if errors is None else np.where(errors == NO_ERROR, np.nan, errors),
+        untried=_read_untried(saved, arrays),
     )
     dataset.check()
     return dataset, saved.options
+
+
+def _write_untried(runs: Untried, arrays: dict[str, Array]) -> tuple[Any, ...]:
+    labels, columns = [], []
+    for cells in zip(*runs, strict=True):
+        codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+        is_numeric = isinstance(cells[0], float)
+        labels.append(None if is_numeric else tuple(codes))
+        columns.append(cells if is_numeric else [codes[cell] for cell in cells])
+    if runs:
+        arrays["untried"] = np.array(columns, float).T
+    return tuple(labels)
+
+
+def _read_untried(saved: SavedTable, arrays: dict[str, Array]) -> Untried:
+    if "untried" not in arrays:
+        return ()
+    are_numeric = [feature.levels is None for feature in saved.columns.features]
+    if [labels is None for labels in saved.untried_labels] != [*are_numeric, False]:
+        raise ValueError("its untried rows don't match its table")
+    columns = [
+        values if labels is None else [labels[int(code)] for code in values]
+        for values, labels in zip(arrays["untried"].T.tolist(), saved.untried_labels, strict=True)
+    ]
+    return tuple(zip(*columns, strict=True))

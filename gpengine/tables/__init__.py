@@ -2,7 +2,8 @@
 
 from gpengine.tables.appending.merging import append
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.export import training_table
+from gpengine.tables.export import training_table, untried_table
+from gpengine.tables.files.sought import Sought
 from gpengine.tables.files.sources import read_blocks, read_table
 from gpengine.tables.infer.inspection import Inspection
 from gpengine.tables.infer.training import inspect, prepare
@@ -21,6 +22,7 @@ __all__ = [
     "ReadingOptions",
     "RowEncoder",
     "Schema",
+    "Sought",
     "Table",
     "TableOptions",
     "Target",
@@ -33,4 +35,5 @@ __all__ = [
     "read_table",
     "row_model",
     "training_table",
+    "untried_table",
 ]

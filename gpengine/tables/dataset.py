@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,9 @@ from gpengine.tables.schema import Schema
 
 FEWEST_ROWS = 2
 
+Untried = tuple[tuple[Any, ...], ...]
+"""For each run with no result yet: its number or label for each feature, and its id or None."""
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -26,7 +31,7 @@ class Dataset:
     """In the user's units: 0 to 100 for a percent, and the count for successes."""
     trials: NDArray[np.float64] | None
     rows: NDArray[np.int64]
-    """Each row's number in the source, counted from 1."""
+    """Each row's number in the source, from 1. Replicates side by side share a number and an id."""
     warnings: tuple[Notice, ...] = ()
     ids: tuple[str, ...] | None = None
     """Each row's entry in the schema's id column."""
@@ -34,6 +39,11 @@ class Dataset:
     """The shape of `x`: the cells that were imputed. None if there are none."""
     lines: NDArray[np.int64] | None = None
     """Each row's line, if all the rows come from one file."""
+    sides: NDArray[np.float64] | None = None
+    """−1 where the result lies below `y`, 1 above, and otherwise 0. None if all are measured."""
+    errors: NDArray[np.float64] | None = None
+    """Each result's stated error, or NaN. None if no row has one."""
+    untried: Untried = ()
 
     def __post_init__(self) -> None:
         """The rows decide which groups are nested, so added rows can change that."""
@@ -57,9 +67,11 @@ class Dataset:
             [[features[j].column, features[j].role, features[j].levels] for j in order],
         ]
         digest = hashlib.sha256(json.dumps(layout).encode())
-        for array in (self.x[:, order], self.y, self.trials):
+        for array in (self.x[:, order], self.y, self.trials, self.sides):
             if array is not None:
                 digest.update(array.astype("<f8").tobytes())
+        if self.errors is not None:
+            digest.update(np.nan_to_num(self.errors, nan=-1).astype("<f8").tobytes())
         if self.ids is not None:
             digest.update(json.dumps([self.schema.id_column, self.ids]).encode())
         if self.blanks is not None and self.blanks.any():
@@ -71,6 +83,7 @@ class Dataset:
         faults = list(self._shape_faults()) or [
             *self._feature_faults(),
             *self._target_faults(),
+            *self._limit_faults(),
             *self._id_faults(),
         ]
         if faults:
@@ -92,6 +105,10 @@ class Dataset:
             expected["blanks"] = (self.blanks, np.bool_, expected["x"][2])  # type: ignore[assignment]
         if self.lines is not None:
             expected["lines"] = (self.lines, np.int64, (n,))
+        if self.sides is not None:
+            expected["sides"] = (self.sides, np.float64, (n,))
+        if self.errors is not None:
+            expected["errors"] = (np.nan_to_num(self.errors), np.float64, (n,))
         if n < FEWEST_ROWS:
             yield f"there are fewer than {FEWEST_ROWS} rows"
         for name, (array, dtype, shape) in expected.items():
@@ -101,7 +118,7 @@ class Dataset:
                 yield f"{name} must be finite"
 
     def _feature_faults(self) -> Iterator[str]:
-        if self.rows[0] < 1 or (self.rows[1:] <= self.rows[:-1]).any():
+        if self.rows[0] < 1 or (self.rows[1:] < self.rows[:-1]).any():
             yield "row numbers must rise from 1 or more"
         for feature, values in zip(self.schema.features, self.x.T, strict=True):
             if feature.levels is None:
@@ -113,12 +130,19 @@ class Dataset:
             if self.blanks is not None and (self.x[self.blanks[:, j], j] != feature.fill).any():
                 yield f"the blanks of {quote(feature.column)} don't hold its imputed value"
 
+    def _limit_faults(self) -> Iterator[str]:
+        if self.sides is not None and not np.isin(self.sides, (-1, 0, 1)).all():
+            yield "each side must be −1, 0 or 1"
+        if self.errors is not None and ((self.errors < 0).any() or not (self.errors > 0).any()):
+            yield "errors must not be negative, and not all 0"
+
     def _id_faults(self) -> Iterator[str]:
         if (self.ids is None) != (self.schema.id_column is None):
             yield "there are ids exactly when there is an id column"
         elif self.ids is not None:
             distinct = {each for each in self.ids if isinstance(each, str) and each}
-            if not len(distinct) == len(self.ids) == len(self.y):
+            runs = len(list(groupby(zip(self.ids, self.rows.tolist(), strict=False))))
+            if len(distinct) != runs or len(self.ids) != len(self.y):
                 yield "every row must have an id of its own"
 
     def _target_faults(self) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """What a request says about its table. Whatever it leaves unsaid is inferred."""
 
+import codecs
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -14,9 +16,12 @@ from pydantic import (
 )
 
 from gpengine.errors import Choice, InputError, Notice
+from gpengine.tables.cells import LARGEST
 from gpengine.tables.schema import Kind
+from gpengine.tables.table import match_columns
 
 MOST_ENTRIES = 10_000
+NO_CODE_PAGES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7", "undefined")
 
 
 def _as_tuple(value: object) -> object:
@@ -29,6 +34,39 @@ def _not_a_flag(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("needs row numbers, not true or false")
     return value
+
+
+def _a_codec(name: str) -> str:
+    try:
+        codec = codecs.lookup(name)
+    except (LookupError, ValueError):
+        codec = None
+    if codec is None or not codec._is_text_encoding or codec.name in NO_CODE_PAGES:
+        raise ValueError("needs the name of a text encoding, like cp1251, shift_jis or utf-8")
+    return name
+
+
+def _two_limits(value: object) -> object:
+    """Take the ends as a list or, from a form or a shell, as text like `0.2,null`."""
+    ends = value if isinstance(value, list | tuple) else [value]
+    if len(ends) == 1 and isinstance(ends[0], str):
+        ends = ends[0].strip("[] ").split(",", 2)
+    if value is not None and len(ends) != 2:
+        raise ValueError("needs [lowest, highest], where either may be null")
+    return value and tuple(_limit(end) for end in ends)
+
+
+def _limit(end: object) -> object:
+    if isinstance(end, str):
+        return None if end.strip().lower() in ("", "null", "none") else float(end)
+    return end
+
+
+def _in_order(ends: tuple[float | None, ...] | None) -> tuple[float | None, ...] | None:
+    known = [end for end in ends or () if end is not None]
+    if (len(known) == 2 and known[0] >= known[1]) or any(abs(end) > LARGEST for end in known):
+        raise ValueError(f"the lowest must be below the highest, and both within ±{LARGEST:g}")
+    return ends
 
 
 def _not_a_swarm(value: object) -> object:
@@ -49,9 +87,16 @@ OR_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
 Units = Annotated[dict[str, str], FEW_ENTRIES, OR_EMPTY]
 Marks = Annotated[dict[str, Literal[".", ","]], FEW_ENTRIES, OR_EMPTY]
 Meanings = Annotated[dict[str, str | int | FiniteFloat | None], FEW_ENTRIES]
+Encoding = Annotated[str, Field(max_length=40), AfterValidator(_a_codec)]
+DetectionLimits = Annotated[
+    tuple[FiniteFloat | None, ...] | None, BeforeValidator(_two_limits), AfterValidator(_in_order)
+]
 
-ONE_FILE = ("sheet", "exclude_rows", "exclude_lines", "include_rows")
-"""The fields that describe one file, so that added rows don't inherit them."""
+ONE_FILE = ("sheet", "sheet_columns", "encoding", "exclude_rows", "exclude_lines", "include_rows")
+"""The fields that describe one file, so that added rows don't inherit them.
+
+A model does keep its `encoding`, for later files that are not Unicode.
+"""
 
 
 class ReadingOptions(BaseModel):
@@ -63,6 +108,34 @@ class ReadingOptions(BaseModel):
         default=None,
         coerce_numbers_to_str=True,
         description="The name of a workbook's sheet, if several hold a table.",
+    )
+    sheet_columns: str | None = Field(
+        default=None,
+        pattern="^[A-Za-z]{1,3}:[A-Za-z]{1,3}$",
+        description="The columns that hold the table, like E:G, if several stand side by side.",
+    )
+    encoding: Encoding | None = Field(
+        default=None,
+        description="A text file's code page, like cp1251, if it isn't Unicode or Windows-1252.",
+    )
+    replicate_columns: Columns = Field(
+        default=(),
+        description="Columns that each hold one measurement of the target. They are stacked.",
+    )
+    standard_error: str | None = Field(
+        default=None,
+        description="The column of each result's error, in the target's units. Rows are weighted "
+        "by it. A common factor is learned, so standard deviations serve too.",
+    )
+    detection_limits: DetectionLimits = Field(
+        default=None,
+        description="The lowest and the highest result that the assay reports, which words like "
+        "BLQ, ND and TNTC stand for. Either may be null.",
+    )
+    date_order: Annotated[dict[str, Literal["dmy", "mdy"]], FEW_ENTRIES, OR_EMPTY] = Field(
+        default_factory=dict,
+        description='By column, whether the day or the month comes first: with {"day": "dmy"}, '
+        "01/02/2024 is in February.",
     )
     units: Units = Field(
         default_factory=dict,
@@ -136,6 +209,12 @@ class ReadingFields(TypedDict, total=False):
     """`ReadingOptions` as keyword arguments, for editors. A test holds the two together."""
 
     sheet: str | None
+    sheet_columns: str | None
+    encoding: str | None
+    replicate_columns: Sequence[str]
+    standard_error: str | None
+    detection_limits: Sequence[float | None] | None
+    date_order: Mapping[str, Literal["dmy", "mdy"]]
     units: Mapping[str, str] | None
     ignore: Sequence[str]
     rename: Mapping[str, str]
@@ -175,7 +254,10 @@ class TableOptions(ReadingOptions):
         default=(),
         description="Designed factors like drug or medium: a level never seen is an error.",
     )
-    numeric: Columns = Field(default=(), description="Columns of numbers.")
+    numeric: Columns = Field(
+        default=(),
+        description="Columns of numbers, with or without units, or of durations or dates.",
+    )
     features: Columns = Field(
         default=(), description="Use only these columns. Empty means every usable column."
     )
@@ -201,5 +283,8 @@ Options = TypeVar("Options", bound=TableOptions)
 def with_answers(options: Options, given: ReadingOptions) -> Options:
     """A model's fields after rows are added: less what was about one file, plus the new answers."""
     answers = given.model_dump(exclude_unset=True, exclude={*ONE_FILE, "units"})
-    kept = options.model_dump(exclude_defaults=True, exclude=set(ONE_FILE))
+    kept = options.model_dump(exclude_defaults=True, exclude=set(ONE_FILE) - {"encoding"})
+    limits = answers.pop("detection_limits", None)
+    if limits and not match_columns([options.target], given.units):  # else not in the model's unit
+        kept["detection_limits"] = limits
     return options.checked(Choice("", answers).added_to(kept))

@@ -47,7 +47,7 @@ class Problems:
         """Flag each cell that is neither blank nor a usable number."""
         if not np.count_nonzero(numbers.status):
             return
-        name = quote(column)
+        name, unit = quote(column), numbers.unit
         faults: dict[Status, tuple[str, Wording]] = {
             Status.WORD: (
                 "not_a_number",
@@ -65,6 +65,31 @@ class Problems:
                 lambda cell: (
                     f"{quote(cell)} in {name} is a limit, not a measurement. Put in the "
                     "number that should stand for it, or remove the row."
+                ),
+            ),
+            Status.OTHER_UNIT: (
+                "incompatible_units",
+                lambda cell: (
+                    f"{name} is in {unit}, and {quote(cell)} can't be converted to that. "
+                    f"Correct the cell.{advice}"
+                ),
+            ),
+            Status.NO_UNIT: (
+                "no_unit",
+                lambda cell: (
+                    f"Other cells of {name} have a unit, so that of {quote(cell)} is in doubt. "
+                    "Write it in the cell, or give the unit of bare numbers in `units`."
+                ),
+            ),
+            Status.NOT_A_DATE: (
+                "not_a_date",
+                lambda cell: f"{name} needs a date like 2024-01-31, not {quote(cell)}.",
+            ),
+            Status.DAY_OR_MONTH: (
+                "ambiguous_date",
+                lambda cell: (
+                    f"{quote(cell)} in {name} could have the day or the month first. "
+                    "Write it like 2024-01-31."
                 ),
             ),
             Status.TOO_LARGE: (
@@ -152,6 +177,6 @@ class Problems:
             cells = self._table.columns.get(column)
             cell = None if cells is None else cells[index]
             row = self._row(index)
-            line = None if self._table.lines is None else self._table.lines[index]
+            line = self._table.line_of(index, column)
             message = wording(cell) + self._table.top.hint(line)
             yield index, Notice(code, message, row, line, column, notice_value(cell), **bounds)

@@ -1,10 +1,11 @@
 """What each column of a training table turned out to be. Saved models carry these."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from gpengine.tables.cells import LARGEST, fold
+from gpengine.tables.values.times import iso_date
 
 Kind = Literal["fraction", "percent", "amount", "real", "successes", "binary", "count"]
 Role = Literal["numeric", "group", "categorical"]
@@ -21,8 +22,12 @@ class Target(_Value):
     kind: Kind
     reason: str = Field(description="Why it has this kind.")
     trials: str | None = Field(default=None, description="The column of totals, for `successes`.")
-    unit: str | None = Field(default=None, description="Its unit, if `units` gave one.")
+    unit: str | None = Field(default=None, description="Its unit, if one was given.")
     zero: float | None = Field(default=None, description="Absolute zero, in a unit like degC.")
+    replicate_columns: tuple[str, ...] | None = Field(
+        default=None, description="The columns that were stacked to give it."
+    )
+    standard_error: str | None = Field(default=None, description="The column of its errors.")
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -42,7 +47,7 @@ class Feature(_Value):
     levels: tuple[str, ...] | None = Field(default=None, description="The known labels, sorted.")
     min: float | None = Field(default=None, description="The smallest training value.")
     max: float | None = Field(default=None, description="The largest training value.")
-    unit: str | None = Field(default=None, description="Its unit, if `units` gave one.")
+    unit: str | None = Field(default=None, description="Its unit, if one was given.")
     zero: float | None = Field(default=None, description="Absolute zero, in a unit like degC.")
     imputed: float | str | None = Field(
         default=None, description="The value that a blank takes, with missing=impute."
@@ -52,6 +57,23 @@ class Feature(_Value):
         description="The group that contains this one, as labs contain runs. "
         "A row that gives a level of this one needs none of that.",
     )
+    dates: Literal["ymd", "dmy", "mdy"] | None = Field(
+        default=None,
+        description="If it holds dates, as days since 1970: the order that the table wrote.",
+    )
+
+    def shown(self, value: float) -> float | str:
+        """One of its numbers as a reply gives it, so a date as ISO 8601 text."""
+        return iso_date(value) if self.dates else value
+
+    def worded(self, value: float, digits: int = 10) -> str:
+        """One of its numbers, for a message."""
+        return iso_date(value) if self.dates else f"{value:.{digits}g}"
+
+    def describe(self) -> dict[str, Any]:
+        own = self.model_dump(mode="json", exclude_none=True)
+        dated = own.keys() & {"min", "max", "imputed"} if self.dates else ()
+        return own | {name: iso_date(own[name]) for name in dated}
 
     @property
     def constant(self) -> bool:
@@ -77,8 +99,8 @@ class Feature(_Value):
             raise ValueError("levels must be sorted")
         elif len({fold(level, True) for level in self.levels} - {""}) < len(self.levels):
             raise ValueError("levels must not be blank, and must differ by more than spacing")
-        if self.unit is not None and self.levels is not None:
-            raise ValueError("only a numeric feature has a unit")
+        if (self.unit, self.dates, self.levels).count(None) < 2:
+            raise ValueError("a feature has at most one of a unit, dates and levels")
         if self.zero is not None and self.unit is None:
             raise ValueError("only a feature with a unit has a zero")
         if self.imputed is not None and not self._covers(self.imputed):
@@ -97,6 +119,10 @@ class Schema(_Value):
     target: Target
     features: tuple[Feature, ...] = Field(min_length=1)
     id_column: str | None = Field(default=None, min_length=1)
+
+    @property
+    def by_name(self) -> dict[str, Target | Feature]:
+        return {self.target.column: self.target, **{each.column: each for each in self.features}}
 
     @property
     def row_columns(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,22 @@ Cells = Sequence[Any] | NDArray[Any]
 
 Record = tuple[int, list[str]]
 """A line number, and the fields of the record that starts there."""
+
+
+class Form(NamedTuple):
+    """What is known about a column before its cells are read as numbers."""
+
+    unit: str | None = None
+    """That of a bare number. Cells that have their own are converted to it."""
+    is_numeric: bool = False
+    is_time_axis: bool = False
+    """Whether any dates in it are numbers."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    usual_order: Literal["ymd", "dmy", "mdy"] | None = None
+    """If the column must hold dates, the order that a model's own table wrote them in."""
+    is_result: bool = False
+    limits: tuple[float | None, ...] = (None, None)
+    """What words like BLQ and TNTC stand for, in a column of results."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +80,11 @@ class Table:
     """By column, the lines whose cell is struck through."""
     case_sensitive: Set[str] = frozenset()
     """The columns whose labels differ by case."""
+    forms: Mapping[str, Form] = field(default_factory=dict)
+    cell_lines: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """By column, each cell's line, where a row's cells lie in several grids."""
+    warnings: tuple[Notice, ...] = ()
+    """What reading the file left out."""
 
     def __len__(self) -> int:
         return self.n_rows
@@ -76,9 +97,13 @@ class Table:
         }
         lines = None if self.lines is None else [self.lines[i] for i in positions]
         misshapen = {k: self.misshapen[i] for k, i in enumerate(positions) if i in self.misshapen}
-        return replace(
-            self, columns=columns, n_rows=len(positions), lines=lines, misshapen=misshapen
-        )
+        cell_lines = {name: [own[i] for i in positions] for name, own in self.cell_lines.items()}
+        taken: dict[str, Any] = {"lines": lines, "misshapen": misshapen, "cell_lines": cell_lines}
+        return replace(self, columns=columns, n_rows=len(positions), **taken)
+
+    def line_of(self, index: int, column: str | None) -> int | None:
+        lines = self.cell_lines.get(column or "", self.lines)
+        return None if lines is None else lines[index]
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
         """The table with new names for some columns. Two that would share one are an error."""
@@ -89,7 +114,7 @@ class Table:
         )
         parts: dict[str, Any] = {
             part: {now[name]: each for name, each in getattr(self, part).items() if name in now}
-            for part in ("columns", "headers", "merged", "struck")
+            for part in ("columns", "headers", "merged", "struck", "cell_lines")
         }
         return replace(self, **parts)
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 import gpengine
 from gpengine.tables import row_model
-from gpengine.training import training_rows
+from gpengine.tables.export import json_rows
+from gpengine.training import stored_table
 from tests.faults.fuzzing import examples, refused_or_done, spliced, unzipped, zipped
 from tests.storage.test_saved_model import FIXTURES, npy
 
@@ -43,7 +44,7 @@ PLAUSIBLE = values_by_key()
 def load_and_use(content):
     with refused_or_done():
         model = gpengine.load(content)
-        rows = training_rows(model.to_bytes(), gpengine.Limits())[:3]
+        rows = json_rows(stored_table(model.to_bytes(), gpengine.Limits()))[:3]
         replies = [
             model.describe(),
             row_model(model.schema).model_json_schema(),

@@ -1,12 +1,15 @@
 """Units, blanks, validation and added rows, from the table through to the forecast."""
 
+import io
+
 import numpy as np
 import pytest
 
 import gpengine
 from gpengine.options import FitOptions
 from gpengine.tables import ReadingOptions
-from gpengine.training import plan, plan_update, training_file
+from gpengine.tables.files.writing import write_table
+from gpengine.training import plan, plan_update, stored_table
 from tests.simulated import assay
 
 ROW = {"lab": "A", "drug": "x", "dose": 5, "temp": 37}
@@ -110,7 +113,8 @@ def test_rows_can_be_added_to_a_stored_plan_and_a_resent_row_replaces_the_old():
         parent, with_ids(assay(10, seed=1), first=15), ReadingOptions(), limits
     ).run()
     assert child.describe()["n_rows"] == 25
-    downloaded = training_file(child.to_bytes(), limits, "csv")
+    write_table([stored_table(child.to_bytes(), limits)], out := io.BytesIO(), "csv")
+    downloaded = out.getvalue()
     assert b"\n007," in downloaded
     assert (
         plan(downloaded, options, limits).describe()["data_sha256"]

@@ -33,6 +33,11 @@ FITS = {
         assay() | {"y": np.exp(6 * assay()["y"]), "sample": [f"s{k}" for k in range(60)]},
         {"kind": "amount", "id_column": "sample", "rename": {"Dose (mM)": "dose"}},
     ),
+    "censored": (
+        assay(40)
+        | {"y": [None, *(f"{y} ± 0.03" if y > 0.6 else "<0.6" for y in assay(40)["y"][1:])]},
+        {},
+    ),
     "averaged": (counted_assay(24), {}),
     "oblique": (curve(80) | {"y": np.sin(curve(80)["a"] / 2 + curve(80)["b"] / 40)}, {}),
     "cv": (assay(), {"fit_method": "cv"}),

@@ -4,13 +4,14 @@ import pytest
 
 from gpengine.errors import InputError
 from gpengine.limits import Limits
-from gpengine.tables import ReadingOptions, TableOptions, append, prepare, read_table
+from gpengine.tables import ReadingOptions, Sought, TableOptions, append, prepare, read_table
 
 LIMITS = Limits()
 
 
 def dataset(source, target="y", limits=LIMITS, **options):
-    made = prepare(read_table(source, limits), TableOptions(target=target, **options), limits)
+    options = TableOptions(target=target, **options)
+    made = prepare(read_table(source, limits, Sought.of(options, options)), options, limits)
     made.check()
     return made
 
@@ -18,7 +19,9 @@ def dataset(source, target="y", limits=LIMITS, **options):
 def added(parent, source, fields=None, limits=LIMITS, **given):
     """`fields` are those that the parent was made with."""
     options = TableOptions(target=parent.schema.target.column, **(fields or {}))
-    made = append(parent, read_table(source, limits), options, ReadingOptions(**given), limits)
+    given = ReadingOptions(**given)
+    table = read_table(source, limits, Sought.of(given, options, parent.schema.row_columns))
+    made = append(parent, table, options, given, limits)
     made.check()
     return made
 

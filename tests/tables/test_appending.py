@@ -39,7 +39,13 @@ def test_a_resent_row_replaces_the_old_one():
 
 def test_problems_are_located_in_the_new_table():
     new = b"Title\nid,lab,T,y\n1,A,x,x\n2,A,warm,0.5\n2,,30,1.5\n"
-    error = refusal(grown, new, exclude_rows=[1])
+    error = refusal(
+        added,
+        dataset(OLD, **(fields := {"kind": "fraction", "id_column": "id"})),
+        new,
+        fields,
+        exclude_rows=[1],
+    )
     assert [(e.code, e.row, e.line) for e in error.errors] == [
         ("not_a_number", 2, 4),
         ("duplicate_id", 3, 5),
@@ -116,5 +122,6 @@ def test_a_resent_row_that_replaces_nothing_is_pointed_out():
     assert about_ids == [("rows_not_replaced", 1, "007")]
 
 
-def test_a_header_under_a_line_as_wide_is_pointed_out():
-    assert "a cell on line 2" in str(refusal(grown, b"Run 3,by Ann,Oslo,May,2026\n" + OLD))
+def test_a_header_under_a_line_as_wide_is_found():
+    new = b"Run,by Ann,Oslo,May,late\nid,lab,T,pH,y\n9,Oslo,31,7,0.4\n"
+    assert grown(new).y.tolist() == [0.5, 0.25, 0.4]

@@ -1,6 +1,6 @@
 """`check`: reads the results that came with the rows, and places each in its forecast."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,24 +9,42 @@ from gpengine.errors import InputError, LimitError, Notice
 from gpengine.model.forecaster import Forecaster, conditions_of
 from gpengine.model.results import Check, Forecast
 from gpengine.numerics import Array
+from gpengine.records import Observations
 from gpengine.tables import Query, Table
 from gpengine.tables.cells import quote
+from gpengine.tables.infer.column_units import in_own_unit
 from gpengine.tables.infer.targets import read_target, target_values
 from gpengine.tables.problems import Problems
 from gpengine.tables.query.notice_ids import RowIds
+from gpengine.tables.query.row_units import conversions
 from gpengine.tables.table import match_columns
+from gpengine.tables.values.forms import form_of
+from gpengine.tables.values.numerals import Numbers
 
 
 def with_results(
-    forecaster: Forecaster, table: Table, encode: Callable[[Table], Query], report: bool
-) -> tuple[Query, Array]:
+    forecaster: Forecaster,
+    table: Table,
+    encode: Callable[[Table], Query],
+    units: Mapping[str, str] | None,
+    report: bool,
+) -> tuple[Query, Observations]:
     """The rows, and their results on the scale of the forecasts: NaN where there is none."""
     target = forecaster.schema.target
     found = match_columns([target.column], table.columns).get(target.column)
     cells = np.full(len(table), np.nan) if found is None else table.columns[found]
     own = replace(table, columns={target.column: cells}, misshapen={})
-    problems = Problems(own)
-    values, ids = _values(forecaster, own, problems), RowIds(table, forecaster.schema.id_column)
+    unit = (
+        conversions(forecaster.schema, units, table.columns).get(target.column) if units else None
+    )
+    # The model's limits are in its own unit.
+    limits = (unit is None and forecaster.options.detection_limits) or (None, None)
+    form = form_of(target, unit.given if unit else None)._replace(limits=limits)
+    own = replace(own, forms={target.column: form})
+    problems, numbers = Problems(own), read_target(own, target.column)
+    if numbers.unit and not form.unit:
+        numbers.values[:] = in_own_unit(target, numbers.unit, numbers.values, problems)
+    values, ids = _values(forecaster, numbers, problems), RowIds(table, forecaster.schema.id_column)
     try:
         query = encode(table)
     except InputError as error:
@@ -50,22 +68,28 @@ def with_results(
         warnings = {row: each for row, each in query.warnings.items() if row not in errors}
         query = replace(query, errors=errors, warnings=warnings)
         values[list(errors)] = np.nan
-    return query, values
+    return query, Observations(target.kind, values, sides=numbers.sides)
 
 
-def placed(forecaster: Forecaster, query: Query, results: Array, forecast: Forecast) -> Forecast:
+def placed(
+    forecaster: Forecaster, query: Query, seen: Observations, forecast: Forecast
+) -> Forecast:
     """Add each result's percentile in its forecast, and count those outside their intervals.
 
-    A tie counts as half, so that a common count or a bound isn't made to look odd.
+    A tie counts as half, so that a common count or a bound isn't made to look odd. A result past
+    a limit ties with all that lies there.
     """
+    results = seen.values
     rows = np.flatnonzero(~np.isnan(results))
     points = np.column_stack([results, forecast.lower, forecast.upper])[rows]
     outside = np.zeros(len(results), np.bool_)
-    outside[rows] = (points[:, 0] < points[:, 1]) | (points[:, 0] > points[:, 2])
+    sides = np.zeros(len(rows)) if seen.sides is None else seen.sides[rows]
+    low, high = points[:, 0] < points[:, 1], points[:, 0] > points[:, 2]
+    outside[rows] = (low & (sides <= 0)) | (high & (sides >= 0))
     points = query.target_unit(points) if query.target_unit else points
     below, at_most = forecaster.ensemble.chances(conditions_of(query).rows(rows), points)
     percentile = np.full(len(results), np.nan)
-    percentile[rows] = 50 * (below[:, 0] + at_most[:, 0])
+    percentile[rows] = 50 * (below[:, 0] * (sides >= 0) + np.where(sides > 0, 1, at_most[:, 0]))
     # Less than 1 − coverage for each row, where an end of its interval carries mass.
     expected = float((below[:, 1] + 1 - at_most[:, 2]).sum())
     check = Check(checked=len(rows), flagged=int(outside.sum()), expected=expected)
@@ -76,17 +100,16 @@ def added_up(checks: list[Check]) -> Check:
     return Check(**{name: sum(vars(check)[name] for check in checks) for name in vars(checks[0])})
 
 
-def _values(forecaster: Forecaster, table: Table, problems: Problems) -> Array:
+def _values(forecaster: Forecaster, numbers: Numbers, problems: Problems) -> Array:
     """Read the results. One past a bound is kept, unless the training table's were clipped."""
     target = forecaster.schema.target
-    numbers = read_target(table, target.column)
     clip = forecaster.options.out_of_range == "clip"
     if target.kind in ("fraction", "percent", "amount") and not clip:
         if target.kind == "fraction":
             numbers.values[numbers.percent] /= 100
             numbers.percent[:] = False
         target = target.model_copy(update={"kind": "real"})
-    return target_values(target, numbers, np.arange(1, len(table) + 1), clip, problems)[0]
+    return target_values(target, numbers, np.arange(1, len(numbers.values) + 1), clip, problems)[0]
 
 
 def _flag_totals(column: str, name: str, values: Array, trials: Array, problems: Problems) -> None:

@@ -33,3 +33,7 @@ Units = Annotated[
     about('The units of these rows, where not the model\'s: `{"temp": "degF"}`.'),
 ]
 Sheet = Annotated[str | None, about("Which sheet of a workbook holds the table.")]
+SheetColumns = Annotated[
+    str | None, about("The columns that hold the table, like E:G, if several stand side by side.")
+]
+Encoding = Annotated[str | None, about("A text file's code page, like cp1251.")]

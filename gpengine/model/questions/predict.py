@@ -37,6 +37,8 @@ def predict(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
     sheet: fields.Sheet = None,
+    sheet_columns: fields.SheetColumns = None,
+    encoding: fields.Encoding = None,
     on_error: Annotated[
         Literal["error", "report"],
         about("`report` answers the good rows, and a bad one has `errors`."),
@@ -48,7 +50,7 @@ def predict(
     """The mean, spread and interval at each row, on the target's own scale."""
     if on_error not in ("error", "report"):
         raise invalid("on_error must be error or report.")
-    table = forecaster.read(rows, sheet)
+    table = forecaster.read(rows, sheet=sheet, sheet_columns=sheet_columns, encoding=encoding)
     encode = partial(
         forecaster.encode,
         include_noise=include_noise,
@@ -62,6 +64,6 @@ def predict(
         return forecaster.forecast(encode(table), include_noise, coverage, quantiles, threshold)
     if not include_noise:
         raise refusal("check", "check judges measurements, so include_noise must be true.")
-    query, results = with_results(forecaster, table, encode, on_error == "report")
+    query, results = with_results(forecaster, table, encode, units, on_error == "report")
     forecast = forecaster.forecast(query, True, coverage, quantiles, threshold)
     return placed(forecaster, query, results, forecast)

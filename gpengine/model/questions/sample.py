@@ -24,10 +24,12 @@ def sample(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
     sheet: fields.Sheet = None,
+    sheet_columns: fields.SheetColumns = None,
+    encoding: fields.Encoding = None,
 ) -> Draws:
     """Whole functions, each drawn jointly over all the rows."""
     query = forecaster.encode(
-        forecaster.read(rows, sheet),
+        forecaster.read(rows, sheet=sheet, sheet_columns=sheet_columns, encoding=encoding),
         include_noise,
         allow_new_groups=allow_new_groups,
         average_over=average_over,

@@ -156,8 +156,10 @@ class SearchSpace:
                     "the model has a straight-line trend, which always favours the far edge. "
                     "Go beyond the range in small steps."
                 )
-                where = {"column": feature.column, "min": feature.min, "max": feature.max}
-                yield Notice("linear_extrapolation", message, **where)  # type: ignore[arg-type]
+                low, high = feature.shown(feature.min), feature.shown(feature.max)
+                yield Notice(
+                    "linear_extrapolation", message, column=feature.column, min=low, max=high
+                )
 
     def _read_bound(self, name: str, given: Any) -> Array:
         reader = self._reader

@@ -24,15 +24,18 @@ MOST_MEMBERS = 32  # each costs a joint draw along the curve, and fewer would sh
 
 @dataclass(frozen=True, kw_only=True)
 class Solution(Reply):
-    """Where one curve first crosses the value. A figure outside `min` to `max` is null."""
+    """Where one curve first crosses the value. A figure outside `min` to `max` is null.
+
+    Along a column of dates, the figures are ISO 8601 text.
+    """
 
     row: Annotated[dict[str, Any], about("The values of the `by` and `fixed` columns.")]
-    median: float | None
-    lower: float | None
-    upper: float | None
+    median: float | str | None
+    lower: float | str | None
+    upper: float | str | None
     p_reached: Annotated[float, about("The chance of a crossing between `min` and `max`.")]
-    min: Annotated[float, about("The lowest value tested at this level.")]
-    max: Annotated[float, about("The highest.")]
+    min: Annotated[float | str, about("The lowest value tested at this level.")]
+    max: Annotated[float | str, about("The highest.")]
     warnings: tuple[Notice, ...]
 
 
@@ -177,12 +180,13 @@ class Solver:
         low, high = max(part.min() for part in parts), min(part.max() for part in parts)
         return values[(values >= low) & (values <= max(low, high))]
 
-    def _shortfalls(self, found: Crossing, low: float, high: float) -> Iterator[Notice]:
+    def _shortfalls(self, found: Crossing, low: float | str, high: float | str) -> Iterator[Notice]:
         if np.isfinite(found.quantiles).all():
             return
+        first, last = (end if isinstance(end, str) else f"{end:.6g}" for end in (low, high))
         message = (
             f"The chance that the response crosses the value while {quote(self.column)} is from "
-            f"{low:.6g} to {high:.6g}, the range tested, is {found.p_reached:.0%}. "
+            f"{first} to {last}, the range tested, is {found.p_reached:.0%}. "
             "No figure is given beyond that range."
         )
         if found.side and found.p_reached < 0.5:

@@ -11,24 +11,31 @@ from gpengine.tables.ambiguities import (
     derived_columns,
     marked_rows,
     repeated_rows,
+    replicates,
     result_columns,
     spellings,
     summary_rows,
     target_kind,
+    times,
+    units_row,
     unused_columns,
 )
 from gpengine.tables.ambiguities.addition import Addition
 from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.findings import Settled, settle
 
+SHAPES = (units_row.units_row, replicates.replicates_across, replicates.stated_errors)
 ROWS_AND_CELLS = (
     blocks.headings,
     blocks.labels_given_once,
     cells.thousands_marks,
+    times.day_or_month,
+    times.hours_or_minutes,
     summary_rows.summary_rows,
     marked_rows.hidden_rows,
     marked_rows.flagged_rows,
     cells.nothing_detected,
+    cells.unstated_limits,
     cells.missing_codes,
     spellings.labels_apart_by_case,
     repeated_rows.pasted_twice,
@@ -38,6 +45,7 @@ FIRST_TABLE = (
     spellings.stray_marks,
     target_kind.doubtful_total,
     target_kind.percent_or_fraction,
+    target_kind.stray_percents,
     unused_columns.row_counters,
     result_columns.named_results,
     result_columns.restated_target,
@@ -46,6 +54,7 @@ FIRST_TABLE = (
     unused_columns.telling_columns,
 )
 ADDED_ROWS = (
+    *SHAPES,
     added_rows.renamed_columns,
     *ROWS_AND_CELLS,
     added_rows.respelled_labels,
@@ -57,4 +66,4 @@ ADDED_ROWS = (
     repeated_rows.repeated_rows,
 )
 
-__all__ = ["ADDED_ROWS", "FIRST_TABLE", "Addition", "Draft", "Settled", "settle"]
+__all__ = ["ADDED_ROWS", "FIRST_TABLE", "SHAPES", "Addition", "Draft", "Settled", "settle"]

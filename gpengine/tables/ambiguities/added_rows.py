@@ -16,7 +16,7 @@ from gpengine.tables.cells import fold, quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.column_units import SHARE_UNITS
 from gpengine.tables.infer.row_ids import read_id
-from gpengine.tables.infer.targets import UPPER_BOUNDS, read_target, row_listing
+from gpengine.tables.infer.targets import UPPER_BOUNDS, row_listing
 from gpengine.tables.schema import Feature, Target
 from gpengine.tables.table import match_columns
 from gpengine.tables.values.meanings import meanings_of
@@ -141,8 +141,8 @@ def other_scale(draft: Addition) -> Iterator[Finding]:
     where = draft.open_rows(draft.used) & (draft.y > 0)
     if draft.target is None or target.column in draft.declared.units or not where.any():
         return
-    marked = read_target(draft.used.table, target.column).percent.any()
-    if marked or target.kind in ("successes", "binary"):
+    numbers = draft.measurements.numbers
+    if numbers.percent.any() or numbers.unit or target.kind in ("successes", "binary"):
         return
     new = draft.y[where][:: where.sum() // MOST_MATCHED + 1]
     old = np.abs(held.y[_nearest(held.x, draft.x[where][:: where.sum() // MOST_MATCHED + 1])])
@@ -186,7 +186,7 @@ def far_values(draft: Addition) -> Iterator[Finding]:
     columns: list[tuple[Feature | Target, Array, Array]] = [
         (feature, draft.held.x[:, k], draft.x[:, k])
         for k, feature in enumerate(schema.features)
-        if feature.levels is None
+        if feature.levels is None and feature.dates is None
     ]
     # Past a bound that the request gave, a result is an error anyway.
     is_open = draft.options.kind == "auto" or draft.options.out_of_range == "clip"

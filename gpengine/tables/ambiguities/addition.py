@@ -11,10 +11,9 @@ from gpengine.tables.dataset import Dataset
 from gpengine.tables.infer.column_units import in_own_unit
 from gpengine.tables.infer.roles import Verdict
 from gpengine.tables.infer.survey import Survey
-from gpengine.tables.infer.targets import read_target
 from gpengine.tables.nesting import Nesting
 from gpengine.tables.problems import Problems
-from gpengine.tables.schema import Feature, Target
+from gpengine.tables.schema import Feature
 from gpengine.tables.table import Table, match_columns
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import LevelIndex
@@ -38,7 +37,8 @@ class Addition(Draft):
         names = {given: own for own, given in match_columns(self.needed, meant.columns).items()}
         exact = frozenset(names.get(name, name) for name in meant.case_sensitive)
         table = replace(meant.renamed(names), case_sensitive=exact)
-        return replace(table, columns={**self._outer_groups(table), **table.columns})
+        table = replace(table, columns={**self._outer_groups(table), **table.columns})
+        return self.with_results(table, self.held.schema)
 
     def _outer_groups(self, table: Table) -> dict[str, list[str]]:
         """The columns that the table lacks, and that its known inner groups imply."""
@@ -59,6 +59,7 @@ class Addition(Draft):
         schema = self.held.schema
         if column in self.declared.units:
             return np.empty(0)
+        column = schema.target.column if column in self.result_columns else column
         names = [feature.column for feature in schema.features]
         own = {schema.target.column: self.held.y, schema.target.trials: self.held.trials}
         found = self.held.x[:, names.index(column)] if column in names else own.get(column)
@@ -67,8 +68,8 @@ class Addition(Draft):
     @cached_property
     def survey(self) -> Survey:
         schema, rows = self.held.schema, self.listed
-        if self.target is not None:
-            rows = rows.with_target(self.target)
+        if self.declared.results is not None:
+            rows = rows.with_target(self.declared.results)
         found = self._surveyed(Survey(rows, schema.target, {}, [], []))
         if self.options.missing == "drop":
             found = self._surveyed(replace(found, selection=rows.without_blanks(found.blanks())))
@@ -83,6 +84,9 @@ class Addition(Draft):
         }
         return replace(found, verdicts=verdicts)
 
+    def holds(self, column: str) -> bool:
+        return column in self.held.schema.row_columns
+
     def is_open(self, column: str) -> bool:
         return False
 
@@ -94,11 +98,28 @@ class Addition(Draft):
 
     @cached_property
     def y(self) -> Array:
-        target = self.held.schema.target
+        """Each row's result, or the mean of its replicates, in the model's unit."""
         if self.target is None:
             return self.results.values
-        numbers = read_target(self.used.table, self.target)
-        y = self._converted(target, numbers.values)
+        rows, y = self.measurements.of_row, self.measured
+        known, size = ~np.isnan(y), len(self.used.rows)
+        counts = np.bincount(rows[known], minlength=size)
+        return np.bincount(rows[known], y[known], size) / np.where(counts, counts, np.nan)
+
+    @cached_property
+    def measured(self) -> Array:
+        """Each measurement, in the model's unit."""
+        return self.measured_in_own_unit(Problems(self.measurements.table))
+
+    @property
+    def target_unit(self) -> str | None:
+        """The unit of the added results, if they have one."""
+        each = self.measurements
+        return each.table.forms[each.columns.target].unit or each.numbers.unit
+
+    def measured_in_own_unit(self, problems: Problems) -> Array:
+        target, numbers = self.held.schema.target, self.measurements.numbers
+        y = in_own_unit(target, self.target_unit, numbers.values, problems)
         return np.where(numbers.percent & (target.kind == "fraction"), y / 100, y)
 
     def _values(self, feature: Feature) -> Array:
@@ -107,12 +128,9 @@ class Addition(Draft):
                 len(self.used.rows), (feature.min or 0.0) if feature.constant else np.nan
             )
         if feature.levels is None:
-            return self._converted(feature, column.numbers.values)
+            unit = self.declared.units.get(feature.column, column.numbers.unit)
+            return in_own_unit(feature, unit, column.numbers.values, Problems(self.used.table))
         return _codes(feature, column)
-
-    def _converted(self, own: Feature | Target, values: Array) -> Array:
-        unit = self.declared.units.get(own.column)
-        return in_own_unit(own, unit, values, Problems(self.used.table))
 
 
 def _codes(feature: Feature, column: Column) -> Array:

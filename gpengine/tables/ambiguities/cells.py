@@ -1,19 +1,21 @@
 """Cells that stand for something else: `ND`, −999 and 3,199."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpengine.errors import Choice
 from gpengine.tables.ambiguities.draft import Draft, at_first
-from gpengine.tables.ambiguities.evidence import Array, evenly_spaced
+from gpengine.tables.ambiguities.evidence import Array, Variable, evenly_spaced
 from gpengine.tables.ambiguities.findings import Finding, asked
-from gpengine.tables.cells import fold, quote
+from gpengine.tables.cells import as_text, fold, quote
 from gpengine.tables.table import Cells, Table
 from gpengine.tables.values.labels import read_label
 from gpengine.tables.values.meanings import meanings_of
-from gpengine.tables.values.numerals import Reading, Status, read_number
+from gpengine.tables.values.measurements import numeral_of, side_of_word
+from gpengine.tables.values.numerals import Numbers, Reading, Status, read_number
 
 NOTHING = frozenset(
     {"nd", "n.d.", "n.d", "n/d", "-", "--", "---", "–", "—", "−", "nil", "none", "nr", "n.r."}
@@ -37,7 +39,11 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
     table = draft.used.table
     for name in _numeric_columns(draft):
         cells = table.columns[name]
-        if isinstance(cells, np.ndarray) or not (readings := _unsettled(cells)):
+        if isinstance(cells, np.ndarray) or draft.column(table, name).numbers.dates:
+            continue
+        if _is_adorned(draft.column(table, name).numbers):
+            cells = [numeral_of(cell) for cell in cells]
+        if not (readings := _unsettled(cells)):
             continue
         unsure = {text: r for text, r in readings.items() if r.if_thousands is not None}
         marks = {reading.mark for reading in unsure.values()}
@@ -62,6 +68,10 @@ def thousands_marks(draft: Draft) -> Iterator[Finding]:
             at_first(draft.used, where, "ambiguous_number", message, name),
             *((thousands, decimal) if likelier_thousands else (decimal, thousands)),
         )
+
+
+def _is_adorned(numbers: Numbers) -> bool:
+    return not (numbers.unit is None and numbers.sides is None and numbers.errors is None)
 
 
 def _suggests_thousands(cells: Cells, earlier: Array) -> bool:
@@ -97,35 +107,83 @@ def _shows_decimal_commas(table: Table) -> bool:
 
 
 def nothing_detected(draft: Draft) -> Iterator[Finding]:
-    """Ask whether `ND` or a dash in the target means zero, or no measurement."""
-    if (name := draft.target) is None:
+    """Ask whether `ND` or a dash among the results means zero, or no measurement."""
+    for label, name, where, count in _result_words(draft, lambda label: fold(label) in NOTHING):
+        message = (
+            f"{_results_are(count)} {quote(label)}. Was nothing detected, or was nothing measured?"
+        )
+        readings = [
+            Choice("Nothing was detected", _results_as(draft, label, 0)),
+            Choice("Not measured", _results_as(draft, label, None)),
+        ]
+        if (limit := _limit_shown(draft, -1)) is not None:
+            readings[0] = Choice(f"It is {limit}", _results_as(draft, label, limit))
+        yield asked(at_first(draft.listed, where, "ambiguous_cell", message, name), *readings)
+
+
+def unstated_limits(draft: Draft) -> Iterator[Finding]:
+    """Ask what limit a word like BLQ or TNTC stands for."""
+    for label, name, where, count in _result_words(draft, side_of_word):
+        side, measured = side_of_word(label), Variable(draft.measurements.numbers.values).known
+        measured = np.append(measured, draft.earlier(name))
+        nearest = f"<{measured.min():.15g}" if side < 0 else f">{measured.max():.15g}"
+        limit = _limit_shown(draft, side)
+        why = "as in other rows" if limit else "past every other result"
+        if limit is None and (unit := draft.measurements.numbers.unit):
+            nearest += f" {unit}"
+        message = (
+            f"{_results_are(count)} {quote(label)}, but the table doesn't say what that limit is. "
+            f"Give it in `detection_limits`, as {'[0.2, null]' if side < 0 else '[null, 300]'}."
+        )
+        yield asked(
+            at_first(draft.listed, where, "censored_number", message, name),
+            Choice(f"It is {limit or nearest}, {why}", _results_as(draft, label, limit or nearest)),
+        )
+
+
+def _result_words(
+    draft: Draft, is_wanted: Callable[[str], object]
+) -> Iterator[tuple[str, str, NDArray[np.bool_], int]]:
+    """Words among numeric results: each with its first column, its rows there, and its count."""
+    columns = [draft.column(draft.listed.table, name) for name in draft.result_columns]
+    are_numbers = [column.numbers.status == Status.NUMBER for column in columns]
+    earlier = draft.earlier(draft.target or "")
+    if all(map(np.all, are_numbers)) or not (np.any(are_numbers) or len(np.unique(earlier)) > 2):
         return
-    column = draft.column(draft.listed.table, name)
-    status = column.numbers.status
-    has_numbers = (status == Status.NUMBER).any() or len(np.unique(draft.earlier(name))) > 2
-    if (status == Status.NUMBER).all() or not has_numbers:
-        return
-    for code, label in enumerate(column.labels.levels):
-        if fold(label) in NOTHING:
-            where = column.labels.codes == code
-            message = (
-                f"{_results_are(int(where.sum()))} {quote(label)}. "
-                "Was nothing detected, or was nothing measured?"
-            )
-            yield asked(
-                at_first(draft.listed, where, "ambiguous_cell", message, name),
-                Choice("Nothing was detected", draft.read_as(name, {label: 0})),
-                Choice("Not measured", draft.read_as(name, {label: None})),
-            )
+    found: dict[str, list[tuple[str, str, NDArray[np.bool_]]]] = {}
+    for column, is_number in zip(columns, are_numbers, strict=True):
+        codes = column.labels.codes
+        for code in np.unique(codes[~is_number & (codes >= 0)]).tolist():
+            if is_wanted(label := column.labels.levels[code]):
+                found.setdefault(fold(label), []).append((label, column.name, codes == code))
+    for each in found.values():
+        yield *each[0], sum(int(where.sum()) for *_, where in each)
+
+
+def _results_as(draft: Draft, label: str, meaning: object) -> dict[str, Any]:
+    fields = [draft.read_as(name, {label: meaning})["read_as"] for name in draft.result_columns]
+    return {"read_as": {name: meanings for own in fields for name, meanings in own.items()}}
+
+
+def _limit_shown(draft: Draft, side: int) -> str | None:
+    """A cell like `<0.2`, if all the table's limits on this side are the same."""
+    each = draft.measurements
+    if each.numbers.sides is None:
+        return None
+    rows = np.flatnonzero(each.numbers.sides == side)
+    if len(np.unique(each.numbers.values[rows])) != 1:
+        return None
+    return as_text(each.table.columns[each.columns.target][rows[0]]).strip()
 
 
 def missing_codes(draft: Draft) -> Iterator[Finding]:
     """Ask whether a number like −999, far from the rest of its column, means no value."""
     for name in _numeric_columns(draft):
         cells = draft.used.table.columns[name]
-        values = draft.column(draft.used.table, name).numbers.values
-        coded = np.isin(values, CODES)
-        if not coded.any():
+        numbers = draft.column(draft.used.table, name).numbers
+        values = numbers.values
+        coded = np.isin(values, CODES) & (numbers.sides is None or numbers.sides == 0)
+        if not coded.any() or numbers.dates:
             continue
         answered = {
             read_number(meaning).value for meaning in meanings_of(name, draft.options).values()
@@ -141,7 +199,7 @@ def missing_codes(draft: Draft) -> Iterator[Finding]:
                 for i in np.flatnonzero(where).tolist()
             }
             blank: dict[str, Any] = draft.read_as(name, dict.fromkeys(sorted(labels)))
-            if name != draft.target and draft.options.missing == "error":
+            if name not in draft.result_columns and draft.options.missing == "error":
                 blank["missing"] = "drop"
             message = (
                 f"{quote(name)} is {code:g} in {int(where.sum()):,} of the rows, and otherwise "
@@ -169,7 +227,9 @@ def _stands_apart(code: float, count: int, others: Array) -> bool:
 
 def _numeric_columns(draft: Draft) -> list[str]:
     trials = draft.survey.target and draft.survey.target.trials
-    results = [name for name in (draft.target, trials) if name and name in draft.table.columns]
+    results = [
+        name for name in (*draft.result_columns, trials) if name and name in draft.table.columns
+    ]
     return [*results, *(name for name, role in draft.roles.items() if role == "numeric")]
 
 

@@ -1,6 +1,6 @@
 """A table on its way to a dataset: read by the request's fields and by what was found so far."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -13,13 +13,15 @@ from gpengine.limits import Limits
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.cells import notice_value, quote
 from gpengine.tables.infer.declarations import Declarations, read_declarations
+from gpengine.tables.infer.measurements import Measurements, ResultColumns, with_means
 from gpengine.tables.infer.selection import Selection
 from gpengine.tables.infer.survey import Survey, survey
 from gpengine.tables.infer.targets import read_target
 from gpengine.tables.options import TableOptions
-from gpengine.tables.schema import Role
+from gpengine.tables.schema import Role, Schema
 from gpengine.tables.table import Table
 from gpengine.tables.values.column import Column
+from gpengine.tables.values.forms import replicates_in, with_forms
 from gpengine.tables.values.meanings import as_meant, meanings_of
 
 
@@ -40,7 +42,14 @@ class Draft:
     @cached_property
     def table(self) -> Table:
         """Every row, with its cells as they are meant."""
-        return as_meant(self.source, self.options)
+        return self.with_results(as_meant(self.source, self.options))
+
+    def with_results(self, table: Table, schema: Schema | None = None) -> Table:
+        """The table with its columns' forms and, if it has replicates, their mean as its target."""
+        options = self.options
+        table = with_forms(table, options, schema)
+        target = schema.target.column if schema else options.target
+        return with_means(table, target, replicates_in(table.columns, options))
 
     @cached_property
     def declared(self) -> Declarations:
@@ -63,6 +72,15 @@ class Draft:
     @property
     def target(self) -> str | None:
         return self.declared.target
+
+    @property
+    def result_columns(self) -> Sequence[str]:
+        """The columns whose cells are results: the replicates, or else the target."""
+        return self.declared.results.measured if self.declared.results else ()
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        return Measurements(self.used.table, self.declared.results or ResultColumns(""))
 
     @cached_property
     def roles(self) -> dict[str, Role | None]:
@@ -122,6 +140,10 @@ class Draft:
     def earlier(self, column: str) -> Array:
         """The numbers that a model already holds in this column."""
         return np.empty(0)
+
+    def holds(self, column: str) -> bool:
+        """Whether a model that the rows are added to has this column as an input."""
+        return False
 
     def is_open(self, column: str) -> bool:
         """Whether its role is still to be inferred. What a request names is never questioned."""

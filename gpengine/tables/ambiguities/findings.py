@@ -54,9 +54,11 @@ class Settled(Generic[D]):
         return [row for finding in found for row in finding.likeliest.fields["exclude_rows"]]
 
 
-def settle(draft: D, checks: Iterable[Callable[[D], Iterable[Finding]]]) -> Settled[D]:
+def settle(
+    draft: D, checks: Iterable[Callable[[D], Iterable[Finding]]], earlier: Iterable[Finding] = ()
+) -> Settled[D]:
     """Run the checks in order. Each sees the table as the findings before it would have it."""
-    findings: list[Finding] = []
+    findings = list(earlier)
     for check in checks:
         has_asked = False
         for _ in range(MOST_ROUNDS):

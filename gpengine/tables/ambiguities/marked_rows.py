@@ -22,7 +22,7 @@ MOST_KEPT_MARKS = 20
 def hidden_rows(draft: Draft) -> Iterator[Finding]:
     """Ask about hidden and struck-out rows, since people also hide rows just to see the others."""
     table, listed = draft.table, draft.listed
-    read = {draft.target, *(name for name, role in draft.roles.items() if role)}
+    read = {*draft.result_columns, *(name for name, role in draft.roles.items() if role)}
     struck = set[int]().union(*(lines for name, lines in table.struck.items() if name in read))
     policy = draft.options.hidden_rows
     # An answer about a filter is kept for later sheets, and says nothing about a struck-out row.
@@ -51,7 +51,8 @@ def flagged_rows(draft: Draft) -> Iterator[Finding]:
         return
     listed, trials = draft.listed, draft.survey.target and draft.survey.target.trials
     for name in listed.table.columns:
-        if draft.roles.get(name) or name in (draft.target, draft.declared.id_column, trials):
+        own = (draft.target, *draft.result_columns, draft.declared.id_column, trials)
+        if draft.roles.get(name) or name in own:
             continue
         column = draft.column(listed.table, name)
         flags = read_flags(column) or read_remarks(column)

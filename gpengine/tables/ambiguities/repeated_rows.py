@@ -63,10 +63,12 @@ def repeated_rows(draft: Addition) -> Iterator[Finding]:
     if held.ids is not None or (held.trials is not None and draft.trials is None):
         return
     old_x = held.x if held.blanks is None else np.where(held.blanks, np.nan, held.x)
-    new_x = draft.x
+    if draft.target is None:
+        return
+    of_row, new_x = draft.measurements.of_row, draft.x
     if held.trials is not None and draft.trials is not None:
         old_x, new_x = np.c_[old_x, held.trials], np.c_[new_x, draft.trials.values]
-    results = defaultdict(list)
+    new_x, results = new_x[of_row], defaultdict(list)
     for condition, result in zip(
         _keys(old_x), _rounded(held.y, RESULT_DIGITS).tolist(), strict=True
     ):
@@ -76,7 +78,10 @@ def repeated_rows(draft: Addition) -> Iterator[Finding]:
     step, sd = Variable(held.y).step, _replicate_sd(held.y, list(results.values()))
     top = TOPS.get(held.schema.target.kind)
     clips = draft.options.out_of_range == "clip" and top is not None
-    new_y = _rounded(np.clip(draft.y, 0, top) if clips else draft.y, RESULT_DIGITS).tolist()
+    new_y = _rounded(
+        np.clip(draft.measured, 0, top) if clips else draft.measured, RESULT_DIGITS
+    ).tolist()
+    sides = draft.measurements.numbers.sides
     for k, (condition, result) in enumerate(zip(_keys(new_x), new_y, strict=True)):
         if (own := results.get(condition)) is None:
             continue
@@ -88,13 +93,14 @@ def repeated_rows(draft: Addition) -> Iterator[Finding]:
             sd = (mean * (1 - mean / top)) ** 0.5
         # Two normal readings fall in one step with the chance step / (2 √π sd). Bounds hold more.
         chance = 0.28 * open_values * max(step, 1e-5 * abs(result)) / sd if sd else float(step > 0)
-        chances.append(1.0 if where[k] and result in (0, top) else min(1.0, chance))
+        is_tied = result in (0, top) or (sides is not None and sides[k])
+        chances.append(1.0 if where[k] and is_tied else min(1.0, chance))
     are_small = step == 1 and np.median(held.y) <= LARGEST_COUNT
     counts = held.trials is not None or (are_small and held.schema.target.kind != "percent")
     level = COINCIDENCE["counts" if counts else "batch" if where.all() else "rows"]
-    where &= draft.open_rows(draft.used)
-    if where.any() and _chance_of(int(where.sum()), np.array(chances)) < level:
-        yield _left_out(draft, where, "the model holds them already")
+    rows = draft.open_rows(draft.used) & (np.bincount(of_row, ~where, len(draft.used.rows)) == 0)
+    if rows.any() and _chance_of(int(rows[of_row].sum()), np.array(chances)) < level:
+        yield _left_out(draft, rows, "the model holds them already")
 
 
 def _keys(values: Array) -> Iterator[tuple[float, ...]]:

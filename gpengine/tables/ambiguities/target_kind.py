@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from gpengine.errors import Choice, Notice
 from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
-from gpengine.tables.infer.kinds import likeliest_total, not_a_total
-from gpengine.tables.infer.targets import read_target, row_listing
+from gpengine.tables.infer.kinds import RELATIVE, likeliest_total, not_a_total
+from gpengine.tables.infer.targets import row_listing
 
 MOST_SLIPS = 0.2
 """Of the rows. A target that exceeds a column more often than this is no count out of it."""
+FAR_PERCENT = 200.0
 
 
 def doubtful_total(draft: Draft) -> Iterator[Finding]:
     target, used = draft.survey.target, draft.used
     if target is None or target.trials is not None or draft.options.kind != "auto":
         return
-    numbers = read_target(used.table, target.column)
-    total = likeliest_total(used.table, target.column, numbers, draft.options, draft.declared)
-    if total is None or total.exceeded.sum() > max(1, MOST_SLIPS * len(used.rows)):
+    total = likeliest_total(draft.measurements, draft.options, draft.declared)
+    if total is None or total.exceeded.sum() > max(1, MOST_SLIPS * len(total.exceeded)):
         return
+    exceeded = np.isin(np.arange(len(used.rows)), draft.measurements.of_row[total.exceeded])
     name, out_of = quote(target.column), quote(total.column)
     otherwise = not_a_total(total.column, draft.declared)
     if not total.exceeded.any():
@@ -32,14 +35,14 @@ def doubtful_total(draft: Draft) -> Iterator[Finding]:
         counted = Choice(f"{name} is a count out of {out_of}", {"trials": total.column})
         yield asked(Notice("ambiguous_column", message, column=total.column), otherwise, counted)
     elif total.plain:
-        rows = used.rows[total.exceeded]
+        rows = used.rows[exceeded]
         message = (
             f"{name} looks like a count out of {out_of}, but exceeds it in {row_listing(rows)}. "
             "Correct the cell, or say which is meant."
         )
         without = {"trials": total.column, "exclude_rows": rows.tolist()}
         yield asked(
-            at_first(used, total.exceeded, "ambiguous_cell", message, target.column),
+            at_first(used, exceeded, "ambiguous_cell", message, target.column),
             Choice(f"It is a count out of {out_of}: leave out {row_listing(rows)}", without),
             otherwise,
         )
@@ -50,7 +53,7 @@ def percent_or_fraction(draft: Draft) -> Iterator[Finding]:
     target, y = draft.survey.target, draft.results.known
     if target is None or target.kind != "percent" or draft.options.kind != "auto" or not len(y):
         return
-    marked = read_target(draft.used.table, target.column).percent.any()
+    marked = draft.measurements.numbers.percent.any()
     if (
         not marked
         and y.min() >= 0
@@ -62,4 +65,28 @@ def percent_or_fraction(draft: Draft) -> Iterator[Finding]:
             Notice("ambiguous_column", message, column=target.column),
             Choice("1 means 100%", {"kind": "fraction"}),
             Choice("1 means 1%", {"kind": "percent"}),
+        )
+
+
+def stray_percents(draft: Draft) -> Iterator[Finding]:
+    """Ask about a few percents far past all the rest, such as 870 for 87.0."""
+    target, used = draft.survey.target, draft.used
+    if target is None or target.reason != RELATIVE:
+        return
+    sizes = np.abs(draft.measurements.numbers.values)
+    far = sizes > FAR_PERCENT
+    if far.all() or far.sum() > max(1, MOST_SLIPS * len(far) / 2) or not far.any():
+        return
+    where = np.isin(np.arange(len(used.rows)), draft.measurements.of_row[far])
+    where &= draft.open_rows(used)
+    if where.any() and sizes[far].min() > 2 * np.nanmax(sizes[~far], initial=0):
+        rows = used.rows[where]
+        message = (
+            f"{quote(target.column)} is a percent, but reaches {sizes[far].max():g} in "
+            f"{row_listing(rows)}, far past the rest. Correct the cell, or say which is meant."
+        )
+        yield asked(
+            at_first(used, where, "ambiguous_cell", message, target.column),
+            Choice(f"Leave out {row_listing(rows)}", {"exclude_rows": rows.tolist()}),
+            Choice("It is right as it is", {"include_rows": rows.tolist()}),
         )

@@ -10,7 +10,7 @@ from gpengine.tables.ambiguities.evidence import Residuals, Variable, effect_on
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
-from gpengine.tables.infer.roles import FLAGS, FORECAST, likeliest_role
+from gpengine.tables.infer.roles import DATES, FLAGS, FORECAST, likeliest_role, repeats
 from gpengine.tables.schema import Role
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import BLANK
@@ -85,6 +85,9 @@ def telling_columns(draft: Draft) -> Iterator[Finding]:
         return
     left = Residuals(draft.response, draft.others())
     for column in unused:
+        if finding := _telling_dates(draft, column, left):
+            yield finding
+            continue
         role = likeliest_role(column)
         if role != "numeric" and len(column.labels.levels) > draft.limits.max_levels:
             continue
@@ -104,6 +107,32 @@ def telling_columns(draft: Draft) -> Iterator[Finding]:
         yield _telling(
             column.name, role, message, draft.read_as(column.name, {"": "none"}) if gaps else {}
         )
+
+
+def _telling_dates(draft: Draft, column: Column, left: Residuals) -> Finding | None:
+    """Ask about dates along which the results move. Jumps from day to day are a group's."""
+    if not _holds_dates(draft.survey.verdicts[column].reason, column):
+        return None
+    along, by_day = Variable(column.dates.values), Variable.of(column, "group")
+    if not left.are_explained_by(along):
+        return None
+    name = column.name
+    readings = [as_time_axis(name), *([use(name, "group")] if repeats(column) else [])]
+    if left.effect_of([by_day]).share > 0.5 + left.effect_of([along]).share / 2:
+        readings.reverse()
+    message = (
+        f"{quote(name)} holds dates, and {quote(draft.target)} clearly changes along them. "
+        "Should it be used? To make it a time axis, name it in `numeric`."
+    )
+    return asked(Notice("ambiguous_column", message, column=name), *readings, leave_out(name))
+
+
+def as_time_axis(column: str) -> Choice:
+    return Choice(f"Use {quote(column)} as a time axis", {"numeric": [column]})
+
+
+def _holds_dates(reason: str, column: Column) -> bool:
+    return reason == DATES and bool((column.dates.status == Status.NUMBER).mean() > 0.5)
 
 
 def _is_a_screen(draft: Draft, column: Column) -> bool:
@@ -126,5 +155,8 @@ def _telling(name: str, role: Role, message: str, more: dict[str, object] | None
 def ignored_warning(column: Column, reason: str) -> Notice:
     message = f"{quote(column.name)} is left out, because {reason}."
     filled = (column.numbers.status != Status.BLANK).any()
-    choices = (use(column.name, likeliest_role(column)),) if filled else ()
+    choices: tuple[Choice, ...] = (use(column.name, likeliest_role(column)),) if filled else ()
+    if _holds_dates(reason, column):
+        message += " To use it as a time axis, name it in `numeric`."
+        choices = (as_time_axis(column.name), *choices)
     return Notice("column_ignored", message, column=column.name, choices=choices)

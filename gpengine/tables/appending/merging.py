@@ -14,7 +14,7 @@ from gpengine.tables.appending.new_rows import read_new_rows, unused_column_warn
 from gpengine.tables.appending.resent_rows import resent_rows
 from gpengine.tables.cells import listing, quote
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
-from gpengine.tables.infer.column_units import in_own_unit
+from gpengine.tables.infer.column_units import in_own_unit, unit_factor
 from gpengine.tables.infer.features import (
     Values,
     constant_warning,
@@ -24,18 +24,18 @@ from gpengine.tables.infer.features import (
     summarise,
 )
 from gpengine.tables.infer.inspection import as_error
-from gpengine.tables.infer.kinds import PERCENT_WORD, kind_of
+from gpengine.tables.infer.kinds import PERCENT_WORD, RELATIVE, kind_of, past_limits
+from gpengine.tables.infer.measurements import Array
+from gpengine.tables.infer.results import Results, flag_too_few_measured, read_results
 from gpengine.tables.infer.row_ids import read_ids, with_ids
 from gpengine.tables.infer.selection import Selection
 from gpengine.tables.infer.targets import (
     UPPER_BOUNDS,
     constant_target,
-    read_target,
     row_listing,
-    target_values,
-    trial_values,
 )
 from gpengine.tables.infer.training import fill_blanks
+from gpengine.tables.infer.untried import read_untried, still_untried
 from gpengine.tables.options import ReadingOptions, TableOptions
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Schema, Target
@@ -43,7 +43,7 @@ from gpengine.tables.table import Table, check_size
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import LevelIndex
 
-INHERITED = {"column", "role", "reason", "unit", "zero"}
+INHERITED = {"column", "role", "reason", "unit", "zero", "dates"}
 
 
 def append(
@@ -73,7 +73,10 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
 
     ids = None if schema.id_column is None else read_ids(new, schema.id_column, problems)
     withdrawn, about_ids = resent_rows(dataset, settled)
-    order, replaces = _merged_order(dataset, ids, len(new.rows), withdrawn)
+    each = draft.measurements
+    ids = ids and tuple(ids[k] for k in each.of_row.tolist())
+    order, replaces = _merged_order(dataset, ids, each.of_row, withdrawn)
+    replaces = np.isin(np.arange(len(new.rows)), each.of_row[replaces])
     check_size(len(order), 0, limits)
     if not (len(new.rows) or withdrawn or any(w.code == "duplicate_rows" for w in warnings)):
         raise as_error(problems) or _no_rows(warnings)
@@ -85,19 +88,14 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
         warnings.append(new.notice("rows_replaced", message, replaces, schema.id_column))
     warnings += about_ids
 
-    numbers = read_target(new.table, schema.target.column)
-    y = in_own_unit(schema.target, units.get(schema.target.column), numbers.values, problems)
-    target = _widened(schema.target, options, np.concatenate([dataset.y, y]))
-    if target.kind != schema.target.kind:
-        message = f"{quote(target.column)} is now of the kind {target.kind}. {target.reason}"
-        warnings.append(Notice("kind_changed", message, column=target.column))
-    clip = options.out_of_range == "clip"
-    y, clipped = target_values(target, replace(numbers, values=y), new.rows, clip, problems)
-    trials = trial_values(new.table, target, y, problems)
-    y = np.concatenate([dataset.y, y])[order]
-    if dataset.trials is not None and trials is not None:
-        trials = np.concatenate([dataset.trials, trials])[order]
-    warnings += [*clipped, *constant_target(target, y, trials)]
+    target, results = _new_results(dataset, draft, each.located(problems))
+    y = np.concatenate([dataset.y, results.y])[order]
+    trials, sides, errors = (
+        _joined(getattr(dataset, name), getattr(results, name), dataset, results, absent, order)
+        for name, absent in (("trials", np.nan), ("sides", 0.0), ("errors", np.nan))
+    )
+    warnings += [*results.warnings, *constant_target(target, y, trials)]
+    flag_too_few_measured(target, sides, problems)
 
     features, columns = [], []
     for j, old in enumerate(schema.features):
@@ -105,7 +103,7 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
         before = dataset.x[:, j]
         if dataset.blanks is not None:
             before = np.where(dataset.blanks[:, j], np.nan, before)
-        values = _merged(Values(before, old.levels), added, order)
+        values = _merged(Values(before, old.levels), added._replace(x=added.x[each.of_row]), order)
         fills = impute or old.imputed is not None
         feature = summarise(old.model_dump(include=INHERITED), values, fills, limits, problems)
         if feature is not None:
@@ -122,8 +120,41 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
         ids = tuple(both[i] for i in order.tolist())
     x, blanks = fill_blanks(features, columns)
     grown = Schema(target=target, features=tuple(features), id_column=schema.id_column)
-    rows = np.arange(1, len(order) + 1, dtype=np.int64)
-    return Dataset(grown, x, y, trials, rows, tuple(warnings), ids, blanks)
+    sources = np.concatenate([dataset.rows, -1 - each.of_row])[order]
+    rows = np.cumsum(np.append(True, sources[1:] != sources[:-1]), dtype=np.int64)
+    merged = Dataset(grown, x, y, trials, rows, tuple(warnings), ids, blanks, None, sides, errors)
+    listed = read_untried(draft.listed.table, draft.result_columns, grown, units, limits)
+    firsts = np.flatnonzero((sources < 0) & (np.diff(rows, prepend=0) > 0)).tolist()
+    return replace(merged, untried=still_untried(dataset.untried, listed, merged, firsts))
+
+
+def _new_results(held: Dataset, draft: Addition, problems: Problems) -> tuple[Target, Results]:
+    """The added results in the model's unit, and the target as they leave it."""
+    old, each, options = held.schema.target, draft.measurements, draft.options
+    y = draft.measured_in_own_unit(problems)
+    target = _widened(old, options, np.append(held.y, past_limits(y, each.numbers.sides)))
+    clip = options.out_of_range == "clip"
+    factor = np.where(each.numbers.percent & (old.kind == "fraction"), 0.01, 1)
+    factor = factor * unit_factor(old, draft.target_unit)
+    results = read_results(target, each, draft.used.rows, clip, problems, (y, factor))
+    if target.kind != old.kind:
+        message = f"{quote(target.column)} is now of the kind {target.kind}. {target.reason}"
+        results.warnings.insert(0, Notice("kind_changed", message, column=target.column))
+    return target, results
+
+
+def _joined(
+    old: Array | None,
+    new: Array | None,
+    held: Dataset,
+    added: Results,
+    absent: float,
+    order: NDArray[np.intp],
+) -> Array | None:
+    """An array that either side may lack, for the merged rows. None if it then says nothing."""
+    both = ((old, len(held.y)), (new, len(added.y)))
+    joined = np.concatenate([np.full(n, absent) if own is None else own for own, n in both])[order]
+    return joined if np.nan_to_num(joined).any() else None
 
 
 def _no_rows(warnings: Sequence[Notice]) -> InputError:
@@ -134,27 +165,32 @@ def _no_rows(warnings: Sequence[Notice]) -> InputError:
 
 def _widened(target: Target, options: TableOptions, y: NDArray[np.float64]) -> Target:
     """The target, of a wider kind if a new result lies past a bound that was only guessed."""
-    y = y[~np.isnan(y)]
-    guessed = options.kind == "auto" and (target.kind == "amount" or target.reason == PERCENT_WORD)
+    is_clipped = options.out_of_range == "clip" and target.kind in UPPER_BOUNDS
+    guessed = options.kind == "auto" and target.kind in ("amount", *UPPER_BOUNDS)
     outside = y.min() < 0 or y.max() > UPPER_BOUNDS.get(target.kind, np.inf)
-    if not (guessed and outside):
+    if not (guessed and outside) or (is_clipped and target.reason != PERCENT_WORD):
         return target
     kind, reason = kind_of(target.column, y, target.unit)
+    if target.kind == "percent" and target.reason != PERCENT_WORD:
+        kind, reason = "real", RELATIVE
     return target.model_copy(update={"kind": kind, "reason": reason})
 
 
 def _merged_order(
-    dataset: Dataset, ids: tuple[str, ...] | None, n_new: int, withdrawn: Collection[str]
+    dataset: Dataset,
+    ids: tuple[str, ...] | None,
+    of_row: NDArray[np.intp],
+    withdrawn: Collection[str],
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Indices into the old rows followed by the new, and which new rows take an old one's place."""
-    n_old = len(dataset.y)
-    position = {each: i for i, each in enumerate(dataset.ids or ())}
-    places = np.array([position.get(each, -1) for each in ids] if ids else [-1] * n_new, np.intp)
-    replaces, new = places >= 0, np.arange(n_old, n_old + n_new)
-    order = np.arange(n_old)
-    order[places[replaces]] = new[replaces]
-    order = np.delete(order, np.array([position[each] for each in withdrawn], np.intp))
-    return np.concatenate([order, new[~replaces]]), replaces
+    """Indices into the old results and then the new, and which new ones replace an old id."""
+    n_old, n_new = len(dataset.y), len(of_row)
+    if not dataset.ids:
+        return np.arange(n_old + n_new), np.zeros(n_new, np.bool_)
+    first = {each: i for i, each in reversed(list(enumerate(dataset.ids)))}
+    gone = {*(ids or ()), *withdrawn}
+    places = np.array([*range(n_old), *(first.get(each, n_old) for each in ids or ())])
+    kept = np.flatnonzero([*(each not in gone for each in dataset.ids), *[True] * n_new])
+    return kept[np.argsort(places[kept], kind="stable")], places[n_old:] < n_old
 
 
 def _new_values(
@@ -163,13 +199,13 @@ def _new_values(
     """A column of the new rows, in the model's unit or with the model's spellings."""
     name = old.column
     if name not in new.table.columns:
-        only = f"{old.min:.15g}" if old.levels is None else quote(old.levels[0])
+        only = old.worded(old.min or 0, 15) if old.levels is None else quote(old.levels[0])
         message = f"The new rows have no {quote(name)}, so it is taken to be {only}, as before."
         values = Values(np.full(len(new.rows), old.min or 0.0), old.levels)
         return values, [Notice("constant_assumed", message, column=name)]
     column = Column(new.table, name)
     values = read_values(column, old.role, problems, allow_blanks=impute)
-    x = in_own_unit(old, unit, values.x, problems)
+    x = in_own_unit(old, unit or (None if old.levels else column.numbers.unit), values.x, problems)
     if old.levels is None or values.levels is None:
         return Values(x), []
     index = LevelIndex(old.levels, column.case_sensitive)

@@ -7,9 +7,16 @@ from gpengine.limits import Limits
 from gpengine.tables.ambiguities import ADDED_ROWS, Addition, Settled, settle
 from gpengine.tables.cells import listing, quote, suggestion
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.infer.declarations import READING_FIELDS, misplaced_header, unknown_in_reading
+from gpengine.tables.infer.declarations import (
+    READING_FIELDS,
+    misplaced_header,
+    unknown_column,
+    unknown_in_reading,
+    unknown_replicates,
+)
 from gpengine.tables.infer.selection import unknown_rows
 from gpengine.tables.options import ONE_FILE, ReadingOptions, TableOptions, with_answers
+from gpengine.tables.schema import Target
 from gpengine.tables.table import Table, match_columns
 from gpengine.tables.values.meanings import inherited_by
 
@@ -21,7 +28,10 @@ def read_new_rows(
     if not table.n_rows:
         raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
     own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}
-    request = with_answers(inherited_by(table, options), given).model_copy(update=own)
+    request = with_answers(inherited_by(table, _with_found(options, held.schema.target)), given)
+    if given.detection_limits or match_columns([options.target], given.units):
+        own["detection_limits"] = given.detection_limits  # the model's are in its own unit
+    request = request.model_copy(update=own)
     settled = settle(Addition(table, request, request, limits, held), ADDED_ROWS)
     draft = settled.draft
     columns = draft.table.columns
@@ -33,19 +43,33 @@ def read_new_rows(
         *(_missing_column(name, draft) for name in absent),
         *unknown_in_reading(given, known, (*READING_FIELDS, "ignore")),
         *(_cannot_ignore(name) for name in match_columns(given.ignore, draft.needed).values()),
+        *unknown_replicates(given, known),
+        *(unknown_column("standard_error", name, known) for name in _unknown_errors(given, known)),
         *unknown_rows(given, table),
     ]:
         raise InputError([*faults, *settled.questions])
     return settled
 
 
+def _with_found(options: TableOptions, target: Target) -> TableOptions:
+    """The model's fields, with the replicates and the errors that its table was found to have."""
+    found = {"replicate_columns": target.replicate_columns, "standard_error": target.standard_error}
+    return options.model_copy(
+        update={k: v for k, v in found.items() if not getattr(options, k) and v}
+    )
+
+
+def _unknown_errors(given: ReadingOptions, table: Table) -> list[str]:
+    name = given.standard_error
+    return [name] if name and not match_columns([name], table.columns) else []
+
+
 def unused_column_warnings(draft: Addition) -> list[Notice]:
-    ignored = match_columns(draft.options.ignore, draft.table.columns).values()
     cause = "is left out, because the model doesn't use it. To use it, fit a new model."
     return [
         Notice("column_ignored", f"{quote(name)} {cause}", column=name)
         for name in draft.table.columns
-        if name not in (*draft.needed, *ignored)
+        if name not in (*draft.needed, *draft.declared.ignore)
     ]
 
 

@@ -1,15 +1,18 @@
 """The bytes of a CSV or TSV file, as spreadsheets, instruments and people write one."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 
 import charset_normalizer
 
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
+from gpengine.tables.files.grids import find_grids, refuse_strays
 from gpengine.tables.files.layout import (
     ROWS_SHOWING_DECIMALS,
     ROWS_SHOWING_HEADINGS,
@@ -20,32 +23,61 @@ from gpengine.tables.files.layout import (
     header_position,
     heading_lines,
 )
+from gpengine.tables.files.plates import SEARCHED_ROWS, are_plates, plate_rows, plate_table
 from gpengine.tables.files.ragged import Shape, swallows_rows
+from gpengine.tables.files.sheet_cells import SheetRow
+from gpengine.tables.files.side_by_side import refuse_several
+from gpengine.tables.files.sought import Sought
 from gpengine.tables.table import Record, Table, Top, check_size
 from gpengine.tables.values.numerals import writes_decimal_commas
 
 DELIMITERS = "\t;|,"  # The first wins a tie: commas also turn up inside numbers and headers.
 CONTROL_CHARACTERS = [chr(code) for code in range(9)]
-NOT_TEXT = "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX."
+NOT_TEXT = (
+    "The file isn't text that can be read as a table. Save it as 'CSV UTF-8' or XLSX, or name its "
+    "code page in `encoding`."
+)
+SAMPLED_TEXT = 200_000
 LINE_END = re.compile(r"\r\n?|\n")
 PIECE = 2**18
 MOST_CELLS_IN_A_RECORD = 2**20
 
 
-def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
+def read_csv(content: bytes, limits: Limits, sought: Sought, rows_each: int) -> Iterator[Table]:
     """The table in blocks that have the same columns. There is always at least one."""
-    text = _decode(content).lstrip("\ufeff").rstrip("\x1a")
+    text = _decode(content, sought).lstrip("\ufeff").rstrip("\x1a")
     if any(character in text for character in CONTROL_CHARACTERS):
         raise InputError.of("unsupported_format", NOT_TEXT)
-    samples = {delimiter: _sample(text, delimiter) for delimiter in DELIMITERS}
-    fits = {delimiter: _records_that_fit(sample) for delimiter, sample in samples.items()}
+    samples = {delimiter: _sample(text, delimiter, sought.span) for delimiter in DELIMITERS}
+    for delimiter, sample in samples.items():
+        first_rows = list(map(_as_row, sample)) if delimiter in text[:SAMPLED_TEXT] else []
+        if are_plates([("", find_grids(first_rows))], first_rows, sought):
+            rows = plate_rows(map(_as_row, _records(text, delimiter)))
+            refuse_strays(rows, grids := find_grids(rows))
+            yield plate_table([("", grids)], sought, limits, delimiter)
+            return
+    starts = {d: [fields for _, fields in own[:SAMPLED_RECORDS]] for d, own in samples.items()}
+    fits = {delimiter: _records_that_fit(start, sought) for delimiter, start in starts.items()}
     delimiter = max(DELIMITERS, key=fits.__getitem__) if any(fits.values()) else ","
-    above = header_position(samples[delimiter])
+    if sought.span is None:
+        refuse_several(samples[delimiter])
+    yield from _blocks(text, delimiter, starts[delimiter], limits, sought, rows_each)
+
+
+def _blocks(
+    text: str,
+    delimiter: str,
+    start: list[list[str]],
+    limits: Limits,
+    sought: Sought,
+    rows_each: int,
+) -> Iterator[Table]:
+    above, whole = header_position(start, sought), partial(_records, text, delimiter, sought.span)
 
     def body() -> Iterator[Record]:
-        return islice(_records(text, delimiter), above + 1, above + 2 + limits.max_rows)
+        return islice(whole(), above + 1, above + 2 + limits.max_rows)
 
-    header_line, header = next(islice(_records(text, delimiter), above, None), (0, []))
+    header_line, header = next(islice(whole(), above, None), (0, []))
     check_header(header, header_line, limits)
     header = header[: max(filled_width(header), limits.max_columns)]
     used = _used_columns(header, body())
@@ -53,29 +85,39 @@ def read_csv(content: bytes, limits: Limits, rows_each: int) -> Iterator[Table]:
     decimal_comma = writes_decimal_commas(chain.from_iterable(first_rows), delimiter)
     facts = {"decimal_comma": decimal_comma, "delimiter": delimiter}
 
-    titles = list(islice(_records(text, delimiter), above))
+    titles = list(islice(whole(), above))
     top = Top(header_line, titles, heading_lines(list(islice(body(), ROWS_SHOWING_HEADINGS))))
-    shape = Shape(header, samples[delimiter][above + 1 :], delimiter)
+    shape = Shape(header, start[above + 1 :], delimiter)
     records, done = body(), 0
     while True:
         lines, cells, overlong = _block(islice(records, rows_each), len(header), shape)
         check_size(done + len(lines), 0, limits)
         if done and not lines:
             return
-        yield as_table(header, top, used, cells, lines, misshapen=overlong, **facts)
+        yield as_table(header, top, used, cells, lines, sought, misshapen=overlong, **facts)
         if len(lines) < rows_each:
             return
         done += rows_each
 
 
-def _decode(content: bytes) -> str:
+def _as_row(record: Record) -> SheetRow:
+    return SheetRow(record[0], {j: cell for j, cell in enumerate(record[1]) if cell.strip()})
+
+
+def _decode(content: bytes, sought: Sought) -> str:
+    if sought.encoding is not None:
+        try:
+            return content.decode(sought.encoding)
+        except UnicodeError as error:
+            message = f"The file isn't text in {sought.encoding}. Check `encoding`."
+            raise InputError.of("unsupported_format", message, field="encoding") from error
     # Judged on more than a character, a short header with µ or ° can rank the wrong encoding first.
     match = charset_normalizer.from_bytes(
         content,
         steps=1,
         chunk_size=1,
         threshold=100,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=["utf_8", "utf_16", codecs.lookup(sought.code_page).name],
         preemptive_behaviour=False,
     ).best()
     if match is None:
@@ -93,8 +135,8 @@ def _pieces(text: str) -> Iterator[str]:
         start = end
 
 
-def _records(text: str, delimiter: str) -> Iterator[Record]:
-    """The records that aren't empty."""
+def _records(text: str, delimiter: str, span: range | None = None) -> Iterator[Record]:
+    """The records that aren't empty, within a `span` of columns if there is one."""
     line = 1
 
     def pieces() -> Iterator[io.StringIO]:
@@ -119,6 +161,8 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
         for fields in reader:
             if reader.line_num > line and swallows_rows(fields, delimiter):
                 raise csv.Error(f"a quoted cell takes in the rows down to line {reader.line_num}")
+            if span is not None:
+                fields = fields[span.start : span.stop]
             if fields and (fields[0].strip() or "".join(fields).strip()):
                 yield line, fields
             line = reader.line_num + 1
@@ -130,22 +174,23 @@ def _records(text: str, delimiter: str) -> Iterator[Record]:
         raise InputError.of("malformed_csv", message, line=line) from error
 
 
-def _sample(text: str, delimiter: str) -> list[list[str]]:
-    sample, start = [], text[:200_000]
+def _sample(text: str, delimiter: str, span: range | None) -> list[Record]:
+    sample, start = [], text[:SAMPLED_TEXT]
     try:
-        for _, fields in islice(_records(start, delimiter), SAMPLED_RECORDS):
-            sample.append(fields)
+        for record in islice(_records(start, delimiter, span), SEARCHED_ROWS):
+            sample.append(record)
     except InputError as error:
         # The lines past a stray quote still show the delimiter, under which it is then reported.
-        rest = LINE_END.split(start)[error.errors[0].line or 0 :]
-        split = (line.split(delimiter) for line in rest if '"' not in line)
-        sample += islice(filter(filled_width, split), SAMPLED_RECORDS - len(sample))
+        done = error.errors[0].line or 0
+        rest = enumerate(LINE_END.split(start)[done:], done + 1)
+        split = ((line, own.split(delimiter)) for line, own in rest if '"' not in own)
+        sample += islice((r for r in split if filled_width(r[1])), SEARCHED_ROWS - len(sample))
     return sample
 
 
-def _records_that_fit(sample: list[list[str]]) -> int:
+def _records_that_fit(sample: list[list[str]], sought: Sought) -> int:
     """How well a delimiter splits the file: the records that are as wide as their header."""
-    table = sample[header_position(sample) :]
+    table = sample[header_position(sample, sought) :]
     if not table or len(table[0]) < 2:
         return 0
     return sum(len(fields) > 1 and filled_width(fields) <= len(table[0]) for fields in table)

@@ -1,15 +1,23 @@
 """Where a file's header is, and how the records below it become columns."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import count, pairwise
 from statistics import median_high
 from typing import Any
 
-from gpengine.errors import InputError
+from gpengine.errors import Choice, InputError
 from gpengine.limits import Limits
+from gpengine.tables.cells import fold
+from gpengine.tables.files.sought import Sought
 from gpengine.tables.table import Cells, Record, Table, Top, check_size, column_names
 from gpengine.tables.values.numerals import Status, read_number
+from gpengine.tables.values.written_units import are_units
 
+ANY = Sought()
 SAMPLED_RECORDS = 50
+MOST_SETTINGS = 2  # wide records with numbers in them
 ROWS_SHOWING_HEADINGS = 8
 ROWS_SHOWING_DECIMALS = 200
 
@@ -21,14 +29,17 @@ def filled_width(fields: Sequence[str]) -> int:
     return width
 
 
-def header_position(sample: Sequence[Sequence[str]]) -> int:
+def header_position(sample: Sequence[Sequence[str]], sought: Sought = ANY) -> int:
     """How many titles, comments and settings stand above the header in a file's first records."""
     first = _first_wide_record(sample)
     for position in range(first + 1, len(sample) - 1):
         header, below = sample[position], sample[position + 1 :]
-        if _heads(header, below):
-            width = median_high(map(filled_width, below))
-            if all(_is_preamble(fields, header, width) for fields in sample[first:position]):
+        if heads(header, below) and not _is_sought(sample[first], sample[first + 1 :], sought):
+            width, above = median_high(map(filled_width, below)), sample[first:position]
+            is_named = any(map(sought.names, header))
+            if all(_is_preamble(fields, header, width) for fields in above) or (
+                (is_named or _are_settings(above[0], header)) and not _has_rows(above)
+            ):
                 first = position
     return first
 
@@ -60,13 +71,38 @@ def as_table(
     used: Iterable[int],
     cells: list[Any],
     lines: list[int],
+    sought: Sought,
     **facts: Any,
 ) -> Table:
     """The `used` columns, from the cells of all the rows in one list."""
-    names = column_names(header, top.line, top.hint(min(top.heading_lines, default=None)))
+    try:
+        hint = top.hint(min(top.heading_lines, default=None))
+        names = column_names(_numbered(header, sought), top.line, hint)
+    except InputError as error:
+        adjacent = {a.strip() for a, b in pairwise(header) if a.strip() == b.strip()}
+        raise InputError(
+            replace(e, choices=as_replicates(e.column or "")) if e.column in adjacent else e
+            for e in error.errors
+        ) from None
     columns: dict[str, Cells] = {names[j]: cells[j :: len(header)] for j in used}
     typed = {name: title for name, title in zip(names, header, strict=True) if name in columns}
     return Table(columns, len(lines), lines, headers=typed, top=top, **facts)
+
+
+def as_replicates(name: str) -> tuple[Choice]:
+    return (Choice("They are replicates of the target", {"replicate_columns": [name]}),)
+
+
+def _numbered(header: Sequence[str], sought: Sought) -> list[str]:
+    """The header, with a number after each name that replicates share."""
+    shared = {name: count(1) for name in map(fold, sought.replicates)}
+    repeats = Counter(map(fold, header))
+    return [
+        f"{name.strip()} #{next(shared[key])}"
+        if (key := fold(name)) in shared and repeats[key] > 1
+        else name
+        for name in header
+    ]
 
 
 def _first_wide_record(sample: Sequence[Sequence[str]]) -> int:
@@ -78,7 +114,27 @@ def _first_wide_record(sample: Sequence[Sequence[str]]) -> int:
     return 0
 
 
-def _heads(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def _is_sought(fields: Sequence[str], below: Sequence[Sequence[str]], sought: Sought) -> bool:
+    return any(map(sought.names, fields)) and heads(fields, below) and not _are_keyed(fields)
+
+
+def _are_keyed(fields: Sequence[str]) -> bool:
+    """Whether a record has a key like `Operator:`, or a setting like `T=37`."""
+    return any(text.endswith(":") or ": " in text or "=" in text for text in _filled(fields))
+
+
+def _are_settings(fields: Sequence[str], header: Sequence[str]) -> bool:
+    """Whether a record as wide as the names under it is of settings: names among their values."""
+    has_values = any(text[0].isdigit() for text in _filled(fields)) or _are_keyed(fields)
+    return has_values and not are_units(header)
+
+
+def _has_rows(above: Sequence[Sequence[str]]) -> bool:
+    """Whether the records above a header are a table of their own, and too many for settings."""
+    return sum(Status.NUMBER in _statuses(f) and len(_filled(f)) > 2 for f in above) > MOST_SETTINGS
+
+
+def heads(header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a record is all names, with a number under one of them."""
     if len(_filled(header)) < 2 or _statuses(header) != {Status.WORD}:
         return False

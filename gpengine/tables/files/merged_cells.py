@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 
 from gpengine.errors import InputError, LimitError
 from gpengine.tables.cells import as_text, quote, shorten
-from gpengine.tables.files.layout import ROWS_SHOWING_HEADINGS, heading_lines
+from gpengine.tables.files.layout import ROWS_SHOWING_HEADINGS, as_replicates, heading_lines
 from gpengine.tables.files.sheet_cells import SheetRow
+from gpengine.tables.files.sought import Sought
+from gpengine.tables.infer.headers import replicate_stem
+from gpengine.tables.table import match_columns
 
 MOST_MERGED_CELLS = 2_000_000
 MOST_HEADER_LINES = 3
@@ -24,15 +27,11 @@ class Merge(NamedTuple):
     value: Any
 
 
-def read_merges(references: Iterable[str], rows: Sequence[SheetRow]) -> list[Merge]:
-    from openpyxl.worksheet.cell_range import CellRange
-
-    cells, merges = {row.line: row.cells for row in rows}, []
-    for area in map(CellRange, references):
-        top, left = area.min_row, area.min_col - 1
-        value = cells.get(top, {}).get(left)
-        merges.append(Merge(top, area.max_row, left, area.max_col - 1, value))
-    return merges
+def read_merges(
+    areas: Iterable[tuple[int, int, int, int]], rows: Sequence[SheetRow]
+) -> list[Merge]:
+    cells = {row.line: row.cells for row in rows}
+    return [Merge(*area, cells.get(area[0], {}).get(area[2])) for area in areas]
 
 
 def header_rows(top: SheetRow, rows: Sequence[SheetRow], merges: Sequence[Merge]) -> list[SheetRow]:
@@ -51,9 +50,9 @@ def header_rows(top: SheetRow, rows: Sequence[SheetRow], merges: Sequence[Merge]
 
 
 def header_names(
-    rows: Sequence[SheetRow], used: Sequence[int], merges: Sequence[Merge]
+    rows: Sequence[SheetRow], used: Sequence[int], merges: Sequence[Merge], sought: Sought
 ) -> list[str]:
-    """A name that spans several columns is added only where their own names repeat."""
+    """A name that spans several columns is added where their own repeat, or only number them."""
     texts = [{j: as_text(cell) for j, cell in row.cells.items()} for row in rows]
     shared: list[dict[int, str]] = [{} for _ in rows]
     for merge, indices, columns in _covered(merges, rows, used):
@@ -66,15 +65,16 @@ def header_names(
     )
     counts = Counter(own)
     names = [
-        f"{over} {name}".strip() if over and (not name or counts[name] > 1) else name
+        f"{over} {name}".strip()
+        if over and (counts[name] > 1 or not name or replicate_stem(name) == "")
+        else name
         for over, name in zip(spanning, own, strict=True)
     ]
     for name, count in Counter(names).items():
-        if count > 1 and name and name in spanning:
+        if count > 1 and name and name in spanning and not match_columns(sought.replicates, [name]):
             message = f"The header {quote(name)} is merged over {count} columns. Name each one."
-            raise InputError.of(
-                "duplicate_column", message, line=rows[0].line, column=shorten(name)
-            )
+            where = {"line": rows[0].line, "column": shorten(name)}
+            raise InputError.of("duplicate_column", message, **where, choices=as_replicates(name))
     return names
 
 

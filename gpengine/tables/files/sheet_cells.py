@@ -1,11 +1,10 @@
 """The rows of one worksheet, with each cell as the person who saved it saw it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gpengine.errors import LimitError
 from gpengine.tables.cells import as_text, quote
-from gpengine.tables.files.number_formats import as_shown
 
 MOST_LINES = 2**20  # Excel's own limit
 MOST_CELLS = 25_000_000
@@ -24,28 +23,30 @@ class SheetRow(NamedTuple):
         return [as_text(self.cells.get(j, "")) for j in range(max(self.cells, default=-1) + 1)]
 
 
-def sheet_rows(sheet: Any) -> Iterator[SheetRow]:
-    from openpyxl.cell.read_only import EMPTY_CELL
+class SheetMarks(NamedTuple):
+    """What a workbook says about a sheet, besides its cells. Lines count from 1, columns from 0."""
 
-    sheet.reset_dimensions()  # Many programs state them wrongly.
-    struck_fonts = {i for i, font in enumerate(sheet.parent._fonts) if font.strike}
-    seen = 0
-    for line, row in enumerate(sheet.iter_rows(), 1):
-        seen += len(row)
-        if line > MOST_LINES or seen > MOST_CELLS:
-            message = (
-                f"The sheet {quote(sheet.title)} spans more than {MOST_LINES:,} rows or "
-                f"{MOST_CELLS:,} cells. Copy the table to a new workbook, or save it as CSV."
-            )
-            raise LimitError.of("workbook_too_large", message)
-        if not row:
-            continue
-        cells = {}
-        for cell in [cell for cell in row if cell is not EMPTY_CELL]:
-            value = cell.value
-            if type(value) is float or type(value) is int:
-                cells[cell.column - 1] = as_shown(value, cell.number_format)
-            elif value is not None and (not isinstance(value, str) or value.strip()):
-                cells[cell.column - 1] = value
-        struck = (j for j in cells if struck_fonts and row[j].style_array.fontId in struck_fonts)
-        yield SheetRow(line, cells, tuple(struck))
+    merged: list[tuple[int, int, int, int]]
+    """The top, bottom, left and right of each range, with both ends included."""
+    hidden: set[int]
+    struck: dict[tuple[int, int], bool]
+    """Whether a cell's rich text is wholly struck through, if its own fonts decide."""
+    uncomputed: dict[int, list[int]]
+    """The columns, by line, of formulas that were never computed."""
+
+
+class Sheet(NamedTuple):
+    title: str
+    is_visible: bool
+    rows: Callable[[], Iterator[SheetRow]]
+    marks: Callable[[], SheetMarks]
+    """To be called just after all the rows have been read."""
+
+
+def check_extent(title: str, lines: int, cells: int) -> None:
+    if lines > MOST_LINES or cells > MOST_CELLS:
+        message = (
+            f"The sheet {quote(title)} spans more than {MOST_LINES:,} rows or "
+            f"{MOST_CELLS:,} cells. Copy the table to a new workbook, or save it as CSV."
+        )
+        raise LimitError.of("workbook_too_large", message)

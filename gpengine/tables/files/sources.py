@@ -11,26 +11,28 @@ from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
 from gpengine.tables.cells import as_text, fold, quote
 from gpengine.tables.files.csv_file import read_csv
+from gpengine.tables.files.layout import ANY
+from gpengine.tables.files.sought import Sought
 from gpengine.tables.files.workbook import SIGNATURES, read_workbook
 from gpengine.tables.problems import Problems
 from gpengine.tables.table import Cells, Table, check_size, column_names
 
 
-def read_table(source: Any, limits: Limits, sheet: str | None = None) -> Table:
-    """Read a CSV, TSV or XLSX path or bytes, a frame, a dict of columns or a list of rows."""
-    table = read_rows(source, limits, sheet)
+def read_table(source: Any, limits: Limits, sought: Sought = ANY) -> Table:
+    """Read a CSV, TSV or Excel path or bytes, a frame, a dict of columns or a list of rows."""
+    table = read_rows(source, limits, sought)
     if table.from_rows:  # A file's ragged lines wait, to be listed with its other problems.
         Problems(table).raise_any()
     return table
 
 
-def read_rows(source: Any, limits: Limits, sheet: str | None = None) -> Table:
+def read_rows(source: Any, limits: Limits, sought: Sought = ANY) -> Table:
     """As `read_table`, but an item that isn't a row keeps its place, so the rest are answered."""
-    return next(read_blocks(source, limits, sheet, limits.max_rows + 1))
+    return next(read_blocks(source, limits, sought, limits.max_rows + 1))
 
 
 def read_blocks(
-    source: Any, limits: Limits, sheet: str | None = None, rows_each: int = 20_000
+    source: Any, limits: Limits, sought: Sought = ANY, rows_each: int = 20_000
 ) -> Iterator[Table]:
     """The table of `read_rows` in one or more blocks. Only a CSV or TSV file is split."""
     if isinstance(source, str | os.PathLike):
@@ -38,9 +40,9 @@ def read_blocks(
     if not isinstance(source, bytes | bytearray | memoryview):
         yield _from_memory(source, limits)
     elif (content := bytes(source)).startswith(SIGNATURES):
-        yield read_workbook(content, limits, None if sheet in (None, "") else as_text(sheet))
+        yield read_workbook(content, limits, sought)
     else:
-        yield from read_csv(content, limits, max(rows_each, 1))
+        yield from read_csv(content, limits, sought, max(rows_each, 1))
 
 
 def _from_memory(source: Any, limits: Limits) -> Table:
@@ -57,7 +59,7 @@ def _from_memory(source: Any, limits: Limits) -> Table:
         return _from_columns(_pandas_columns(source), limits)
     raise InputError.of(
         "not_a_table",
-        f"A {type(source).__name__} isn't a table. Pass the path of a CSV, TSV or XLSX file, a "
+        f"A {type(source).__name__} isn't a table. Pass the path of a CSV, TSV or Excel file, a "
         "pandas or Polars DataFrame, a dict of columns, or a list of rows that are dicts.",
     )
 

@@ -1,59 +1,49 @@
-"""The table in an XLSX workbook."""
+"""Which of a workbook's sheets hold its table, or its plates."""
 
-import io
 import warnings
-from contextlib import closing
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
-from typing import Any
 
-from gpengine.errors import InputError, LimitError, Notice
+from gpengine.errors import Choice, InputError, LimitError
 from gpengine.limits import Limits
 from gpengine.tables.cells import fold, listing, quote, shorten, suggestion
-from gpengine.tables.files.layout import (
-    ROWS_SHOWING_DECIMALS,
-    ROWS_SHOWING_HEADINGS,
-    SAMPLED_RECORDS,
-    as_table,
-    check_header,
-    header_position,
-    heading_lines,
-)
-from gpengine.tables.files.merged_cells import (
-    Merge,
-    fill,
-    header_names,
-    header_rows,
-    read_merges,
-    spread,
-)
-from gpengine.tables.files.sheet_cells import SheetRow, sheet_rows
-from gpengine.tables.files.sheet_marks import Marks
-from gpengine.tables.files.workbook_parts import Parts, TooHeavyError
-from gpengine.tables.table import Table, Top, check_size
-from gpengine.tables.values.numerals import writes_decimal_commas
+from gpengine.tables.files import xls, xlsx
+from gpengine.tables.files.grid_names import named
+from gpengine.tables.files.grids import Grid, find_grids, refuse_strays
+from gpengine.tables.files.layout import SAMPLED_RECORDS
+from gpengine.tables.files.merged_cells import fill, read_merges
+from gpengine.tables.files.plates import SEARCHED_ROWS, are_plates, plate_rows, plate_table
+from gpengine.tables.files.sheet_cells import Sheet, SheetRow
+from gpengine.tables.files.sheet_table import formula_problems, sheet_table, struck_lines
+from gpengine.tables.files.sought import Sought
+from gpengine.tables.files.workbook_parts import TooHeavyError
+from gpengine.tables.table import Table, check_size
 
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-MOST_BYTES = 128 * 2**20
-SMALL_BYTES = 8 * 2**20
-MOST_COMPRESSION = 100
-"""Real sheets unzip to about ten times their size."""
+SIGNATURES = (xlsx.SIGNATURE, xls.SIGNATURE)
+MOST_OFFERED = 20
+NOTES_WIDTH = 2  # a sheet this narrow, beside sheets of plates, is about the run
 
 
-def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
-    if not content.startswith(SIGNATURES[0]):
-        message = "This is an old .xls workbook, or has a password. Save it as plain XLSX or CSV."
-        raise InputError.of("unsupported_format", message)
+def read_workbook(content: bytes, limits: Limits, sought: Sought) -> Table:
+    with _reading():
+        read = xls.xls_sheets if content.startswith(xls.SIGNATURE) else xlsx.xlsx_sheets
+        sheets = _in_question(read(content), sought.sheet)
+        first_rows = {sheet: _first_rows(sheet) for sheet in sheets}
+        if plates := _with_plates(first_rows, sought):
+            return _plates(plates, sought, limits)
+        sheet = _only_table(first_rows)
+        rows, marks = _rows(sheet, limits), sheet.marks()
+    return sheet_table(rows, marks, sought, limits)
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
-        _check_archive(content)
         with warnings.catch_warnings():
             # They are about styles and extensions that would be lost on saving.
             warnings.filterwarnings("ignore", module="openpyxl")
-            parts = Parts(content)
-            with closing(_open(content, parts)) as workbook:
-                chosen = _only_table(workbook) if sheet is None else _named_sheet(workbook, sheet)
-                rows = _rows(chosen, limits)
-            merges = read_merges(parts.marks.merged, rows)
+            yield
     except InputError:
         raise
     except TooHeavyError:
@@ -62,45 +52,20 @@ def read_workbook(content: bytes, limits: Limits, sheet: str | None) -> Table:
             "Copy the table to a new workbook, or save it as CSV."
         )
         raise LimitError.of("workbook_too_large", message) from None
-    except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise.
+    except Exception as error:  # The libraries let through whatever their parsers raise.
         message = (
             "The workbook is damaged or incomplete. Open it, and save it again as XLSX or CSV."
         )
         raise InputError.of("damaged_workbook", message) from error
-    return _table(rows, merges, parts.marks, limits)
 
 
-def _check_archive(content: bytes) -> None:
-    with Parts(content) as archive:
-        parts = {part.filename: part.file_size for part in archive.infolist()}
-    if "[Content_Types].xml" not in parts or not any(
-        name.startswith("xl/") and name.endswith("workbook.xml") for name in parts
-    ):
-        message = "This is a zip file or a document, but not an XLSX workbook. Use XLSX or CSV."
-        raise InputError.of("unsupported_format", message)
-    allowed = min(MOST_BYTES, max(SMALL_BYTES, MOST_COMPRESSION * len(content)))
-    if sum(parts.values()) > allowed:
-        message = (
-            f"The workbook unzips to more than {allowed // 2**20} MB, the limit for a file of its "
-            "size. Copy the table to a new workbook, or save it as CSV."
-        )
-        raise LimitError.of("workbook_too_large", message, max=allowed)
-
-
-def _open(content: bytes, parts: Parts) -> Any:
-    from openpyxl.reader.excel import ExcelReader  # slow to import
-
-    reader = ExcelReader(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
-    reader.archive = parts
-    reader.read()
-    return reader.wb
-
-
-def _named_sheet(workbook: Any, name: str) -> Any:
-    titles = [sheet.title for sheet in workbook.worksheets]
-    for title in titles:
-        if fold(title) == fold(name):
-            return workbook[title]
+def _in_question(sheets: list[Sheet], name: str | None) -> list[Sheet]:
+    """The sheet of this name, or else the visible ones."""
+    if name is None:
+        return [sheet for sheet in sheets if sheet.is_visible] or sheets
+    if found := [sheet for sheet in sheets if fold(sheet.title) == fold(name)]:
+        return found[:1]
+    titles = [sheet.title for sheet in sheets]
     message = (
         f"The workbook has no sheet {quote(name)}.{suggestion(name, titles)} "
         f"Its sheets are: {listing(titles)}."
@@ -108,96 +73,66 @@ def _named_sheet(workbook: Any, name: str) -> Any:
     raise InputError.of("unknown_sheet", message, value=quote(name)[1:-1])
 
 
-def _only_table(workbook: Any) -> Any:
-    """The one sheet that holds a table. Hidden sheets, empty ones and notes don't count."""
-    visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-    sheets = visible or workbook.worksheets
-    if len(sheets) == 1:
-        return sheets[0]
-    tables, others = list[Any](), list[Any]()
+def _first_rows(sheet: Sheet) -> list[SheetRow]:
+    return list(islice((row for row in sheet.rows() if row.cells), SEARCHED_ROWS))
+
+
+def _with_plates(first_rows: dict[Sheet, list[SheetRow]], sought: Sought) -> list[Sheet]:
+    """The sheets that have grids, if those are the workbook's data."""
+    found = {sheet: grids for sheet, rows in first_rows.items() if (grids := find_grids(rows))}
+    titled = [(sheet.title, grids) for sheet, grids in found.items()]
+    if not are_plates(titled, [row for rows in first_rows.values() for row in rows], sought):
+        return []
+    others = (rows for sheet, rows in first_rows.items() if sheet not in found)
+    is_rivalled = any(_is_a_table(rows, NOTES_WIDTH) for rows in others)
+    has_target = any(sought.is_target(each.name) for each in named(titled, sought))
+    return list(found) if has_target or not is_rivalled else []
+
+
+def _plates(sheets: Sequence[Sheet], sought: Sought, limits: Limits) -> Table:
+    titled: list[tuple[str, list[Grid]]] = []
+    struck, cells = set[tuple[str, int, int]](), 0
     for sheet in sheets:
-        filled = (len(row.cells) for row in sheet_rows(sheet) if row.cells)
-        if counts := list(islice(filled, SAMPLED_RECORDS)):
-            (tables if sum(count > 1 for count in counts) > 1 else others).append(sheet)
-    candidates = tables or others or sheets[:1]
+        rows, marks = plate_rows(sheet.rows(), cells), sheet.marks()
+        cells += sum(len(row.cells) for row in rows)
+        if marks.uncomputed:
+            lines = [SheetRow(line, {}) for line in marks.uncomputed]
+            raise InputError(formula_problems(SheetRow(0, {}), lines, [], marks.uncomputed))
+        columns = struck_lines(rows, marks).items()
+        struck |= {(sheet.title, line, j) for j, own in columns for line in own}
+        width = max(max(row.cells) for row in rows) + 1
+        fill(rows, range(width), read_merges(marks.merged, rows))
+        for row in rows:
+            for j in [j for j, cell in row.cells.items() if cell is None]:
+                del row.cells[j]
+        titled.append((sheet.title, grids := find_grids(rows)))
+        refuse_strays(rows, grids)
+    return plate_table(titled, sought, limits, struck=struck)
+
+
+def _only_table(first_rows: dict[Sheet, list[SheetRow]]) -> Sheet:
+    """The one sheet that holds a table. Empty ones and notes don't count."""
+    filled = [sheet for sheet, rows in first_rows.items() if rows]
+    tables = [sheet for sheet in filled if _is_a_table(first_rows[sheet], 1)]
+    candidates = tables or filled or list(first_rows)[:1]
     if len(candidates) > 1:
-        titles = listing([quote(sheet.title) for sheet in candidates])
-        message = f"Several sheets hold a table: {titles}. Name one in `sheet`."
-        raise InputError.of("sheet_required", message)
+        titles = [sheet.title for sheet in candidates]
+        message = (
+            f"Several sheets hold a table: {listing([*map(quote, titles)])}. Name one in `sheet`."
+        )
+        choices = (Choice(f"Read {quote(t)}", {"sheet": shorten(t)}) for t in titles[:MOST_OFFERED])
+        raise InputError.of("sheet_required", message, choices=tuple(choices))
     return candidates[0]
 
 
-def _rows(sheet: Any, limits: Limits) -> list[SheetRow]:
+def _is_a_table(rows: list[SheetRow], wider_than: int) -> bool:
+    return sum(len(row.cells) > wider_than for row in rows[:SAMPLED_RECORDS]) > 1
+
+
+def _rows(sheet: Sheet, limits: Limits) -> list[SheetRow]:
     rows, filled = [], 0
-    for row in sheet_rows(sheet):
+    for row in sheet.rows():
         filled += bool(row.cells)
         check_size(filled - SAMPLED_RECORDS, len(row.cells), limits)
         rows.append(row)
     return rows
-
-
-def _table(rows: list[SheetRow], merges: list[Merge], marks: Marks, limits: Limits) -> Table:
-    formulas = marks.uncomputed()
-    for row in rows:
-        for j in formulas.get(row.line, ()):
-            row.cells.pop(j, None)
-    rows = [row for row in rows if row.cells or row.line in formulas]
-    sample = [row for row in rows[:SAMPLED_RECORDS] if row.cells]
-    top = sample[header_position([row.texts for row in sample])] if sample else SheetRow(0, {})
-    head = header_rows(top, rows, merges) or [top]
-    body = [row for row in rows if row.line > head[-1].line]
-    if any(line >= head[0].line for line in formulas):
-        raise InputError(_formula_problems(top, head, body, formulas))
-    used = sorted(set[int]().union(*(row.cells for row in (*head, *body))))
-    check_size(len(body), len(used), limits)
-    header = header_names(head, used, merges) if top.cells else []
-    check_header(header, top.line, limits)
-    struck = _struck(body, marks)
-    spread(struck, body, used, merges)
-    repeats = fill(body, used, merges)
-    cells = [row.cells.get(j) for row in body for j in used]
-    commas = writes_decimal_commas(cells[: ROWS_SHOWING_DECIMALS * len(used)], None)
-    lines = [row.line for row in body]
-    above = [(row.line, row.texts) for row in sample if row.line < head[-1].line]
-    first = [(row.line, row.texts) for row in body[:ROWS_SHOWING_HEADINGS]]
-    around = Top(head[-1].line, above, heading_lines(first))
-    table = as_table(header, around, range(len(used)), cells, lines, decimal_comma=commas)
-    names = dict(zip(used, table.columns, strict=True))
-    return replace(
-        table,
-        merged={name: repeats[j] for j, name in names.items() if j in repeats},
-        hidden=marks.hidden.intersection(lines),
-        struck={name: struck[j] for j, name in names.items() if j in struck},
-    )
-
-
-def _struck(body: list[SheetRow], marks: Marks) -> dict[int, set[int]]:
-    """By column, the lines whose cell is struck through. Rich text overrules the cell's font."""
-    struck: dict[int, set[int]] = {}
-    for row in body:
-        by_font = set(row.struck)
-        for j in row.cells if by_font or marks.struck else ():
-            if marks.struck.get((row.line, j), j in by_font):
-                struck.setdefault(j, set()).add(row.line)
-    return struck
-
-
-def _formula_problems(
-    top: SheetRow, head: list[SheetRow], body: list[SheetRow], formulas: dict[int, list[int]]
-) -> list[Notice]:
-    from openpyxl.utils import get_column_letter
-
-    titles = dict(enumerate(top.texts))
-    return [
-        Notice(
-            "uncomputed_formula",
-            f"Cell {get_column_letter(j + 1)}{row.line} holds a formula that was never computed. "
-            "Open the workbook in a spreadsheet program, recalculate it (Ctrl+Shift+F9 in "
-            "LibreOffice) and save it, or write values in place of formulas.",
-            row=number or None,
-            line=row.line,
-            column=shorten(titles.get(j, "").strip()) or None,
-        )
-        for number, row in [*((0, row) for row in head), *enumerate(body, 1)]
-        for j in formulas.get(row.line, ())
-    ]

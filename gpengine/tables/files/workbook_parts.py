@@ -5,6 +5,7 @@ string once it has read it, and keeps every other tag.
 """
 
 import io
+import re
 import zipfile
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,6 +16,7 @@ from gpengine.tables.files.sheet_marks import BookMarks, Marks
 from gpengine.tables.files.zips import Zip
 
 _MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main "
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(spreadsheetml|officeDocument|drawingml)/")
 RECORDS = frozenset({f"{_MAIN}row", f"{_MAIN}si"})
 # An attribute weighs 1, and so does what is left of a record.
 TAG_WEIGHT = 10
@@ -37,7 +39,7 @@ class Parts(Zip):
         """Those of the part last opened."""
 
     def read(self, name: str | zipfile.ZipInfo, pwd: bytes | None = None) -> bytes:
-        content = super().read(name)
+        content = _transitional(super().read(name))
         weighed = _Weighed(io.BytesIO(content), (), Marks(self._book))
         while weighed.read(PIECE):
             pass
@@ -62,7 +64,7 @@ class _Weighed(io.RawIOBase):
         self._parser.StartDoctypeDeclHandler = _refuse_doctype
 
     def read(self, size: int = -1) -> bytes:
-        piece = self._source.read(size if size >= 0 else PIECE)
+        piece = _transitional(self._source.read(size if size >= 0 else PIECE))
         self._since_tag += len(piece)
         with suppress(expat.ExpatError):  # openpyxl reports it, if the part matters
             self._parser.Parse(piece)
@@ -83,6 +85,11 @@ class _Weighed(io.RawIOBase):
             self._weight = self._before_records.pop() + 1
         self._marks.end(name.removeprefix(_MAIN), "".join(self._text))
         self._text.clear()
+
+
+def _transitional(xml: bytes) -> bytes:
+    """Strict Open XML under the usual namespaces, which is all that sets it apart for a reader."""
+    return _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", xml)
 
 
 def _refuse_doctype(*_: object) -> None:

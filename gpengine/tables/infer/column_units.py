@@ -10,7 +10,8 @@ from gpengine.errors import InputError, Notice
 from gpengine.tables.cells import LARGEST, quote
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Target
-from gpengine.tables.values.units import absolute_zero, convert
+from gpengine.tables.values.units import absolute_zero, conversion, convert
+from gpengine.tables.values.written_units import converts, header_unit
 
 SHARE_UNITS = {"fraction": "fraction", "percent": "%"}
 """By kind: the unit that a target has without being given one."""
@@ -47,9 +48,7 @@ def in_own_unit(
     own: Feature | Target, given: str | None, values: NDArray[np.float64], problems: Problems
 ) -> NDArray[np.float64]:
     """New values of a model's column, converted from the unit that they are `given` in."""
-    column, unit = own.column, own.unit
-    if unit is None and isinstance(own, Target) and given is not None and is_a_share(given):
-        unit = SHARE_UNITS.get(own.kind)
+    column, unit = own.column, own_unit(own, given)
     if given is not None and unit is None:
         message = (
             f"The model was fitted with no unit for {quote(column)}, so nothing can be converted. "
@@ -73,6 +72,22 @@ def in_own_unit(
         values = np.where(huge, np.nan, values)
     flag_too_cold(column, values, own.zero, problems)
     return values
+
+
+def unit_factor(own: Target, given: str | None) -> float:
+    """The size of the `given` unit in the model's. One that won't convert is reported elsewhere."""
+    unit = own_unit(own, given)
+    return conversion(given, unit)[0] if given and unit and converts(given, unit) else 1.0
+
+
+def own_unit(own: Feature | Target, given: str | None) -> str | None:
+    """The column's unit or, failing that, one that its kind or its header implies."""
+    if own.unit is not None or given is None:
+        return own.unit
+    if isinstance(own, Target) and is_a_share(given) and own.kind in SHARE_UNITS:
+        return SHARE_UNITS[own.kind]
+    headed = header_unit(own.column)
+    return headed if headed and converts(given, headed) else None
 
 
 def unit_for_labels(column: str) -> Notice:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 from gpengine.errors import Notice
 from gpengine.tables.cells import as_text, fold, listing, quote, shorten, suggestion
+from gpengine.tables.infer.measurements import ResultColumns
 from gpengine.tables.options import ReadingOptions, TableOptions
 from gpengine.tables.schema import Role
 from gpengine.tables.table import Table, match_columns
+from gpengine.tables.values.forms import columns_headed, replicates_in
 
 MOST_UNKNOWN = 20
 SEARCHED_ROWS = 50
@@ -25,8 +28,13 @@ READING_FIELDS = (
     "thousands_mark",
     "decimal_mark",
     "case_sensitive",
+    "date_order",
 )
-COMPATIBLE = {("id_column", "ignore"), *((field, "features") for field in ROLE_FIELDS)}
+COMPATIBLE = {
+    ("id_column", "ignore"),
+    ("target", "replicate_columns"),
+    *((field, "features") for field in ROLE_FIELDS),
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class Declarations:
     roles: dict[str, Role]
     features: frozenset[str]
     ignore: frozenset[str]
+    """With the replicates and the errors, which are no inputs either."""
+    results: ResultColumns | None
 
     def claims(self, column: str) -> bool:
         """Whether the request wants the column as a feature."""
@@ -56,6 +66,8 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         "target": (options.target,),
         "trials": (options.trials,) if options.trials else (),
         "id_column": (options.id_column,) if options.id_column else (),
+        "replicate_columns": replicates_in(table.columns, options),
+        "standard_error": (options.standard_error,) if options.standard_error else (),
         **{field: getattr(options, field) for field in (*ROLE_FIELDS, "features", "ignore")},
     }
     problems: list[Notice] = []
@@ -79,15 +91,22 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         problems.append(Notice("conflicting_options", message))
     with_units = match_columns(options.units, table.columns)
     problems += unknown_in_reading(options, table, READING_FIELDS)
+    problems += unknown_replicates(options, table)
+    target, errors = (next(iter(found[field]), None) for field in ("target", "standard_error"))
+    replicates = found["replicate_columns"]
+    if replicates and errors:
+        message = "Replicates show their own scatter. Leave out `standard_error`."
+        problems.append(Notice("conflicting_options", message, column=errors))
     return Declarations(
-        target=next(iter(found["target"]), None),
+        target=target,
+        results=None if target is None else ResultColumns(target, replicates, errors),
         id_column=next(iter(found["id_column"]), None),
         units={column: options.units[name] for name, column in with_units.items()},
         problems=problems,
         trials=next(iter(found["trials"]), None),
         roles={column: role for field, role in ROLE_FIELDS.items() for column in found[field]},
         features=frozenset(found["features"]),
-        ignore=frozenset(found["ignore"]),
+        ignore=frozenset([*found["ignore"], *replicates, *found["standard_error"]]),
     )
 
 
@@ -104,6 +123,12 @@ def unknown_in_reading(
             unknown = [name for name in unknown if options.rename[name] not in table.columns]
         problems += [unknown_column(field, name, table) for name in unknown[:MOST_UNKNOWN]]
     return problems
+
+
+def unknown_replicates(options: ReadingOptions, table: Table) -> list[Notice]:
+    columns = list(table.columns)
+    unknown = (name for name in options.replicate_columns if not columns_headed(name, columns))
+    return [unknown_column("replicate_columns", n, table) for n in islice(unknown, MOST_UNKNOWN)]
 
 
 def unknown_column(field: str, name: str, table: Table) -> Notice:

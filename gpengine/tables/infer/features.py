@@ -87,7 +87,7 @@ def imputed_warning(
     if isinstance(feature.imputed, str):
         value = f"its commonest label, {quote(feature.imputed)}"
     else:
-        value = f"its median, {feature.imputed:.10g}"
+        value = f"its median, {feature.worded(feature.imputed)}"
     message = (
         f"{quote(feature.column)} is blank, and is taken to be {value}, in "
         f"{row_listing(selection.rows[blank])}."
@@ -98,7 +98,9 @@ def imputed_warning(
 def constant_warning(feature: Feature) -> list[Notice]:
     if not feature.constant:
         return []
-    only = f"{feature.min:.15g}" if feature.levels is None else quote(feature.levels[0])
+    only = (
+        feature.worded(feature.min or 0, 15) if feature.levels is None else quote(feature.levels[0])
+    )
     message = (
         f"{quote(feature.column)} is always {only}, so the model has learned nothing about its "
         "effect. Rows to predict may leave it out."
@@ -135,7 +137,7 @@ def feature_warnings(feature: Feature, column: Column, inferred: bool) -> list[N
     quantities = sum(bool(_QUANTITY.fullmatch(level)) for level in levels or ())
     if levels and inferred and not feature.constant and quantities > len(levels) / 2:
         messages["numbers_as_labels"] = (
-            f"{name} holds text like {quote(levels[0])}, so it is read as labels. To forecast "
-            "between its values, write them as plain numbers in one unit."
+            f"{name} holds text like {quote(levels[0])} among other labels, so it is read as "
+            "labels. To forecast between its values, write each as an amount."
         )
     return warnings + [Notice(code, text, column=feature.column) for code, text in messages.items()]

@@ -58,6 +58,9 @@ _UNIT_IN_BRACKETS = re.compile(r"[(\[]\s*(?:[dmMNUJW]|IU|kJ|[^\W\d]+/[^\W\d]{2,}
 _CONDITIONS = _vocabulary("temp temperature time dose conc concentration ph")
 _METHODS = _vocabulary("hplc uplc nmr gc lc ms lcms uv isolated rep a b c")
 _SETTINGS = _vocabulary("t x day week month year age hour minute cycle passage generation step ph")
+_DURATIONS = _vocabulary(
+    "elapsed duration kinetic incubation reaction exposure residence hold h hr hours dauer durée"
+)
 _SHARES = _vocabulary("fraction frac share proportion prop probability")
 _SIGNED = _vocabulary(
     "temp temperature delta change diff difference shift log ln logit logp logd lfc z zeta "
@@ -96,6 +99,12 @@ _VERDICTS = _vocabulary("status error errors err qc")
 _SPREADS = _vocabulary(
     "sd se sem std stdev stddev stderr dev deviation variance error err cv rsd uncertainty ci "
     "stabw standardabweichung standardabw ecart écart desv iqr"
+)
+_ERRORS = _SPREADS - {"variance", "cv", "rsd", "iqr", "ci"}
+_REPLICATE = re.compile(
+    r"(?P<before>.*?)(?:(?:^|[ _.\-(]+)(?:rep(?:licate?|eat|likat)?|r|n|trial|#)[ _.#]*"
+    r"(?:\d\d?|(?<=[ _])[a-h])\)?|[ _.\-]*#?(?<!\d)\d\d?)(?P<after> ?[(\[].*[)\]])?",
+    re.IGNORECASE,
 )
 _FORECAST = re.compile(
     r"(.*?)(?:mean|variance|sd|median|lower|upper|q[01]\.\d+|q\de-\d+|p_at_least|p_zero|p_one"
@@ -159,6 +168,18 @@ def names_a_counter(header: str) -> bool:
 
 def names_a_date(header: str) -> bool:
     return not {"date", "datetime", "timestamp"}.isdisjoint(_words(header))
+
+
+def names_a_time(header: str) -> bool:
+    return _subject(header)[-1:] in (("time",), ("t",), ("zeit",), ("temps",), ("tiempo",))
+
+
+def share_a_word(one: str, other: str) -> bool:
+    return bool(set(_words(one)) & set(_words(other)) - _UNITS - _AVERAGES)
+
+
+def names_a_duration(header: str) -> bool:
+    return not _DURATIONS.isdisjoint(_words(header))
 
 
 def names_remarks(header: str) -> bool:
@@ -255,6 +276,21 @@ def names_a_statistic(header: str, target: str) -> bool:
     if set(words) & _AVERAGES and set(words) - _AVERAGES <= set(_words(target)):
         return True
     return words[-1] in _SPREADS or words[0] in _SPREADS - {"std", "dev", "error", "err"}
+
+
+def names_an_error(header: str, target: str) -> bool:
+    """Whether it names the target's own SD or standard error, and not a CV or another's SD."""
+    words, own = set(_words(header)), set(_words(target))
+    is_relative = has_percent_sign(header) and not suggests_a_percent(target) and "%" not in target
+    rest = words - _ERRORS - _UNITS - own - {"standard", "of", "the", "mean", "st", "type", "per"}
+    is_spread = names_a_statistic(header, target) and bool(words & _ERRORS or not words)
+    return is_spread and not (rest or is_relative)
+
+
+def replicate_stem(header: str) -> str | None:
+    """What a header like `OD rep 2`, `OD_2` or `Rep 2` names a replicate of, which may be ""."""
+    match = _REPLICATE.fullmatch(header[:200].strip())
+    return match and " ".join(f"{match['before']} {match['after'] or ''}".split())
 
 
 def names_a_readout(header: str) -> bool:

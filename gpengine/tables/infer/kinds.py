@@ -10,13 +10,15 @@ from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.column_units import is_a_share, is_signed
 from gpengine.tables.infer.declarations import Declarations
+from gpengine.tables.infer.measurements import Measurements
+from gpengine.tables.infer.targets import UPPER_BOUNDS
 from gpengine.tables.options import TableOptions
 from gpengine.tables.schema import Kind, Target
-from gpengine.tables.table import Table
-from gpengine.tables.values.numerals import Numbers, Status, read_numbers
+from gpengine.tables.values.numerals import read_numbers
 
 PERCENT_CELLS = "Its cells have a % sign."
 PERCENT_WORD = "It has a percent's name, and lies between 0 and 100."
+RELATIVE = "It is a percent with readings past 0 or 100, as those relative to a control have."
 FEWEST_AT_TOTAL = 2
 
 
@@ -31,17 +33,26 @@ class Total:
 
 
 def infer_target(
-    table: Table, column: str, numbers: Numbers, options: TableOptions, declared: Declarations
+    results: Measurements, options: TableOptions, declared: Declarations
 ) -> tuple[Target, list[Notice]]:
+    (column, replicates, errors), numbers = results.columns, results.numbers
+
     def target(kind: Kind, reason: str, trials: str | None = None) -> Target:
-        return Target(column=column, kind=kind, reason=reason, trials=trials)
+        return Target(
+            column=column,
+            kind=kind,
+            reason=reason,
+            trials=trials,
+            replicate_columns=tuple(replicates) or None,
+            standard_error=errors,
+        )
 
     if declared.trials is not None:
         return target("successes", "`trials` names its column of totals.", declared.trials), []
     if options.kind not in ("auto", "successes"):
         return target(options.kind, "Given in `kind`."), []
 
-    total = likeliest_total(table, column, numbers, options, declared)
+    total = likeliest_total(results, options, declared)
     if options.kind == "successes":
         if total is None:
             message = "kind=successes needs the column of totals. Name it in `trials`."
@@ -53,11 +64,24 @@ def infer_target(
         inferred = _trials_inferred(column, total.column, (not_a_total(total.column, declared),))
         return target("successes", reason, total.column), [inferred]
 
-    if (signed := headers.has_percent_sign(column)) or numbers.percent.any():
-        return target("percent", "Its header has a % sign." if signed else PERCENT_CELLS), []
-    y = numbers.values[numbers.status == Status.NUMBER]
-    kind, reason = kind_of(column, y, declared.units.get(column))
+    unit, y = declared.units.get(column, numbers.unit), past_limits(numbers.values, numbers.sides)
+    signed = any(map(headers.has_percent_sign, (column, *replicates)))
+    if signed or numbers.percent.any() or unit == "%":
+        if options.out_of_range == "clip" or not ((y < 0) | (y > 100)).any():
+            reason = "Its header has a % sign." if signed else "Its unit is %."
+            return target(
+                "percent", PERCENT_CELLS if numbers.percent.any() > signed else reason
+            ), []
+        return target("real", RELATIVE), [_past_bounds(column, y, "percent")]
+    kind, reason = kind_of(column, y, unit)
+    if kind == "binary" and (errors or numbers.errors is not None):
+        kind, reason = "fraction", "Every value lies between 0 and 1."
     return target(kind, reason), _nearly_bounded(column, y) if kind in ("amount", "real") else []
+
+
+def past_limits(y: NDArray[np.float64], sides: NDArray[np.float64] | None) -> NDArray[np.float64]:
+    """The known results, with each limit moved just past itself, so that `>100` is over 100."""
+    return (y if sides is None else np.nextafter(y, y + sides * (1 + np.abs(y))))[~np.isnan(y)]
 
 
 def kind_of(column: str, y: NDArray[np.float64], unit: str | None) -> tuple[Kind, str]:
@@ -78,11 +102,14 @@ def kind_of(column: str, y: NDArray[np.float64], unit: str | None) -> tuple[Kind
 
 
 def likeliest_total(
-    table: Table, column: str, numbers: Numbers, options: TableOptions, declared: Declarations
+    results: Measurements, options: TableOptions, declared: Declarations
 ) -> Total | None:
-    y = numbers.values
+    table, (column, _, errors), numbers = results.table, results.columns, results.numbers
+    y, are_means = numbers.values, errors is not None or numbers.errors is not None
     counts = "%" not in column and not (numbers.percent.any() or (y < 0).any() or (y % 1 > 0).any())
-    if (not counts or np.isnan(y).all()) and options.kind != "successes":
+    if (
+        not counts or are_means or numbers.unit or np.isnan(y).all()
+    ) and options.kind != "successes":
         return None
     totals = []
     for name, cells in table.columns.items():
@@ -133,13 +160,17 @@ def _nearly_bounded(column: str, y: NDArray[np.float64]) -> list[Notice]:
     if headers.names_a_quantity(column) or headers.suggests_a_sign(column):
         return []
     if low >= -0.5 and high <= 2 and ((y >= 0) & (y <= 1)).mean() >= 0.5:
-        code, kind, top = "nearly_fraction", "fraction", 1
+        kind = "fraction"
     elif headers.suggests_a_percent(column) and low >= -20 and 2 < high <= 150:
-        code, kind, top = "looks_like_percent", "percent", 100
+        kind = "percent"
     else:
         return []
-    if low >= 0 and high <= top:
-        return []
+    return [] if low >= 0 and high <= UPPER_BOUNDS[kind] else [_past_bounds(column, y, kind)]
+
+
+def _past_bounds(column: str, y: NDArray[np.float64], kind: str) -> Notice:
+    low, high, top = float(y.min()), float(y.max()), int(UPPER_BOUNDS[kind])
+    code = "nearly_fraction" if kind == "fraction" else "looks_like_percent"
     message = (
         f"{quote(column)} runs from {low:g} to {high:g}, so its forecasts may lie outside 0 to "
         f"{top} too. That is right for readings relative to a control."
@@ -147,4 +178,4 @@ def _nearly_bounded(column: str, y: NDArray[np.float64]) -> list[Notice]:
     clip = Choice(
         f"It is a {kind}: move values to its bounds", {"kind": kind, "out_of_range": "clip"}
     )
-    return [Notice(code, message, column=column, min=low, max=high, choices=(clip,))]
+    return Notice(code, message, column=column, min=low, max=high, choices=(clip,))

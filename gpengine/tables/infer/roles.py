@@ -15,6 +15,8 @@ from gpengine.tables.values.numerals import Status
 
 SAMPLED_CELLS = 200
 FLAGS, FORECAST = "it holds error or QC flags", "it belongs to an earlier forecast"
+DATES = "it holds dates or times"
+LATEST_START = 0.25  # of the longest time, for a column of durations; times of day start later
 REPEATED_IDS = "Its ids repeat, so each stands for something that was measured several times."
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -46,7 +48,7 @@ def infer_role(column: Column, wanted: bool, most_levels: int) -> Verdict:
         if read_flags(column) is not None:
             return Verdict(None, FLAGS)
 
-    numeric = holds_numbers(column)
+    numeric = holds_numbers(column) and (wanted or not _holds_times_of_day(column))
     whole = numeric and not (column.numbers.values % 1 > 0).any()
     if not wanted and headers.names_a_position(name) and (whole or not numeric):
         return Verdict(None, "it numbers wells or replicates")
@@ -64,9 +66,9 @@ def infer_role(column: Column, wanted: bool, most_levels: int) -> Verdict:
     if wanted:
         return Verdict("categorical", "It holds labels, and is named in `features`.")
 
-    filled = [column.cells[i] for i in np.flatnonzero(~blank)[:SAMPLED_CELLS]]
-    if sum(map(_is_date, filled)) > len(filled) / 2:
-        return Verdict(None, "it holds dates or times")
+    filled = _sample(column)
+    if _are_dates(filled):
+        return Verdict(None, DATES)
     wordy = sum(len(as_text(cell).split()) for cell in filled) >= 3 * len(filled)
     if headers.names_remarks(name) or (wordy and (column.labels.codes < 0).mean() > 0.5):
         return Verdict(None, "it holds free text")
@@ -84,7 +86,7 @@ def repeats(column: Column) -> bool:
 
 def likeliest_role(column: Column) -> Role:
     """The role that a column which is left out would have, if it were wanted after all."""
-    if holds_numbers(column) and not repeats(column):
+    if holds_numbers(column) and (column.numbers.unit or not repeats(column)):
         return "numeric"
     is_factor = read_flags(column) is not None or headers.names_remarks(column.name)
     return "categorical" if is_factor else "group"
@@ -104,6 +106,25 @@ def holds_numbers(column: Column) -> bool:
     # Doses of 1, 10 and "control" are numbers with a slip, however many the controls are.
     codes = column.labels.codes
     return len(np.unique(codes[numbers])) > len(np.unique(codes[words]))
+
+
+def _holds_times_of_day(column: Column) -> bool:
+    """Whether cells like 14:30:00 say when, and not for how long."""
+    if column.numbers.unit != "h" or not _are_dates(cells := _sample(column)):
+        return False
+    hours = column.numbers.values
+    is_typed = any(isinstance(cell, datetime.timedelta | np.timedelta64) for cell in cells)
+    is_late = LATEST_START * np.nanmax(hours) < np.nanmin(hours) and 4 < np.nanmax(hours) < 24
+    return bool(is_late) and not (is_typed or headers.names_a_duration(column.name))
+
+
+def _sample(column: Column) -> list[object]:
+    filled = np.flatnonzero(column.numbers.status != Status.BLANK)
+    return [column.cells[i] for i in filled[:SAMPLED_CELLS]]
+
+
+def _are_dates(cells: list[object]) -> bool:
+    return sum(map(_is_date, cells)) > len(cells) / 2
 
 
 def _is_date(cell: object) -> bool:

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from gpengine.errors import Notice
 from gpengine.tables.cells import listing, quote
-from gpengine.tables.infer.targets import read_target, row_listing
+from gpengine.tables.infer.measurements import ResultColumns, are_filled, are_untried
+from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.options import ReadingOptions
 from gpengine.tables.table import Table
-from gpengine.tables.values.numerals import Status
 
 OR_EXCLUDE = " Or leave the row out, by giving its number in `exclude_rows`."
 
@@ -28,7 +28,7 @@ class Selection:
 
     @classmethod
     def of(cls, table: Table) -> Self:
-        return cls(table, np.arange(1, table.n_rows + 1, dtype=np.int64))
+        return cls(table, np.arange(1, table.n_rows + 1, dtype=np.int64), table.warnings)
 
     def notice(
         self, code: str, message: str, where: NDArray[np.bool_], column: str | None = None
@@ -37,8 +37,9 @@ class Selection:
         if where.sum() != 1:
             return Notice(code, message, column=column)
         index = int(where.argmax())
-        line = None if self.table.lines is None else self.table.lines[index]
-        return Notice(code, message, int(self.rows[index]), line, column)
+        return Notice(
+            code, message, int(self.rows[index]), self.table.line_of(index, column), column
+        )
 
     def excluding(self, options: ReadingOptions) -> "Selection":
         """The selection without the rows that the request names, and the misshapen ones."""
@@ -62,14 +63,16 @@ class Selection:
         kept = np.flatnonzero(~unwanted)
         return replace(self, table=self.table.take(kept), rows=self.rows[kept])
 
-    def with_target(self, column: str) -> "Selection":
-        rest = self
-        if merged := self.table.merged.get(column):
+    def with_target(self, results: ResultColumns) -> "Selection":
+        rest, column = self, results.target
+        if merged := self.table.merged.get(results.measured[0]):
             repeats = np.array([line in merged for line in self.table.lines or ()], np.bool_)
             cause = f"Left out, since a merged cell of {quote(column)} is only one measurement"
             rest = self._without(repeats, "rows_dropped", cause, column)
-        blank = read_target(rest.table, column).status == Status.BLANK
+        blank = are_filled(rest.table, results.measured).sum(axis=1) == 0
         cause = f"Left out for having no value for {quote(column)}"
+        if blank.any() and are_untried(rest.less(~blank).table, results.measured).all():
+            cause += ", as runs that are still untried"
         return rest._without(blank, "rows_dropped", cause, column)
 
     def without_blanks(self, blanks: Mapping[str, NDArray[np.bool_]]) -> "Selection":

@@ -12,9 +12,9 @@ from gpengine.tables.dataset import FEWEST_ROWS
 from gpengine.tables.infer.declarations import ROLE_FIELDS, Declarations
 from gpengine.tables.infer.features import blank_cells
 from gpengine.tables.infer.kinds import infer_target
+from gpengine.tables.infer.measurements import Measurements
 from gpengine.tables.infer.roles import Verdict, infer_role
 from gpengine.tables.infer.selection import Selection
-from gpengine.tables.infer.targets import read_target
 from gpengine.tables.options import TableOptions
 from gpengine.tables.schema import Target
 from gpengine.tables.values.column import Column
@@ -45,8 +45,8 @@ class Survey:
 def survey(
     selection: Selection, options: TableOptions, declared: Declarations, limits: Limits
 ) -> Survey:
-    if declared.target is not None:
-        selection = selection.with_target(declared.target)
+    if declared.results is not None:
+        selection = selection.with_target(declared.results)
     found = _survey(selection, options, declared, limits)
     # Dropped rows have no say in kinds and roles, so the rest are judged afresh.
     while options.missing == "drop":
@@ -66,10 +66,10 @@ def _survey(
     table, target, kind_warnings, problems = selection.table, None, list[Notice](), list[Notice]()
     if not table.n_rows:
         return Survey(selection, None, {}, [], [])
-    if declared.target is not None:
+    if declared.results is not None:
         try:
-            numbers = read_target(table, declared.target)
-            target, kind_warnings = infer_target(table, declared.target, numbers, options, declared)
+            each = Measurements(table, declared.results)
+            target, kind_warnings = infer_target(each, options, declared)
         except InputError as error:
             problems += error.errors
     taken = (declared.target, declared.id_column, target and target.trials)

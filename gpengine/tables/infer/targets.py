@@ -8,6 +8,7 @@ from gpengine.tables.cells import listing, quote
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Target
 from gpengine.tables.table import Table
+from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import read_label
 from gpengine.tables.values.numerals import Numbers, Status, read_numbers
 
@@ -18,7 +19,7 @@ ANSWERS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 def read_target(table: Table, column: str) -> Numbers:
     """The column as numbers. One that holds only yes and no, or true and false, is 1 and 0."""
     cells = table.columns[column]
-    numbers = read_numbers(cells, table.decimal_comma)
+    numbers = Column(table, column).numbers
     words = np.flatnonzero(numbers.status == Status.WORD).tolist()
     if len(words) and not (numbers.status == Status.NUMBER).any():
         answers = [ANSWERS.get((read_label(cells[i]) or "").lower(), np.nan) for i in words]
@@ -36,6 +37,8 @@ def target_values(
         y = np.where(numbers.percent, y / 100, y)
     else:
         problems.flag_mixed_percents(column, numbers)
+    if target.kind == "binary" and numbers.sides is not None:
+        y = np.where(numbers.sides, np.inf, y)  # a limit is neither answer
 
     if target.kind == "binary":
         problems.flag(
@@ -134,4 +137,5 @@ def constant_target(
 
 
 def row_listing(rows: NDArray[np.int64]) -> str:
+    rows = np.unique(rows)  # replicates share a row
     return f"row {rows[0]}" if len(rows) == 1 else f"{len(rows):,} rows: {listing(rows.tolist())}"

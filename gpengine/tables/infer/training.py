@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.ambiguities import FIRST_TABLE, Draft, settle
+from gpengine.tables.ambiguities import FIRST_TABLE, SHAPES, Draft, settle
 from gpengine.tables.ambiguities.unused_columns import ignored_warning
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
 from gpengine.tables.infer.column_units import unit_fields, unit_for_labels
@@ -19,13 +19,16 @@ from gpengine.tables.infer.features import (
     summarise,
 )
 from gpengine.tables.infer.inspection import Inspection, as_error
+from gpengine.tables.infer.measurements import Measurements
+from gpengine.tables.infer.results import Results, flag_too_few_measured, read_results
 from gpengine.tables.infer.row_ids import read_ids, with_ids
 from gpengine.tables.infer.selection import Selection, unknown_rows
 from gpengine.tables.infer.survey import Survey
-from gpengine.tables.infer.targets import constant_target, read_target, target_values, trial_values
+from gpengine.tables.infer.targets import constant_target
+from gpengine.tables.infer.untried import read_untried
 from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
-from gpengine.tables.schema import Feature, Schema
+from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.table import Table, check_size
 
 IF_LABELS = " If the column holds labels, name it in `categorical` or `groups`."
@@ -47,16 +50,18 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
         return Inspection(tuple(table.columns), 0, error=error)
     try:
         draft = Draft(table, options, options, limits)
-        settled = settle(draft, () if draft.target is None else FIRST_TABLE)
+        settled = settle(draft, SHAPES)  # which may be what gives the table its target
+        if settled.draft.target is not None:
+            settled = settle(settled.draft, FIRST_TABLE, settled.findings)
     except InputError as clash:  # `rename` gives two columns one name
         return Inspection(tuple(table.columns), table.n_rows, error=clash)
     draft, options = settled.draft, settled.draft.options
     declared, found, selection = draft.declared, draft.survey, draft.used
     faults = [*declared.problems, *unknown_rows(options, table), *selection.misshapen]
     faults += settled.questions
-    report = Inspection(tuple(draft.table.columns), len(selection.rows), found.target)
+    report = Inspection(tuple(draft.table.columns), len(draft.measurements.of_row), found.target)
     report.warnings += [*selection.warnings, *settled.warnings, *found.kind_warnings]
-    if report.n_rows < FEWEST_ROWS:
+    if len(selection.rows) < FEWEST_ROWS:
         report.features += [
             {"column": column.name, "role": role, "reason": reason}
             for column, (role, reason) in found.verdicts.items()
@@ -65,14 +70,19 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
         report.error = InputError(
             faults
             if selection.misshapen or settled.questions
-            else [*faults, _too_few_rows(report.n_rows, report.warnings)]
+            else [*faults, _too_few_rows(len(selection.rows), report.warnings)]
         )
         return report
 
     problems = Problems(selection.table, selection.rows)
     for fault in (*faults, *found.problems):
         problems.add(fault)
-    y, trials = _read_target(report, selection, options, declared, problems)
+    results = None
+    if report.target is not None and declared.results is not None:
+        each = draft.measurements
+        check_size(len(each.of_row), 0, limits)
+        report.target, results = _read_target(report.target, each, selection, options, problems)
+        report.warnings += results.warnings
     features, columns = _read_features(report, found, options, declared, limits, problems)
     ids = None if declared.id_column is None else read_ids(selection, declared.id_column, problems)
 
@@ -82,12 +92,23 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     if report.error is not None:
         errors = with_ids(report.error.errors, draft.table, declared.id_column)
         report.error = type(report.error)(errors, report.error.total)
-    if report.error is None and report.target is not None:
+    if report.error is None and report.target and results and declared.results:
         schema = Schema(target=report.target, features=features, id_column=declared.id_column)
-        x, blanks = fill_blanks(features, columns)
-        lines = None if table.lines is None else np.array(selection.table.lines, np.int64)
+        of_row, lines = results.of_row, selection.table.lines
+        x, blanks = fill_blanks(features, [column[of_row] for column in columns])
         report.dataset = Dataset(
-            schema, x, y, trials, selection.rows, tuple(report.warnings), ids, blanks, lines
+            schema,
+            x,
+            results.y,
+            results.trials,
+            selection.rows[of_row],
+            tuple(report.warnings),
+            ids and tuple(ids[k] for k in of_row.tolist()),
+            blanks,
+            None if lines is None else np.array(lines, np.int64)[of_row],
+            results.sides,
+            results.errors,
+            read_untried(draft.listed.table, declared.results.measured, schema, {}, limits),
         )
     return report
 
@@ -104,22 +125,19 @@ def fill_blanks(
 
 
 def _read_target(
-    report: Inspection,
+    target: Target,
+    each: Measurements,
     selection: Selection,
     options: TableOptions,
-    declared: Declarations,
     problems: Problems,
-) -> tuple[NDArray[np.float64], NDArray[np.float64] | None]:
-    if (target := report.target) is None:
-        return np.empty(0), None
-    numbers = read_target(selection.table, target.column)
-    clip = options.out_of_range == "clip"
-    y, clipped = target_values(target, numbers, selection.rows, clip, problems)
-    trials = trial_values(selection.table, target, y, problems)
-    unit = unit_fields(target.column, declared.units.get(target.column), y, problems)
-    report.target = target.model_copy(update=unit)
-    report.warnings += [*clipped, *constant_target(target, y, trials)]
-    return y, trials
+) -> tuple[Target, Results]:
+    """The target with its unit, and its results."""
+    problems = each.located(problems)
+    results = read_results(target, each, selection.rows, options.out_of_range == "clip", problems)
+    unit = each.table.forms[target.column].unit or each.numbers.unit
+    results.warnings.extend(constant_target(target, results.y, results.trials))
+    flag_too_few_measured(target, results.sides, problems)
+    return target.model_copy(update=unit_fields(target.column, unit, results.y, problems)), results
 
 
 def _read_features(
@@ -139,7 +157,8 @@ def _read_features(
         values = read_values(column, role, problems, allow_blanks=impute, advice=IF_LABELS)
         given = {"column": name, "role": role, "reason": reason}
         if role == "numeric":
-            given |= unit_fields(name, declared.units.get(name), values.x, problems)
+            unit, dates = declared.units.get(name, column.numbers.unit), column.numbers.dates
+            given |= {"dates": dates} if dates else unit_fields(name, unit, values.x, problems)
         elif name in declared.units:
             problems.add(unit_for_labels(name))
         feature = summarise(given, values, impute, limits, problems)
@@ -148,7 +167,7 @@ def _read_features(
             continue
         features.append(feature)
         columns.append(values.x)
-        report.features.append(feature.model_dump(mode="json", exclude_none=True))
+        report.features.append(feature.describe())
         report.warnings += feature_warnings(feature, column, inferred=name not in declared.roles)
         report.warnings += imputed_warning(feature, np.isnan(values.x), found.selection)
     return tuple(features), columns

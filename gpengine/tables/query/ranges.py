@@ -61,7 +61,7 @@ class Ranges:
                 continue
             unreported &= ~outside
             rows, columns = np.nonzero(outside)
-            described: dict[tuple[int, int], tuple[str, str, float, float]] = {}
+            described: dict[tuple[int, int], tuple[str, str, float | str, float | str]] = {}
             for row, k, i, value in zip(
                 rows.tolist(),
                 columns.tolist(),
@@ -72,14 +72,15 @@ class Ranges:
                 if (i, k) not in described:
                     described[i, k] = self._describe(scope, i, k, x[row])
                 message, column, low, high = described[i, k]
+                shown = self._features[self._numeric[k]].shown(value)
                 line = None if lines is None else lines[row]
-                notice = Notice("extrapolation", message, row + 1, line, column, value, low, high)
+                notice = Notice("extrapolation", message, row + 1, line, column, shown, low, high)
                 found.setdefault(row, []).append(notice)
         return found
 
     def _describe(
         self, scope: _Scope, i: int, k: int, row: NDArray[np.float64]
-    ) -> tuple[str, str, float, float]:
+    ) -> tuple[str, str, float | str, float | str]:
         measured = self._features[self._numeric[k]]
         column = measured.column
         low, high = float(scope.min[i, k]), float(scope.max[i, k])
@@ -89,11 +90,12 @@ class Ranges:
             if (feature := self._features[j]).levels is not None
         ]
         within = f" for {' and '.join(levels)}" if levels else ""
-        seen = f"only {low:.10g}" if low == high else f"{low:.10g} to {high:.10g}"
+        first, last = measured.worded(low), measured.worded(high)
+        seen = f"only {first}" if low == high else f"{first} to {last}"
         if measured.unit:  # The request's may be another.
             seen += f" {measured.unit}"
         message = (
             f"{quote(column)} is outside what the training table covers{within} ({seen}), "
             "so treat this forecast with care."
         )
-        return message, column, low, high
+        return message, column, measured.shown(low), measured.shown(high)

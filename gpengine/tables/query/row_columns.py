@@ -5,14 +5,16 @@ from numpy.typing import NDArray
 
 from gpengine.errors import Notice
 from gpengine.tables.cells import listing, quote, shorten, suggestion
-from gpengine.tables.infer.column_units import flag_too_cold
+from gpengine.tables.infer.column_units import flag_too_cold, in_own_unit
 from gpengine.tables.infer.declarations import misplaced_header
 from gpengine.tables.problems import Problems
 from gpengine.tables.query.row_units import Conversion
 from gpengine.tables.schema import Feature
 from gpengine.tables.table import Table
+from gpengine.tables.values.forms import form_of
 from gpengine.tables.values.labels import BLANK, LevelIndex, read_label, read_labels
-from gpengine.tables.values.numerals import Status, read_numbers
+from gpengine.tables.values.measurements import read_measurements
+from gpengine.tables.values.numerals import Status
 
 AVERAGED = -1.0
 MOST_SUGGESTIONS = 10
@@ -43,11 +45,14 @@ def encode_numbers(
     table: Table, feature: Feature, positive: bool, problems: Problems, convert: Conversion | None
 ) -> NDArray[np.float64]:
     column = feature.column
-    numbers = read_numbers(table.columns[column], table.decimal_comma)
+    form = form_of(feature, convert.given if convert else None)
+    numbers = read_measurements(table.columns[column], table.decimal_comma, column, form)
     problems.flag_non_numbers(column, numbers)
     problems.flag_mixed_percents(column, numbers)
     if convert:
         numbers.values[:] = convert(numbers.values)
+    elif numbers.unit and not feature.unit:
+        numbers.values[:] = in_own_unit(feature, numbers.unit, numbers.values, problems)
     if positive:
         zero = "absolute zero" if feature.zero else "0"
         problems.flag(
@@ -104,7 +109,7 @@ def flag_blank_labels(feature: Feature, where: NDArray[np.bool_], problems: Prob
 
 def impute(table: Table, feature: Feature, values: NDArray[np.float64]) -> list[tuple[int, Notice]]:
     """Fills the blanks that the encoding left, with what they were given in training."""
-    fill, column = feature.imputed, feature.column
+    fill, column = feature.describe()["imputed"], feature.column
     rows = np.flatnonzero(np.isnan(values))
     values[rows] = feature.fill
     message = (

@@ -15,10 +15,13 @@ from pydantic import (
 )
 
 from gpengine.tables.cells import LARGEST, as_text
+from gpengine.tables.infer.column_units import own_unit
 from gpengine.tables.schema import Feature, Schema
 from gpengine.tables.table import match_columns
+from gpengine.tables.values.forms import form_of
 from gpengine.tables.values.labels import LevelIndex, read_label
-from gpengine.tables.values.numerals import Status, read_numbers
+from gpengine.tables.values.measurements import read_measurements
+from gpengine.tables.values.numerals import Numbers, Status, read_numbers
 
 
 def row_model(schema: Schema) -> type[BaseModel]:
@@ -59,8 +62,10 @@ def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
     example: Any
     read: Callable[[object], object]
     if feature.levels is None:
-        annotation, read, example = float, _number, feature.min
-        description = f"The training table covers {feature.min:.10g} to {feature.max:.10g}."
+        annotation = str if feature.dates else float
+        read, example = partial(_value, feature), feature.shown(feature.min or 0)
+        ends = (feature.worded(end or 0) for end in (feature.min, feature.max))
+        description = "The training table covers {} to {}.".format(*ends)
     else:
         enum = WithJsonSchema({"type": "string", "enum": list(feature.levels)})
         annotation, example = Annotated[Literal[feature.levels], enum], feature.levels[0]
@@ -85,17 +90,24 @@ def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
     )
 
 
-def _number(cell: object) -> float | None:
-    numbers = read_numbers([cell])
+def _value(feature: Feature, cell: object) -> float | str | None:
+    numbers = read_measurements([cell], False, feature.column, form_of(feature))
+    if numbers.unit and own_unit(feature, numbers.unit) is None:
+        raise ValueError("needs a number with no unit")
+    value = _number(numbers)
+    return None if value is None else feature.shown(value)
+
+
+def _number(numbers: Numbers) -> float | None:
     if numbers.status[0] == Status.BLANK:
         return None
     if numbers.status[0] != Status.NUMBER:
-        raise ValueError(f"needs a number within ±{LARGEST:g}")
+        raise ValueError("needs a date" if numbers.dates else f"needs a number within ±{LARGEST:g}")
     return float(numbers.values[0])
 
 
 def _total(cell: object) -> int | None:
-    value = _number(cell)
+    value = _number(read_numbers([cell]))
     if value is not None and (value % 1 or "%" in as_text(cell)):
         raise ValueError("needs a whole number")
     return None if value is None else int(value)

@@ -1,5 +1,6 @@
 """Replaces the cells of a table by what the request says that they stand for."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -11,7 +12,8 @@ from gpengine.tables.cells import fold
 from gpengine.tables.options import ReadingOptions
 from gpengine.tables.table import Cells, Table, match_columns
 from gpengine.tables.values.labels import read_label
-from gpengine.tables.values.numerals import read_number
+from gpengine.tables.values.measurements import NUMERAL, numeral_of
+from gpengine.tables.values.numerals import Status, read_number
 
 _DITTO_WORDS = ("ditto", "dito", "do.", "dto.", "idem", "as above", "same as above")
 DITTOS = frozenset(
@@ -98,10 +100,19 @@ def _repeating(cells: Cells, repeats: Callable[[Any], bool]) -> list[Any]:
 def _marked(cell: Any, mark: str, thousands: bool) -> Any:
     """The cell read with this mark, if it could be read both ways, like 3,199."""
     reading = read_number(cell)
+    if isinstance(cell, str) and reading.status in (Status.WORD, Status.CENSORED):
+        if numeral_of(cell) == cell:
+            return cell
+        return re.sub(NUMERAL, lambda number: _marked_text(number[0], mark, thousands), cell)
     if reading.if_thousands is None or reading.mark != mark:
         return cell
     value = reading.if_thousands if thousands else reading.value
     return f"{value:.4f}%" if reading.percent else value
+
+
+def _marked_text(numeral: str, mark: str, thousands: bool) -> str:
+    marked = _marked(numeral, mark, thousands)
+    return marked if isinstance(marked, str) else f"{marked:.4f}"
 
 
 def _replaced(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import IntEnum
 from numbers import Real
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,10 @@ class Status(IntEnum):
     AMBIGUOUS = 3
     CENSORED = 4
     TOO_LARGE = 5
+    OTHER_UNIT = 6
+    NO_UNIT = 7
+    NOT_A_DATE = 8
+    DAY_OR_MONTH = 9
 
 
 class Reading(NamedTuple):
@@ -63,9 +67,14 @@ class Numbers:
     values: NDArray[np.float64]
     status: NDArray[np.int8]
     percent: NDArray[np.bool_]
-
-    def take(self, indices: NDArray[np.intp]) -> "Numbers":
-        return Numbers(self.values[indices], self.status[indices], self.percent[indices])
+    unit: str | None = None
+    """What the values are in, if some cell has a unit of its own."""
+    dates: Literal["ymd", "dmy", "mdy"] | None = None
+    """If the values are days since 1970, the order in which the cells write a date."""
+    sides: NDArray[np.float64] | None = None
+    """If some results are limits: −1 where one lies below its value, 1 above, and otherwise 0."""
+    errors: NDArray[np.float64] | None = None
+    """If some cells state an error: each one's, or NaN."""
 
 
 def read_number(cell: object) -> Reading:

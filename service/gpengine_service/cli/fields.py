@@ -20,7 +20,8 @@ Schema = dict[str, Any]
 
 SHORT = {"n": "-n", "n_samples": "-n", "a": "-a", "b": "-b", "target": "-t"}
 METAVARS = {
-    **dict.fromkeys(("target", "trials", "id_column", "column"), "COLUMN"),
+    **dict.fromkeys(("target", "trials", "id_column", "column", "standard_error"), "COLUMN"),
+    **{"detection_limits": "LOWEST,HIGHEST", "sheet_columns": "A:C", "date_order": "COLUMN=ORDER"},
     **dict.fromkeys(("thousands_mark", "decimal_mark"), "COLUMN=MARK"),
     **{"read_as": "JSON", "rename": "OLD=NEW", "units": "COLUMN=UNIT"},
 }

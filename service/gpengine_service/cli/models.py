@@ -84,10 +84,13 @@ def data(
     model: options.Model,
     output: options.TableOutput = None,
     format: options.TableFormat = None,
+    untried: Annotated[
+        bool, options.option("--untried", help="The rows that have no result yet.")
+    ] = False,
     url: options.Url = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a model's training table."""
     with table_stream(output, format, as_json, model) as (stream, chosen), place(url) as here:
-        here.download_data(model, stream, format=chosen)
+        here.download_data(model, stream, format=chosen, untried=untried)
     report_written({}, output, as_json)

@@ -15,7 +15,8 @@ from gpengine.client.files import Format, read_file
 from gpengine.model.model import plotter_of, reply_to
 from gpengine.model.questions import QUESTIONS
 from gpengine.tables import ReadingOptions
-from gpengine.training import check_update, training_file
+from gpengine.tables.files.writing import write_table
+from gpengine.training import check_update, stored_table
 from gpengine_service.cli.flags import flag_of
 
 Progress = Callable[[float], None]
@@ -107,8 +108,9 @@ class Files:
     def download_report(self, ref: str, out: BinaryIO) -> None:
         out.write(plotter_of(self.get_model(ref).model).report({}).encode())
 
-    def download_data(self, ref: str, out: BinaryIO, format: Format) -> None:
-        out.write(training_file(self.get_model(ref).model.to_bytes(), gpengine.Limits(), format))
+    def download_data(self, ref: str, out: BinaryIO, format: Format, untried: bool) -> None:
+        saved = self.get_model(ref).model.to_bytes()
+        write_table([stored_table(saved, gpengine.Limits(), untried)], out, format)
 
     def download_model(self, saved: Saved, out: BinaryIO) -> None:
         out.write(saved.model.to_bytes())

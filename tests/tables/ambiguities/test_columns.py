@@ -37,8 +37,8 @@ def test_an_id_beside_its_name_is_left_out():
 def test_a_column_that_explains_the_target_is_not_left_out_unasked(header, cells):
     table = SERIES | {header: cells}
     assert header not in roles(dataset(table))
-    used, unused = readings(table | {"y": SERIES["y"] + np.tile([400, 0, 0], 16)})
-    assert (header in roles(used), header in roles(unused)) == (True, False)
+    *used, unused = readings(table | {"y": SERIES["y"] + np.tile([400, 0, 0], 16)})
+    assert [header in roles(each) for each in (*used, unused)] == [True] * len(used) + [False]
 
 
 @pytest.mark.parametrize("header", ["RunOrder", "Run", "Lauf", "Test no."])

@@ -21,11 +21,7 @@ def saved(request):
 @pytest.mark.parametrize(
     ("top", "cause"),
     [
-        ("Thaw study,May,Ann\nlab,x,y\n", "a cell on line 2, .* a title"),
-        ("Study,Study,Result\nlab,x,y\n", "Line 2 .* second row of names"),
-        ("Conditions,,Result\nlab,x,y\n", "a cell on line 2, .* two rows"),
         ("lab,x,y\n,start,mean\n", "Line 2 .* second row of names"),
-        ("lab,x,y\n-,mM,%\n", "Line 2 .* units"),
         ("lab,x,y\nname,dose,signal\n,[mM],(AU)\n", "Line 3 .* units"),
         (",,y\nlab,x,mean\n", "on line 1, above the header on line 2"),
     ],
@@ -33,6 +29,12 @@ def saved(request):
 def test_an_extra_line_of_headings_is_named_as_the_cause(saved, top, cause):
     with pytest.raises(ValueError, match=cause):
         dataset(saved(top + BODY))
+
+
+@pytest.mark.parametrize("top", ["Thaw study,May,Ann", "Study,Study,Result", "Conditions,,Result"])
+def test_the_header_is_the_line_that_has_the_target(saved, top):
+    made = dataset(saved(f"{top}\nlab,x,y\n{BODY}"))
+    assert made.sha256 == dataset(f"lab,x,y\n{BODY}".encode()).sha256
 
 
 def test_a_row_of_units_can_be_excluded(saved):

@@ -7,7 +7,7 @@ from openpyxl import Workbook
 
 from gpengine.errors import LimitError
 from gpengine.limits import Limits
-from gpengine.tables import read_table
+from gpengine.tables import Sought, read_table
 from tests.tables.shorthand import LIMITS, dataset, located, refusal, warned
 
 ROWS = [["x", "y"], [1, 0.5], [2, 0.25]]
@@ -78,8 +78,8 @@ def test_notes_and_hidden_sheets_do_not_compete():
 def test_several_tables_need_a_sheet():
     content = workbook(May=ROWS, June=ROWS[:2])
     assert "'May', 'June'. Name one in `sheet`" in str(refusal(read_table, content, LIMITS))
-    assert len(read_table(content, LIMITS, "june")) == 1
-    assert "Did you mean 'June'?" in str(refusal(read_table, content, LIMITS, "Jun"))
+    assert len(read_table(content, LIMITS, Sought("june"))) == 1
+    assert "Did you mean 'June'?" in str(refusal(read_table, content, LIMITS, Sought("Jun")))
 
 
 def test_a_formula_needs_its_saved_result():

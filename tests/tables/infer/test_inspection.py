@@ -12,7 +12,7 @@ def described(source, target="y", **options):
 
 
 def test_roles_are_reported_in_spite_of_problems():
-    report = described(b"id,lab,x,y\na,A,1,0.5\nb,,warm,0.2\nc,B,3,<0.05\n")
+    report = described(b"id,lab,x,y\na,A,1,0.5\nb,,warm,0.2\nc,B,3,0.05?\n")
     assert (report["valid"], report["n_rows"], report["total"]) == (False, 3, 3)
     assert report["columns"] == ["id", "lab", "x", "y"]
     assert report["target"]["kind"] == "fraction"
@@ -21,7 +21,7 @@ def test_roles_are_reported_in_spite_of_problems():
     assert [(e["code"], e["line"]) for e in report["errors"]] == [
         ("missing_value", 3),
         ("not_a_number", 3),
-        ("censored_number", 4),
+        ("not_a_number", 4),
     ]
     assert [warning["code"] for warning in report["warnings"]] == ["column_ignored"]
 

@@ -99,7 +99,7 @@ def test_impossible_counts_are_located():
         ([0, 1.5, 2], "count", ("not_a_count", 2, "y")),
         ([0, 1, 2], "successes", ("trials_required", None, "y")),
         ([0, 101, 2], "percent", ("out_of_range", 2, "y")),
-        (["5%", "104%", "2%"], "auto", ("out_of_range", 2, "y")),
+        (["5%", "104%", "2%"], "percent", ("out_of_range", 2, "y")),
         (["87%", 0.91, "50%"], "auto", ("mixed_percent", 2, "y")),
         ([0, 1, "yes"], "auto", ("not_a_number", 3, "y")),
         ([0, float("inf"), 2], "auto", ("number_too_large", 2, "y")),

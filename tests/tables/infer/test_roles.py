@@ -89,8 +89,8 @@ def test_labels_that_differ_in_case_are_merged_under_the_commonest_spelling():
     assert "oslo as Oslo" in made.warnings[0].message
 
 
-def test_numbers_with_units_are_labels_with_a_warning():
-    made = dataset({"dose": ["5 mM", "10 mM"] * 3, "y": [2, 3, 4] * 2})
+def test_amounts_among_labels_are_labels_with_a_warning():
+    made = dataset({"dose": ["5 mM", "10 mM", "vehicle"] * 2, "y": [2, 3, 4] * 2})
     assert (roles(made), warned(made)) == ({"dose": "categorical"}, [("numbers_as_labels", "dose")])
 
 

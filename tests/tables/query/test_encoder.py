@@ -205,6 +205,6 @@ def test_an_extrapolation_names_the_models_unit():
 
 
 def test_a_header_under_a_line_as_wide_is_pointed_out():
-    error = refusal(encode, b"Run 3,by Ann,May,2026\nlab,plate,drug,dose\nOslo,1,aspirin,2\n")
+    error = refusal(encode, b"Run,by Ann,in May,Oslo\nlab,plate,drug,dose\nOslo,1,aspirin,2\n")
     assert error.errors[0].code == "missing_column"
     assert "a cell on line 2" in error.errors[0].message

@@ -1,5 +1,6 @@
 """Adding rows, downloading the table, and aliases."""
 
+import io
 from functools import partial
 from typing import Annotated
 
@@ -7,6 +8,8 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
 from gpengine import training
+from gpengine.tables.export import json_rows
+from gpengine.tables.files.writing import write_table
 from gpengine_service.api.downloads import attachment
 from gpengine_service.api.new_models import STILL_FITTING, create_and_reply
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
@@ -71,17 +74,22 @@ async def add_observations(
     response_model=DataReply,
     responses=AS_FILES | problems(404, 406, 409, 422),
 )
-def download_the_table(request: Request, ref: Reference) -> Response:
+def download_the_table(
+    request: Request,
+    ref: Reference,
+    untried: Annotated[bool, Query(description="Give the rows that have no result yet.")] = False,
+) -> Response:
     """The training table: CSV, unless `Accept` prefers TSV, XLSX or JSON."""
     format, backend = preferred_format(request, "csv"), backend_of(request)
     model = registry.find(backend.store, ref)
     if (stored := backend.store.artifact_or_plan(model.id)) is None:
         raise registry.not_ready(model)
+    table = training.stored_table(stored, backend.limits, untried)
     if format == "json":
-        rows = training.training_rows(stored, backend.limits)
-        return JSONReply({"model": model.label, "rows": rows}, headers=VARY)
+        return JSONReply({"model": model.label, "rows": json_rows(table)}, headers=VARY)
+    write_table([table], out := io.BytesIO(), format)
     return Response(
-        training.training_file(stored, backend.limits, format),
+        out.getvalue(),
         media_type=MEDIA_TYPES[format],
         headers=VARY | attachment(model, f".{format}"),
     )

@@ -11,12 +11,21 @@ WITHHELD = "A key with the scope train can read the details."
 
 _MODEL = (
     *("id", "name", "version", "status", "progress", "created_at", "parent", "aliases"),
-    *("n_rows", "data_sha256", "id_column", "seed", "library_version", "fit"),
+    *(
+        "n_rows",
+        "n_censored",
+        "n_untried",
+        "data_sha256",
+        "id_column",
+        "seed",
+        "library_version",
+        "fit",
+    ),
 )
 # What a request for a forecast needs, or its reply would give.
 _COLUMN = (
     *("column", "kind", "role", "trials", "unit", "zero"),
-    *("levels", "nested_in", "min", "max", "imputed"),
+    *("levels", "nested_in", "min", "max", "imputed", "dates"),
 )
 _SETTINGS = (
     *("target", "kind", "trials", "groups", "categorical", "numeric", "features", "id_column"),

@@ -49,8 +49,8 @@ class Notice(OpenFields):
     id: str | None = Field(default=None, description="The row's entry in the id column.")
     column: str | None = None
     value: str | float | bool | None = None
-    min: float | None = None
-    max: float | None = None
+    min: float | str | None = None
+    max: float | str | None = None
     choices: list[Choice] | None = Field(
         default=None,
         description="The readings of an ambiguous table, or ways to bring back what was left out.",
@@ -85,8 +85,8 @@ class Feature(OpenFields):
     nested_in: str | None = Field(
         default=None, description="The group under one level of which each of these levels occurs."
     )
-    min: float | None = None
-    max: float | None = None
+    min: float | str | None = None
+    max: float | str | None = None
 
 
 class Fit(OpenFields):
@@ -114,7 +114,9 @@ class ModelReply(ModelIdentity):
     created_at: datetime
     parent: ModelIdentity | None = Field(description="The version whose table this one extends.")
     aliases: list[str]
-    n_rows: int
+    n_rows: int = Field(description="The measurements, so each replicate counts.")
+    n_censored: int = Field(default=0, description="Those only known to lie past a limit.")
+    n_untried: int = Field(default=0, description="The rows that have no result yet.")
     data_sha256: str
     target: Target
     features: list[Feature]

@@ -59,7 +59,7 @@ export function labelChoices(feature, average = "Average of all") {
 export function conditionFields(features, { average, varied = [] } = {}) {
   const free = features.filter((feature) => isFree(feature, varied));
   const controlOf = (feature) =>
-    feature.levels ? select(labelChoices(feature, average), { value: feature.value }) : numberInput(feature.value);
+    feature.levels ? select(labelChoices(feature, average), { value: feature.value }) : valueInput(feature, feature.value);
   const controls = new Map(features.map((feature) => [feature, controlOf(feature)]));
   const fields = free.map((feature) =>
     field(titled(feature), controls.get(feature), !feature.levels && `Tested: ${range(feature)}`),
@@ -69,7 +69,15 @@ export function conditionFields(features, { average, varied = [] } = {}) {
   return el(".fields", { read }, linkNested(free, fields));
 }
 
-const valueOf = (control) => (control.type === "number" ? control.valueAsNumber : control.value);
+/** A field for one value of a numeric feature, which may be a date. */
+export function valueInput(feature, value, more) {
+  if (!feature.dates) return numberInput(value, more);
+  const type = `${feature.min}${feature.max}`.includes("T") ? "datetime-local" : "date";
+  const whole = type === "date" || value.includes("T") ? value : `${value}T00:00`;
+  return el("input", { type, step: 1, required: true, value: whole, ...more });
+}
+
+export const valueOf = (control) => (control.type === "number" ? control.valueAsNumber : control.value);
 
 /** A column is left out where an inner one settles it, and averaged where its outer one varies. */
 export function held(features, varied = []) {

@@ -1,6 +1,7 @@
 // Figures in words. Three digits, or as many more as it takes to tell an interval's ends apart.
 
 export function figure(value, digits = 3) {
+  if (typeof value === "string") return value; // a date
   const size = Math.abs(value);
   if (size && (size < 1e-4 || size >= 1e9)) return value.toExponential(digits - 1);
   const whole = Math.floor(Math.log10(size || 1)) + 1;

@@ -1,7 +1,7 @@
 // What the model found: the summary, the curves and the heat map, and what matters.
 
 import { card, el, field, fill, folded, hint, select, tick } from "../dom.js";
-import { areNested, held, isFree, labelChoices, linkNested, titled, varies } from "../conditions.js";
+import { areNested, held, isFree, labelChoices, linkNested, titled, valueInput, varies } from "../conditions.js";
 import { figure, targetName } from "../format.js";
 import { drawn, fetchPlot } from "../plot.js";
 import { loaded, notices, outlet } from "../states.js";
@@ -101,12 +101,14 @@ async function explorer({ model, features, firstView }) {
 }
 
 function slider(feature, onChange) {
-  if (feature.levels) {
+  if (feature.levels || feature.dates) {
     const onchange = () => {
+      if (feature.dates && !control.value) return; // half typed
       feature.value = control.value;
       onChange();
     };
-    const control = select(labelChoices(feature), { value: feature.value, onchange });
+    const { value } = feature;
+    const control = feature.dates ? valueInput(feature, value, { onchange }) : select(labelChoices(feature), { value, onchange });
     return field(feature.column, control);
   }
   const { min, max } = feature;

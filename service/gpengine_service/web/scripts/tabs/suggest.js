@@ -1,7 +1,7 @@
 // The next experiments to run.
 
 import { card, el, field, folded, hint, numberInput, select, table } from "../dom.js";
-import { AVERAGE, held, labelChoices, linkNested, put, titled, varies } from "../conditions.js";
+import { AVERAGE, held, labelChoices, linkNested, put, titled, valueInput, valueOf, varies } from "../conditions.js";
 import { interval, targetName, within } from "../format.js";
 import { notices, question } from "../states.js";
 
@@ -22,10 +22,10 @@ function scopeField(feature) {
     return Object.assign(field(feature.column, choice), { read });
   }
   const ends = [["Lowest", feature.min], ["Highest", feature.max]].map(([end, value]) =>
-    numberInput(value, { ariaLabel: `${end} ${feature.column}` }),
+    valueInput(feature, value, { ariaLabel: `${end} ${feature.column}` }),
   );
   const read = () => {
-    const bounds = ends.map((end) => end.valueAsNumber);
+    const bounds = ends.map(valueOf);
     return bounds[0] === feature.min && bounds[1] === feature.max ? {} : { ...feature, bounds };
   };
   return el("label", { read }, titled(feature), el(".ends", {}, ends[0], "to", ends[1]));

@@ -43,15 +43,17 @@ export function setUp(file) {
   let check = null;
   const read = () =>
     node.load(async () => {
-      const { sheet, rename } = answers.addedTo({});
-      const first = await validate(file, { target: "?", sheet, rename }); // any target gives the columns
+      const { sheet, sheet_columns, rename, replicate_columns } = answers.addedTo({});
+      const target = replicate_columns?.[0] ?? "?"; // any target gives the columns
+      const first = await validate(file, { target, sheet, sheet_columns, rename, replicate_columns });
       const shown = first.columns.length ? settings(file, first, answers) : unreadable(file, first, answers);
       check = shown.check;
       return shown;
     });
-  const answers = answerList(({ sheet, rename }) => {
-    if (sheet) answers.withdraw((given) => !given.sheet); // they were about another table
-    if (sheet || rename || !check) read();
+  const answers = answerList(({ sheet, sheet_columns, rename }) => {
+    const isOtherTable = sheet || sheet_columns;
+    if (isOtherTable) answers.withdraw((given) => !given.sheet && (sheet || !given.sheet_columns));
+    if (isOtherTable || rename || !check) read();
     else check();
   });
   read();

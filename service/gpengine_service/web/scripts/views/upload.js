@@ -5,7 +5,7 @@ import { send } from "../api.js";
 import { outlet } from "../states.js";
 import { setUp } from "./setup.js";
 
-export const FILE_TYPES = ".csv,.tsv,.txt,.xlsx";
+export const FILE_TYPES = ".csv,.tsv,.txt,.xlsx,.xls";
 
 /** A browser won't send a file again once a spreadsheet has saved over it. */
 export const copyOf = async (file) => new File([await file.arrayBuffer()], file.name);

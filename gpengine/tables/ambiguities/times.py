@@ -1,0 +1,52 @@
+"""Dates and durations that can be read in two ways: 01/02/2024, and 1:30."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gpengine.errors import Choice
+from gpengine.tables.ambiguities.draft import Draft, at_first
+from gpengine.tables.ambiguities.findings import Finding, asked
+from gpengine.tables.cells import quote
+from gpengine.tables.infer import headers
+from gpengine.tables.values.numerals import Status
+from gpengine.tables.values.times import read_seconds
+
+
+def day_or_month(draft: Draft) -> Iterator[Finding]:
+    for name, column in draft.columns.items():
+        where = column.numbers.status == Status.DAY_OR_MONTH
+        if where.any():
+            cell = quote(column.cells[int(where.argmax())])
+            message = f"Does {cell} in {quote(name)} have the day first, or the month?"
+            yield asked(
+                at_first(draft.used, where, "ambiguous_date", message, name),
+                Choice("The day comes first", {"date_order": {name: "dmy"}}),
+                Choice("The month comes first", {"date_order": {name: "mdy"}}),
+            )
+
+
+def hours_or_minutes(draft: Draft) -> Iterator[Finding]:
+    """Ask about 1:30 in a column of times. Elsewhere it is as likely to be a ratio."""
+    for name, column in draft.columns.items():
+        is_numeric = draft.roles[name] == "numeric"
+        is_time = headers.names_a_duration(name) or headers.names_a_time(name)
+        if name in draft.declared.units or not (is_numeric or (is_time and draft.is_open(name))):
+            continue
+        words = np.flatnonzero(column.numbers.status == Status.WORD).tolist()
+        minutes = [read_seconds(column.cells[k], "min") for k in words]
+        if not words or None in minutes:
+            continue
+        known = [each for each in minutes if each is not None]
+        if not (is_numeric or headers.names_a_duration(name) or 4 * min(known) <= max(known)):
+            continue  # times of day
+        message = (
+            f"Is {quote(column.cells[words[-1]])} in {quote(name)} hours and minutes, "
+            "or minutes and seconds?"
+        )
+        where = np.arange(len(column.cells)) == words[-1]
+        yield asked(
+            at_first(draft.used, where, "ambiguous_cell", message, name),
+            Choice("Hours and minutes", {"units": {name: "h"}}),
+            Choice("Minutes and seconds", {"units": {name: "min"}}),
+        )
