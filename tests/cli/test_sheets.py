@@ -33,7 +33,7 @@ def test_a_sheet_is_fitted_and_added_to(service, is_remote):
         (30, "nM"),
     ]
     assert "2024-06-01,3000" in gpengine(f"models data {first} --untried {url}").stdout
-    grown = as_json(f"add {first} more.csv {url or f'-o {second}'}")
+    grown = as_json(f"models add-observations {first} more.csv {url or f'-o {second}'}")
     assert [grown[count] for count in ("n_rows", "n_censored", "n_untried")] == [9, 3, 0]
     table = gpengine(f"models data {second} {url}").stdout
     assert ("<0.5" in table, "12.0 ± 1.0" in table) == (True, True)

@@ -35,7 +35,7 @@ def test_the_curve_carries_on_below_the_limit(model):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["decay", "wave", "saturated"])
+@pytest.mark.parametrize("name", ["peak", "wave", "surface"])
 def test_it_beats_dropping_and_substituting(name):
     found = [censoring.one_table(censoring.TRUTHS[name], seed) for seed in range(100, 104)]
     own, dropped, substituted, _, covered = np.mean(found, axis=0)
