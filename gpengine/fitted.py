@@ -18,7 +18,7 @@ from gpengine.predictive.ensemble import Ensemble
 from gpengine.tables import Dataset
 
 LIBRARY_VERSION = version("gpengine")
-MOST_MEMBERS = 5  # each adds to the time of every forecast, and more hardly improve it
+MOST_MEMBERS = 6  # each adds to the time of every forecast, and more hardly improve it
 MOST_DRAWS = 64  # of θ, for one member; each adds a factorisation to the model
 
 

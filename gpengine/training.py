@@ -22,9 +22,9 @@ from gpengine.tables import (
     Table,
     inspect,
     read_table,
-    training_table,
     untried_table,
 )
+from gpengine.tables.export import download_table
 from gpengine.tables.infer.inspection import Inspection, previewed
 
 
@@ -62,7 +62,7 @@ def plan_update(parent: bytes, table: Any, reading: ReadingOptions, limits: Limi
 
 def stored_table(parent: bytes, limits: Limits, untried: bool = False) -> Table:
     """The rows that a saved model or a stored plan was given: with results, or still untried."""
-    return (untried_table if untried else training_table)(read_plan(parent, limits)[0])
+    return (untried_table if untried else download_table)(read_plan(parent, limits)[0])
 
 
 def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> dict[str, Any]:

@@ -52,6 +52,7 @@ class Candidate:
     def outcomes(self) -> str:
         """The likelihood's sample space, with the transform if a squeeze changes its Jacobian."""
         recipe, space = self.recipe, self.recipe.traits.sample_space
+        space += ", level past the limits" * bool(recipe.plateau)
         return f"{space}, squeezed {recipe.output_transform}" if recipe.squeeze else space
 
     @property

@@ -85,13 +85,16 @@ class GP:
         unit = self.likelihood.link.scale**2
         self.process = build_process(recipe, data, parameters, unit)
         self.noise = self._build_noise(unit)
+        self._values, self._sides = self.likelihood.values, data.observed.sides
+        if recipe.plateau and self._sides is not None:
+            self._values, self._sides = self._values + recipe.plateau * self._sides, None
         self._noise_features = self.noise.features(data.x, pilot)
         self._sampling = self.likelihood.sampling_variance(data.conditions, self.likelihood.values)
 
     @property
     def has_sites(self) -> bool:
         """Whether the posterior is approximated, by Gaussian stand-ins for the rows."""
-        return not self.likelihood.is_conjugate or self.data.observed.sides is not None
+        return not self.likelihood.is_conjugate or self._sides is not None
 
     @property
     def has_neighbourhoods(self) -> bool:
@@ -142,8 +145,8 @@ class GP:
             )
             return Conditioned(mode.posterior, mode.log_evidence, noise, slopes, mode.sites, mode)
         jacobian = float(likelihood.log_jacobians.sum())
-        if (sides := self.data.observed.sides) is None:
-            posterior = prior.given(PseudoObservations(likelihood.values, noise), jitter)
+        if (sides := self._sides) is None:
+            posterior = prior.given(PseudoObservations(self._values, noise), jitter)
             return Conditioned(posterior, posterior.log_evidence + jacobian, noise, slopes)
         ep = Propagation(prior, likelihood.values, sides, noise)
         found = ep.given(sites, jitter) if settled and sites else ep.search(sites, rough)

@@ -39,6 +39,8 @@ class Recipe(BaseModel):
     """Whether the kernel's distance also runs along a learned direction across the columns."""
     placed: tuple[str, ...] = ()
     """Factors whose levels lie at learned distances within the kernel, and don't multiply it."""
+    plateau: float = Field(default=0.0, ge=0, allow_inf_nan=False)
+    """If not 0, censored rows are taken to lie just this far past their limits, standardised."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

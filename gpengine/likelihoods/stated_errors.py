@@ -3,6 +3,7 @@
 import numpy as np
 
 from gpengine.likelihoods.base import Link
+from gpengine.likelihoods.noise import NOISELESS
 from gpengine.numerics import Array
 
 MOST_BANDS, ROWS_A_BAND = 5, 4  # of the response, each with a usual error of its own
@@ -36,10 +37,10 @@ class StatedErrors:
         """By a secant away from the nearer bound, since the slope there may be without limit."""
         link, transform = self._link, self._link.transform
         if transform.name == "identity":
-            return np.broadcast_to((errors / link.scale) ** 2, levels.shape)
+            return np.broadcast_to(np.maximum((errors / link.scale) ** 2, NOISELESS), levels.shape)
         z = np.clip(link.centre + link.scale * levels, *transform.ends)
         y = transform.inverse(z)
         up, down = transform.high - y, y - transform.low
         step = np.where(up >= down, 1, -1) * np.minimum(errors, FARTHEST_STEP * np.fmax(up, down))
         slope = np.abs((transform.forward(y + step) - z) / step)
-        return np.maximum((errors * slope / link.scale) ** 2, 1e-300)
+        return np.maximum((errors * slope / link.scale) ** 2, NOISELESS)

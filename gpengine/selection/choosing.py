@@ -16,6 +16,7 @@ from gpengine.limits import Limits
 from gpengine.numerics.threads import blas_threads
 from gpengine.selection.fit_warnings import fit_warnings
 from gpengine.selection.leaderboard import Leaderboard
+from gpengine.selection.plateau import with_plateau
 from gpengine.selection.progress import Progress
 from gpengine.selection.search import Search
 from gpengine.selection.space import Space
@@ -53,6 +54,7 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
         progress.head_for(end if averages else middle, AVERAGING_STEPS)
         average = partial(averaged, on_step=progress.step) if averages else None
         weights = weigh(finalists, search.generalists, most, average)
+        weights = with_plateau(weights, space, leaderboard) if most > 1 else weights
     if len(weights) == 1 and size > 2 * CLOSER_LOOK and options.kernel == "auto":
         weights = {_with_best_smoothness(next(iter(weights)), leaderboard, data): 1.0}
 

@@ -11,7 +11,7 @@ from gpengine.gp.recipe import NO_RESPONSE, Recipe
 from gpengine.predictive.scores import crps_products
 from gpengine.selection.stacking import LEAST_WEIGHT, stack
 
-MOST_STACKED = MOST_MEMBERS - 1  # which leaves a place for "no response"
+MOST_STACKED = MOST_MEMBERS - 2  # which leaves places for "no response" and a plateau
 # Handicaps, in rows' worth of CRPS. The best of many is flattered by the rows that chose it.
 BEHIND, FAR, FAR_BEHIND = 0.8, 10.0, 0.3  # for each unit of log evidence: up to FAR, and past it
 SEARCHED, SEARCHED_ROWS = 7.0, 30  # for a shape that the search picked, fading past so many rows

@@ -36,6 +36,20 @@ def training_table(dataset: Dataset) -> Table:
     return Table(columns, len(dataset.y))
 
 
+def download_table(dataset: Dataset) -> Table:
+    """The training table, with any replicates that share an id side by side, as `y #1`, `y #2`."""
+    table, target = training_table(dataset), dataset.schema.target.column
+    _, firsts, counts = np.unique(dataset.rows, return_index=True, return_counts=True)
+    if dataset.ids is None or counts.max() == 1:
+        return table
+    cells, wide = table.columns[target], table.take(firsts)
+    columns = {name: own for name, own in wide.columns.items() if name != target}
+    for k in range(counts.max()):
+        each = zip(firsts.tolist(), counts.tolist(), strict=True)
+        columns[f"{target} #{k + 1}"] = [cells[at + k] if k < count else None for at, count in each]
+    return Table(columns, len(wide))
+
+
 def untried_table(dataset: Dataset) -> Table:
     """The runs that have no result yet, as rows to predict or to suggest from."""
     schema, runs = dataset.schema, dataset.untried

@@ -286,5 +286,14 @@ def with_answers(options: Options, given: ReadingOptions) -> Options:
     kept = options.model_dump(exclude_defaults=True, exclude=set(ONE_FILE) - {"encoding"})
     limits = answers.pop("detection_limits", None)
     if limits and not match_columns([options.target], given.units):  # else not in the model's unit
-        kept["detection_limits"] = limits
+        kept["detection_limits"] = with_limits(options.detection_limits, limits)
     return options.checked(Choice("", answers).added_to(kept))
+
+
+def with_limits(
+    old: tuple[float | None, ...] | None, new: tuple[float | None, ...] | None
+) -> tuple[float | None, ...]:
+    """Detection limits, where an end that the new ones leave null stays if it still can."""
+    pairs = zip(old or (None, None), new or (None, None), strict=True)
+    low, high = (before if now is None else now for before, now in pairs)
+    return (new or ()) if low is not None and high is not None and low >= high else (low, high)

@@ -63,8 +63,8 @@ class Problems:
             Status.CENSORED: (
                 "censored_number",
                 lambda cell: (
-                    f"{quote(cell)} in {name} is a limit, not a measurement. Put in the "
-                    "number that should stand for it, or remove the row."
+                    f"{quote(cell)} in {name} is a limit. An input needs a number. A result can "
+                    "be a limit that has its number, like <0.2, or one in `detection_limits`."
                 ),
             ),
             Status.OTHER_UNIT: (

@@ -85,6 +85,8 @@ class Table:
     """By column, each cell's line, where a row's cells lie in several grids."""
     warnings: tuple[Notice, ...] = ()
     """What reading the file left out."""
+    means: str | None = None
+    """The column that was worked out from replicates, and so is none of them."""
 
     def __len__(self) -> int:
         return self.n_rows

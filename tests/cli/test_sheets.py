@@ -32,6 +32,7 @@ def test_a_sheet_is_fitted_and_added_to(service, is_remote):
         ("2024-02-01", None),
         (30, "nM"),
     ]
+    assert "2024-02-01 to 2024-05-01" in gpengine(f"models show {first} {url}").stdout
     assert "2024-06-01,3000" in gpengine(f"models data {first} --untried {url}").stdout
     grown = as_json(f"models add-observations {first} more.csv {url or f'-o {second}'}")
     assert [grown[count] for count in ("n_rows", "n_censored", "n_untried")] == [9, 3, 0]

@@ -133,3 +133,19 @@ def test_a_new_result_gets_the_error_that_is_usual_at_its_size():
     low, high = model.predict({"x": [0.7, 5.3]}).sd
     assert 0.3 < high / (0.05 * np.exp(5.3)) < 3
     assert high > 20 * low
+
+
+def test_check_allows_for_each_rows_own_error():
+    cells = [f"{2 * k + 0.1 * (-1) ** k} ± 0.1" for k in range(9)]
+    model = gpengine.fit({"x": range(9), "y": cells}, "y")
+    forecast = model.predict({"x": [4, 4], "y": ["14 ± 0.1", "14 ± 10"]}, check=True)
+    assert forecast.outside_interval.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_response_may_level_off_past_the_limit(seed):
+    x = np.repeat(np.arange(10.0), 3)
+    y = np.maximum(10 - 1.7 * x, 0.5) + np.random.default_rng(seed).normal(0, 0.2, 30)
+    model = gpengine.fit({"x": x, "y": ["<1" if v < 1 else v for v in y]}, "y")
+    forecast = gpengine.load(model.to_bytes()).predict({"x": 9})
+    assert forecast.lower[0] < 0.5 < forecast.upper[0] < 1.2

@@ -12,8 +12,9 @@ from gpengine.numerics import Array
 from gpengine.records import Observations
 from gpengine.tables import Query, Table
 from gpengine.tables.cells import quote
-from gpengine.tables.infer.column_units import in_own_unit
-from gpengine.tables.infer.targets import read_target, target_values
+from gpengine.tables.infer.column_units import in_own_unit, limits_in
+from gpengine.tables.infer.measurements import Measurements, ResultColumns
+from gpengine.tables.infer.targets import target_values
 from gpengine.tables.problems import Problems
 from gpengine.tables.query.notice_ids import RowIds
 from gpengine.tables.query.row_units import conversions
@@ -31,19 +32,16 @@ def with_results(
 ) -> tuple[Query, Observations]:
     """The rows, and their results on the scale of the forecasts: NaN where there is none."""
     target = forecaster.schema.target
-    found = match_columns([target.column], table.columns).get(target.column)
-    cells = np.full(len(table), np.nan) if found is None else table.columns[found]
-    own = replace(table, columns={target.column: cells}, misshapen={})
-    unit = (
-        conversions(forecaster.schema, units, table.columns).get(target.column) if units else None
-    )
-    # The model's limits are in its own unit.
-    limits = (unit is None and forecaster.options.detection_limits) or (None, None)
-    form = form_of(target, unit.given if unit else None)._replace(limits=limits)
-    own = replace(own, forms={target.column: form})
-    problems, numbers = Problems(own), read_target(own, target.column)
-    if numbers.unit and not form.unit:
+    given = conversions(forecaster.schema, units, table.columns) if units else {}
+    unit = given.get(target.column)
+    each = _measurements(forecaster, table, unit.given if unit else None)
+    problems, numbers = Problems(each.table), each.numbers
+    stated = each.errors(problems)
+    if numbers.unit and not (unit or target.unit):
         numbers.values[:] = in_own_unit(target, numbers.unit, numbers.values, problems)
+    if stated is not None:
+        stated = stated * np.where(numbers.percent & (target.kind == "fraction"), 0.01, 1)
+        stated *= unit.factor if unit else 1
     values, ids = _values(forecaster, numbers, problems), RowIds(table, forecaster.schema.id_column)
     try:
         query = encode(table)
@@ -68,7 +66,27 @@ def with_results(
         warnings = {row: each for row, each in query.warnings.items() if row not in errors}
         query = replace(query, errors=errors, warnings=warnings)
         values[list(errors)] = np.nan
-    return query, Observations(target.kind, values, sides=numbers.sides)
+    return replace(query, stated=stated), Observations(target.kind, values, sides=numbers.sides)
+
+
+def _measurements(forecaster: Forecaster, table: Table, unit: str | None) -> Measurements:
+    """The target's column and that of its errors, apart from the rest. `unit` is the request's."""
+    target = forecaster.schema.target
+    found = match_columns([target.column, target.standard_error or ""], table.columns)
+    if target.column not in found and match_columns(target.replicate_columns or (), table.columns):
+        message = (
+            f"A check takes one result for each row, in {quote(target.column)}, and this table has "
+            "replicates side by side. Give each replicate a row of its own."
+        )
+        raise InputError.of("missing_column", message, column=target.column)
+    columns = {target.column: np.full(len(table), np.nan)} | {
+        n: table.columns[c] for n, c in found.items()
+    }
+    limits = limits_in(target, forecaster.options.detection_limits, unit)
+    forms = {target.column: form_of(target, unit)._replace(limits=limits)}
+    errors = target.standard_error if target.standard_error in columns else None
+    own = replace(table, columns=columns, forms=forms, misshapen={})
+    return Measurements(own, ResultColumns(target.column, (), errors))
 
 
 def placed(

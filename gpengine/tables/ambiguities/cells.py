@@ -125,6 +125,8 @@ def unstated_limits(draft: Draft) -> Iterator[Finding]:
     """Ask what limit a word like BLQ or TNTC stands for."""
     for label, name, where, count in _result_words(draft, side_of_word):
         side, measured = side_of_word(label), Variable(draft.measurements.numbers.values).known
+        if (draft.options.detection_limits or (None, None))[side > 0] is not None:
+            continue  # the limit is given, and lacks only its unit
         measured = np.append(measured, draft.earlier(name))
         nearest = f"<{measured.min():.15g}" if side < 0 else f">{measured.max():.15g}"
         limit = _limit_shown(draft, side)

@@ -10,15 +10,19 @@ from gpengine.numerics import Mask
 from gpengine.tables.ambiguities.draft import Draft, leave_out
 from gpengine.tables.ambiguities.evidence import MOST_ROWS, Array, Variable, last_place
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
-from gpengine.tables.cells import fold, listing, quote
+from gpengine.tables.cells import as_text, fold, listing, quote
 from gpengine.tables.infer import headers
+from gpengine.tables.infer.measurements import are_filled
 from gpengine.tables.infer.targets import row_listing
-from gpengine.tables.table import Form
+from gpengine.tables.table import Form, match_columns
+from gpengine.tables.values.labels import read_label
+from gpengine.tables.values.meanings import as_meant
 from gpengine.tables.values.measurements import read_measurements
 
 MOST_REPLICATES = 24
 FEWEST_MATCHES = 3  # different means; fewer could match by chance
 MOSTLY = 0.7  # of the rows, since a mean may leave out a replicate that looked wrong
+FEWEST_OFFSET, FAR_ABOVE = 6, 0.4  # rows, and a share of the higher column's size
 ALIKE = 0.3  # of the target's sd, within which another column's cells look like its replicates
 
 _COUNT = re.compile(r"n|(?:n|no\.?|number)(?: of)?[ _]?rep(?:licate)?s?|rep(?:licate)?s")
@@ -28,6 +32,8 @@ def replicates_across(draft: Draft) -> Iterator[Finding]:
     """Find the columns that the target is the mean of, or that are headed as its replicates."""
     if draft.declared.results and draft.declared.results.replicates:
         yield from _summaries(draft)
+        yield from _numbering(draft)
+        yield from _lone_means(draft)
     elif draft.target is None:
         yield from _by_header(draft)
     elif not draft.options.standard_error and draft.options.trials is None:
@@ -41,7 +47,12 @@ def _by_header(draft: Draft) -> Iterator[Finding]:
         if _is_free(draft, name) and (stem := headers.replicate_stem(name)) is not None:
             stems.setdefault(fold(stem), []).append(name)
     if len(own := stems.get(fold(target), [])) > 1:
-        yield _stacked(own, f"They are headed as replicates of {quote(target)}")
+        numbers = _numbers(draft)
+        if numbers.keys() >= set(own) and _are_offset(numbers, own):
+            last = {"rename": {own[-1]: target}, "ignore": own[:-1]}
+            yield _not_alike(own, Choice(f"Fit {quote(own[-1])} alone", last))
+        else:
+            yield _stacked(own, f"They are headed as replicates of {quote(target)}")
 
 
 def _by_mean(draft: Draft, numbers: dict[str, Array]) -> list[Finding]:
@@ -55,7 +66,12 @@ def _by_mean(draft: Draft, numbers: dict[str, Array]) -> list[Finding]:
     groups += [
         [n for n, s in zip(names, stems, strict=True) if s == own] for own in {*stems} - {None}
     ]
-    likely = [g for g in groups if 1 < len(g) <= MOST_REPLICATES and _may_average(y, numbers, g)]
+    rows = np.flatnonzero(known)[:: max(len(y) // 4, 1)][:4]
+    slack = 0.05 * np.abs(y[rows]) + min(0.5, 0.1 * y[known].std())
+    tried = list(zip(rows.tolist(), y[rows].tolist(), slack.tolist(), strict=True))
+    likely = [
+        g for g in groups if 1 < len(g) <= MOST_REPLICATES and _may_average(tried, numbers, g)
+    ]
     matched = [(g, _agree(y, _means(numbers, g), numbers, g)) for g in likely]
     matched = [
         (g, m) for g, m in matched if m[known].mean() >= MOSTLY and _are_measured(numbers, g)
@@ -67,6 +83,8 @@ def _by_mean(draft: Draft, numbers: dict[str, Array]) -> list[Finding]:
     if not any(role and name not in group for name, role in draft.roles.items()):
         return []
     means_alone = Choice("Fit the means alone", {"ignore": group})
+    if _are_offset(numbers, group):
+        return [_not_alike(group, means_alone, Choice("They are inputs", {"numeric": group}))]
     if matches[known].all():
         return [_stacked(group, f"{quote(target)} is their mean", means_alone)]
     rows = draft.listed.rows[:MOST_ROWS][known & ~matches]
@@ -116,6 +134,39 @@ def _summaries(draft: Draft) -> Iterator[Finding]:
         if is_count or (varies and any(m[known].mean() >= MOSTLY for m in agreed)):
             message = f"{quote(name)} is left out, because it is worked out from the replicates."
             yield taken(Notice("result_column", message, column=name), leave_out(name).fields)
+
+
+def _numbering(draft: Draft) -> Iterator[Finding]:
+    """Leave out a first row that only numbers the replicates, under a header that they share."""
+    table, names = draft.table, draft.result_columns
+    if 1 in draft.options.include_rows or draft.listed.rows[:1].tolist() != [1] or not names[1:]:
+        return
+    cells = [as_text(table.columns[name][0]).strip() for name in names]
+    are_counted = cells == [str(k) for k in range(1, len(cells) + 1)]
+    are_named = all(headers.replicate_stem(c) == "" and c[0].isalpha() for c in cells)
+    rest = ((n, own[0]) for n, own in table.columns.items() if n not in (*names, draft.target))
+    if are_named or (are_counted and all(read_label(cell) in ("", n) for n, cell in rest)):
+        message = "The first row only numbers the replicates, and holds no result."
+        notice = Notice("replicates_stacked", message, 1, table.line_of(0, None))
+        yield taken(notice, {"exclude_rows": [1]}, Choice("It is data", {"include_rows": [1]}))
+
+
+def _lone_means(draft: Draft) -> Iterator[Finding]:
+    """Ask about rows that have a mean but none of its replicates, which would pass for untried."""
+    source, listed = as_meant(draft.source, draft.options), draft.listed
+    name = match_columns([draft.options.target], source.columns).get(draft.options.target)
+    if name is None or name in draft.result_columns:
+        return
+    has_mean = are_filled(source, [name])[listed.rows - 1, 0]
+    where = has_mean & ~are_filled(listed.table, draft.result_columns).any(axis=1)
+    if where.any():
+        rows = listed.rows[where]
+        message = (
+            f"{quote(name)} has a mean without its replicates in {row_listing(rows)}. Fill them "
+            "in, or put the mean in the first one's column, where it counts as one measurement."
+        )
+        drop = Choice("Leave those rows out", {"exclude_rows": rows.tolist()})
+        yield asked(listed.notice("missing_value", message, where), drop)
 
 
 def stated_errors(draft: Draft) -> Iterator[Finding]:
@@ -198,14 +249,15 @@ def _numbers(draft: Draft) -> dict[str, Array]:
     return found
 
 
-def _may_average(y: Array, numbers: dict[str, Array], group: Sequence[str]) -> bool:
-    """A quick look at a few rows, since a wide table has thousands of groups to try."""
-    rows = np.flatnonzero(~np.isnan(y))[:: max(len(y) // 4, 1)][:4].tolist()
+def _may_average(
+    tried: Sequence[tuple[int, float, float]], numbers: dict[str, Array], group: Sequence[str]
+) -> bool:
+    """A quick look at a few rows, each with its mean and slack. A wide table has many groups."""
     near = 0
-    for row in rows:
+    for row, mean, slack in tried:
         cells = [cell for name in group if (cell := numbers[name][row]) == cell]
-        near += bool(cells) and abs(sum(cells) / len(cells) - y[row]) <= 0.05 * abs(y[row]) + 0.5
-    return 2 * near >= len(rows)
+        near += bool(cells) and abs(sum(cells) / len(cells) - mean) <= slack
+    return 2 * near >= len(tried)
 
 
 def _means(numbers: dict[str, Array], group: Sequence[str]) -> Array:
@@ -224,7 +276,41 @@ def _agree(shown: Array, exact: Array, numbers: dict[str, Array], group: Sequenc
 
 def _are_measured(numbers: dict[str, Array], group: Sequence[str]) -> bool:
     """Whether the columns go together as replicates do, unlike the factors of a design."""
-    if len({headers.replicate_stem(name) for name in group} - {None}) == 1:
-        return True
     each = np.ma.masked_invalid([numbers[name] for name in group])
-    return bool(each.var(axis=0, ddof=1).mean() < each.mean(axis=0).var())
+    if each.var(axis=0, ddof=1).mean() < each.mean(axis=0).var():
+        return True
+    return _share_a_stem(group) and not _are_a_design(each.filled(np.nan))
+
+
+def _share_a_stem(group: Sequence[str]) -> bool:
+    return len({headers.replicate_stem(name) for name in group} - {None}) == 1
+
+
+def _are_a_design(columns: Array) -> bool:
+    """Whether the columns take a few values each, in every pairing equally often."""
+    counts = np.unique(np.nan_to_num(columns[:2]), axis=1, return_counts=True)[1]
+    levels = [len(np.unique(own)) for own in columns[:2]]
+    return len(counts) == levels[0] * levels[1] and counts.min() == counts.max()
+
+
+def _are_offset(numbers: dict[str, Array], group: Sequence[str]) -> bool:
+    """Whether one column is above another in every row, as with reads at two times.
+
+    Replicates made on different days can be too, so under like headers it must be far above.
+    """
+    each = sorted((numbers[name] for name in group), key=lambda own: float(np.nanmean(own)))
+    gaps = Variable(each[-1] - each[0]).known
+    if len(gaps) < FEWEST_OFFSET or (gaps <= 0).any():
+        return False
+    is_far = np.median(gaps) > FAR_ABOVE * max(np.nanmedian(np.abs(each[-1])), np.nanstd(each[-1]))
+    is_chance = len(group) ** 2 * 0.5 ** len(gaps) > 0.01
+    return bool(is_far) or not (is_chance or _share_a_stem(group))
+
+
+def _not_alike(group: Sequence[str], *others: Choice) -> Finding:
+    message = (
+        f"Are {listing([quote(name) for name in group])} replicates? One is above another in "
+        "every row, as if they were read at different times or places."
+    )
+    stack = Choice("They are replicates", {"replicate_columns": list(group)})
+    return asked(Notice("ambiguous_column", message, column=group[0]), *others, stack)

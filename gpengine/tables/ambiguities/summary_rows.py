@@ -216,7 +216,7 @@ class _Sheet:
                     words = fold(label).split()
                     for word in {words[0], words[-1]}:
                         sharing[word].append(code)
-            counts = np.bincount(codes + 2)
+            counts = np.bincount(codes + 2, minlength=2)
             sets = [own for own in (*sharing.values(), [-1]) if counts[np.add(own, 2)].sum() > 1]
             masks = [np.isin(codes, own) for own in sets[-MOST_MARKERS:]]
             lone, last = counts[codes + 2] == 1, np.append(np.diff(codes) != 0, True)

@@ -9,7 +9,8 @@ from gpengine.tables.ambiguities.draft import Draft, at_first
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
-from gpengine.tables.infer.kinds import RELATIVE, likeliest_total, not_a_total
+from gpengine.tables.infer.column_units import RELATIVE
+from gpengine.tables.infer.kinds import likeliest_total, not_a_total
 from gpengine.tables.infer.targets import row_listing
 
 MOST_SLIPS = 0.2

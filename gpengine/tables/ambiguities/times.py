@@ -30,7 +30,7 @@ def hours_or_minutes(draft: Draft) -> Iterator[Finding]:
     """Ask about 1:30 in a column of times. Elsewhere it is as likely to be a ratio."""
     for name, column in draft.columns.items():
         is_numeric = draft.roles[name] == "numeric"
-        is_time = headers.names_a_duration(name) or headers.names_a_time(name)
+        is_time = headers.names_a_time(name)
         if name in draft.declared.units or not (is_numeric or (is_time and draft.is_open(name))):
             continue
         words = np.flatnonzero(column.numbers.status == Status.WORD).tolist()

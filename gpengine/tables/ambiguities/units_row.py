@@ -36,7 +36,8 @@ def units_row(draft: Draft) -> Iterator[Finding]:
     if not are_units(first[name] for name in numeric):
         return
     written = {
-        name: re.sub(r"^[(\[](.*)[)\]]$", r"\1", str(first[name]).strip()) for name in numeric
+        name: re.sub(r"^[(\[](.*)[)\]]$|^in (?=\S)", r"\1", str(first[name]).strip())
+        for name in numeric
     }
     units = {
         name: unit

@@ -14,7 +14,7 @@ from gpengine.tables.appending.new_rows import read_new_rows, unused_column_warn
 from gpengine.tables.appending.resent_rows import resent_rows
 from gpengine.tables.cells import listing, quote
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
-from gpengine.tables.infer.column_units import in_own_unit, unit_factor
+from gpengine.tables.infer.column_units import RELATIVE, in_own_unit, unit_factor
 from gpengine.tables.infer.features import (
     Values,
     constant_warning,
@@ -24,7 +24,7 @@ from gpengine.tables.infer.features import (
     summarise,
 )
 from gpengine.tables.infer.inspection import as_error
-from gpengine.tables.infer.kinds import PERCENT_WORD, RELATIVE, kind_of, past_limits
+from gpengine.tables.infer.kinds import PERCENT_WORD, kind_of, past_limits
 from gpengine.tables.infer.measurements import Array
 from gpengine.tables.infer.results import Results, flag_too_few_measured, read_results
 from gpengine.tables.infer.row_ids import read_ids, with_ids
@@ -42,6 +42,7 @@ from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.table import Table, check_size
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import LevelIndex
+from gpengine.tables.values.measurements import is_to_come
 
 INHERITED = {"column", "role", "reason", "unit", "zero", "dates"}
 
@@ -78,7 +79,13 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
     order, replaces = _merged_order(dataset, ids, each.of_row, withdrawn)
     replaces = np.isin(np.arange(len(new.rows)), each.of_row[replaces])
     check_size(len(order), 0, limits)
-    if not (len(new.rows) or withdrawn or any(w.code == "duplicate_rows" for w in warnings)):
+    cells = (cell for name in draft.result_columns for cell in draft.listed.table.columns[name])
+    if not (
+        len(new.rows)
+        or withdrawn
+        or any(map(is_to_come, cells))
+        or any(w.code == "duplicate_rows" for w in warnings)
+    ):
         raise as_error(problems) or _no_rows(warnings)
     if len(order) < FEWEST_ROWS:
         message = f"This would leave the model fewer than {FEWEST_ROWS} rows."

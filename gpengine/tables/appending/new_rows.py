@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from gpengine.errors import InputError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.ambiguities import ADDED_ROWS, Addition, Settled, settle
+from gpengine.tables.ambiguities import ADDED_ROWS, SHAPES, Addition, Settled, settle
 from gpengine.tables.cells import listing, quote, suggestion
 from gpengine.tables.dataset import Dataset
+from gpengine.tables.infer.column_units import limits_in
 from gpengine.tables.infer.declarations import (
     READING_FIELDS,
     misplaced_header,
@@ -15,7 +16,13 @@ from gpengine.tables.infer.declarations import (
     unknown_replicates,
 )
 from gpengine.tables.infer.selection import unknown_rows
-from gpengine.tables.options import ONE_FILE, ReadingOptions, TableOptions, with_answers
+from gpengine.tables.options import (
+    ONE_FILE,
+    ReadingOptions,
+    TableOptions,
+    with_answers,
+    with_limits,
+)
 from gpengine.tables.schema import Target
 from gpengine.tables.table import Table, match_columns
 from gpengine.tables.values.meanings import inherited_by
@@ -29,9 +36,12 @@ def read_new_rows(
         raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
     own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}
     request = with_answers(inherited_by(table, _with_found(options, held.schema.target)), given)
-    if given.detection_limits or match_columns([options.target], given.units):
-        own["detection_limits"] = given.detection_limits  # the model's are in its own unit
+    units = [given.units[name] for name in match_columns(given.units, [options.target])]
+    kept = limits_in(held.schema.target, options.detection_limits, units[0] if units else None)
+    own["detection_limits"] = with_limits(kept, given.detection_limits)
     request = request.model_copy(update=own)
+    if request.replicate_columns and not given.replicate_columns:
+        request = _with_more_replicates(Addition(table, request, request, limits, held))
     settled = settle(Addition(table, request, request, limits, held), ADDED_ROWS)
     draft = settled.draft
     columns = draft.table.columns
@@ -57,6 +67,18 @@ def _with_found(options: TableOptions, target: Target) -> TableOptions:
     return options.model_copy(
         update={k: v for k, v in found.items() if not getattr(options, k) and v}
     )
+
+
+def _with_more_replicates(draft: Addition) -> TableOptions:
+    """The request, with the replicates that these rows have besides the model's."""
+    request, known = draft.request, (*draft.needed, *draft.declared.ignore)
+    if all(name in known for name in draft.table.columns):
+        return request
+    bare = request.model_copy(update={"replicate_columns": ()})
+    found = settle(replace(draft, request=bare, options=bare), SHAPES)
+    names = [] if found.questions else found.draft.options.replicate_columns
+    both = tuple(dict.fromkeys((*request.replicate_columns, *names)))
+    return request.model_copy(update={"replicate_columns": both})
 
 
 def _unknown_errors(given: ReadingOptions, table: Table) -> list[str]:

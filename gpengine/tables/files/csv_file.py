@@ -12,7 +12,7 @@ import charset_normalizer
 
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.limits import Limits
-from gpengine.tables.files.grids import find_grids, refuse_strays
+from gpengine.tables.files.grids import find_grids
 from gpengine.tables.files.layout import (
     ROWS_SHOWING_DECIMALS,
     ROWS_SHOWING_HEADINGS,
@@ -28,6 +28,7 @@ from gpengine.tables.files.ragged import Shape, swallows_rows
 from gpengine.tables.files.sheet_cells import SheetRow
 from gpengine.tables.files.side_by_side import refuse_several
 from gpengine.tables.files.sought import Sought
+from gpengine.tables.files.strays import refuse_strays
 from gpengine.tables.table import Record, Table, Top, check_size
 from gpengine.tables.values.numerals import writes_decimal_commas
 

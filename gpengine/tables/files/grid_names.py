@@ -12,11 +12,17 @@ from gpengine.tables.files.sought import Sought
 _PLATE = re.compile(
     r"(?<![a-z])(?:plate|platte|plaque|placa|barcode)(?: ?(?:id|no\.?|number|name|barcode))?"
     r"[ _:#-]*(?:plate ?)?(?!(?:96|384|1536)\b|\d+[ -]?well)"
-    r"(?P<id>[a-z]{0,12}-?\d[a-z\d]{0,20}(?:-\d+)*|(?<=[ _])[a-z](?![a-z]))",
+    r"(?P<id>[a-z]{0,12}-?\d[a-z\d]{0,20}(?:-\d+)*|(?<=[ _])[a-z](?![a-z])|(?<=^plate: )\w+$)",
     re.IGNORECASE,
 )
-_NO_NAME = re.compile(r"[\W_]*|rows?(?: ?[/\\] ?col\w*)?|wells?|(?:sheet|tabelle|feuil|hoja) ?\d*")
-_KEYED = re.compile(r"(?:label|name|read|measurement) ?:? (?P<name>.+)", re.IGNORECASE)
+_NO_NAME = re.compile(
+    r"[\W_]*|##.*|~end|plate|rows?(?: ?[/\\] ?col\w*)?|wells?|(?:sheet|tabelle|feuil|hoja) ?\d*"
+)
+_KEYED = re.compile(
+    r"(?:(?:label|name|read) ?:?|(?:measurement|(?:plate )?(?:map|layout)) ?:) (?P<name>.+)",
+    re.IGNORECASE,
+)
+_STAMP = re.compile(r"(?:time|t|zeit|days?|hours?|cycle)[ :=]*\d.{0,30}", re.IGNORECASE)
 _MARKS = " :-–—_,;|()"
 
 
@@ -46,6 +52,17 @@ def named(sheets: Sequence[tuple[str, Sequence[Grid]]], sought: Sought) -> list[
                 name = f"grid {unnamed[plate]}"
             found.append(Named(grid, title, name, plate))
     return found
+
+
+def captions(each: Named) -> list[str]:
+    """A grid's titles, nearest first, but for its name, its plate's label and any settings."""
+    texts = []
+    for cells in each.grid.titles:
+        text = _without_plate(" ".join(c for c in cells if fold(c) != fold(each.name)))
+        is_plain = sum(not _plate_in(c) for c in cells) <= 1 and not _is_setting(text)
+        if text and fold(text) != fold(each.name) and (is_plain or _STAMP.fullmatch(text)):
+            texts.append(text)
+    return texts
 
 
 def _name(grid: Grid, sheet: str, sought: Sought) -> str:

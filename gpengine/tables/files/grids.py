@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
-from gpengine.errors import InputError
-from gpengine.tables.cells import as_text, quote
+from gpengine.tables.cells import as_text
 from gpengine.tables.files.sheet_cells import SheetRow
 from gpengine.tables.values.numerals import Status, read_number
 
@@ -63,53 +62,22 @@ class Grid:
 def find_grids(rows: Sequence[SheetRow]) -> list[Grid]:
     """The grids in reading order. `rows` are those that hold something."""
     grids: list[Grid] = []
-    taken: dict[int, list[range]] = {}
+    taken: dict[int, set[int]] = {}
     for at, row in enumerate(rows):
         start = 0
         for left, numbers in _runs(row):
-            if any(left in span for span in taken.get(row.line, ())):
+            if left in taken.get(row.line, ()):
                 continue
             corner = as_text(row.cells.get(left - 1, "")).strip()
             head = Grid(row.line, left, numbers, corner)
-            for grid in (found := _lettered(head, rows, at) or _unlettered(head, rows, at)):
+            for grid in (found := _lettered(head, rows, at) or _unlettered(head, rows, at, start)):
                 grid.titles = _titles(rows, at, range(start, grid.right), taken)
             span = range(left - 1, head.right + 1)
             for line in {own.line for grid in found for own in (row, *grid.rows.values())}:
-                taken.setdefault(line, []).append(span)
+                taken.setdefault(line, set()).update(span)
             grids += found
             start = head.right if found else start
     return grids
-
-
-def refuse_strays(rows: Sequence[SheetRow], grids: Sequence[Grid]) -> None:
-    """Raise an error for a plate's row that lies in no grid, or that runs past its own."""
-    inside = {(row.line, grid.left - 1): grid for grid in grids for row in grid.rows.values()}
-    width = min([WIDE_ENOUGH, *(len(grid.numbers) for grid in grids)])
-    by_line, corners = {r.line: r for r in rows}, {(grid.line, grid.left - 1) for grid in grids}
-    for row in rows:
-        for j, cell in row.cells.items():
-            if (grid := inside.get((row.line, j))) is not None:
-                _refuse_overrun(grid, row, by_line[grid.line])
-            elif _letter(cell) is not None and all(j + k + 1 in row.cells for k in range(width)):
-                before = (inside.get((row.line, k)) for k in range(j - MOST_COLUMNS - 1, j))
-                if (row.line, j) in corners or any(own and own.right >= j for own in before):
-                    continue  # a grid's name, or a map's own label
-                message = (
-                    f"Line {row.line} looks like the row {quote(cell)} of a plate, but isn't in a "
-                    "grid. A grid has its column numbers in order (1, 2, 3…) and, right under "
-                    "them, its rows in order (A, B, C…)."
-                )
-                raise InputError.of("plate_layout", message, line=row.line)
-
-
-def _refuse_overrun(grid: Grid, row: SheetRow, header: SheetRow) -> None:
-    past = row.cells.get(grid.right)
-    if not grid.read and grid.right not in header.cells and _is_number(past):
-        message = (
-            f"Line {row.line} has {quote(past)} after the plate's last column, {grid.numbers[-1]}, "
-            "so its cells may be out of place. Look for a decimal comma, or head that column."
-        )
-        raise InputError.of("plate_layout", message, line=row.line)
 
 
 def _runs(row: SheetRow) -> Iterator[tuple[int, range]]:
@@ -121,7 +89,8 @@ def _runs(row: SheetRow) -> Iterator[tuple[int, range]]:
         while numbers.get(left + size) == numbers[left] + size:
             size += 1
         corner, after = cells.get(left - 1), cells.get(left + size)
-        is_apart = not (_is_number(corner) or _is_number(after))
+        may_be_named = numbers[left] == 1 and size >= WIDE_ENOUGH  # by a wavelength
+        is_apart = not (is_number(after) or (is_number(corner) and not may_be_named))
         if size >= FEWEST_COLUMNS and is_apart:
             yield left, range(numbers[left], numbers[left] + size)
 
@@ -133,7 +102,7 @@ def _lettered(head: Grid, rows: Sequence[SheetRow], at: int) -> list[Grid]:
     for k in range(at + 1, len(rows)):
         row, last = rows[k], own[-1][0] if own else -1
         mark, read = row.cells.get(head.left - 1), row.cells.get(head.right) if has_reads else None
-        index = last if mark is None and read is not None and own else _letter(mark)
+        index = last if mark is None and read is not None and own else letter_of(mark)
         if last == 25 and mark == "a":  # some readers go on from Z to a
             index = 26
         elif last > 25 and index is not None and index < 6:
@@ -147,7 +116,7 @@ def _lettered(head: Grid, rows: Sequence[SheetRow], at: int) -> list[Grid]:
     letters = sorted({index for index, *_ in own})
     if len(letters) < FEWEST_ROWS or letters[1] != letters[0] + 1:
         return []
-    if _letter(head.corner) == letters[0] - 1:  # a row whose readings happen to count up
+    if letter_of(head.corner) == letters[0] - 1:  # a row whose readings happen to count up
         return []
     reads = [read for index, read, _ in own if index == letters[0]]
     if len(set(reads)) < len(reads) or [read for _, read, _ in own] != reads * len(letters):
@@ -160,14 +129,19 @@ def _lettered(head: Grid, rows: Sequence[SheetRow], at: int) -> list[Grid]:
     return list(each.values())
 
 
-def _unlettered(head: Grid, rows: Sequence[SheetRow], at: int) -> list[Grid]:
+def _unlettered(head: Grid, rows: Sequence[SheetRow], at: int, start: int) -> list[Grid]:
     """A whole plate with no letters, as some readers write it. Nothing else names its rows."""
     count = ROWS_OF_PLATE.get(len(head.numbers), 0)
-    if head.numbers.start != 1 or len(head.numbers) < FEWEST_UNLETTERED or not count:
+    if (
+        head.numbers.start != 1
+        or is_number(head.corner)
+        or len(head.numbers) < FEWEST_UNLETTERED
+        or not count
+    ):
         return []
     span, below = range(head.left, head.right), rows[at + 1 : at + 2 + count]
     are_filled = [2 * sum(j in row.cells for j in span) > len(span) for row in below]
-    are_named = [any(j < head.left for j in row.cells) for row in below[1:count]]
+    are_named = [any(j in row.cells for j in range(start, head.left)) for row in below[1:count]]
     is_more = are_filled[count:] == [True] and not any(_runs(below[count]))
     if are_filled[:count] != [True] * count or any(are_named) or is_more:
         return []
@@ -177,14 +151,16 @@ def _unlettered(head: Grid, rows: Sequence[SheetRow], at: int) -> list[Grid]:
 
 
 def _titles(
-    rows: Sequence[SheetRow], at: int, span: range, taken: dict[int, list[range]]
+    rows: Sequence[SheetRow], at: int, span: range, taken: dict[int, set[int]]
 ) -> list[list[str]]:
     titles = []
     for row in reversed(rows[max(at - TITLE_ROWS, 0) : at]):
-        if any(own.start < span.stop and span.start < own.stop for own in taken.get(row.line, ())):
+        if not taken.get(row.line, set()).isdisjoint(span):
             break
-        cells = [cell for j, cell in sorted(row.cells.items()) if j in span]
-        if cells and sum(map(_is_number, cells)) < FEWEST_COLUMNS:
+        cells = [row.cells[j] for j in span if j in row.cells]
+        if cells and as_text(cells[0]).strip().lower() == "plate:":  # with its settings after it
+            cells = cells[:2]
+        if cells and sum(map(is_number, cells)) < FEWEST_COLUMNS:
             titles.append(list(dict.fromkeys(as_text(cell).strip() for cell in cells)))
     return titles
 
@@ -194,9 +170,9 @@ def _number(cell: object) -> int | None:
     return _NUMBERS.get(cell.strip() if isinstance(cell, str) else cell) if is_plain else None
 
 
-def _letter(cell: object) -> int | None:
+def letter_of(cell: object) -> int | None:
     return _LETTERS.get(cell.strip().upper()) if isinstance(cell, str) else None
 
 
-def _is_number(cell: object) -> bool:
+def is_number(cell: object) -> bool:
     return read_number(cell).status is Status.NUMBER

@@ -34,11 +34,14 @@ def header_position(sample: Sequence[Sequence[str]], sought: Sought = ANY) -> in
     first = _first_wide_record(sample)
     for position in range(first + 1, len(sample) - 1):
         header, below = sample[position], sample[position + 1 :]
-        if heads(header, below) and not _is_sought(sample[first], sample[first + 1 :], sought):
+        if heads(header, below) and not _is_sought(sample[first:], header, sought):
             width, above = median_high(map(filled_width, below)), sample[first:position]
             is_named = any(map(sought.names, header))
-            if all(_is_preamble(fields, header, width) for fields in above) or (
-                (is_named or _are_settings(above[0], header)) and not _has_rows(above)
+            is_no_header = Status.NUMBER in _statuses(above[0])
+            if (
+                all(_is_preamble(fields, header, width) for fields in above)
+                or ((is_named or _are_settings(above[0], header)) and not _has_rows(above))
+                or (is_named and is_no_header and not any(map(sought.names, above[0])))
             ):
                 first = position
     return first
@@ -114,8 +117,11 @@ def _first_wide_record(sample: Sequence[Sequence[str]]) -> int:
     return 0
 
 
-def _is_sought(fields: Sequence[str], below: Sequence[Sequence[str]], sought: Sought) -> bool:
-    return any(map(sought.names, fields)) and heads(fields, below) and not _are_keyed(fields)
+def _is_sought(records: Sequence[Sequence[str]], rival: Sequence[str], sought: Sought) -> bool:
+    """Whether the first record is a header, with as many of the needed names as its rival."""
+    fields, least = records[0], max(sum(map(sought.names, rival)), 1)
+    is_named = sum(map(sought.names, fields)) >= least
+    return is_named and heads(fields, records[1:]) and not _are_keyed(fields)
 
 
 def _are_keyed(fields: Sequence[str]) -> bool:

@@ -43,8 +43,10 @@ def header_rows(top: SheetRow, rows: Sequence[SheetRow], merges: Sequence[Merge]
     if any(m.right > m.left for m in crossing):
         lines.update(heading_lines(below)[:1])
     repeats = len(set(map(as_text, top.cells.values()))) < len(top.cells)
-    if repeats and any(m.bottom == top.line - 1 and m.right > m.left for m in merges):
-        lines.add(top.line - 1)
+    for m in (m for m in merges if m.bottom == top.line - 1 and m.right > m.left):
+        under = (as_text(cell) for j, cell in top.cells.items() if m.left <= j <= m.right)
+        if repeats or {*map(replicate_stem, under)} == {""}:
+            lines.add(top.line - 1)
     first, last = min(lines), max(lines)
     return [row for row in rows if first <= row.line <= last]
 

@@ -1,7 +1,6 @@
 """Plate grids as one table: a row for each well, and a column for each kind of grid."""
 
-import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -11,22 +10,17 @@ from gpengine.tables.cells import fold, listing, quote
 from gpengine.tables.files.grid_names import Named, named
 from gpengine.tables.files.grids import LETTERS, ROWS_OF_PLATE, WIDE_ENOUGH, Grid, Well
 from gpengine.tables.files.layout import ROWS_SHOWING_DECIMALS
+from gpengine.tables.files.plate_labels import Plate, plates_of
 from gpengine.tables.files.sheet_cells import SheetRow
 from gpengine.tables.files.sought import Sought
 from gpengine.tables.table import Table, check_size, column_names
 from gpengine.tables.values.numerals import Status, read_number, writes_decimal_commas
 
 Sheets = Sequence[tuple[str, Sequence[Grid]]]
-Plate = dict[str, Named]
-"""Its grids, by their columns' names."""
 
 SEARCHED_ROWS = 200  # for a first grid, which a plate reader may put under a long report
 MOST_CELLS = 3_000_000
 STRUCK = "excluded (struck out)"
-
-_TIME = re.compile(
-    r"(?P<key>time|t|zeit|days?|hours?|cycle)?[ :=]*(?P<time>\d.{0,20})", re.IGNORECASE
-)
 
 
 def are_plates(sheets: Sheets, first_rows: Sequence[SheetRow], sought: Sought) -> bool:
@@ -67,21 +61,21 @@ def plate_table(
         by_name.setdefault(fold(each.name), []).append(each)
     kinds = {own[0].name: own for own in by_name.values()}
     check_size(0, len(kinds) + 1, limits)
-    key, plates = _plates(kinds, sought)
+    plates = plates_of(kinds, sought)
     target = next(filter(sought.is_target, kinds), None)
     wells, unmapped = _wells(plates, target, limits)
 
-    names = [*([key] if len(plates) > 1 else []), "well"]
+    names = [*plates[0].labels, "well"]
     columns: dict[str, list[Any]] = {name: [] for name in (*names, *kinds)}
     column_names([*names, *kinds])  # which refuses a grid that is named like one of the others
     lines: dict[str, list[int]] = {name: [] for name in kinds}
     marks = []
-    for label, own in wells.items():
-        grids = {name: plates[label].get(name) for name in kinds}
+    for plate, own in zip(plates, wells, strict=True):
+        grids = {name: plate.grids.get(name) for name in kinds}
         cells = {name: dict(each.grid.cells()) if each else {} for name, each in grids.items()}
-        first = next(iter(plates[label].values()))
+        first = next(iter(plate.grids.values()))
         for well in own:
-            for name, cell in zip(names[::-1], (_well_name(well), label), strict=False):
+            for name, cell in (*plate.labels.items(), ("well", _well_name(well))):
                 columns[name].append(cell)
             places = []
             for name, given in grids.items():
@@ -103,69 +97,19 @@ def plate_table(
     )
 
 
-def _plates(kinds: Mapping[str, list[Named]], sought: Sought) -> tuple[str, dict[str, Plate]]:
-    """The name of the column that tells the plates apart, and each plate by its label.
-
-    A map that is given once serves every plate.
-    """
-    most = max(kinds.values(), key=len)
-    key, labels = _labels(most)
-    plates: dict[str, Plate] = {label: {} for label in labels}
-    for name, grids in kinds.items():
-        own = labels if grids is most else _labels(grids)[1]
-        is_told = _are_labelled(grids) or _are_on_own_sheets(grids)
-        if len(grids) == 1 and not sought.is_target(name):
-            own, grids = labels, grids * len(labels)
-        elif len(grids) == len(labels) and not (is_told and set(own) & set(labels)):
-            own = labels
-        elif not (is_told and set(own) <= set(labels)) or (
-            len(grids) < len(labels) and not sought.is_target(name)
-        ):
-            message = (
-                f"{quote(most[0].name)} is given for {len(labels)} plates, but {quote(name)}, from "
-                f"line {grids[0].grid.line}, isn't given for the same ones. Give each plate a "
-                "grid, under a title like 'Plate 2'. A map may instead be given once for them all."
-            )
-            raise InputError.of("plate_layout", message, line=grids[0].grid.line, column=name)
-        for label, each in zip(own, grids, strict=True):
-            plates[label][name] = each
-    return key, plates
-
-
-def _labels(grids: Sequence[Named]) -> tuple[str, list[str]]:
-    """What tells these grids of one name apart: a plate's label, a sheet, a time or their order."""
-    if _are_labelled(grids):
-        return "plate", [each.plate or "" for each in grids]
-    titles = [" ".join(each.grid.titles[0]) if each.grid.titles else "" for each in grids]
-    times = [match for title in titles if (match := _TIME.fullmatch(title))]
-    if len({match["time"] for match in times}) == len(grids) > 1:
-        return times[0]["key"] or "time", [match["time"] for match in times]
-    if _are_on_own_sheets(grids):
-        return "plate", [each.sheet for each in grids]
-    return "plate", [str(k) for k in range(1, len(grids) + 1)]
-
-
-def _are_labelled(grids: Sequence[Named]) -> bool:
-    return len({each.plate for each in grids} - {None}) == len(grids)
-
-
-def _are_on_own_sheets(grids: Sequence[Named]) -> bool:
-    return len({each.sheet for each in grids} - {""}) == len(grids) > 1
-
-
 def _wells(
-    plates: Mapping[str, Plate], target: str | None, limits: Limits
-) -> tuple[dict[str, list[Well]], list[Notice]]:
+    plates: Sequence[Plate], target: str | None, limits: Limits
+) -> tuple[list[list[Well]], list[Notice]]:
     """Each plate's wells in order, and a warning for those that are read but in no map."""
-    wells, unmapped, count = {}, list[str](), 0
-    for label, plate in plates.items():
+    wells, unmapped, count = [], list[str](), 0
+    for labels, plate in plates:
         _refuse_other_sizes(list(plate.values()))
         filled = {name: {well for well, _ in each.grid.cells()} for name, each in plate.items()}
         read = filled.pop(target or "", set())
         mapped = set[Well]().union(*filled.values()) if filled else read
-        wells[label] = sorted(mapped)
+        wells.append(sorted(mapped))
         check_size(count := count + len(mapped), 0, limits)
-        prefix = f"{label} " * (len(plates) > 1)
+        prefix = "".join(f"{label} " for label in labels.values())
         unmapped += [prefix + _well_name(well) for well in sorted(read - mapped)]
     message = f"These wells have a reading, but no map says what is in them: {listing(unmapped)}."
     return wells, [Notice("wells_unmapped", f"{message} They are left out.")] * bool(unmapped)

@@ -1,5 +1,6 @@
 """Several tables that stand side by side on one sheet."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -61,10 +62,24 @@ def _filled_spans(rows: Sequence[list[str]]) -> list[range]:
 def _repeats(span: range, header: list[str]) -> list[range]:
     """The span, split where its headers start over, as dose, signal, dose, signal do."""
     names = [fold(name) for name in header[span.start : span.stop]]
-    size = names.index(names[0], 1) if names and names[0] and names[0] in names[1:] else 0
-    if size < 2 or len(span) % size or set(names[::size]) != {names[0]}:
-        return [span]
-    return [span[start : start + size] for start in range(0, len(span), size)]
+    for size in range(2, len(span) // 2 + 1) if len(names) == len(span) else ():
+        if len(span) % size == 0:
+            parts = [names[start : start + size] for start in range(0, len(span), size)]
+            if (names[0] and len({own[0] for own in parts}) == 1) or _are_alike(parts):
+                return [span[start : start + size] for start in range(0, len(span), size)]
+    return [span]
+
+
+def _are_alike(parts: list[list[str]]) -> bool:
+    """Whether they differ only by a word of each one's own, as dose WT, y WT, dose KO, y KO do."""
+    stems = set()
+    for names in parts:
+        words = [set(re.findall(r"[^\W_]+", name[:200])) for name in names]
+        stems.add(tuple(frozenset(own - set.intersection(*words)) for own in words))
+    # Replicates, like WT 1, WT 2, KO 1, KO 2, have nothing but numbers left.
+    are_named = all(own and not "".join(own).isdigit() for own in next(iter(stems)))
+    is_summary = any(headers.names_a_statistic(name, name) for name in parts[0])
+    return len(stems) == 1 and are_named and not is_summary
 
 
 def _block(span: range, sample: Sequence[Record]) -> Block | None:
@@ -87,7 +102,9 @@ def _are_one_table(blocks: Sequence[Block]) -> bool:
             headers.share_a_word(a, b) for a, b in pairs
         )
         shares = {*map(fold, one.names)} & {*map(fold, other.names)}
-        if is_twin or shares or one.lines != other.lines or (one.title and other.title):
+        fewer, more = sorted((one.lines, other.lines), key=len)
+        runs_across = one.line == other.line and fewer[-1] == more[-1] and {*fewer} <= {*more}
+        if is_twin or shares or not runs_across or (one.title and other.title):
             return False
     return True
 

@@ -10,13 +10,14 @@ from gpengine.limits import Limits
 from gpengine.tables.cells import fold, listing, quote, shorten, suggestion
 from gpengine.tables.files import xls, xlsx
 from gpengine.tables.files.grid_names import named
-from gpengine.tables.files.grids import Grid, find_grids, refuse_strays
-from gpengine.tables.files.layout import SAMPLED_RECORDS
+from gpengine.tables.files.grids import Grid, find_grids
+from gpengine.tables.files.layout import ROWS_SHOWING_HEADINGS, SAMPLED_RECORDS
 from gpengine.tables.files.merged_cells import fill, read_merges
 from gpengine.tables.files.plates import SEARCHED_ROWS, are_plates, plate_rows, plate_table
 from gpengine.tables.files.sheet_cells import Sheet, SheetRow
 from gpengine.tables.files.sheet_table import formula_problems, sheet_table, struck_lines
 from gpengine.tables.files.sought import Sought
+from gpengine.tables.files.strays import refuse_strays
 from gpengine.tables.files.workbook_parts import TooHeavyError
 from gpengine.tables.table import Table, check_size
 
@@ -86,7 +87,23 @@ def _with_plates(first_rows: dict[Sheet, list[SheetRow]], sought: Sought) -> lis
     others = (rows for sheet, rows in first_rows.items() if sheet not in found)
     is_rivalled = any(_is_a_table(rows, NOTES_WIDTH) for rows in others)
     has_target = any(sought.is_target(each.name) for each in named(titled, sought))
+    if has_target:
+        _refuse_listed_wells({s: rows for s, rows in first_rows.items() if s not in found}, sought)
     return list(found) if has_target or not is_rivalled else []
+
+
+def _refuse_listed_wells(others: dict[Sheet, list[SheetRow]], sought: Sought) -> None:
+    """Refuse a map that is a list of wells. The readings listed again can be passed over."""
+    for sheet, rows in others.items():
+        for row in rows[:ROWS_SHOWING_HEADINGS]:
+            names = [fold(text) for text in row.texts if text.strip()]
+            if "well" in names and names[1:] and not any(map(sought.is_target, names)):
+                message = (
+                    f"The sheet {quote(sheet.title)} lists wells from line {row.line}, while the "
+                    "readings are a grid. Give each of its columns as a grid too, or hide the "
+                    "sheet if it isn't needed."
+                )
+                raise InputError.of("plate_layout", message, line=row.line)
 
 
 def _plates(sheets: Sequence[Sheet], sought: Sought, limits: Limits) -> Table:

@@ -10,6 +10,7 @@ from gpengine.tables.files.number_formats import as_shown
 from gpengine.tables.files.sheet_cells import Sheet, SheetMarks, SheetRow, check_extent
 
 SIGNATURE = b"\xd0\xcf\x11\xe0"
+LAST_DAY = 2_957_000  # in the year 9999, from either epoch
 
 
 def xls_sheets(content: bytes) -> list[Sheet]:
@@ -66,7 +67,7 @@ def _value(book: Any, cell: Any) -> Any:
         return None
     own = book.format_map.get(book.xf_list[cell.xf_index].format_key)
     number_format = (own and own.format_str) or "General"
-    if cell.ctype == xlrd.XL_CELL_DATE:
+    if cell.ctype == xlrd.XL_CELL_DATE and 0 <= value < LAST_DAY:
         epoch = MAC_EPOCH if book.datemode else WINDOWS_EPOCH
         return from_excel(value, epoch, is_timedelta_format(number_format))
     return as_shown(

@@ -13,6 +13,7 @@ from gpengine.tables.schema import Feature, Target
 from gpengine.tables.values.units import absolute_zero, conversion, convert
 from gpengine.tables.values.written_units import converts, header_unit
 
+RELATIVE = "It is a percent with readings past 0 or 100, as those relative to a control have."
 SHARE_UNITS = {"fraction": "fraction", "percent": "%"}
 """By kind: the unit that a target has without being given one."""
 
@@ -80,12 +81,28 @@ def unit_factor(own: Target, given: str | None) -> float:
     return conversion(given, unit)[0] if given and unit and converts(given, unit) else 1.0
 
 
+def limits_in(
+    own: Target, limits: tuple[float | None, ...] | None, given: str | None
+) -> tuple[float | None, ...]:
+    """A model's detection limits, in the unit that new results are `given` in."""
+    unit = own_unit(own, given)
+    if limits is None or given is None:
+        return limits or (None, None)
+    if unit is None or not converts(unit, given):
+        return None, None
+    return tuple(
+        None if end is None else convert(np.array([end]), unit, given).item() for end in limits
+    )
+
+
 def own_unit(own: Feature | Target, given: str | None) -> str | None:
     """The column's unit or, failing that, one that its kind or its header implies."""
     if own.unit is not None or given is None:
         return own.unit
     if isinstance(own, Target) and is_a_share(given) and own.kind in SHARE_UNITS:
         return SHARE_UNITS[own.kind]
+    if isinstance(own, Target) and is_a_share(given) and own.reason == RELATIVE:
+        return SHARE_UNITS["percent"]
     headed = header_unit(own.column)
     return headed if headed and converts(given, headed) else None
 

@@ -66,7 +66,7 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         "target": (options.target,),
         "trials": (options.trials,) if options.trials else (),
         "id_column": (options.id_column,) if options.id_column else (),
-        "replicate_columns": replicates_in(table.columns, options),
+        "replicate_columns": replicates_in((n for n in table.columns if n != table.means), options),
         "standard_error": (options.standard_error,) if options.standard_error else (),
         **{field: getattr(options, field) for field in (*ROLE_FIELDS, "features", "ignore")},
     }

@@ -59,8 +59,9 @@ _CONDITIONS = _vocabulary("temp temperature time dose conc concentration ph")
 _METHODS = _vocabulary("hplc uplc nmr gc lc ms lcms uv isolated rep a b c")
 _SETTINGS = _vocabulary("t x day week month year age hour minute cycle passage generation step ph")
 _DURATIONS = _vocabulary(
-    "elapsed duration kinetic incubation reaction exposure residence hold h hr hours dauer durée"
+    "elapsed duration kinetic incubation exposure residence hold h hr hours dauer durée"
 )
+_TIMES = _vocabulary("time times timepoint t age day days min minutes zeit temps tiempo")
 _SHARES = _vocabulary("fraction frac share proportion prop probability")
 _SIGNED = _vocabulary(
     "temp temperature delta change diff difference shift log ln logit logp logd lfc z zeta "
@@ -171,7 +172,8 @@ def names_a_date(header: str) -> bool:
 
 
 def names_a_time(header: str) -> bool:
-    return _subject(header)[-1:] in (("time",), ("t",), ("zeit",), ("temps",), ("tiempo",))
+    """Whether it names a time of any sort: a point, a span or an age."""
+    return names_a_duration(header) or not _TIMES.isdisjoint(_subject(header))
 
 
 def share_a_word(one: str, other: str) -> bool:
@@ -179,7 +181,7 @@ def share_a_word(one: str, other: str) -> bool:
 
 
 def names_a_duration(header: str) -> bool:
-    return not _DURATIONS.isdisjoint(_words(header))
+    return not _DURATIONS.isdisjoint(_subject(header))
 
 
 def names_remarks(header: str) -> bool:
@@ -333,6 +335,10 @@ def suggests_a_percent(header: str) -> bool:
     subject = _subject(re.sub(r"[ _]of[ _].*", "", _untimed(header)))
     named = [word for word in subject if word not in _METHODS]
     return not _PERCENTS.isdisjoint(named[-1:]) and not names_a_quantity(header)
+
+
+def names_a_share(header: str) -> bool:
+    return suggests_a_percent(header) or "%" in header or not _SHARES.isdisjoint(_words(header))
 
 
 def has_percent_sign(header: str) -> bool:

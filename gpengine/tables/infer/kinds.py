@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gpengine.errors import Choice, InputError, Notice
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
-from gpengine.tables.infer.column_units import is_a_share, is_signed
+from gpengine.tables.infer.column_units import RELATIVE, is_a_share, is_signed
 from gpengine.tables.infer.declarations import Declarations
 from gpengine.tables.infer.measurements import Measurements
 from gpengine.tables.infer.targets import UPPER_BOUNDS
@@ -18,7 +18,6 @@ from gpengine.tables.values.numerals import read_numbers
 
 PERCENT_CELLS = "Its cells have a % sign."
 PERCENT_WORD = "It has a percent's name, and lies between 0 and 100."
-RELATIVE = "It is a percent with readings past 0 or 100, as those relative to a control have."
 FEWEST_AT_TOTAL = 2
 
 
@@ -74,6 +73,9 @@ def infer_target(
             ), []
         return target("real", RELATIVE), [_past_bounds(column, y, "percent")]
     kind, reason = kind_of(column, y, unit)
+    is_cut_off = numbers.sides is not None and numbers.sides.max() > 0
+    if kind == "fraction" and is_cut_off and not headers.names_a_share(column):
+        kind, reason = "amount", "It is never negative, and some results lie above a limit."
     if kind == "binary" and (errors or numbers.errors is not None):
         kind, reason = "fraction", "Every value lies between 0 and 1."
     return target(kind, reason), _nearly_bounded(column, y) if kind in ("amount", "real") else []

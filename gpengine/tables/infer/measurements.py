@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 
 from gpengine.errors import Notice
 from gpengine.tables.cells import quote
+from gpengine.tables.infer import headers
 from gpengine.tables.infer.targets import read_target
 from gpengine.tables.problems import Problems, Wording
 from gpengine.tables.table import Form, Table, match_columns
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import read_label
-from gpengine.tables.values.measurements import is_to_come
+from gpengine.tables.values.measurements import is_to_come, with_unit
 from gpengine.tables.values.numerals import Numbers, Status
 from gpengine.tables.values.units import conversion
-from gpengine.tables.values.written_units import converts
+from gpengine.tables.values.written_units import bracketed_unit, converts
 
 Array = NDArray[np.float64]
 
@@ -59,9 +60,15 @@ class Measurements:
         source, (target, replicates, _) = self.source, self.columns
         if not replicates:
             return source
-        each = [source.columns[name] for name in replicates]
+        units = [source.forms.get(name, Form()).unit or bracketed_unit(name) for name in replicates]
+        each, form = [source.columns[name] for name in replicates], source.forms[replicates[0]]
+        if len(set(units) - {None}) > 1:  # each cell must then carry its column's
+            each = [
+                [with_unit(c, unit) for c in own] for own, unit in zip(each, units, strict=True)
+            ]
+            form = form._replace(unit=source.forms[target].unit or next(filter(None, units)))
         cells = [each[k][row] for row, k in zip(*(p.tolist() for p in self._places), strict=True)]
-        long, form = source.take(self.of_row), source.forms.get(replicates[0], Form())
+        long = source.take(self.of_row)
         forms = {**source.forms, target: form}
         return replace(long, columns={**long.columns, target: cells}, forms=forms)
 
@@ -90,13 +97,17 @@ class Measurements:
             errors += np.nan_to_num(stated.values) * self._factor(name, stated, problems)
         return errors if errors is not None and (errors > 0).any() else None
 
-    def _factor(self, name: str, stated: Numbers, problems: Problems) -> float:
-        """From the unit of the errors' column to that of the results."""
-        forms = self.table.forms
-        given = stated.unit or forms.get(name, Form()).unit
-        wanted = self.numbers.unit or forms.get(self.columns.target, Form()).unit
+    def _factor(self, name: str, stated: Numbers, problems: Problems) -> Array | float:
+        """From the errors' column to the unit of the results. A bare one is in its result's."""
+        forms, target, results = self.table.forms, self.columns.target, self.numbers
+        wanted = results.unit or forms.get(target, Form()).unit or bracketed_unit(target)
+        if stated.percent.any():
+            are_shares = results.percent.any() or wanted == "%" or headers.names_a_share(target)
+            are_shares &= bool(np.nanmax(results.values, initial=0) > 1)
+            return np.where(stated.percent & (not are_shares), np.abs(results.values) / 100, 1)
+        given = stated.unit or forms.get(name, Form()).unit or bracketed_unit(name)
         if given is None or wanted is None:
-            return 1.0
+            return results.factors
         if converts(given, wanted):
             return conversion(given, wanted)[0]
         message = f"{quote(name)} is in {given}, but errors must be in the target's unit, {wanted}."
@@ -130,7 +141,7 @@ def with_means(table: Table, target: str, replicates: Sequence[str]) -> Table:
     rows, values = each.of_row[known], each.numbers.values[known]
     counts = np.bincount(rows, minlength=len(table))
     means = np.bincount(rows, values, len(table)) / np.where(counts, counts, np.nan)
-    return replace(table, columns={**table.columns, name: means})
+    return replace(table, columns={**table.columns, name: means}, means=name)
 
 
 class _InCells(Problems):

@@ -8,16 +8,17 @@ import numpy as np
 
 from gpengine.limits import Limits
 from gpengine.tables.dataset import Dataset, Untried
-from gpengine.tables.infer.column_units import in_own_unit
+from gpengine.tables.infer.column_units import in_own_unit, own_unit
 from gpengine.tables.infer.measurements import are_untried
 from gpengine.tables.infer.row_ids import read_id
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Schema
-from gpengine.tables.table import Table
+from gpengine.tables.table import Form, Table
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.forms import form_of
 from gpengine.tables.values.labels import LevelIndex
 from gpengine.tables.values.measurements import read_measurements
+from gpengine.tables.values.numerals import read_numbers
 
 Run = tuple[Any, ...]
 """A value for each feature, and then the id or None."""
@@ -27,11 +28,12 @@ def read_untried(
     table: Table, results: Sequence[str], schema: Schema, units: Mapping[str, str], limits: Limits
 ) -> Untried:
     """The untried rows that give every condition, in the model's units and spellings."""
-    table = table.take(np.flatnonzero(are_untried(table, results)))
-    if not len(table):
+    if not len(rows := np.flatnonzero(are_untried(table, results)).tolist()):
         return ()
-    columns = [_values(table, each, units.get(each.column), limits) for each in schema.features]
-    ids = table.columns[schema.id_column] if schema.id_column else [None] * len(table)
+    # Whole columns are read, since the other rows show how a number or a date is written.
+    whole = [_values(table, each, units.get(each.column), limits) for each in schema.features]
+    columns = [[values[k] for k in rows] for values in whole]
+    ids = [table.columns[schema.id_column][k] if schema.id_column else None for k in rows]
     runs = zip(*columns, (read_id(cell) or None for cell in ids), strict=True)
     return tuple(run for run in runs if None not in run[:-1])
 
@@ -60,8 +62,11 @@ def _values(table: Table, feature: Feature, unit: str | None, limits: Limits) ->
     if name not in table.columns:
         return [_value(feature, feature.min or 0)] * len(table)
     if feature.levels is None:
-        form = form_of(feature, unit)
-        numbers = read_measurements(table.columns[name], table.decimal_comma, name, form)
+        cells, order = table.columns[name], table.forms.get(name, Form()).date_order
+        form = form_of(feature, unit)._replace(date_order=order)
+        numbers = read_measurements(cells, table.decimal_comma, name, form)
+        if numbers.unit and own_unit(feature, numbers.unit) is None:
+            numbers = read_numbers(cells, table.decimal_comma)  # such cells can't be converted
         x = in_own_unit(feature, unit or numbers.unit, numbers.values, Problems(table))
         return [None if np.isnan(value) else value for value in x.tolist()]
     column = Column(table, name)

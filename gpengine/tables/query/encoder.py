@@ -47,6 +47,8 @@ class Query:
     target_unit: Conversion | None = None
     blanks: NDArray[np.bool_] | None = None
     """The imputed cells, if the model imputes. A nested group's is taken to be known."""
+    stated: NDArray[np.float64] | None = None
+    """The error that each row's result states, if results are being checked."""
 
 
 class RowEncoder:

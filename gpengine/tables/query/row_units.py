@@ -11,6 +11,7 @@ from gpengine.tables.cells import LARGEST, listing, quote, shorten
 from gpengine.tables.schema import Schema
 from gpengine.tables.table import match_columns
 from gpengine.tables.values.units import conversion, convert
+from gpengine.tables.values.written_units import converts, header_unit
 
 
 class Conversion(NamedTuple):
@@ -38,15 +39,16 @@ def conversions(
     ):
         message = 'units must pair columns with units, like {"temp": "degF"}.'
         raise InputError.of("invalid_field", message)
-    own = {feature.column: feature.unit for feature in schema.features}
-    own[schema.target.column] = schema.target.unit
+    own = schema.by_name
     matches, unused = match_columns(units, own), match_columns(units, present)
     found, problems = {}, []
     for name, given in units.items():
         if name not in matches and name not in unused:
             message = f"`units` names {quote(name)}, which isn't one of: {listing(list(own))}."
             problems.append(Notice("unknown_column", message, column=shorten(name)))
-        elif name in matches and (wanted := own[matches[name]]):
+        elif name in matches and (
+            wanted := own[matches[name]].unit or _headed(matches[name], given)
+        ):
             try:
                 conversion(given, wanted)
                 found[matches[name]] = Conversion(given, wanted)
@@ -61,3 +63,9 @@ def conversions(
     if problems:
         raise InputError(problems)
     return found
+
+
+def _headed(column: str, given: str) -> str | None:
+    """The unit in the column's header, if the given one converts to it."""
+    unit = header_unit(column)
+    return unit if unit and converts(given, unit) else None

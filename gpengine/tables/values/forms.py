@@ -7,6 +7,8 @@ from dataclasses import replace
 from gpengine.tables.options import ReadingOptions, TableOptions
 from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.table import Form, Table, match_columns
+from gpengine.tables.values.times import order_in
+from gpengine.tables.values.written_units import bracketed_unit
 
 
 def with_forms(table: Table, options: TableOptions, schema: Schema | None = None) -> Table:
@@ -19,17 +21,20 @@ def with_forms(table: Table, options: TableOptions, schema: Schema | None = None
 
     for column in () if schema else match_columns(options.numeric, columns).values():
         update(column, is_numeric=True, is_time_axis=True)
-    for name, column in match_columns(options.units, columns).items():
-        update(column, unit=options.units[name])
+    for column in [name for name in columns if forms.get(name, Form()).is_time_axis]:
+        update(column, date_order=order_in(columns[column]))  # rows that are left out show it too
     for name, column in match_columns(options.date_order, columns).items():
         update(column, date_order=options.date_order[name])
     target = match_columns([options.target], columns).get(options.target, options.target)
+    for name, column in match_columns(options.units, [*columns, target]).items():
+        update(column, unit=options.units[name])
     update(target, is_result=True, limits=options.detection_limits or (None, None))
     own = forms[target]
     for column in replicates_in(columns, options):
-        forms[column] = own._replace(unit=forms.get(column, own).unit or own.unit)
+        unit = forms.get(column, Form()).unit or (own.unit and (bracketed_unit(column) or own.unit))
+        forms[column] = own._replace(unit=unit)
     for column in match_columns([options.standard_error or ""], columns).values():
-        update(column, is_numeric=True, unit=forms.get(column, own).unit or own.unit)
+        update(column, is_numeric=True)
     return replace(table, forms=forms)
 
 

@@ -75,6 +75,8 @@ class Numbers:
     """If some results are limits: −1 where one lies below its value, 1 above, and otherwise 0."""
     errors: NDArray[np.float64] | None = None
     """If some cells state an error: each one's, or NaN."""
+    factors: NDArray[np.float64] | float = 1.0
+    """The size of the unit that each cell was written in, in `unit`."""
 
 
 def read_number(cell: object) -> Reading:

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
@@ -18,10 +19,10 @@ SHEET_EPOCH = dt.datetime(1899, 12, 31)  # from which a workbook shows 25:00:00 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
 
-_NAME = rf"(?P<name>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
+_NAME = rf"(?P<name>{'|'.join(MONTHS)})(?:r?uary?|ch|il|[eiy]|ust|t|t?ember|ober)?\.?"
 _TIME = (
     r"(?:[ t,]+(?P<clock>\d\d?(?::\d\d){1,2}(?:\.\d+)?) ?(?P<half>[ap]m)?"
-    r" ?(?P<zone>z|utc|[+-]\d\d:?\d\d)?)?"
+    r" ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?)?"
 )
 _DATES = [
     re.compile(date + _TIME)
@@ -37,6 +38,7 @@ _DURATION = re.compile(
     r"(?:(?P<days>\d{1,5})(?:\.| ?d(?:ays?)?,? ))?(?P<hours>\d{1,5}):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:[.,]\d{1,9})?))?"
 )
+_BEFORE = re.compile(r"[-−](?:(?P<days>\d{1,5}) days?,? \+?)?(?P<rest>\d.*)")  # as -1 day, 23:55:00
 _SPELLED = re.compile(r"(?:(\d{1,5}) ?h(?:rs?)? ?)?(\d{1,5}) ?m(?:in)?(?: ?(\d\d?) ?s(?:ec)?)?")
 
 
@@ -47,19 +49,20 @@ def read_dates(cells: Cells, order: Order | None, usual: Order | None = None) ->
     then the `usual` order.
     """
     texts = [_date_text(cell) for cell in cells]
-    found = {
-        text: next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
-        for text in set(texts)
-    }
-    parts = {text: match.groupdict() for text, match in found.items() if match}
-    order = order or _order_shown(list(parts.values())) or usual
+    parts = _parts(texts)
+    order = order or _order_shown(parts) or usual
     read = {text: _days(each, order) for text, each in parts.items()}
-    for text in found.keys() - read.keys():
+    for text in set(texts) - read.keys():
         is_blank = read_number(text).status is Status.BLANK
         read[text] = np.nan, Status.BLANK if is_blank else Status.NOT_A_DATE
     values = np.array([read[text][0] for text in texts], np.float64)
     status = np.array([read[text][1] for text in texts], np.int8)
     return Numbers(values, status, np.zeros(len(texts), np.bool_), dates=order or "ymd")
+
+
+def order_in(cells: Cells) -> Literal["dmy", "mdy"] | None:
+    """Which of the day and the month comes first, if some cell shows it and none contradicts it."""
+    return _order_shown(_parts(cell.lower().strip() for cell in cells if isinstance(cell, str)))
 
 
 def iso_date(days: float) -> str:
@@ -81,6 +84,10 @@ def read_seconds(cell: object, first_part: str | None = None) -> float | None:
         return cell.total_seconds()
     if not isinstance(cell, str):
         return None
+    if before := _BEFORE.fullmatch(cell.strip()):
+        rest = read_seconds(before["rest"], first_part)
+        days = 86_400 * int(before["days"] or 0)
+        return None if rest is None else rest - days if days else -rest
     if (spelled := _SPELLED.fullmatch(cell.strip())) and (spelled[1] or spelled[3]):
         return 3600 * int(spelled[1] or 0) + 60 * int(spelled[2]) + int(spelled[3] or 0)
     if not (match := _DURATION.fullmatch(cell.strip())):
@@ -100,7 +107,14 @@ def _date_text(cell: object) -> str:
     return " ".join(str(cell)[:60].lower().split()) if is_text else "?"
 
 
-def _order_shown(dates: list[dict[str, str]]) -> Order | None:
+def _parts(texts: Iterable[str]) -> dict[str, dict[str, str]]:
+    """The year, the month and so on of each text that is a date."""
+    each = ((text, (pattern.fullmatch(text) for pattern in _DATES)) for text in set(texts))
+    return {text: m.groupdict() for text, tried in each if (m := next(filter(None, tried), None))}
+
+
+def _order_shown(parts: dict[str, dict[str, str]]) -> Literal["dmy", "mdy"] | None:
+    dates = parts.values()
     days_first = any(int(each.get("first", 0)) > 12 for each in dates)
     months_first = any(int(each.get("second", 0)) > 12 for each in dates)
     return None if days_first == months_first else "dmy" if days_first else "mdy"
@@ -130,5 +144,5 @@ def _time(parts: dict[str, str]) -> float:
     if parts["half"]:
         hours = hours % 12 + 12 * (parts["half"] == "pm")
     zone = (parts["zone"] or "z").replace(":", "")
-    ahead = 0 if zone.isalpha() else int(zone[0] + "1") * (60 * int(zone[1:3]) + int(zone[3:]))
+    ahead = 0 if zone.isalpha() else int(zone[0] + "1") * (60 * int(zone[1:3]) + int(zone[3:] or 0))
     return 3600 * hours + 60 * (minutes - ahead) + seconds

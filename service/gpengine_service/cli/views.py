@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gpengine.model.description import methods_used
+from gpengine.model.description import methods_used, span_of
 from gpengine_service.cli.terminal import print_notices, print_table, say
 
 MOST_ROWS = 200
@@ -134,7 +134,7 @@ def _values(feature: Reply) -> str:
     if (levels := feature.get("levels")) is None:
         if feature.get("min") is None:  # no cell of it could be read
             return ""
-        return f"{feature['min']:g} to {feature['max']:g} {feature.get('unit') or ''}".strip()
+        return span_of(feature)
     hidden = len(levels) - LEVELS_SHOWN
     return ", ".join(levels[:LEVELS_SHOWN]) + (f" and {hidden} more" if hidden > 0 else "")
 

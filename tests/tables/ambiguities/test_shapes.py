@@ -5,6 +5,7 @@ import pytest
 
 import gpengine
 from gpengine.tables import training_table
+from gpengine.tables.export import download_table
 from tests.tables.ambiguities.sheets import DOSES, question, readings
 from tests.tables.shorthand import added, dataset, located, refusal, roles, warned
 
@@ -170,3 +171,82 @@ def test_an_untried_run_is_known_by_its_id():
 
 def test_a_lost_result_is_no_untried_run():
     assert dataset(PLAN | {"y": [5, 3, "NA", 4, 2, 1]}).untried == ()
+
+
+def test_replicates_are_stacked_in_one_unit():
+    table = {"x": [1, 2, 3], "y 1": [4000, 3000, 900], "y 2": [4.1, 3.2, "<1"]}
+    made = dataset(table, units={"y 1": "ng/mL", "y 2": "ug/mL"})
+    assert (made.y.tolist(), made.schema.target.unit) == (
+        [4000, 4100, 3000, 3200, 900, 1000],
+        "ng/mL",
+    )
+    grown = added(made, {"x": [4], "y 1": [0.5], "y 2": [0.6]}, units={"y": "ug/mL"})
+    assert grown.y[-2:].tolist() == [500, 600]
+
+
+@pytest.mark.parametrize(
+    ("table", "errors"),
+    [
+        ({"y": ["50 nM", "40 nM", "0.03 uM"], "u": [2, 1, 0.003]}, [2, 1, 3]),
+        ({"y": [800, 400, 200], "u": ["5%", "5%", "10%"]}, [40, 20, 20]),
+        ({"y": ["80%", "40%", "20%"], "u": ["5%", "5%", "10%"]}, [5, 5, 10]),
+    ],
+)
+def test_an_error_is_on_the_scale_of_its_result(table, errors):
+    assert dataset({"x": [1, 2, 3]} | table, standard_error="u").errors == pytest.approx(errors)
+
+
+def test_replicates_that_share_an_id_can_be_downloaded_and_read_again():
+    made = dataset({"id": list("abcdefgh")} | WIDE | MEAN, id_column="id")
+    assert dataset(download_table(made), id_column="id").sha256 == made.sha256
+
+
+def test_untried_rows_are_read_with_the_rest_of_their_table():
+    fields = {"numeric": ["on"]}
+    first = dataset({"on": ["13/01/2026", "14/01/2026"], "y": [1, 2]}, **fields)
+    grown = added(first, {"on": ["01/02/2026", "04/25/2026"], "y": [3, "PENDING"]}, fields)
+    assert (grown.x[0, 0] - grown.x[-1, 0], grown.untried[0][0] - grown.x[-1, 0]) == (11, 113)
+    planned = added(first, {"on": ["2026-05-01"], "y": ["PENDING"]}, fields)
+    assert (len(planned.y), len(planned.untried)) == (2, 1)
+
+
+@pytest.mark.parametrize("has_mean", [False, True])
+def test_reads_at_several_times_are_not_stacked_unasked(has_mean):
+    reads = ((EACH + 30).T * [1, 2, 4]).T.round(1)
+    table = {"dose": DOSES, **dict(zip(["y 24", "y 48", "y 72"], reads, strict=True))}
+    table |= {"y": reads.mean(axis=0).round(2)} if has_mean else {}
+    alone, *_, stack = question(table).choices
+    assert [len(dataset(table, **each.fields).y) for each in (alone, stack)] == [8, 24]
+
+
+def test_numbered_factors_are_no_replicates_of_their_mean():
+    x1, x2, x3 = (own.ravel() for own in np.meshgrid([1, 2, 3], [1, 2, 3], [0, 5]))
+    assert list(roles(dataset({"x1": x1, "x2": x2, "x3": x3, "y": (x1 + x2) / 2}))) == [
+        "x1",
+        "x2",
+        "x3",
+    ]
+
+
+@pytest.mark.parametrize("second", [",1,2,3", ",Rep 1,Rep 2,Rep 3"])
+def test_a_row_that_numbers_the_replicates_is_no_result(second):
+    rows = (",".join(map(str, row)) for row in zip(DOSES, *EACH.tolist(), strict=True))
+    content = "\n".join(["dose,y,,", second, *rows]).encode()
+    assert dataset(content, **question(content).choices[0].fields).sha256 == LONG.sha256
+
+
+def test_the_mean_is_never_one_of_its_own_replicates():
+    table = wide(["y 1", "y 2", "y 3"])[0]
+    assert dataset(table, replicate_columns=["y"]).sha256 == LONG.sha256
+
+
+@pytest.mark.parametrize("names", [["y 1", "y 2", "y 3", "y 4"], list("abcd")])
+def test_added_rows_may_have_more_replicates(names):
+    first = dataset(wide(names[:3])[0] | MEAN)
+    more, each = wide(names, seed=1)
+    assert len(added(first, more | {"y": each.mean(axis=0).round(1)}).y) == 24 + 32
+
+
+def test_a_mean_without_its_replicates_is_no_untried_run():
+    more = {"dose": [5], "rep 1": [None], "rep 2": [None], "rep 3": [None], "y": [37.5]}
+    assert located(refusal(added, dataset(WIDE | MEAN), more))[0][:2] == ("missing_value", 1)

@@ -41,6 +41,16 @@ def test_tables_side_by_side_are_offered(save, rows):
     assert (problem.code, found) == ("several_tables", [[9.5, 7.5, 4.5, 2.5], [8.5, 5.5, 1.5]])
 
 
+def test_tables_that_touch_are_told_apart_by_their_headers(save):
+    rows = [["dose WT", "y WT", "dose KO", "y KO"], *([*row, *row] for row in LEFT[1:])]
+    (problem,) = refusal(results, save(rows), "y WT").errors
+    assert [c.fields["sheet_columns"] for c in problem.choices] == ["A:B", "C:D", "A:D"]
+
+
+def test_a_result_to_come_beside_an_empty_column_splits_nothing():
+    assert results(b"T,pH,,y,note\n20,5,,1.1,\n25,6,,2.3,\n30,7,,,\n35,5,,4.2,") == [1.1, 2.3, 4.2]
+
+
 def test_an_empty_column_within_a_table_splits_nothing(save):
     settings = [["lab", "temp"], ["A", 20], ["A", 30], ["B", 20], ["B", 30]]
     assert results(save(beside(settings, LEFT))) == [9.5, 7.5, 4.5, 2.5]
@@ -55,6 +65,7 @@ def test_an_empty_column_within_a_table_splits_nothing(save):
         [["Instrument", "Mode", "Gain"], ["Spark", "Top", 60]],
         [["Gain=60", "Mode=Top", "Flashes=25"]],
         [["Thaw study", "May", "Lab"], []],
+        [["Gain", 50, "Flashes", 25], ["Ex", 485, "Em", 520], ["Z", 20000, "Lag", 0]],
     ],
 )
 def test_a_wide_row_of_settings_is_passed_over(save, top):
@@ -101,6 +112,12 @@ def test_an_old_workbook_is_read_as_it_is_shown():
     table = read_table(old_workbook([list("abcdefgh"), row], styles), LIMITS)
     shown = ["87%", "007", dt.datetime(2024, 2, 1), dt.time(0, 30), dt.timedelta(1.5), True, 2, "µ"]
     assert [cells[0] for cells in table.columns.values()] == shown
+
+
+def test_a_number_too_large_for_its_date_format_stays_a_number():
+    styles = {(1, 0): xlwt.easyxf(num_format_str="yyyy-mm-dd")}
+    table = read_table(old_workbook([["a", "b"], [20240102, 1]], styles), LIMITS)
+    assert table.columns["a"] == [20240102]
 
 
 def test_an_old_workbook_keeps_its_marks():

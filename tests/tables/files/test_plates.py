@@ -125,9 +125,9 @@ PLATES = {
         *titled({"y": TWO["y"]} | MAPS, "{} (plate 2)"),
     ],
     "out of order": [
-        *titled(MAPS, "Plate 1 {}"),
-        *titled(TWO, "Plate 2 {}"),
-        *titled({"y": ONE["y"]}, "Plate 1 {}"),
+        *titled(MAPS, "Plate 2 {}"),
+        *titled(ONE, "Plate 1 {}"),
+        *titled({"y": TWO["y"]}, "Plate 2 {}"),
     ],
     "beside": beside([["Plate 1"], *stacked(ONE)], [["Plate 2"], *stacked(TWO)]),
 }
@@ -223,3 +223,112 @@ def test_plates_can_be_added_and_forecast(save):
     model = gpengine.fit(save(stacked(ONE)), "y", kernel="matern52", fit_method="map")
     forecast = model.predict(save(stacked(MAPS)), keep=["well"])
     assert (len(forecast), forecast.keep[-1]) == (96, {"well": "H12"})
+
+
+def under(titles, name, values):
+    return [row for t, v in zip(titles, values, strict=True) for row in [[t], *grid(name, v), []]]
+
+
+DRUGS = [np.full((8, 12), name) for name in ("K1", "K2")]
+DOSE_MAP = stacked({"dose": ONE["dose"]})
+
+
+@pytest.mark.parametrize(
+    ("maps", "readings"),
+    [
+        (["Plate a", "Plate b"], ["Plate B", "Plate A"]),
+        (["Plate 01", "Plate 02"], ["plate 2", "plate 1"]),
+        (["Plate HeLa", "Plate Vero"], ["Plate Vero", "Plate HeLa"]),
+        (["HeLa", "Vero"], ["Vero", "HeLa"]),
+    ],
+)
+def test_maps_and_readings_are_paired_by_their_labels(save, maps, readings):
+    rows = [*DOSE_MAP, *under(maps, "drug", DRUGS), *under(readings, "y", [TWO["y"], ONE["y"]])]
+    table = read_table(save(rows), LIMITS, Sought(target="y"))
+    pairs = zip(table.columns["drug"], table.columns["y"], strict=True)
+    of_k1 = [float(str(y).replace(",", ".")) for drug, y in pairs if drug == "K1"]
+    assert of_k1 == ONE["y"].ravel().tolist()
+
+
+@pytest.mark.parametrize(
+    ("titles", "column", "role", "values"),
+    [
+        (["HeLa", "A549"], "condition", "categorical", [1, 0]),
+        (["pH 6", "pH 7.5"], "pH", "numeric", [6, 7.5]),
+        (["25 °C", "37 °C"], "condition", "numeric", [25, 37]),
+        (["24 h", "48 h"], "time", "numeric", [24, 48]),
+        (["Cycle 1 (0 h 30 min)", "Cycle 2 (2 h 0 min)"], "time", "numeric", [0.5, 2]),
+        (["Replicate 1", "Replicate 2"], "plate", "group", [0, 1]),
+    ],
+)
+def test_titles_that_differ_are_a_column(save, titles, column, role, values):
+    made = dataset(save([*DOSE_MAP, *under(titles, "y", [ONE["y"], TWO["y"]])]))
+    assert (roles(made), made.x[::96, 0].tolist()) == ({column: role, "dose": "numeric"}, values)
+
+
+def test_plates_that_are_read_twice_keep_their_labels_and_times(save):
+    titles = [f"Plate {k}, {hours} h" for hours in (24, 48) for k in (1, 2)]
+    made = dataset(save([*DOSE_MAP, *under(titles, "y", [plate(seed=k)["y"] for k in range(4)])]))
+    assert made.x[::96, :2].tolist() == [[0, 24], [1, 24], [0, 48], [1, 48]]
+    more = added(made, save([*DOSE_MAP, ["Plate 3, 72 h"], *grid("y", ONE["y"])]))
+    assert more.x[-1, :2].tolist() == [2, 72]
+
+
+def test_plates_that_join_others_need_their_labels(save):
+    made, third = dataset(save(PLATES["no labels"])), stacked(plate(seed=2))
+    assert added(made, save([["Plate 3"], *third])).schema.features[0].levels == ("1", "2", "3")
+    for rows in (third, [*third, *stacked(plate(seed=3))]):
+        assert located(refusal(added, made, save(rows))) == [("plate_layout", None, "plate")]
+
+
+def test_a_readers_markers_name_no_grid(save):
+    def block(label, y):
+        rows = ([None, None if k else 25.1, *row] for k, row in enumerate(y.tolist()))
+        return [["Plate:", label, 1.3, 450, 12, 96], [None, "°C", *range(1, 13)], *rows, ["~End"]]
+
+    rows = [*stacked(MAPS), ["##BLOCKS= 2"], *block("Plate1", ONE["y"]), *block("Plate2", TWO["y"])]
+    assert dataset(save(rows), rename={"grid 1": "y"}).sha256 == long(ONE, TWO)
+
+
+def test_a_wavelength_may_name_a_grid(save):
+    assert len(dataset(save([*stacked(MAPS), *grid(450, ONE["y"])]), "450").y) == 96
+
+
+READINGS = grid("y", ONE["y"])
+SIDE = ["drug", *ONE["drug"][:, 0].tolist()]
+
+
+@pytest.mark.parametrize(
+    ("rows", "line"),
+    [
+        (
+            [["Plate 1"], *DOSE_MAP, *READINGS, ["Plate 2"], *grid("drug", ONE["drug"]), *READINGS],
+            2,
+        ),
+        (
+            [
+                *under(["Plate 1", "Plate 2"], "drug", DRUGS),
+                *under(["Plate 3", "Plate 4"], "y", DRUGS),
+            ],
+            2,
+        ),
+        ([*DOSE_MAP, *under(["Plate 1", "Plate 2", "Plate 1"], "y", [ONE["y"]] * 3)], 34),
+        ([*grid("drug", ONE["drug"]), [], ["dose", *ONE["dose"][0].tolist()], *READINGS], 11),
+        ([*DOSE_MAP, *([*row, drug] for row, drug in zip(READINGS, SIDE, strict=True))], 11),
+        ([*DOSE_MAP, *([drug, *row] for row, drug in zip(READINGS, SIDE, strict=True))], 11),
+        ([*DOSE_MAP, *READINGS[:-1], [None, *READINGS[-1][1:]]], 19),
+        ([*DOSE_MAP, *READINGS, [], ["Plate 2"], *TWO["y"].tolist()], 22),
+    ],
+)
+def test_data_that_belongs_to_no_plate_is_never_passed_over(save, rows, line):
+    (problem,) = refusal(dataset, save(rows)).errors
+    assert (problem.code, problem.line) == ("plate_layout", line)
+
+
+def test_summaries_along_a_grid_are_passed_over_but_a_list_of_wells_is_not(save):
+    means = ["Mean", *ONE["y"].mean(axis=0).tolist()]
+    assert dataset(save([*stacked(MAPS), *READINGS, means])).sha256 == long(ONE)
+    content = workbook(
+        Map=[["Well", "dose"], ["A1", 0]], Read=[*grid("drug", ONE["drug"]), *READINGS]
+    )
+    assert located(refusal(dataset, content)) == [("plate_layout", None, None)]

@@ -61,7 +61,17 @@ def test_a_cell_that_does_not_fit_its_column_is_located(cells, code, row):
 
 @pytest.mark.parametrize(
     "labels",
-    [["1A", "2A"], ["3a", "3d", "3g", "3h"], ["1:10", "1:20"], ["3T3", "4T1"], ["10 mM", "none"]],
+    [
+        ["1A", "2A"],
+        ["3a", "3d", "3g", "3h"],
+        ["1:10", "1:20"],
+        ["3T3", "4T1"],
+        ["10 mM", "none"],
+        ["4g", "5g", "6g"],
+        ["1d", "2d"],
+        ["2K", "5K"],
+        ["5 mg", "10 mg", "20 mg", "placebo"],
+    ],
 )
 def test_labels_that_look_like_amounts_stay_labels(labels):
     made = dataset({"x": labels * 3, "y": np.arange(3 * len(labels)) % 5 + 2})
@@ -178,6 +188,14 @@ def test_a_growth_curve_follows_its_clock():
         (["12,3 ± 2,0", "8,5 ± 0,125", "5 ± 1"], [12.3, 8.5, 5], None, [2, 0.125, 1]),
         (["(12 ± 2) mg", "8 mg ± 1 mg", "<500 ug"], [12, 8, 0.5], [0, 0, -1], [2, 1, np.nan]),
         (["80 ± 2%", "50%", "≥ 99.5 %"], [80, 50, 99.5], [0, 0, 1], [2, np.nan, np.nan]),
+        (
+            ["(52 ± 2)E-03", "BLQ (<0.01)", "0.1"],
+            [0.052, 0.01, 0.1],
+            [0, -1, 0],
+            [0.002, np.nan, np.nan],
+        ),
+        (["752 ± 5%", "100 ± 10%", "20 ± 1"], [752, 100, 20], None, [37.6, 10, 1]),
+        (["0:30:00", ">1:00:00", "-0:15:00"], [0.5, 1, -0.25], [0, 1, 0], None),
         (["<=-2", 3, 4], [-2, 3, 4], [-1, 0, 0], None),
     ],
 )
@@ -206,3 +224,41 @@ def test_nd_beside_a_stated_limit_is_offered_as_that():
 def test_detection_limits_are_two_ends_in_order(limits):
     error = refusal(gpengine.fit, {"x": range(4), "y": Y}, "y", detection_limits=limits)
     assert error.errors[0].code == "invalid_field"
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("NPK", ["10:10:10", "15:30:15"]),
+        ("photoperiod (h)", ["12:12", "14:10"]),
+        ("time", ["3M", "6M"]),
+    ],
+)
+def test_a_header_that_does_not_suit_the_cells_leaves_them_no_numbers(header, cells):
+    made = dataset({"x": [1, 2, 3, 5], header: cells * 2, "y": Y})
+    assert roles(made).get(header) != "numeric"
+
+
+def test_cells_do_not_overrule_the_unit_of_their_header():
+    table = {"x": range(5), "y (ug/L)": [9.8, 7.1, 5.2, "0.5 U", "0.5 U"]}
+    assert located(refusal(dataset, table, "y (ug/L)"))[0] == ("incompatible_units", 4, "y (ug/L)")
+
+
+def test_a_detection_limit_is_no_guess_among_several_units():
+    table = {"x": range(4), "y": ["9.8 ng/mL", "4 ng/mL", "310 pg/mL", "BLQ"]}
+    assert located(refusal(dataset, table, detection_limits=[200, None])) == [("no_unit", 4, "y")]
+    fields = {"detection_limits": [0.2, 50], "units": {"y": "ng/mL"}}
+    more = {"x": [5, 6], "y": ["BLQ", "ALQ"]}
+    first = dataset(table, **fields)
+    assert added(first, more, fields, units={"y": "pg/mL"}).y[-2:].tolist() == [0.2, 50]
+    assert added(first, more, fields, detection_limits=[0.1, None]).y[-2:].tolist() == [0.1, 50]
+
+
+def test_results_above_a_limit_do_not_show_a_bound():
+    table = {"x": range(4), "y": [0.2, 0.5, 0.8, ">0.95"]}
+    assert dataset(table).schema.target.kind == "amount"
+
+
+def test_a_column_of_objects_is_refused():
+    table = {"on": [{"a": k} for k in range(4)], "y": Y}
+    assert refusal(dataset, table, numeric=["on"]).errors[0].code == "not_a_number"
