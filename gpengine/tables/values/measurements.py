@@ -191,16 +191,17 @@ def _in_one_family(
     if not counts:
         return bare, None, False
     usual = max(sorted(counts), key=counts.__getitem__)
-    family = [cell for cell, parts in known.items() if converts(parts.unit or "", usual)]
+    akin = {unit for unit in names.values() if unit and converts(unit, usual)}
+    family = {cell: parts for cell, parts in known.items() if parts.unit in akin}
     if not (form.is_result or form.is_numeric or form.unit):
         others = [cell for cell in odd if cell not in bare and cell not in family]
         words = [c for c in others if c is None or read_number(c).status is not Status.BLANK]
         # A word that repeats is a level, like placebo. One alone among many amounts is a slip.
         if len(family) <= 2 * len(words) or any(odd[word] > 1 for word in words):
             return bare, None, False
-        is_time = found[family[0]].unit == DURATION
+        is_time = found[next(iter(family))].unit == DURATION
         is_suited = headers.names_a_time(header) if is_time else suits(usual, header)
-        if all(known[cell].is_terse for cell in family) and not is_suited:
+        if all(parts.is_terse for parts in family.values()) and not is_suited:
             return bare, None, False
     headed = header_unit(header)
     stated = form.unit or (headed if headed and converts(usual, headed) else bracketed_unit(header))
