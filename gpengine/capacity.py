@@ -41,6 +41,14 @@ def check_request(data: TrainingData, options: FitOptions, limits: Limits) -> No
         check_sampled_size(data, limits)
 
 
+def allows(data: TrainingData, options: FitOptions, limits: Limits) -> bool:
+    try:
+        check_request(data, options, limits)
+    except LimitError:
+        return False
+    return True
+
+
 def check_size(data: TrainingData, sparse: bool, limits: Limits) -> None:
     size, levels = len(data.replicates), sum(len(data.levels(name)) for name in data.labelled)
     if not sparse and size > limits.max_conditions:

@@ -1,5 +1,6 @@
 """Everything that a fit decided. The search makes one, storage keeps it, and a Model wraps it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
@@ -15,6 +16,7 @@ from gpengine.likelihoods.base import PartName
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.predictive.ensemble import Ensemble
+from gpengine.predictive.track import BatchScore
 from gpengine.tables import Dataset
 
 LIBRARY_VERSION = version("gpengine")
@@ -34,6 +36,36 @@ class WarmStart(Saved):
     recipe: Recipe
     values: dict[PartName, dict[str, float]]
     rows: int
+    weight: float = 1.0
+    others: tuple[tuple[Recipe, dict[PartName, dict[str, float]], float], ...] = ()
+    """The lighter members."""
+    searched_at: int | None = None
+    """How many rows the table had when its models were last searched for."""
+
+    @classmethod
+    def of(
+        cls,
+        scores: Sequence["CandidateScore"],
+        values: Sequence[Any],
+        rows: int,
+        searched_at: int | None,
+    ) -> "WarmStart":
+        """`values` has each member's θ, by part and name."""
+        (recipe, first, weight), *others = (
+            (score.recipe, own, score.weight) for score, own in zip(scores, values, strict=False)
+        )
+        return cls(
+            recipe=recipe,
+            values=first,
+            rows=rows,
+            weight=weight,
+            others=tuple(others),
+            searched_at=searched_at,
+        )
+
+    @property
+    def members(self) -> list[tuple[Recipe, dict[PartName, dict[str, float]], float]]:
+        return [(self.recipe, self.values, self.weight), *self.others]
 
 
 class CandidateScore(Saved):
@@ -48,7 +80,12 @@ class CandidateScore(Saved):
     weight: float = Field(ge=0, le=1)
 
     def describe(self) -> dict[str, Any]:
-        return self.recipe.model_dump(mode="json") | self.model_dump(exclude={"recipe"})
+        own = self.model_dump(exclude={"recipe", "log_evidence"})
+        return (
+            self.recipe.model_dump(mode="json")
+            | own
+            | {"integrated_log_evidence": self.log_evidence}
+        )
 
 
 class Interval(Saved):
@@ -90,11 +127,20 @@ class Fitted:
     library_version: str = LIBRARY_VERSION
     """The release that made the fit."""
     sampling: Sampling | None = None
+    searched_at: int | None = None
+    """How many rows the table had at the last search, which a routine batch doesn't get."""
+    record: tuple[BatchScore, ...] = ()
+    """How each added batch was forecast by the version before it."""
+
+    @property
+    def modelled(self) -> TrainingData:
+        """The table as the members have it: with its times, if they drift."""
+        return self.data.timed if self.members[0].recipe.drifts else self.data
 
     @property
     def warm_start(self) -> WarmStart:
-        heaviest = self.members[0]
-        return WarmStart(recipe=heaviest.recipe, values=heaviest.known, rows=len(self.data.x))
+        known = [member.known for member in self.members]
+        return WarmStart.of(self.scores, known, len(self.data.x), self.searched_at)
 
     @property
     def weights(self) -> Array:
@@ -106,4 +152,4 @@ class Fitted:
 
     @property
     def ensemble(self) -> Ensemble:
-        return Ensemble(self.members, self.weights, len(self.data.replicates))
+        return Ensemble(self.members, self.weights, len(self.modelled.replicates))

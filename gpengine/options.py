@@ -94,6 +94,8 @@ class FitFields(ReadingFields, total=False):
     out_of_range: Literal["error", "clip"]
     missing: Literal["error", "drop", "impute"]
     id_column: str | None
+    time: str | None
+    description: str | None
     kernel: Any
     mean: str | float
     noise: str | float

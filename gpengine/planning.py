@@ -11,7 +11,16 @@ from gpengine.limits import Limits
 from gpengine.options import FitOptions
 from gpengine.selection.conflicts import refuse_conflicts
 from gpengine.selection.space import Space
-from gpengine.tables import Dataset, ReadingOptions, Sought, Table, append, prepare, read_table
+from gpengine.tables import (
+    Dataset,
+    ReadingOptions,
+    Revision,
+    Sought,
+    Table,
+    append,
+    prepare,
+    read_table,
+)
 from gpengine.tables.options import with_answers
 
 
@@ -40,10 +49,10 @@ def first_space(table: Any, options: FitOptions, limits: Limits) -> Space:
 
 def read_added(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Table:
     sought = Sought.of(given, parent.options, parent.dataset.schema.row_columns)
-    return read_table(table, limits, sought)
+    return read_table([] if table is None else table, limits, sought)
 
 
-def extended_space(parent: Space, table: Any, given: ReadingOptions, limits: Limits) -> Space:
+def extended_space(parent: Space, table: Any, given: Revision, limits: Limits) -> Space:
     """Add a table's rows to a parent's, and check the result."""
     added = read_added(parent, table, given, limits)
     dataset = append(parent.dataset, added, parent.options, given, limits)

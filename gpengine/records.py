@@ -53,6 +53,8 @@ class Conditions(_ByRow):
     """The shape of `x`: the cells whose value is unknown, and only a typical one in `x`."""
     errors: Array | None = None
     """As in `Observations`. A row without one is taken to have the usual error."""
+    times: Array | None = None
+    """In the time column's own units. A row with NaN is for the latest time."""
 
     def __len__(self) -> int:
         return len(self.x)

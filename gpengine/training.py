@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 from gpengine.errors import InputError, LimitError
 from gpengine.fitted import LIBRARY_VERSION
@@ -17,13 +17,14 @@ from gpengine.selection.space import Space
 from gpengine.signatures import shows_fields
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.tables import (
-    ReadingOptions,
+    Revision,
     Sought,
     Table,
     inspect,
     read_table,
     untried_table,
 )
+from gpengine.tables.appending.retractions import changed_ids
 from gpengine.tables.export import download_table
 from gpengine.tables.infer.inspection import Inspection, previewed
 
@@ -54,10 +55,19 @@ def plan(table: Any, options: FitOptions, limits: Limits) -> Plan:
     return Plan(first_space(table, options, limits), limits)
 
 
-def plan_update(parent: bytes, table: Any, reading: ReadingOptions, limits: Limits) -> Plan:
+class Update(NamedTuple):
+    plan: Plan
+    changed_ids: dict[str, list[str]]
+    """By what became of them."""
+    changes_nothing: bool
+
+
+def plan_update(parent: bytes, table: Any, reading: Revision, limits: Limits) -> Update:
     """Plan a fit of the parent's rows and the table's. `parent` is a saved model or stored plan."""
     space = Plan.from_bytes(parent, limits).space
-    return Plan(extended_space(space, table, reading, limits), limits)
+    grown = extended_space(space, table, reading, limits)
+    old, new = space.dataset, grown.dataset
+    return Update(Plan(grown, limits), changed_ids(old, new), new.is_same_as(old))
 
 
 def stored_table(parent: bytes, limits: Limits, untried: bool = False) -> Table:
@@ -96,7 +106,7 @@ def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> 
 
 
 def check_update(
-    parent: bytes, table: Any, reading: ReadingOptions, limits: Limits, preview: int = 0
+    parent: bytes, table: Any, reading: Revision, limits: Limits, preview: int = 0
 ) -> dict[str, Any]:
     """As `check`, for the table that the added rows would make."""
     space, cells = Plan.from_bytes(parent, limits).space, None

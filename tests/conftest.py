@@ -34,6 +34,8 @@ SLOW = (
     "fitting/test_mcmc.py",
     "likelihoods/test_calibration.py",
     "diagnostics/test_study.py",
+    "service/test_generated_clients.py",
+    "service/test_track_record.py",
     "service/test_keys.py",
     "service/test_logs.py",
     "service/test_docs.py",

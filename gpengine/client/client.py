@@ -7,26 +7,37 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal, Self, Unpack, overload
 
 import httpx
+from pydantic import TypeAdapter
 
 from gpengine.client import files, frames
 from gpengine.client.errors import WaitTimeoutError
 from gpengine.client.files import MEDIA_TYPES, Destination, Format
 from gpengine.client.overwriting import Sort
 from gpengine.client.replies import ModelInfo, known_fields, model_info
-from gpengine.client.requests import PredictFields, Ref, model_path, question_body, table_body
+from gpengine.client.requests import (
+    PredictFields,
+    Ref,
+    model_path,
+    question_body,
+    ref_text,
+    table_body,
+)
 from gpengine.client.transport import Transport, content_of
 from gpengine.client.waiting import Progress, polls, until_ready
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics
-from gpengine.model import Check
+from gpengine.model import Check, Evaluation, Performance
+from gpengine.model.evaluation import EvaluateFields
 from gpengine.model.questions import QUESTIONS, Questions
 from gpengine.model.questions.question import Question
 from gpengine.model.reader import refusal
 from gpengine.options import FitFields, FitOptions
 from gpengine.signatures import shows_fields
-from gpengine.tables.options import ReadingFields
+from gpengine.tables.options import RevisionFields
+from gpengine.tables.query.encoder import as_rows
 
 LARGEST_PAGE = 500
+_EVALUATION = TypeAdapter(Evaluation)
 
 
 class Client(Questions):
@@ -84,40 +95,46 @@ class Client(Questions):
 
     @overload
     def add_observations(
-        self, model: Ref, table: Any, *, dry_run: Literal[True], **fields: Unpack[ReadingFields]
+        self,
+        model: Ref,
+        table: Any = None,
+        *,
+        dry_run: Literal[True],
+        **fields: Unpack[RevisionFields],
     ) -> dict[str, Any]: ...
 
     @overload
     def add_observations(
         self,
         model: Ref,
-        table: Any,
+        table: Any = None,
         *,
         dry_run: Literal[False] = False,
         wait: bool = True,
         timeout: float | None = None,
         progress: Progress | None = None,
         idempotency_key: str | None = None,
-        **fields: Unpack[ReadingFields],
+        **fields: Unpack[RevisionFields],
     ) -> ModelInfo: ...
 
     def add_observations(
         self,
         model: Ref,
-        table: Any,
+        table: Any = None,
         *,
         dry_run: bool = False,
         wait: bool = True,
         timeout: float | None = None,
         progress: Progress | None = None,
         idempotency_key: str | None = None,
-        **fields: Unpack[ReadingFields],
+        **fields: Unpack[RevisionFields],
     ) -> ModelInfo | dict[str, Any]:
-        """Add rows to a model's table, and fit the next version.
+        """Add rows to a model's table or `retract` some, and fit the next version.
 
-        With `dry_run` it stores nothing, and reports as `validate` does.
+        If nothing changes, it gives the newest version. With `dry_run` it stores nothing, and
+        reports as `validate` does.
         """
-        path = model_path(model, "observations")
+        path, table = model_path(model, "observations"), [] if table is None else table
         if dry_run:
             body = table_body(table, {**fields, "dry_run": True})
             return self._transport.json("POST", path, **body)
@@ -195,6 +212,18 @@ class Client(Questions):
         reply = self._once_diagnosed(model, "diagnostics", {"scale": scale}, timeout)
         return Diagnostics(**known_fields(Diagnostics, reply.json()))
 
+    @shows_fields(EvaluateFields)
+    def evaluate(self, models: Iterable[Ref], rows: Any, **fields: Any) -> Evaluation:
+        """Score versions on the same results, less those that any of them was fitted to."""
+        refs = [models] if isinstance(models, str) else list(map(ref_text, models))
+        body = table_body(as_rows(rows), fields | {"models": refs})
+        return _EVALUATION.validate_python(self._transport.json("POST", "/evaluate", **body))
+
+    def performance(self, model: Ref) -> Performance:
+        """How each added batch was forecast before it was learned from, and what is lately off."""
+        reply = self._transport.json("GET", model_path(model, "performance"))
+        return Performance(**known_fields(Performance, reply))
+
     def download_report(
         self, model: Ref, out: Destination, *, timeout: float | None = None
     ) -> None:
@@ -220,12 +249,14 @@ class Client(Questions):
         """Delete one version, given as an id or `name@3`, and stop its fit."""
         self._transport.send("DELETE", model_path(model))
 
-    def set_alias(self, name: str, alias: str, version: int) -> None:
-        """Make `name@alias` mean this version."""
-        self._transport.send("PUT", model_path(name, "aliases", alias), json={"version": version})
+    def set_alias(self, name: str, alias: str, version: int, *, reason: str | None = None) -> None:
+        """Make `name@alias` mean this version. The audit trail keeps the `reason`."""
+        body = {"version": version} | ({"reason": reason} if reason else {})
+        self._transport.send("PUT", model_path(name, "aliases", alias), json=body)
 
-    def delete_alias(self, name: str, alias: str) -> None:
-        self._transport.send("DELETE", model_path(name, "aliases", alias))
+    def delete_alias(self, name: str, alias: str, *, reason: str | None = None) -> None:
+        query = {"reason": reason} if reason else None
+        self._transport.send("DELETE", model_path(name, "aliases", alias), params=query)
 
     def download_data(
         self, model: Ref, out: Destination, *, format: Format | None = None, untried: bool = False

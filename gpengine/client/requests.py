@@ -64,7 +64,7 @@ def question_body(
     question: Question[..., Any], model: Ref, fields: Mapping[str, Any]
 ) -> dict[str, Any]:
     """A question's body. Only `rows` can go as a file, so other tables are read here."""
-    others, tables = {**fields, "model": _text(model)}, {}
+    others, tables = {**fields, "model": ref_text(model)}, {}
     if question.takes_rows and "rows" in others:
         return table_body(as_rows(others.pop("rows")), others)
     for name in question.tables:
@@ -75,7 +75,7 @@ def question_body(
 
 
 def model_path(model: Ref, *rest: str) -> str:
-    segments = [_text(model), *rest]
+    segments = [ref_text(model), *rest]
     for segment in segments:
         # These would lead to another route, where a DELETE would remove something else.
         if not segment.strip(".") or "/" in segment or not segment.isprintable():
@@ -83,7 +83,7 @@ def model_path(model: Ref, *rest: str) -> str:
     return "/models/" + "/".join(quote(segment, safe="@") for segment in segments)
 
 
-def _text(model: Ref) -> str:
+def ref_text(model: Ref) -> str:
     return model.id if isinstance(model, ModelInfo) else model
 
 

@@ -119,9 +119,9 @@ def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[st
     sparse, learners = fitted.is_sparse, dict[str, Learner]()
     if lab is not None:
         member = fitted.members[0]
-        heaviest = _in_one_part(member.recipe, data).with_constant_noise()
+        heaviest = in_one_part(member.recipe, data).with_constant_noise()
         noise = "constant" if heaviest.traits.is_conjugate else heaviest.noise
-        even = heaviest.but(per_level=(), uneven=(), noise=noise)
+        even = heaviest.but(per_level=(), uneven=(), noise=noise, drifting=())
         pooled = Mixed.of_recipe(_pooled(data), even, member.known, sparse)
         levels = data.x[:, data.labelled[lab]]
         learners = {"pooled": pooled, "separate": Separate(pooled.candidates[0], levels, sparse)}
@@ -136,12 +136,12 @@ def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[st
 def _at_known(data: TrainingData, recipe: Recipe, known: Known, sparse: bool) -> Candidate:
     """The recipe on these rows, with θ as it is known."""
     if not all(len(part.rows) for part in recipe.parts(data).values()):
-        recipe = _in_one_part(recipe, data)  # none of the rows belongs to one of its parts
+        recipe = in_one_part(recipe, data)  # none of the rows belongs to one of its parts
     is_sparse = sparse and len(data.replicates) > MOST_POINTS  # with fewer, it is exact
     return Fitter(data, 0, sparse=is_sparse).fit(recipe, known, to_beat=inf)
 
 
-def _in_one_part(recipe: Recipe, data: TrainingData) -> Recipe:
+def in_one_part(recipe: Recipe, data: TrainingData) -> Recipe:
     """The recipe or, if its likelihood has several parts, the same with the default one."""
     if len(recipe.parts(data)) == 1:
         return recipe

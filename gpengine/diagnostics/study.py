@@ -1,6 +1,6 @@
 """Runs the costly diagnostics once, and scores them on any scale."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,11 +22,13 @@ from gpengine.diagnostics.learners import Learner, Mixed, baselines
 from gpengine.diagnostics.outliers import censoring, outliers
 from gpengine.diagnostics.relevance import relevance
 from gpengine.diagnostics.summary import summarise
+from gpengine.diagnostics.verdicts import Debate, about_labs, debates, verdict
 from gpengine.errors import Notice
 from gpengine.fitted import Fitted
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
 from gpengine.predictive.ensemble import Ensemble
+from gpengine.predictive.scores import crps
 
 MOST_SCORED = 10_000  # rows
 MOST_STUDIED = 10_000  # conditions of a sparse model
@@ -43,6 +45,7 @@ class Diagnostics:
     cross_validation: dict[str, Any]
     baselines: dict[str, dict[str, Any]]
     groups: dict[str, Any]
+    verdicts: list[dict[str, Any]]
     relevance: list[dict[str, Any]]
     outliers: list[dict[str, Any]]
     warnings: list[dict[str, Any]]
@@ -64,7 +67,7 @@ class Study:
     """The diagnostics of one model, each computed when it is first needed."""
 
     def __init__(self, fitted: Fitted, ensemble: Ensemble) -> None:
-        self.fitted, self.ensemble, self.data = fitted, ensemble, fitted.data
+        self.fitted, self.ensemble, self.data = fitted, ensemble, fitted.modelled
         self._studied = np.arange(len(self.data.x))
         if fitted.is_sparse and len(self.data.replicates) > MOST_STUDIED:
             self._studied = self.data.some_sets(MOST_STUDIED, seed=0)
@@ -121,8 +124,7 @@ class Study:
     @cached_property
     def _held_out(self) -> HeldOut:
         """All that needs the refitted model, so that its large matrices are not kept."""
-        lab = next((name for name in self._folds if name is not None), None)
-        model = Mixed.of_model(self.fitted, self.data)
+        lab, model = self._lab, Mixed.of_model(self.fitted, self.data)
         learners: dict[str, Learner] = {"model": model, **baselines(self.fitted, self.data, lab)}
         forecasts = {
             name: {
@@ -138,15 +140,35 @@ class Study:
     def relevance(self) -> list[dict[str, Any]]:
         dataset = self.fitted.dataset
         leaks = {warning.column for warning in dataset.warnings if warning.code == "possible_leak"}
-        return relevance(self.ensemble, self.data, leaks)
+        return relevance(self.ensemble, self.fitted.data.rows(self._studied), leaks)
 
     @cached_property
     def _findings(self) -> dict[str, Any]:
         return {
             "groups": describe_groups(self.ensemble, self.fitted.data),
+            "verdicts": list(self._verdicts()),
             "relevance": self.relevance,
             "outliers": self._held_out.outliers,
         }
+
+    def _verdicts(self) -> Iterator[dict[str, Any]]:
+        folds, held = self._folds[None], self._held_out.forecasts
+        observed, clusters = self.data.observed.values[folds.scored], folds.of_row[folds.scored]
+
+        def judged(debate: Debate, each: Iterable[Forecasts]) -> dict[str, Any]:
+            first, second = (crps(observed, self._reported(own).quantiles) for own in each)
+            return verdict(debate, first, second, clusters)
+
+        ranked = [entry["column"] for entry in self.relevance]
+        for debate, rivals in debates(self.fitted, self.data, ranked):
+            yield judged(debate, (rival.forecast(folds) for rival in rivals))
+        for name, debate in about_labs(self._lab).items() if self._lab else ():
+            yield judged(debate, (held["model"][None], held[name][None]))
+
+    @property
+    def _lab(self) -> str | None:
+        """The group column with the fewest levels."""
+        return next((name for name in self._folds if name is not None), None)
 
     def _locate(self, index: int) -> Mapping[str, Any]:
         return self.fitted.dataset.locate(self._studied[index])

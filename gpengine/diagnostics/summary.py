@@ -46,6 +46,12 @@ def _choices(fitted: Fitted) -> Iterator[str]:
         )
     if logged := [name for name in recipe.input_transforms if fitted.members[0].is_log_like(name)]:
         yield f"Changes in {_listed(logged)} count for more at the low end than at the high."
+    if recipe.drifts:
+        own = f", and each {_listed(list(recipe.drifting))} drifts in its own way" * bool(
+            recipe.drifting
+        )
+        yield f"The results drift with time{own}."
+        yield "Forecasts are for the latest time, unless a row gives one."
     if recipe.noise_follows:
         yield f"The scatter changes with {_listed([CAUSES[c] for c in recipe.noise_follows])}."
 

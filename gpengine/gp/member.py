@@ -1,7 +1,7 @@
 """A fitted recipe, as one member of a model's mixture."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 
@@ -16,7 +16,7 @@ from gpengine.likelihoods.base import PartName
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
 from gpengine.predictive.member import Paths, joined
-from gpengine.records import Conditions
+from gpengine.records import Conditions, Observations
 
 LOG_LIKE_OFFSET = 0.3  # at which a column's low end is stretched four times as much as its high
 
@@ -86,6 +86,7 @@ class GPMember:
         return kind == "log" or bends(self.hyperparameters, column)
 
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
+        at = self._timed(at)
         each = {name: part.marginals(at, include_noise) for name, part in self.forecasting.items()}
         return self.recipe.traits.join(each, self._high, include_noise)
 
@@ -104,7 +105,7 @@ class GPMember:
     def draw(
         self, at: Conditions, count: int, rng: np.random.Generator, include_noise: bool, prior: bool
     ) -> Array:
-        first, *others = self.parts
+        (first, *others), at = self.parts, self._timed(at)
         each = {
             name: self.parts[name].draw(at, count, rng, include_noise, prior)
             for name in (first, *reversed(others))  # another order would change what a seed gives
@@ -116,7 +117,21 @@ class GPMember:
             each = dict(zip(self.parts, draws, strict=True))
             return self.recipe.traits.join_draws(each, self._high)
 
-        return joined([LatentPaths(part, count, rng) for part in self.parts.values()], join)
+        paths = joined([LatentPaths(part, count, rng) for part in self.parts.values()], join)
+        return lambda x: paths(self._timed(Conditions(x)).x)
+
+    def leanings(self, at: Conditions, observed: Observations) -> Array:
+        """The weight of each of the table's results in the latent mean at one row."""
+        weights, own = np.zeros(len(observed)), self.recipe.traits.parts(observed, observed)
+        weights[own["response"].rows] = self.response.weights_of_rows(self._timed(at).x)
+        return weights
+
+    def _timed(self, at: Conditions) -> Conditions:
+        """The rows with their time as a last column, if the response drifts."""
+        clock = self.response.gp.data.clock
+        if not self.recipe.drifts or clock is None:
+            return at
+        return replace(at, x=np.column_stack([at.x, clock.scaled(at.times, len(at))]))
 
     @property
     def _high(self) -> float:

@@ -10,6 +10,7 @@ from gpengine.inference.posterior import PseudoObservations
 from gpengine.inference.precision import Normal
 from gpengine.inference.process import Projection
 from gpengine.inference.uncertainty import MeanShifts, ThetaCovariance
+from gpengine.kernels.covariance import cross_matrix
 from gpengine.likelihoods.base import LatentDraws
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.likelihoods.noise import NOISELESS
@@ -17,6 +18,7 @@ from gpengine.numerics import Array, Batched, Mask
 from gpengine.records import Conditions
 
 UNSEEN = 1e30  # a noise variance at which a row tells nothing
+MOST_WEIGHED = 1_500  # conditions
 
 
 class PosteriorGP:
@@ -80,6 +82,18 @@ class PosteriorGP:
         posterior = prior.given(PseudoObservations(values, noise + UNSEEN * unseen))
         at = posterior.project(self.gp.process.inputs(self.theta, x))
         return Normal(at.mean, self.inflation * at.variance)
+
+    def weights_of_rows(self, x: Array) -> Array:
+        """Each training row's pull on the latent mean at one row: covariance over noise.
+
+        In a large table, only the conditions that the prior ties closest to the row are weighed.
+        """
+        posterior, process = self.factorised, self.gp.process
+        at, points = posterior.project(process.inputs(self.theta, x)), posterior.prior.points
+        tied = cross_matrix(process.covariance, self.theta, at.points, points)[0]
+        near, covariances = np.argsort(-tied)[:MOST_WEIGHED], np.zeros(len(points))
+        covariances[near] = at.covariance_with(posterior.project(points.rows(near)))[0]
+        return self.gp.data.replicates.of_rows(covariances) / posterior.pseudo.noise
 
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
         latent = self.latent(at.x)

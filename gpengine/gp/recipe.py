@@ -41,6 +41,10 @@ class Recipe(BaseModel):
     """Factors whose levels lie at learned distances within the kernel, and don't multiply it."""
     plateau: float = Field(default=0.0, ge=0, allow_inf_nan=False)
     """If not 0, censored rows are taken to lie just this far past their limits, standardised."""
+    drifts: bool = False
+    """Whether the whole response takes a random walk in time."""
+    drifting: tuple[str, ...] = ()
+    """The group columns whose levels each take one of their own too."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

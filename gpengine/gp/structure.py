@@ -1,6 +1,6 @@
 """Builds the latent process: the shared response, with factors and groups added around it.
 
-k = shared × Π_factors (1 + departure) × (1 + Σ_groups departure) + Σ offset
+k = shared × Π_factors (1 + departure) × (1 + Σ_groups departure) + Σ offset + Σ drift
 """
 
 from dataclasses import replace
@@ -17,6 +17,7 @@ from gpengine.kernels.embeddings import Direction, Embedded, Embedding, Places
 from gpengine.kernels.labels import Envelope, SameLevel
 from gpengine.kernels.parser import parse
 from gpengine.kernels.stationary import Stationary
+from gpengine.kernels.walk import RandomWalk
 from gpengine.likelihoods.noise_shape import NoiseShape
 from gpengine.means import Mean
 from gpengine.numerics import Array, Indices
@@ -27,6 +28,10 @@ from gpengine.transforms.inputs import InputMap
 DEPARTURE = Hyperprior.around(0.1, 2.0, 1e-7, 1e6)
 LEVEL_DEPARTURE = replace(DEPARTURE, centre=0.0, scale=1.0)  # closer, about its column's
 OFFSET = Hyperprior.around(0.05, 2.0, 1e-7, 1e3)  # likewise small, with room to be large
+DRIFT = Hyperprior.around(0.02, 2.0, 1e-7, 1e3)
+LEVEL_DRIFT = replace(DRIFT, centre=0.0)  # about its column's, though often one lab drifts alone
+DRIFT_TREND = Hyperprior.around(3.0, 3.0, 1e-3, 1e5)  # of a walk's slope, over the walk itself
+MOST_OWN_DRIFTS = 12  # levels; each adds a hyperparameter
 MOST_NOISE_LEVELS = 60  # each adds a hyperparameter, so a column with more shares one noise
 WEIGHT = Hyperprior(0.0, 1.0, -30.0, 30.0)  # a direction's lengthscale is about the range
 ENVELOPE = Hyperprior(0.0, 0.6, -4.0, 4.0)  # in log sd: a departure may change a few times over
@@ -39,7 +44,9 @@ def build_process(
     if set(recipe.input_transforms) != set(data.numeric):
         raise ValueError("a recipe needs a transform for each numeric column")
     transforms = [(f.column, recipe.input_transforms.get(f.column)) for f in data.features]
-    zeros = np.array([feature.zero or 0.0 for feature in data.features])
+    extra = data.x.shape[1] - len(data.features)  # a time, which is scaled already
+    transforms += [("", None)] * extra
+    zeros = np.array([feature.zero or 0.0 for feature in data.features] + [0.0] * extra)
     inputs = InputMap.build(data.frame, transforms, zeros, parameters)
     axes = {}
     for name, k in data.numeric.items():
@@ -50,6 +57,8 @@ def build_process(
     if recipe.oblique or recipe.placed:
         shared = _embedded(shared, recipe, data, parameters)
     surface, offsets = _with_labels(shared, recipe, data, parameters, unit)
+    if recipe.drifts:
+        surface = Added([surface, *_drifts(recipe, data, parameters, unit)])
     return LatentProcess(
         inputs, surface, offsets, Mean.named(recipe.mean, _varying(data), parameters, unit)
     )
@@ -87,6 +96,25 @@ def _with_labels(
     if groups:
         factors.append(Added(groups, constant=1.0))
     return multiplied([shared, *factors]), offsets
+
+
+def _drifts(
+    recipe: Recipe, data: TrainingData, parameters: Parameters, unit: float
+) -> list[Covariance]:
+    """Each variance is what a walk gains from the first result to the latest."""
+    time, common = len(data.features), Parameter("drift_variance", DRIFT, unit=unit)
+    walks: list[Covariance] = [RandomWalk(time, slot := parameters.add(common))]
+    if not recipe.drifting:
+        trend = Parameter("drift_trend", DRIFT_TREND, parent=slot)
+        return [*walks, RandomWalk(time, parameters.add(trend), smooth=True)]
+    slope = RandomWalk(time, parameters.add(Parameter("drift_trend", DRIFT_TREND)), smooth=True)
+    for name in recipe.drifting:
+        parent = parameters.add(replace(common, name=f"drift_variance[{name}]"))
+        levels = data.levels(name) if len(data.levels(name)) <= MOST_OWN_DRIFTS else ()
+        own = (Parameter(f"drift[{name}={level}]", LEVEL_DRIFT, parent=parent) for level in levels)
+        each = SameLevel(data.groups[name], np.array([*map(parameters.add, own), parent]))
+        walks.append(multiplied([each, Added([RandomWalk(time), slope])]))
+    return walks
 
 
 def _embedded(

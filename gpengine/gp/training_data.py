@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gpengine.gp.clock import Clock, timed
 from gpengine.inference.replicates import Replicates
 from gpengine.likelihoods.base import Part
 from gpengine.numerics import Array, Indices
@@ -26,6 +27,9 @@ class TrainingData:
     observed: Observations
     whole: Observations
     whole_conditions: Array | None = None
+    clock: Clock | None = None
+    times: Array | None = None
+    """Each row's time on the `clock`, if the table can show a drift."""
 
     @classmethod
     def of(cls, dataset: Dataset) -> "TrainingData":
@@ -34,7 +38,18 @@ class TrainingData:
         values = dataset.y if trials is None else dataset.y / trials
         zero = (dataset.schema.target.zero or 0.0) if kind in ("real", "amount") else 0.0
         observed = Observations(kind, values, trials, zero, dataset.sides, dataset.errors)
-        return cls(dataset.schema.features, dataset.x, observed, observed)
+        when = dataset.batches if dataset.times is None else dataset.times
+        return cls(
+            dataset.schema.features, dataset.x, observed, observed, None, *timed(when, dataset.x)
+        )
+
+    @cached_property
+    def timed(self) -> "TrainingData":
+        """The same, with the time as a last column of `x`. Replicates must share their time."""
+        assert self.times is not None
+        frame = self.whole_conditions
+        frame = None if frame is None else np.column_stack([frame, np.ones(len(frame))])
+        return replace(self, x=np.column_stack([self.x, self.times]), whole_conditions=frame)
 
     @property
     def conditions(self) -> Conditions:
@@ -76,8 +91,12 @@ class TrainingData:
         return self.features[self.labelled[column]].levels or ()
 
     def rows(self, which: Indices) -> "TrainingData":
-        observed = self.observed.rows(which)
-        return replace(self, x=self.x[which], observed=observed, whole_conditions=self.frame)
+        observed, times = (
+            self.observed.rows(which),
+            None if self.times is None else self.times[which],
+        )
+        x, frame = self.x[which], self.frame
+        return replace(self, x=x, observed=observed, whole_conditions=frame, times=times)
 
     def of_part(self, part: Part) -> "TrainingData":
         if part.observed is self.observed:

@@ -1,8 +1,11 @@
 """The public model: tables in and out, in the user's units."""
 
-from gpengine.model.model import Model, load
+from gpengine.model.evaluation import Evaluation
+from gpengine.model.model import Model, evaluate, load
+from gpengine.model.performance import Performance
 from gpengine.model.prior import Prior
 from gpengine.model.questions.compare import Comparison
+from gpengine.model.questions.explain import Explanation
 from gpengine.model.questions.solve import Solution
 from gpengine.model.questions.suggest import Batch, Suggestion
 from gpengine.model.results import Check, Draws, Forecast
@@ -12,10 +15,14 @@ __all__ = [
     "Check",
     "Comparison",
     "Draws",
+    "Evaluation",
+    "Explanation",
     "Forecast",
     "Model",
+    "Performance",
     "Prior",
     "Solution",
     "Suggestion",
+    "evaluate",
     "load",
 ]

@@ -115,7 +115,7 @@ class Forecaster:
 
 
 def conditions_of(query: Query) -> Conditions:
-    return Conditions(query.x, query.trials, query.blanks, query.stated)
+    return Conditions(query.x, query.trials, query.blanks, query.stated, query.times)
 
 
 def _stand_ins(dataset: Dataset) -> list[Array]:

@@ -13,24 +13,28 @@ from gpengine.fitted import Fitted
 from gpengine.limits import Limits
 from gpengine.model import arguments
 from gpengine.model.description import describe, summarise
+from gpengine.model.evaluation import Evaluation, evaluation
 from gpengine.model.forecaster import Forecaster
+from gpengine.model.performance import MOST_KEPT, Performance
 from gpengine.model.plotting import Kind as PlotKind
 from gpengine.model.plotting import Plotter
 from gpengine.model.questions import Questions
 from gpengine.model.questions.checking import added_up
 from gpengine.model.questions.question import Question
 from gpengine.model.results import Check, Forecast
+from gpengine.model.scoring import score_batch
 from gpengine.model.table_out import FilledDown, blocks_of, with_forecasts
 from gpengine.planning import extended_space
+from gpengine.predictive.track import BatchScore
 from gpengine.selection.choosing import choose
 from gpengine.selection.space import Space
 from gpengine.signatures import shows_fields
 from gpengine.storage.files import replacing
 from gpengine.storage.saved_model import read_model, write_model
-from gpengine.tables import ReadingOptions, Schema, Table, untried_table
+from gpengine.tables import Revision, Schema, Table, untried_table
 from gpengine.tables.export import json_rows
 from gpengine.tables.files.writing import Format, write_table
-from gpengine.tables.options import ReadingFields
+from gpengine.tables.options import RevisionFields
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -118,19 +122,32 @@ class Model(Questions):
         write_table(answered, out, format, numeric)
         return added_up(checks) if checks else None
 
-    @shows_fields(ReadingOptions)
+    @shows_fields(Revision)
     def update(
         self,
-        table: Any,
+        table: Any = None,
         *,
         progress: Callable[[float], None] | None = None,
-        **fields: Unpack[ReadingFields],
+        **fields: Unpack[RevisionFields],
     ) -> "Model":
-        """Fit the next model, to this one's rows and the table's, starting from this one."""
-        fitted = self._fitted
+        """Fit the next model, to this one's rows and the table's, starting from this one.
+
+        The new rows are scored first, for `performance`. If nothing changes, there is no fit.
+        """
+        fitted, given = self._fitted, Revision.checked(fields)
         parent = Space(fitted.dataset, fitted.options, fitted.warm_start)
-        space = extended_space(parent, table, ReadingOptions.checked(fields), self._limits)
-        return Model(choose(space, self._limits, progress), self._limits)
+        space = extended_space(parent, table, given, self._limits)
+        if space.dataset.is_same_as(fitted.dataset):
+            dataset = replace(fitted.dataset, warnings=space.dataset.warnings)
+            return Model(replace(fitted, dataset=dataset), self._limits)
+        batch = fitted.record[-1].batch + 1 if fitted.record else 1
+        score = score_batch(self._forecaster, space.dataset, batch)
+        model = Model(choose(space, self._limits, progress), self._limits)
+        return with_record(model, [*fitted.record, *filter(None, [score])])
+
+    def performance(self) -> Performance:
+        """How each added batch was forecast before it was learned from, and what is lately off."""
+        return Performance.of(self._fitted.record)
 
     def diagnostics(self, scale: Scale = "identity") -> Diagnostics:
         """Cross-validation, baselines, groups and outliers, with scores on this scale.
@@ -192,14 +209,42 @@ def load(source: str | PathLike[str] | bytes, *, limits: Limits | None = None) -
     return Model(read_model(content, limits), limits)
 
 
+def evaluate(
+    models: Sequence[Model],
+    rows: Any,
+    *,
+    by: Sequence[str] = (),
+    units: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    sheet_columns: str | None = None,
+    encoding: str | None = None,
+) -> Evaluation:
+    """Score models on the same results, less those that any of them was fitted to.
+
+    `by` names any of the table's columns, to score each of their values apart too.
+    """
+    labels = [{"index": k} for k in range(len(models))]
+    where = {"sheet": sheet, "sheet_columns": sheet_columns, "encoding": encoding}
+    return evaluation(list(map(forecaster_of, models)), labels, rows, by, units, **where)
+
+
+def with_record(model: Model, record: Sequence[BatchScore]) -> Model:
+    return Model(replace(model._fitted, record=tuple(record[-MOST_KEPT:])), model._limits)
+
+
+def forecaster_of(model: Model) -> Forecaster:
+    return model._forecaster
+
+
 def reply_to(
     question: Question[..., Any], model: Model, fields: Mapping[str, Any]
 ) -> dict[str, Any]:
     return question.reply(model._forecaster, fields)
 
 
-def plotter_of(model: Model) -> Plotter:
-    return Plotter(model._forecaster, model._study, model.describe)
+def plotter_of(model: Model, record: Sequence[BatchScore] = ()) -> Plotter:
+    """`record` is a service's, which goes on after the model's own."""
+    return Plotter(model._forecaster, model._study, model.describe, record or model._fitted.record)
 
 
 def _unpickled(content: bytes, limits: Limits) -> Model:

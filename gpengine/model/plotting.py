@@ -11,11 +11,13 @@ from gpengine.model.reader import Reader, refusal
 from gpengine.model.views import View
 from gpengine.plots.checks import CHECKS
 from gpengine.plots.columns import target_title
+from gpengine.plots.performance import errors_over_time
+from gpengine.predictive.track import BatchScore, alarms
 from gpengine.report import Slice, write_report
 from gpengine.tables import Feature
 from gpengine.tables.cells import quote
 
-Kind = Literal["curves", "surface", "held_out", "calibration", "groups", "relevance"]
+Kind = Literal["curves", "surface", "performance", "held_out", "calibration", "groups", "relevance"]
 MOST_DRAWS, MOST_PER_ROW = 20, 8
 MOST_GROUP_PANELS = 12  # unasked; more are plates or batches, with little data in each
 REPORTED_COLUMNS, PANELS_ON_A_PAGE = 4, 12
@@ -31,6 +33,7 @@ class Plotter:
     forecaster: Forecaster
     study: Study
     describe: Callable[[], dict[str, Any]]
+    record: Sequence[BatchScore]
 
     def plot(
         self,
@@ -47,9 +50,11 @@ class Plotter:
         """The `figure` and, for the response, the `view` that it shows."""
         if kind not in get_args(Kind):
             raise refusal("kind", f"kind must be one of {', '.join(get_args(Kind))}.")
+        target = target_title(self.forecaster.schema.target)
+        if kind == "performance":
+            return {"figure": errors_over_time(self.record, target), "view": None}
         if kind in CHECKS:
             found = found or self.study.report("identity").to_dict()
-            target = target_title(self.forecaster.schema.target)
             return {"figure": CHECKS[kind](found, target), "view": None}
         _check_count("draws", draws, 0, MOST_DRAWS)
         _check_count("per_row", per_row, 1, MOST_PER_ROW)
@@ -60,8 +65,9 @@ class Plotter:
 
     def report(self, identity: Mapping[str, Any], found: Found | None = None) -> str:
         found = found or self.study.report("identity").to_dict()
-        checks = {kind: self.plot(kind, found=found)["figure"] for kind in CHECKS}  # type: ignore[arg-type]
-        return write_report(self.describe() | dict(identity), found, list(self._slices()), checks)
+        checks = {kind: self.plot(kind, found=found)["figure"] for kind in (*CHECKS, "performance")}  # type: ignore[arg-type]
+        model = self.describe() | dict(identity) | {"alarms": alarms(self.record)}
+        return write_report(model, found, list(self._slices()), checks)
 
     def _slices(self) -> Iterator[Slice]:
         """The report's views of the response. Only the top column gets a panel for each level."""

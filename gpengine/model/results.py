@@ -63,13 +63,15 @@ class Check(Reply):
     checked: Annotated[int, about("The rows that carry a result.")]
     flagged: Annotated[int, about("Those outside their interval.")]
     expected: Annotated[float, about("How many chance alone would flag.")]
+    seen: Annotated[int, about("The checked rows that the model was fitted to.")] = 0
 
     def __str__(self) -> str:
         if not self.checked:
             return "Nothing was checked: no row has a result in the target's column."
+        seen = f" The model was fitted to {self.seen:,} of them, so those are no test of it."
         return (
             f"{self.flagged:,} of {self.checked:,} results flagged. "
-            f"Chance alone would flag about {self.expected:,.1f}."
+            f"Chance alone would flag about {self.expected:,.1f}.{seen * bool(self.seen)}"
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
-from gpengine.records import Conditions
+from gpengine.records import Conditions, Observations
 
 
 class PathsAt(Protocol):
@@ -50,6 +50,9 @@ class Member(Protocol):
         """Joint draws over the rows, one to a row of the result."""
 
     def paths(self, count: int, rng: np.random.Generator) -> Paths: ...
+
+    def leanings(self, at: Conditions, observed: Observations) -> Array:
+        """The weight of each of the table's results in its forecast of one row."""
 
 
 def joined(each: Sequence[Paths], join: Callable[[Sequence[Array]], Array]) -> Paths:

@@ -7,8 +7,9 @@ compares forecasts with and without mass on the bounds.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import stdtrit
 
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Indices
 
 GRID = 40  # steps in a row's integral, which then errs by under 1%
 
@@ -21,6 +22,22 @@ def crps(observed: Array, quantiles: Array) -> Array:
     """Each row's CRPS, as twice the mean pinball loss of its quantiles."""
     levels, miss = even_levels(quantiles.shape[1]), observed[:, None] - quantiles
     return 2 * np.maximum(levels * miss, (levels - 1) * miss).mean(axis=1)
+
+
+def mean_interval(
+    values: Array, clusters: Indices | None = None
+) -> tuple[float, float | None, float | None]:
+    """The mean, and its 95% interval by Student's t. Rows of one cluster may err together."""
+    mean = float(values.mean())
+    which = (
+        np.arange(len(values)) if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    )
+    sums = np.bincount(which, values - mean)
+    if (count := len(sums)) < 2:
+        return mean, None, None
+    error = np.hypot.reduce(sums) * np.sqrt(count / (count - 1)) / len(values)
+    half = float(stdtrit(count - 1, 0.975) * error)
+    return mean, mean - half, mean + half
 
 
 def crps_products(observed: Array, quantiles: Sequence[Array]) -> Array:

@@ -14,14 +14,16 @@ from gpengine.fitting.candidate import Candidate, Fitter
 from gpengine.gp.training_data import TrainingData
 from gpengine.limits import Limits
 from gpengine.numerics.threads import blas_threads
+from gpengine.selection.drift import with_any_drift
 from gpengine.selection.fit_warnings import fit_warnings
 from gpengine.selection.leaderboard import Leaderboard
 from gpengine.selection.plateau import with_plateau
 from gpengine.selection.progress import Progress
+from gpengine.selection.refitting import is_routine, refitted
 from gpengine.selection.search import Search
 from gpengine.selection.space import Space
 from gpengine.selection.trends import carrying_on
-from gpengine.selection.weighting import MOST_STACKED, weigh
+from gpengine.selection.weighting import MOST_STACKED, Weights, weigh
 
 MOST_SEARCHED = 600  # conditions; the search's dozens of fits take too long on more
 SEARCH_SUBSET = 500  # conditions, on which a larger table is searched
@@ -36,27 +38,29 @@ PLAIN_KERNELS = ("rbf", "matern52", "matern32", "matern12")  # from smooth to ro
 
 def choose(space: Space, limits: Limits, report: Callable[[float], None] | None) -> Fitted:
     """Search for the best candidates, weight them, and fit them to the whole table."""
-    started, data, options = perf_counter(), space.data, space.options
-    size, progress = len(data.replicates), Progress(report or (lambda share: None))
+    started, progress = perf_counter(), Progress(report or (lambda share: None))
+    space = with_any_drift(space, limits, progress.step)
+    data, options, size = space.data, space.options, len(space.data.replicates)
     sparse, by_cv = is_sparse(data, options, limits), options.fit_method == "cv"
-    is_large = size > MOST_SEARCHED and (sparse or not space.is_settled)
-    refits, samples = is_large or sparse or by_cv, options.fit_method == "mcmc"
-    averages = options.fit_method == "auto" and size <= FEW and not sparse
-    end = BEFORE_SAMPLING if samples else NEARLY_DONE
-    middle = BEFORE_REFITS * end if refits or averages else end
+    samples, averages = options.fit_method == "mcmc", options.fit_method == "auto" and size <= FEW
+    end, averages = BEFORE_SAMPLING if samples else NEARLY_DONE, averages and not sparse
+    average = partial(averaged, on_step=progress.step) if averages else None
 
-    searched = data.subset(SEARCH_SUBSET, options.seed) if is_large else data
-    leaderboard = Leaderboard(Fitter(searched, options.seed, progress.step))
-    with blas_threads(len(searched.replicates)):
-        search = Search(space, leaderboard, progress, middle)
-        finalists = carrying_on(search.run(), leaderboard.candidates)
-        most = 1 if samples else int(np.clip(MEMBER_CELLS / size**2, 1, MOST_STACKED))
-        progress.head_for(end if averages else middle, AVERAGING_STEPS)
-        average = partial(averaged, on_step=progress.step) if averages else None
-        weights = weigh(finalists, search.generalists, most, average)
-        weights = with_plateau(weights, space, leaderboard) if most > 1 else weights
-    if len(weights) == 1 and size > 2 * CLOSER_LOOK and options.kernel == "auto":
-        weights = {_with_best_smoothness(next(iter(weights)), leaderboard, data): 1.0}
+    searched, refits, searched_at, weights = data, False, len(data.x), None
+    leaderboard = Leaderboard(Fitter(data, options.seed, progress.step, sparse, by_cv))
+    if space.start and is_routine(space):
+        progress.head_for(end, REFIT_STEPS * len(space.start.members))
+        weights = refitted(space, leaderboard)
+    if weights and space.start:
+        searched_at = space.start.searched_at or searched_at
+        weights = {average(each) if average else each: weight for each, weight in weights.items()}
+    else:
+        is_large = size > MOST_SEARCHED and (sparse or not space.is_settled)
+        searched = data.subset(SEARCH_SUBSET, options.seed) if is_large else data
+        refits = is_large or sparse or by_cv
+        leaderboard = Leaderboard(Fitter(searched, options.seed, progress.step))
+        weights = _searched(space, leaderboard, progress, end, refits, average)
+    middle = BEFORE_REFITS * end
 
     winners, fitter = [], Fitter(data, options.seed, progress.step, sparse, by_cv)
     for done, found in enumerate(weights, start=1):
@@ -76,14 +80,40 @@ def choose(space: Space, limits: Limits, report: Callable[[float], None] | None)
     return Fitted(
         dataset=space.dataset,
         options=options,
-        data=data,
+        data=space.untimed,
         members=tuple(members),
         scores=leaderboard.scores(weights),
         searched_rows=len(searched.x),
         warnings=(*why_sparse(data, options, limits), *fit_warnings(members), *warnings),
         seconds=perf_counter() - started,
         sampling=sampling,
+        searched_at=searched_at,
     )
+
+
+def _searched(
+    space: Space,
+    leaderboard: Leaderboard,
+    progress: Progress,
+    end: float,
+    refits: bool,
+    average: Callable[[Candidate], Candidate] | None,
+) -> Weights:
+    """The members and their weights. If `refits` follow, they get most of the progress to `end`."""
+    data, options, size = space.data, space.options, len(space.data.replicates)
+    middle = BEFORE_REFITS * end if refits or average else end
+    most = (
+        1 if options.fit_method == "mcmc" else int(np.clip(MEMBER_CELLS / size**2, 1, MOST_STACKED))
+    )
+    with blas_threads(len(leaderboard.fitter.data.replicates)):
+        search = Search(space, leaderboard, progress, middle)
+        finalists = carrying_on(search.run(), leaderboard.candidates)
+        progress.head_for(end if average else middle, AVERAGING_STEPS)
+        weights = weigh(finalists, search.generalists, most, average)
+        weights = with_plateau(weights, space, leaderboard) if most > 1 else weights
+    if len(weights) == 1 and size > 2 * CLOSER_LOOK and options.kernel == "auto":
+        return {_with_best_smoothness(next(iter(weights)), leaderboard, data): 1.0}
+    return weights
 
 
 def _with_best_smoothness(

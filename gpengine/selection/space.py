@@ -8,6 +8,7 @@ import numpy as np
 
 from gpengine.fitted import WarmStart
 from gpengine.fitting.candidate import Known
+from gpengine.gp.clock import FEWEST_TIMES
 from gpengine.gp.recipe import InputTransform, Recipe
 from gpengine.gp.training_data import TrainingData
 from gpengine.kernels.base import Kernel
@@ -37,10 +38,28 @@ class Space:
     dataset: Dataset
     options: FitOptions
     start: WarmStart | None = None
+    drifts: bool = False
 
     @cached_property
-    def data(self) -> TrainingData:
+    def untimed(self) -> TrainingData:
         return TrainingData.of(self.dataset)
+
+    @property
+    def data(self) -> TrainingData:
+        return self.untimed.timed if self.drifts else self.untimed
+
+    @cached_property
+    def drift(self) -> Changes:
+        """A walk for the whole response, and for each group whose levels come back in time."""
+        if not self.drifts:
+            return {"drifts": False, "drifting": ()}
+        x, levels = self.data.x, self.data.levels
+        lasting = (
+            name
+            for name, k in self.data.groups.items()
+            if 1 < len(levels(name)) <= len(np.unique(x[:, [k, -1]], axis=0)) / FEWEST_TIMES
+        )
+        return {"drifts": True, "drifting": tuple(lasting)}
 
     @cached_property
     def terms(self) -> list[Kernel]:
@@ -138,6 +157,7 @@ class Space:
             input_transforms=inputs,
             placed=self.placeable,
             **self.likelihoods[0],
+            **self.drift,
         )
 
     def general_recipe(self) -> Recipe:

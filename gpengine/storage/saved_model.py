@@ -12,6 +12,7 @@ from gpengine.likelihoods.base import PartName
 from gpengine.limits import Limits
 from gpengine.numerics import Array
 from gpengine.numerics.threads import blas_threads
+from gpengine.predictive.track import BatchScore
 from gpengine.storage.archive import pack, reading, unpack
 from gpengine.storage.saved_gp import (
     SavedPosterior,
@@ -36,6 +37,8 @@ class SavedFit(Saved):
     seconds: float
     library_version: str = Field(max_length=100)
     sampling: Sampling | None = None
+    searched_at: int | None = None
+    record: tuple[BatchScore, ...] = ()
 
 
 def write_model(fitted: Fitted) -> bytes:
@@ -55,6 +58,8 @@ def write_model(fitted: Fitted) -> bytes:
         seconds=fitted.seconds,
         library_version=fitted.library_version,
         sampling=fitted.sampling,
+        searched_at=fitted.searched_at,
+        record=fitted.record,
     )
     return pack(KIND, {"table": table, "fit": fit.model_dump(mode="json")}, arrays)
 
@@ -69,9 +74,12 @@ def read_model(content: bytes, limits: Limits) -> Fitted:
             raise ValueError("its candidates are out of order")
         if abs(sum(score.weight for score in weighted) - 1) > 1e-9:
             raise ValueError("its weights don't sum to 1")
-        with blas_threads(len(data.replicates)):
+        if len({score.recipe.drifts for score in weighted}) > 1:
+            raise ValueError("only some of its members drift")
+        modelled = data.timed if weighted[0].recipe.drifts else data
+        with blas_threads(len(modelled.replicates)):
             members = tuple(
-                _read_member(score.recipe, data, saved, str(k), arrays, limits)
+                _read_member(score.recipe, modelled, saved, str(k), arrays, limits)
                 for k, (score, saved) in enumerate(zip(weighted, fit.members, strict=True))
             )
         return Fitted(
@@ -85,6 +93,8 @@ def read_model(content: bytes, limits: Limits) -> Fitted:
             fit.seconds,
             fit.library_version,
             fit.sampling,
+            fit.searched_at,
+            fit.record,
         )
 
 

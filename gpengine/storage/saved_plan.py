@@ -23,10 +23,11 @@ def read_plan(content: bytes, limits: Limits) -> tuple[Dataset, FitOptions, Warm
         start = None
         if "fit" in header:
             fit = saved_model.SavedFit.model_validate(header["fit"])
-            values = {
-                n: dict(zip(p.names, p.theta, strict=True)) for n, p in fit.members[0].items()
-            }
-            start = WarmStart(recipe=fit.standings[0].recipe, values=values, rows=len(arrays["y"]))
+            values = [
+                {name: dict(zip(p.names, p.theta, strict=True)) for name, p in member.items()}
+                for member in fit.members
+            ]
+            start = WarmStart.of(fit.standings, values, len(arrays["y"]), fit.searched_at)
         elif header["start"] is not None:
             start = WarmStart.model_validate(header["start"])
         return *read_saved_table(header["table"], arrays, limits), start

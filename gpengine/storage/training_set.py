@@ -10,7 +10,7 @@ from gpengine.limits import Limits
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
 from gpengine.tables import Dataset, Schema
-from gpengine.tables.dataset import Untried
+from gpengine.tables.dataset import Retracted, Untried
 
 NO_ERROR = -1.0  # since an archive's arrays are finite
 
@@ -22,23 +22,32 @@ class SavedTable(Saved):
     ids: tuple[str, ...] | None
     untried_labels: tuple[tuple[str | None, ...] | None, ...] = ()
     """For each feature and then the id, the labels that the untried rows' codes stand for."""
+    added: int = 0
+    retracted: tuple[tuple[str, ...], tuple[float, ...], tuple[str, ...]] = ((), (), ())
+    """Their ids, batches and cells."""
 
 
 def write_table(dataset: Dataset, options: FitOptions) -> tuple[dict[str, Any], dict[str, Array]]:
     arrays = {"x": dataset.x, "y": dataset.y, "rows": dataset.rows.astype(float)}
+    aside = dataset.retracted
     saved = SavedTable(
         columns=dataset.schema,
         warnings=dataset.warnings,
         options=options,
         ids=dataset.ids,
         untried_labels=_write_untried(dataset.untried, arrays),
+        added=dataset.added,
+        retracted=(
+            tuple(aside),
+            tuple(r.batch for r in aside.values()),
+            tuple(r.cells for r in aside.values()),
+        ),
     )
-    if dataset.sides is not None:
-        arrays["sides"] = dataset.sides
+    for name in ("trials", "sides", "times", "batches"):
+        if (array := getattr(dataset, name)) is not None:
+            arrays[name] = array
     if dataset.errors is not None:
         arrays["errors"] = np.nan_to_num(dataset.errors, nan=NO_ERROR)
-    if dataset.trials is not None:
-        arrays["trials"] = dataset.trials
     if dataset.blanks is not None:
         arrays["blanks"] = dataset.blanks.astype(float)
     if dataset.lines is not None:
@@ -76,6 +85,10 @@ def read_saved_table(
         sides=arrays.get("sides"),
         errors=None if errors is None else np.where(errors == NO_ERROR, np.nan, errors),
         untried=_read_untried(saved, arrays),
+        times=arrays.get("times"),
+        batches=arrays.get("batches"),
+        added=saved.added,
+        retracted={name: Retracted(*own) for name, *own in zip(*saved.retracted, strict=True)},  # type: ignore[arg-type]
     )
     dataset.check()
     return dataset, saved.options

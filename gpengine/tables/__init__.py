@@ -7,7 +7,7 @@ from gpengine.tables.files.sought import Sought
 from gpengine.tables.files.sources import read_blocks, read_table
 from gpengine.tables.infer.inspection import Inspection
 from gpengine.tables.infer.training import inspect, prepare
-from gpengine.tables.options import ReadingOptions, TableOptions
+from gpengine.tables.options import ReadingOptions, Revision, TableOptions
 from gpengine.tables.query.encoder import Query, RowEncoder
 from gpengine.tables.query.row_schema import row_model
 from gpengine.tables.schema import Feature, Schema, Target
@@ -20,6 +20,7 @@ __all__ = [
     "Inspection",
     "Query",
     "ReadingOptions",
+    "Revision",
     "RowEncoder",
     "Schema",
     "Sought",

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,14 @@ FEWEST_ROWS = 2
 
 Untried = tuple[tuple[Any, ...], ...]
 """For each run with no result yet: its number or label for each feature, and its id or None."""
+
+
+class Retracted(NamedTuple):
+    """A row that was taken back."""
+
+    batch: float
+    cells: str
+    """As a JSON object."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +52,28 @@ class Dataset:
     errors: NDArray[np.float64] | None = None
     """Each result's stated error, or NaN. None if no row has one."""
     untried: Untried = ()
+    times: NDArray[np.float64] | None = None
+    """Each row's entry in the schema's time column."""
+    batches: NDArray[np.float64] | None = None
+    """Which added batch each row came in, where the first table is 0. None until rows are added."""
+    added: int = 0
+    """How many of the last rows are new in this version."""
+    retracted: Mapping[str, Retracted] = field(default_factory=dict)
+    """By id."""
 
     def __post_init__(self) -> None:
         """The rows decide which groups are nested, so added rows can change that."""
         if np.shape(self.x)[1:] == (len(self.schema.features),):  # `check` reports any other
             object.__setattr__(self, "schema", with_nesting(self.schema, self.x))
+
+    @property
+    def batch_of_rows(self) -> NDArray[np.float64]:
+        return np.zeros(len(self.y)) if self.batches is None else self.batches
+
+    def is_same_as(self, other: "Dataset") -> bool:
+        """Whether a new version with these rows would add nothing to the other's."""
+        one, two = ((d.sha256, d.retracted.keys(), d.untried) for d in (self, other))
+        return one == two
 
     def locate(self, index: int) -> dict[str, int | str]:
         """A row's number, with its line and its id where the table has them."""
@@ -67,7 +92,7 @@ class Dataset:
             [[features[j].column, features[j].role, features[j].levels] for j in order],
         ]
         digest = hashlib.sha256(json.dumps(layout).encode())
-        for array in (self.x[:, order], self.y, self.trials, self.sides):
+        for array in (self.x[:, order], self.y, self.trials, self.sides, self.times):
             if array is not None:
                 digest.update(array.astype("<f8").tobytes())
         if self.errors is not None:
@@ -105,8 +130,11 @@ class Dataset:
             expected["blanks"] = (self.blanks, np.bool_, expected["x"][2])  # type: ignore[assignment]
         if self.lines is not None:
             expected["lines"] = (self.lines, np.int64, (n,))
-        if self.sides is not None:
-            expected["sides"] = (self.sides, np.float64, (n,))
+        for name in ("sides", "batches", "times"):
+            if getattr(self, name) is not None or (name == "times" and self.schema.time):
+                expected[name] = (getattr(self, name), np.float64, (n,))
+        if not 0 <= self.added <= n or (self.times is not None and not self.schema.time):
+            yield "its batches or its times don't belong to it"
         if self.errors is not None:
             expected["errors"] = (np.nan_to_num(self.errors), np.float64, (n,))
         if n < FEWEST_ROWS:

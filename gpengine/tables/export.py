@@ -18,6 +18,8 @@ def training_table(dataset: Dataset) -> Table:
     columns: dict[str, Cells] = {}
     if schema.id_column is not None and dataset.ids is not None:
         columns[schema.id_column] = list(dataset.ids)
+    if schema.time is not None and dataset.times is not None:
+        columns[schema.time.column] = list(map(schema.time.shown, dataset.times.tolist()))
     blanks = np.zeros(dataset.x.shape, np.bool_) if dataset.blanks is None else dataset.blanks
     for feature, values, blank in zip(schema.features, dataset.x.T, blanks.T, strict=True):
         if feature.dates:

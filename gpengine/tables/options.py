@@ -19,6 +19,7 @@ from gpengine.errors import Choice, InputError, Notice
 from gpengine.tables.cells import LARGEST
 from gpengine.tables.schema import Kind
 from gpengine.tables.table import match_columns
+from gpengine.tables.values.labels import read_id
 
 MOST_ENTRIES = 10_000
 NO_CODE_PAGES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7", "undefined")
@@ -87,6 +88,11 @@ OR_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
 Units = Annotated[dict[str, str], FEW_ENTRIES, OR_EMPTY]
 Marks = Annotated[dict[str, Literal[".", ","]], FEW_ENTRIES, OR_EMPTY]
 Meanings = Annotated[dict[str, str | int | FiniteFloat | None], FEW_ENTRIES]
+Id = Annotated[
+    str, BeforeValidator(lambda cell: read_id(cell) if type(cell) in (str, int) else cell)
+]
+Ids = Annotated[tuple[Id, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
+FreeText = Annotated[str, Field(max_length=2_000, pattern=r"^[^\x00]*$")] | None
 Encoding = Annotated[str, Field(max_length=40), AfterValidator(_a_codec)]
 DetectionLimits = Annotated[
     tuple[FiniteFloat | None, ...] | None, BeforeValidator(_two_limits), AfterValidator(_in_order)
@@ -205,6 +211,18 @@ class ReadingOptions(BaseModel):
             ) from None
 
 
+class Revision(ReadingOptions):
+    """How to read the rows that a new version adds, and what else it changes."""
+
+    retract: Ids = Field(
+        default=(),
+        description="The ids of results to take out. They stay out if they are sent again.",
+    )
+    restore: Ids = Field(default=(), description="The ids of retracted results to bring back.")
+    reason: FreeText = Field(default=None, description="Why, for the audit trail.")
+    description: FreeText = Field(default=None, description="Free text, kept with the version.")
+
+
 class ReadingFields(TypedDict, total=False):
     """`ReadingOptions` as keyword arguments, for editors. A test holds the two together."""
 
@@ -229,6 +247,15 @@ class ReadingFields(TypedDict, total=False):
     thousands_mark: Mapping[str, Literal[".", ","]]
     decimal_mark: Mapping[str, Literal[".", ","]]
     case_sensitive: Sequence[str]
+
+
+class RevisionFields(ReadingFields, total=False):
+    """`Revision` as keyword arguments."""
+
+    retract: Iterable[str | int]
+    restore: Iterable[str | int]
+    reason: str | None
+    description: str | None
 
 
 class TableOptions(ReadingOptions):
@@ -275,6 +302,12 @@ class TableOptions(ReadingOptions):
         default=None,
         description="The column that identifies a row. A row sent again replaces the old one.",
     )
+    time: str | None = Field(
+        default=None,
+        description="The column of dates or numbers that says when each result was measured, so "
+        "that the model can follow a drift. Without it, time is the order of the added batches.",
+    )
+    description: FreeText = Field(default=None, description="Free text, kept with the version.")
 
 
 Options = TypeVar("Options", bound=TableOptions)
@@ -282,8 +315,12 @@ Options = TypeVar("Options", bound=TableOptions)
 
 def with_answers(options: Options, given: ReadingOptions) -> Options:
     """A model's fields after rows are added: less what was about one file, plus the new answers."""
-    answers = given.model_dump(exclude_unset=True, exclude={*ONE_FILE, "units"})
-    kept = options.model_dump(exclude_defaults=True, exclude=set(ONE_FILE) - {"encoding"})
+    answers = given.model_dump(
+        exclude_unset=True, exclude={*ONE_FILE, "units", "retract", "restore", "reason"}
+    )
+    kept = options.model_dump(
+        exclude_defaults=True, exclude={*ONE_FILE, "description"} - {"encoding"}
+    )
     limits = answers.pop("detection_limits", None)
     if limits and not match_columns([options.target], given.units):  # else not in the model's unit
         kept["detection_limits"] = with_limits(options.detection_limits, limits)

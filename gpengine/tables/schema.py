@@ -119,10 +119,12 @@ class Schema(_Value):
     target: Target
     features: tuple[Feature, ...] = Field(min_length=1)
     id_column: str | None = Field(default=None, min_length=1)
+    time: Feature | None = Field(default=None, description="When each result was measured.")
 
     @property
     def by_name(self) -> dict[str, Target | Feature]:
-        return {self.target.column: self.target, **{each.column: each for each in self.features}}
+        own = (*self.features, *filter(None, [self.time]))
+        return {self.target.column: self.target, **{each.column: each for each in own}}
 
     @property
     def row_columns(self) -> tuple[str, ...]:
@@ -133,6 +135,7 @@ class Schema(_Value):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         names = (self.target.column, *self.row_columns, self.id_column)
+        names += (self.time.column,) if self.time else ()
         if len(set(names)) < len(names):
             raise ValueError("each column has one role")
         return self

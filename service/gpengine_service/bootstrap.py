@@ -24,6 +24,7 @@ from gpengine_service.store import (
     JobStore,
     ModelStore,
     ReceiptStore,
+    ScoreStore,
 )
 from gpengine_service.worker import Worker
 
@@ -42,6 +43,7 @@ def open_backend(settings: Settings) -> Backend:
         receipts=ReceiptStore(database),
         key_lifetime=timedelta(seconds=settings.idempotency_seconds),
         diagnostics=DiagnosticsStore(database),
+        scores=ScoreStore(database),
         runner=_runner(settings, database),
         cache=ModelCache(partial(registry.load, store, settings.limits), settings.cache_bytes),
     )

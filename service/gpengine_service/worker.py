@@ -8,13 +8,25 @@ from functools import partial
 from typing import TypeVar
 
 from gpengine.errors import GPEngineError
+from gpengine.model.model import with_record
 from gpengine.numerics.threads import limit_threads
+from gpengine.predictive.track import BatchScore
 from gpengine.training import Plan
 from gpengine_service.errors import ServiceError, UnavailableError
 from gpengine_service.logs import configure_logging
-from gpengine_service.operations import diagnose
+from gpengine_service.operations import diagnose, track_record
 from gpengine_service.settings import Settings
-from gpengine_service.store import Database, DiagnosticsStore, FitStore, Job, JobStore, ModelStore
+from gpengine_service.store import (
+    Database,
+    DiagnosticsStore,
+    FitStore,
+    Job,
+    JobStore,
+    ModelStore,
+    Ref,
+    ScoreStore,
+)
+from gpengine_service.store.scores import Scored
 
 logger = logging.getLogger(__name__)
 
@@ -55,11 +67,23 @@ class Worker:
             logger.info("%s ended after %.2f s", job, time.monotonic() - started)
 
     def _fit(self, model_id: str) -> None:
-        if (plan := _retry_through_outage(partial(self._fits.start, model_id))) is not None:
-            model = Plan.from_bytes(plan, self._limits).run(self._reporter(model_id))
-            _retry_through_outage(
-                partial(self._fits.finish, model_id, model.describe(), model.to_bytes())
-            )
+        if (stored := _retry_through_outage(partial(self._fits.start, model_id))) is None:
+            return
+        plan = Plan.from_bytes(stored, self._limits)
+        scored, record = _retry_through_outage(partial(self._score, model_id, plan))
+        model = with_record(plan.run(self._reporter(model_id)), record)
+        _retry_through_outage(
+            partial(self._fits.finish, model_id, model.describe(), model.to_bytes(), scored)
+        )
+
+    def _score(self, model_id: str, plan: Plan) -> tuple[list[Scored], list[BatchScore]]:
+        """The scores of the rows that a version adds, and the record that it is saved with."""
+        models, store = ModelStore(self._database), ScoreStore(self._database)
+        if (model := models.find(Ref(id=model_id))) is None or model.lineage is None:
+            return [], []
+        scored = track_record.score(models, store, self._limits, model, plan.space.dataset)
+        own = track_record.record_of(model.version, scored)
+        return scored, [*track_record.read_record(store, model), *own]
 
     def _diagnose(self, model_id: str) -> None:
         stores = ModelStore(self._database), DiagnosticsStore(self._database)

@@ -7,7 +7,7 @@ import pytest
 
 import gpengine
 from gpengine.options import FitOptions
-from gpengine.tables import ReadingOptions
+from gpengine.tables import Revision
 from gpengine.tables.files.writing import write_table
 from gpengine.training import plan, plan_update, stored_table
 from tests.simulated import assay
@@ -110,8 +110,8 @@ def test_rows_can_be_added_to_a_stored_plan_and_a_resent_row_replaces_the_old():
     limits, options = gpengine.Limits(), FitOptions(target="y", id_column="sample", **FIXED)
     parent = plan(with_ids(assay(20)), options, limits).to_bytes()
     child = plan_update(
-        parent, with_ids(assay(10, seed=1), first=15), ReadingOptions(), limits
-    ).run()
+        parent, with_ids(assay(10, seed=1), first=15), Revision(), limits
+    ).plan.run()
     assert child.describe()["n_rows"] == 25
     write_table([stored_table(child.to_bytes(), limits)], out := io.BytesIO(), "csv")
     downloaded = out.getvalue()

@@ -23,9 +23,9 @@ def counted_model():
 
 
 def test_the_public_names():
-    names = """Batch Check Choice Comparison Diagnostics Draws FitError Forecast FormatError
-    GPEngineError InputError LimitError Limits Model Notice Prior Solution Suggestion fit kernels
-    load validate"""
+    names = """Batch Check Choice Comparison Diagnostics Draws Evaluation Explanation FitError
+    Forecast FormatError GPEngineError InputError LimitError Limits Model Notice Performance Prior
+    Solution Suggestion evaluate fit kernels load validate"""
     assert gpengine.__all__ == names.split()
 
 

@@ -24,6 +24,7 @@ EXAMPLES = {
     "suggest": "-n 2 --goal maximize --fixed lab=A",
     "solve": "--column temp_c --value 0.7 --by lab",
     "compare": "-a lab=A -a temp_c=37 -b lab=B -b temp_c=37",
+    "explain": "--row lab=B --row temp_c=41",
 }
 """Each question's own example, as it is typed in a shell."""
 

@@ -75,6 +75,6 @@ def test_a_member_that_is_no_gaussian_process_answers_every_question():
     assert Questions.compare.answer(curve, most, half).mean == pytest.approx(0.3)
     assert Questions.suggest.answer(curve, bounds={"dose": [0.1, 20]}).rows == [{"dose": 20}]
     assert Questions.suggest.answer(curve, goal="explore").rows[0]["dose"] > 5
-    figure = Plotter(curve, Study(fitted, ensemble), model.describe).plot()["figure"]
+    figure = Plotter(curve, Study(fitted, ensemble), model.describe, ()).plot()["figure"]
     (line,) = (trace for trace in figure["data"] if trace["name"] == "Forecast")
     np.testing.assert_allclose(line["y"], hill(np.array(line["x"])[:, None]))

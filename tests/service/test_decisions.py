@@ -55,7 +55,12 @@ def test_check_flags_the_odd_result(ask):
     rows = [ROW | {"viability": 0.2}, ROW | {"viability": 0.87}, ROW]
     reply = parsed(PredictReply, ask("/predict", rows=rows, check=True))
     assert [each.outside_interval for each in reply.predictions] == [True, False, None]
-    assert reply.check.to_dict() == {"checked": 2, "flagged": 1, "expected": pytest.approx(0.1)}
+    assert reply.check.to_dict() == {
+        "checked": 2,
+        "flagged": 1,
+        "expected": pytest.approx(0.1),
+        "seen": 0,
+    }
 
 
 def test_check_adds_columns_to_a_table(server, viability):

@@ -58,7 +58,7 @@ def test_counts_made_in_an_outage_arrive_after_it(database):
             connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
 
     async def through_an_outage():
-        meter = RequestMetrics(MetricStore(database))
+        meter = RequestMetrics(MetricStore(database), list)
         rename("timings", "hidden")
         async with meter.flushing():
             for seconds in (0.25, 0.5, 100):

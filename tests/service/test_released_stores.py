@@ -19,11 +19,14 @@ def test_it_answers_as_it_did(path, store_settings, tmp_path):
     with Server(tmp_path, **store_settings) as server:
         for route, reply in expected["replies"].items():
             found = server.get(route).json()
+            for candidate in reply.get("candidates", ()):
+                candidate["integrated_log_evidence"] = candidate.pop("log_evidence")
             if route == "/audit":  # the restore is recorded too
                 assert all(entry in found["items"] for entry in reply["items"])
             else:
                 assert {name: found[name] for name in reply} == reply
         assert server.table("curve") == expected["table"]
+        assert server.get("/models/curve/performance").json()["batches"] == []
         for ref, found in forecasts(server).items():
             for name in ("mean", "variance", "lower", "upper"):
                 assert found[name] == pytest.approx(expected["forecasts"][ref][name])

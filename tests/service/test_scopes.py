@@ -174,6 +174,7 @@ def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
     bodies = {
         "/predict": asked,
         "/samples": asked,
+        "/evaluate": {"models": ["private"], "rows": [{"x": 99, "y": 1}]},
         "/suggest": {"model": "private"},
         "/solve": {"model": "private", "column": "x", "value": 4},
         "/compare": {"model": "private", "a": {"x": 1}, "b": {"x": 2}},
@@ -181,7 +182,8 @@ def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
     for route in (route for route, scope in SCOPES.items() if scope is KeyScope.PREDICT):
         method, path = route.split()
         for ref in ("private@1", "private@2", "private@3"):
-            body = bodies[path] | {"model": ref} if method == "POST" else None
+            named = {"models": [ref]} if path == "/evaluate" else {"model": ref}
+            body = bodies[path] | named if method == "POST" else None
             reply = keyed.request(method, path.format(ref=ref), json=body, headers=reader)
             is_refused = ref == "private@3" and (method == "POST" or path.endswith("/schema"))
             assert reply.status_code == (409 if is_refused else 200), reply.text

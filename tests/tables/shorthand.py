@@ -4,7 +4,7 @@ import pytest
 
 from gpengine.errors import InputError
 from gpengine.limits import Limits
-from gpengine.tables import ReadingOptions, Sought, TableOptions, append, prepare, read_table
+from gpengine.tables import Revision, Sought, TableOptions, append, prepare, read_table
 
 LIMITS = Limits()
 
@@ -19,7 +19,7 @@ def dataset(source, target="y", limits=LIMITS, **options):
 def added(parent, source, fields=None, limits=LIMITS, **given):
     """`fields` are those that the parent was made with."""
     options = TableOptions(target=parent.schema.target.column, **(fields or {}))
-    given = ReadingOptions(**given)
+    given = Revision(**given)
     table = read_table(source, limits, Sought.of(given, options, parent.schema.row_columns))
     made = append(parent, table, options, given, limits)
     made.check()

@@ -6,7 +6,7 @@ The methods of `Model` and `Client`, the HTTP route and the command all follow f
 from collections.abc import Callable
 from typing import Any
 
-from gpengine.model.questions import compare, predict, sample, solve, suggest
+from gpengine.model.questions import compare, explain, predict, sample, solve, suggest
 from gpengine.model.questions.question import Question
 
 
@@ -18,6 +18,7 @@ class Questions:
     suggest = suggest.suggest
     solve = solve.solve
     compare = compare.compare
+    explain = explain.explain
 
     _leading: tuple[str, ...] = ("self",)
     """The parameters that each method takes before the question's own."""

@@ -8,9 +8,10 @@ import numpy as np
 from gpengine.errors import InputError, LimitError, Notice
 from gpengine.model.forecaster import Forecaster, conditions_of
 from gpengine.model.results import Check, Forecast
-from gpengine.numerics import Array
+from gpengine.numerics import Array, Mask
 from gpengine.records import Observations
 from gpengine.tables import Query, Table
+from gpengine.tables.ambiguities.repeated_rows import held_already
 from gpengine.tables.cells import quote
 from gpengine.tables.infer.column_units import in_own_unit, limits_in
 from gpengine.tables.infer.measurements import Measurements, ResultColumns
@@ -20,6 +21,7 @@ from gpengine.tables.query.notice_ids import RowIds
 from gpengine.tables.query.row_units import conversions
 from gpengine.tables.table import match_columns
 from gpengine.tables.values.forms import form_of
+from gpengine.tables.values.labels import read_id
 from gpengine.tables.values.numerals import Numbers
 
 
@@ -112,6 +114,33 @@ def placed(
     expected = float((below[:, 1] + 1 - at_most[:, 2]).sum())
     check = Check(checked=len(rows), flagged=int(outside.sum()), expected=expected)
     return replace(forecast, percentile=percentile, outside_interval=outside, check=check)
+
+
+def seen_rows(forecaster: Forecaster, table: Table, query: Query, seen: Observations) -> Mask:
+    """Which results the model was fitted to: by their ids or, without those, by their values."""
+    held, known = forecaster.dataset, ~np.isnan(seen.values)
+    if names := match_columns([held.schema.id_column or ""], table.columns):
+        ids = set(held.ids or ())
+        return known & [read_id(cell) in ids for cell in table.columns[names.popitem()[1]]]
+    y, trials = query.target_unit(seen.values) if query.target_unit else seen.values, None
+    if held.trials is not None and query.trials is not None:
+        y, trials = y * query.trials, query.trials[known]
+    x = query.x if query.blanks is None else np.where(query.blanks, np.nan, query.x)
+    sides, times = (None if own is None else own[known] for own in (seen.sides, query.times))
+    known[known] = held_already(held, x[known], y[known], trials, sides, times)
+    return known
+
+
+def with_seen(forecast: Forecast, table: Table, seen: Mask) -> Forecast:
+    """The checked forecast, with the rows that were in training counted and warned of."""
+    message = "The model was fitted to this result, so its forecast is no test of the model."
+    notices = [
+        Notice("seen_in_training", message, k + 1, table.line_of(k, None))
+        for k in np.flatnonzero(seen).tolist()
+    ]
+    assert forecast.check is not None
+    check = replace(forecast.check, seen=len(notices))
+    return replace(forecast, check=check, warnings=tuple(_by_row([*forecast.warnings, *notices])))
 
 
 def added_up(checks: list[Check]) -> Check:

@@ -96,7 +96,11 @@ def compare(
 def _unused(reader: Reader, field: str, row: Mapping[str, Any]) -> Iterator[Notice]:
     """Warn of the row's unknown columns, for which `fixed` would quietly stand in."""
     schema, names = reader.schema, list(map(as_text, row))
-    known = [*schema.row_columns, schema.target.column, *filter(None, [schema.id_column])]
+    known = [
+        *schema.row_columns,
+        schema.target.column,
+        *filter(None, [schema.id_column, schema.time.column if schema.time else None]),
+    ]
     used = match_columns([*known, *reader.forecaster.options.rename], names).values()
     for name in [name for name in names if name not in used][:MOST_UNKNOWN]:
         message = f"In `{field}`: the model doesn't use {quote(name)}.{suggestion(name, known)}"

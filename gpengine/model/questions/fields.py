@@ -8,8 +8,9 @@ from pydantic import Field, WithJsonSchema
 from gpengine.model.results import about, sent_as
 from gpengine.tables.options import FEW_ENTRIES
 
+_ANY_ROW = {"type": "object", "additionalProperties": True}
 # Left as they came, so that errors can name the row and column of a bad cell.
-JsonRows = Annotated[list[Any], WithJsonSchema({"type": "array", "items": {"type": "object"}})]
+JsonRows = Annotated[list[Any], WithJsonSchema({"type": "array", "items": _ANY_ROW})]
 AS_TABLE = sent_as(JsonRows | None)
 
 OtherTable = Annotated[Any, AS_TABLE]

@@ -9,7 +9,7 @@ from pydantic import Field
 from gpengine.model.arguments import invalid
 from gpengine.model.forecaster import Forecaster
 from gpengine.model.questions import fields
-from gpengine.model.questions.checking import placed, with_results
+from gpengine.model.questions.checking import placed, seen_rows, with_results, with_seen
 from gpengine.model.questions.question import question
 from gpengine.model.reader import refusal
 from gpengine.model.results import Forecast, about, sent_as
@@ -66,4 +66,5 @@ def predict(
         raise refusal("check", "check judges measurements, so include_noise must be true.")
     query, results = with_results(forecaster, table, encode, units, on_error == "report")
     forecast = forecaster.forecast(query, True, coverage, quantiles, threshold)
-    return placed(forecaster, query, results, forecast)
+    seen = seen_rows(forecaster, table, query, results)
+    return with_seen(placed(forecaster, query, results, forecast), table, seen)

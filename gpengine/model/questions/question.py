@@ -43,6 +43,8 @@ class Question(Generic[Fields, Answer]):
     """The reply's key for its list of answers, each with its `row`, if it has one."""
     row: Mapping[str, str]
     """What labels a lone answer in a table."""
+    shows_rows: bool
+    """Whether its reply quotes training rows, which not every key may read."""
 
     @property
     def name(self) -> str:
@@ -122,6 +124,9 @@ def question(
     path: str | None = None,
     items: str | None = None,
     row: Mapping[str, str] = {},
+    shows_rows: bool = False,
 ) -> Callable[[Callable[Concatenate[Forecaster, Fields], Answer]], Question[Fields, Answer]]:
     """Make a question of a function. Its route is its name, unless `path` gives another."""
-    return lambda answer: Question(answer, example, path or f"/{answer.__name__}", items, row)
+    return lambda answer: Question(
+        answer, example, path or f"/{answer.__name__}", items, row, shows_rows
+    )

@@ -33,7 +33,7 @@ GOALS = ("maximize", "minimize", "explore")
 Bounds = Annotated[
     Mapping[str, Sequence[Any]],
     sent_as(fields.Row),
-    WithJsonSchema({"type": "object", "additionalProperties": {"type": "array"}}),
+    WithJsonSchema({"type": "object", "additionalProperties": {"type": "array", "items": {}}}),
 ]
 
 

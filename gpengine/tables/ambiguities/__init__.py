@@ -56,6 +56,7 @@ FIRST_TABLE = (
 ADDED_ROWS = (
     *SHAPES,
     added_rows.renamed_columns,
+    repeated_rows.retracted_rows,
     *ROWS_AND_CELLS,
     added_rows.respelled_labels,
     added_rows.labels_in_another_case,

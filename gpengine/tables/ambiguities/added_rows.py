@@ -15,10 +15,10 @@ from gpengine.tables.ambiguities.spellings import SHORT, near_spellings
 from gpengine.tables.cells import fold, quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.column_units import SHARE_UNITS
-from gpengine.tables.infer.row_ids import read_id
 from gpengine.tables.infer.targets import UPPER_BOUNDS, row_listing
 from gpengine.tables.schema import Feature, Target
 from gpengine.tables.table import match_columns
+from gpengine.tables.values.labels import read_id
 from gpengine.tables.values.meanings import meanings_of
 from gpengine.tables.values.numerals import read_number
 from gpengine.tables.values.units import convert

@@ -28,7 +28,8 @@ class Addition(Draft):
     def needed(self) -> list[str]:
         schema = self.held.schema
         id_column = [] if schema.id_column is None else [schema.id_column]
-        return [*id_column, *schema.row_columns, schema.target.column]
+        time = [] if schema.time is None else [schema.time.column]
+        return [*id_column, *time, *schema.row_columns, schema.target.column]
 
     @cached_property
     def table(self) -> Table:
@@ -95,6 +96,15 @@ class Addition(Draft):
         """The added rows in the model's units, with −1 for a new label and NaN for a bad cell."""
         features = self.held.schema.features
         return np.column_stack([self._values(feature) for feature in features])
+
+    @cached_property
+    def times(self) -> Array | None:
+        """In the model's unit, if it has a time column."""
+        if (time := self.held.schema.time) is None or time.column not in self.used.table.columns:
+            return None
+        numbers = Column(self.used.table, time.column).numbers
+        unit = self.declared.units.get(time.column, numbers.unit)
+        return in_own_unit(time, unit, numbers.values, Problems(self.used.table))
 
     @cached_property
     def y(self) -> Array:

@@ -11,8 +11,9 @@ from gpengine.tables.ambiguities.addition import Addition
 from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, taken
+from gpengine.tables.dataset import Dataset
 from gpengine.tables.infer.targets import UPPER_BOUNDS, row_listing
-from gpengine.tables.values.labels import read_label
+from gpengine.tables.values.labels import read_id, read_label
 
 COINCIDENCE = {"batch": 0.05, "rows": 1e-3, "counts": 1e-6}
 """Rows are taken for repeats if a match is less likely than this: of a whole batch, of some of its
@@ -60,29 +61,50 @@ def _left_out(draft: Draft, where: NDArray[np.bool_], why: str) -> Finding:
 def repeated_rows(draft: Addition) -> Iterator[Finding]:
     """Leave out rows that the model holds already. With ids, they replace their earlier selves."""
     held = draft.held
-    if held.ids is not None or (held.trials is not None and draft.trials is None):
+    if held.ids is not None or draft.target is None:
         return
+    if (held.trials is None) != (draft.trials is None):
+        return
+    of_row, each = draft.measurements.of_row, draft.measurements.numbers
+    trials, times = (
+        None if a is None else a[of_row]
+        for a in (draft.trials.values if draft.trials else None, draft.times)
+    )
+    top = TOPS.get(held.schema.target.kind)
+    y = (
+        np.clip(draft.measured, 0, top)
+        if draft.options.out_of_range == "clip" and top
+        else draft.measured
+    )
+    where = held_already(held, draft.x[of_row], y, trials, each.sides, times)
+    rows = draft.open_rows(draft.used) & (np.bincount(of_row, ~where, len(draft.used.rows)) == 0)
+    if rows.any():
+        yield _left_out(draft, rows, "the model holds them already")
+
+
+def held_already(
+    held: Dataset,
+    x: Array,
+    y: Array,
+    trials: Array | None,
+    sides: Array | None,
+    times: Array | None,
+) -> NDArray[np.bool_]:
+    """Which results equal one of a dataset's at the same conditions, too often for chance."""
     old_x = held.x if held.blanks is None else np.where(held.blanks, np.nan, held.x)
-    if draft.target is None:
-        return
-    of_row, new_x = draft.measurements.of_row, draft.x
-    if held.trials is not None and draft.trials is not None:
-        old_x, new_x = np.c_[old_x, held.trials], np.c_[new_x, draft.trials.values]
-    new_x, results = new_x[of_row], defaultdict(list)
+    for old, new in ((held.times, times), (held.trials, trials)):
+        if old is not None and new is not None and not np.isnan(new).all():
+            old_x, x = np.c_[old_x, old], np.c_[x, new]
+    results = defaultdict(list)
     for condition, result in zip(
         _keys(old_x), _rounded(held.y, RESULT_DIGITS).tolist(), strict=True
     ):
         results[condition].append(result)
     unmatched = {condition: Counter(own) for condition, own in results.items()}
-    where, chances = np.zeros(len(new_x), np.bool_), []
+    where, chances = np.zeros(len(x), np.bool_), []
     step, sd = Variable(held.y).step, _replicate_sd(held.y, list(results.values()))
-    top = TOPS.get(held.schema.target.kind)
-    clips = draft.options.out_of_range == "clip" and top is not None
-    new_y = _rounded(
-        np.clip(draft.measured, 0, top) if clips else draft.measured, RESULT_DIGITS
-    ).tolist()
-    sides = draft.measurements.numbers.sides
-    for k, (condition, result) in enumerate(zip(_keys(new_x), new_y, strict=True)):
+    top, new_y = TOPS.get(held.schema.target.kind), _rounded(y, RESULT_DIGITS).tolist()
+    for k, (condition, result) in enumerate(zip(_keys(x), new_y, strict=True)):
         if (own := results.get(condition)) is None:
             continue
         where[k], open_values = unmatched[condition][result] > 0, len(+unmatched[condition])
@@ -98,9 +120,21 @@ def repeated_rows(draft: Addition) -> Iterator[Finding]:
     are_small = step == 1 and np.median(held.y) <= LARGEST_COUNT
     counts = held.trials is not None or (are_small and held.schema.target.kind != "percent")
     level = COINCIDENCE["counts" if counts else "batch" if where.all() else "rows"]
-    rows = draft.open_rows(draft.used) & (np.bincount(of_row, ~where, len(draft.used.rows)) == 0)
-    if rows.any() and _chance_of(int(rows[of_row].sum()), np.array(chances)) < level:
-        yield _left_out(draft, rows, "the model holds them already")
+    return where & bool(where.any() and _chance_of(int(where.sum()), np.array(chances)) < level)
+
+
+def retracted_rows(draft: Addition) -> Iterator[Finding]:
+    """Leave out results that were taken back, which the next overlapping export sends again."""
+    name, listed = draft.held.schema.id_column, draft.listed
+    if name is None or name not in listed.table.columns or not draft.held.retracted:
+        return
+    where = np.array([read_id(cell) in draft.held.retracted for cell in listed.table.columns[name]])
+    if where.any():
+        rows, ids = listed.rows[where], np.array(listed.table.columns[name], object)[where]
+        message = f"Left out, because they were retracted: {row_listing(rows)}."
+        back = Choice("Restore them", {"restore": list(map(read_id, ids))})
+        notice = listed.notice("rows_retracted", message, where, name)
+        yield taken(notice, {"exclude_rows": rows.tolist()}, back)
 
 
 def _keys(values: Array) -> Iterator[tuple[float, ...]]:

@@ -14,7 +14,9 @@ from gpengine.tables.values.times import read_seconds
 
 
 def day_or_month(draft: Draft) -> Iterator[Finding]:
-    for name, column in draft.columns.items():
+    time = draft.declared.time
+    columns = draft.columns | ({time: draft.column(draft.used.table, time)} if time else {})
+    for name, column in columns.items():
         where = column.numbers.status == Status.DAY_OR_MONTH
         if where.any():
             cell = quote(column.cells[int(where.argmax())])

@@ -120,6 +120,8 @@ def _telling_dates(draft: Draft, column: Column, left: Residuals) -> Finding | N
     readings = [as_time_axis(name), *([use(name, "group")] if repeats(column) else [])]
     if left.effect_of([by_day]).share > 0.5 + left.effect_of([along]).share / 2:
         readings.reverse()
+    if draft.declared.time is None:
+        readings.append(Choice(f"Follow a drift along {quote(name)}", {"time": name}))
     message = (
         f"{quote(name)} holds dates, and {quote(draft.target)} clearly changes along them. "
         "Should it be used? To make it a time axis, name it in `numeric`."

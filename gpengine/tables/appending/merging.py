@@ -1,5 +1,6 @@
 """Adds observations to a dataset, which keeps its kind, roles and units."""
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,14 +13,18 @@ from gpengine.limits import Limits
 from gpengine.tables.ambiguities import Addition, Settled
 from gpengine.tables.appending.new_rows import read_new_rows, unused_column_warnings
 from gpengine.tables.appending.resent_rows import resent_rows
+from gpengine.tables.appending.retractions import check_ids, set_aside
 from gpengine.tables.cells import listing, quote
 from gpengine.tables.dataset import FEWEST_ROWS, Dataset
+from gpengine.tables.export import training_table
+from gpengine.tables.files.sources import read_table
 from gpengine.tables.infer.column_units import RELATIVE, in_own_unit, unit_factor
 from gpengine.tables.infer.features import (
     Values,
     constant_warning,
     imputed_warning,
     merged_warning,
+    read_times,
     read_values,
     summarise,
 )
@@ -36,7 +41,7 @@ from gpengine.tables.infer.targets import (
 )
 from gpengine.tables.infer.training import fill_blanks
 from gpengine.tables.infer.untried import read_untried, still_untried
-from gpengine.tables.options import ReadingOptions, TableOptions
+from gpengine.tables.options import ReadingOptions, Revision, TableOptions
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.table import Table, check_size
@@ -48,23 +53,60 @@ INHERITED = {"column", "role", "reason", "unit", "zero", "dates"}
 
 
 def append(
-    dataset: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
+    dataset: Dataset, table: Table, options: TableOptions, given: Revision, limits: Limits
 ) -> Dataset:
-    """The dataset with the table's rows added.
+    """The dataset with the table's rows added, and with any that are retracted or restored.
 
     `options` are the model's, and `given` came with the table. Notices count its rows.
     """
     check_size(table.n_rows, len(table.columns), limits)
-    settled = read_new_rows(dataset, table, options, given, limits)
+    check_ids(dataset, given)
+    if not (table.n_rows or given.retract or given.restore):
+        raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
+    dataset = _restored(dataset, options, given.restore, limits)
+    dataset = replace(dataset, retracted=set_aside(dataset, given.retract))
+    if table.n_rows:
+        settled = read_new_rows(dataset, table, options, given, limits)
+    else:
+        settled = _own_rows(dataset, training_table(dataset).take(np.arange(0)), options, limits)
     located = partial(with_ids, table=settled.draft.table, column=dataset.schema.id_column)
     try:
-        grown = _grown(dataset, settled, limits)
+        grown = _grown(dataset, settled, limits, may_add_none=bool(given.retract or given.restore))
     except InputError as error:
         raise type(error)(located(error.errors), error.total) from None
     return replace(grown, warnings=tuple(located(grown.warnings)))
 
 
-def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Dataset:
+def _restored(held: Dataset, options: TableOptions, ids: Sequence[str], limits: Limits) -> Dataset:
+    """The dataset with these retracted rows back, each in the batch that it came in."""
+    back = {name: held.retracted[name] for name in ids if name in held.retracted}
+    if not back:
+        return held
+    rest = {name: each for name, each in held.retracted.items() if name not in back}
+    held, table = (
+        replace(held, retracted=rest),
+        read_table([json.loads(each.cells) for each in back.values()], limits),
+    )
+    grown = _grown(held, _own_rows(held, table, options, limits), limits)
+    pairs = zip(grown.ids or (), grown.batch_of_rows.tolist(), strict=True)
+    return replace(grown, batches=np.array([back[i].batch if i in back else b for i, b in pairs]))
+
+
+def _own_rows(
+    held: Dataset, table: Table, options: TableOptions, limits: Limits
+) -> Settled[Addition]:
+    """Rows as the model wrote them, to which no answer about a user's cells applies."""
+    kept = options.model_dump(
+        include=set(TableOptions.model_fields) - set(ReadingOptions.model_fields)
+    )
+    plain = TableOptions(**kept, case_sensitive=options.case_sensitive)
+    given = ReadingOptions(replicate_columns=(held.schema.target.column,) if len(table) else ())
+    return read_new_rows(held, table, plain, given, limits, checked=False)
+
+
+def _grown(
+    dataset: Dataset, settled: Settled[Addition], limits: Limits, may_add_none: bool = False
+) -> Dataset:
     draft, schema = settled.draft, dataset.schema
     new, units, options = draft.used, draft.declared.units, draft.options
     impute = options.missing == "impute"
@@ -76,16 +118,13 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
     withdrawn, about_ids = resent_rows(dataset, settled)
     each = draft.measurements
     ids = ids and tuple(ids[k] for k in each.of_row.tolist())
-    order, replaces = _merged_order(dataset, ids, each.of_row, withdrawn)
+    order, replaces = _merged_order(dataset, ids, each.of_row, {*withdrawn, *dataset.retracted})
+    added = int((~replaces).sum())
     replaces = np.isin(np.arange(len(new.rows)), each.of_row[replaces])
     check_size(len(order), 0, limits)
     cells = (cell for name in draft.result_columns for cell in draft.listed.table.columns[name])
-    if not (
-        len(new.rows)
-        or withdrawn
-        or any(map(is_to_come, cells))
-        or any(w.code == "duplicate_rows" for w in warnings)
-    ):
+    are_known = any(w.code in ("duplicate_rows", "rows_retracted") for w in warnings)
+    if not (len(new.rows) or withdrawn or are_known or may_add_none or any(map(is_to_come, cells))):
         raise as_error(problems) or _no_rows(warnings)
     if len(order) < FEWEST_ROWS:
         message = f"This would leave the model fewer than {FEWEST_ROWS} rows."
@@ -106,33 +145,60 @@ def _grown(dataset: Dataset, settled: Settled[Addition], limits: Limits) -> Data
 
     features, columns = [], []
     for j, old in enumerate(schema.features):
-        added, remarks = _new_values(old, new, units.get(old.column), impute, problems)
+        fresh, remarks = _new_values(old, new, units.get(old.column), impute, problems)
         before = dataset.x[:, j]
         if dataset.blanks is not None:
             before = np.where(dataset.blanks[:, j], np.nan, before)
-        values = _merged(Values(before, old.levels), added._replace(x=added.x[each.of_row]), order)
+        values = _merged(Values(before, old.levels), fresh._replace(x=fresh.x[each.of_row]), order)
         fills = impute or old.imputed is not None
         feature = summarise(old.model_dump(include=INHERITED), values, fills, limits, problems)
         if feature is not None:
             features.append(feature)
             columns.append(values.x)
             warnings += [*remarks, *constant_warning(feature)]
-            warnings += imputed_warning(feature, np.isnan(added.x), new)
+            warnings += imputed_warning(feature, np.isnan(fresh.x), new)
+    time, times = _merged_times(dataset, draft, order, problems)
     if (error := as_error(problems)) is not None:
         raise error
 
     warnings += unused_column_warnings(draft)
+    # A corrected result keeps the batch that it first came in.
+    earlier = dict(zip(dataset.ids or (), dataset.batch_of_rows.tolist(), strict=False))
+    latest = dataset.batch_of_rows.max() + 1
+    own = [earlier.get(name, latest) for name in ids] if ids else [latest] * len(each.of_row)
+    batches = np.append(dataset.batch_of_rows, own)[order]
     if dataset.ids is not None and ids is not None:
         both = dataset.ids + ids
         ids = tuple(both[i] for i in order.tolist())
     x, blanks = fill_blanks(features, columns)
-    grown = Schema(target=target, features=tuple(features), id_column=schema.id_column)
+    grown = Schema(target=target, features=tuple(features), id_column=schema.id_column, time=time)
     sources = np.concatenate([dataset.rows, -1 - each.of_row])[order]
     rows = np.cumsum(np.append(True, sources[1:] != sources[:-1]), dtype=np.int64)
     merged = Dataset(grown, x, y, trials, rows, tuple(warnings), ids, blanks, None, sides, errors)
     listed = read_untried(draft.listed.table, draft.result_columns, grown, units, limits)
     firsts = np.flatnonzero((sources < 0) & (np.diff(rows, prepend=0) > 0)).tolist()
-    return replace(merged, untried=still_untried(dataset.untried, listed, merged, firsts))
+    untried = still_untried(dataset.untried, listed, merged, firsts)
+    return replace(
+        merged,
+        untried=untried,
+        times=times,
+        batches=batches,
+        added=added,
+        retracted=dataset.retracted,
+    )
+
+
+def _merged_times(
+    held: Dataset, draft: Addition, order: NDArray[np.intp], problems: Problems
+) -> tuple[Feature | None, Array | None]:
+    if (time := held.schema.time) is None or held.times is None:
+        return None, None
+    column = Column(draft.used.table, time.column)
+    unit = draft.declared.units.get(time.column, column.numbers.unit)
+    new = in_own_unit(time, unit, read_times(column, problems).x, problems)
+    times = np.append(held.times, new[draft.measurements.of_row])[order]
+    given = time.model_dump(include=INHERITED)
+    return summarise(given, Values(times), False, draft.limits, problems), times
 
 
 def _new_results(held: Dataset, draft: Addition, problems: Problems) -> tuple[Target, Results]:

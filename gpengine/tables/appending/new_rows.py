@@ -29,11 +29,17 @@ from gpengine.tables.values.meanings import inherited_by
 
 
 def read_new_rows(
-    held: Dataset, table: Table, options: TableOptions, given: ReadingOptions, limits: Limits
+    held: Dataset,
+    table: Table,
+    options: TableOptions,
+    given: ReadingOptions,
+    limits: Limits,
+    checked: bool = True,
 ) -> Settled[Addition]:
-    """Settle how added rows are read, by the model's `options` and the fields `given` with them."""
-    if not table.n_rows:
-        raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
+    """Settle how added rows are read, by the model's `options` and the fields `given` with them.
+
+    Rows that the model itself wrote need not be `checked`.
+    """
     own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}
     request = with_answers(inherited_by(table, _with_found(options, held.schema.target)), given)
     units = [given.units[name] for name in match_columns(given.units, [options.target])]
@@ -42,7 +48,7 @@ def read_new_rows(
     request = request.model_copy(update=own)
     if request.replicate_columns and not given.replicate_columns:
         request = _with_more_replicates(Addition(table, request, request, limits, held))
-    settled = settle(Addition(table, request, request, limits, held), ADDED_ROWS)
+    settled = settle(Addition(table, request, request, limits, held), ADDED_ROWS if checked else ())
     draft = settled.draft
     columns = draft.table.columns
     optional = {feature.column for feature in held.schema.features if feature.constant}

@@ -5,9 +5,9 @@ import numpy as np
 from gpengine.errors import Notice
 from gpengine.tables.ambiguities import Addition, Settled
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.infer.row_ids import read_id
 from gpengine.tables.infer.selection import Selection
 from gpengine.tables.infer.targets import row_listing
+from gpengine.tables.values.labels import read_id
 
 
 def resent_rows(held: Dataset, settled: Settled[Addition]) -> tuple[set[str], list[Notice]]:

@@ -50,8 +50,9 @@ class Declarations:
     roles: dict[str, Role]
     features: frozenset[str]
     ignore: frozenset[str]
-    """With the replicates and the errors, which are no inputs either."""
+    """With the replicates, the errors and the time, which are no inputs either."""
     results: ResultColumns | None
+    time: str | None
 
     def claims(self, column: str) -> bool:
         """Whether the request wants the column as a feature."""
@@ -66,6 +67,7 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         "target": (options.target,),
         "trials": (options.trials,) if options.trials else (),
         "id_column": (options.id_column,) if options.id_column else (),
+        "time": (options.time,) if options.time else (),
         "replicate_columns": replicates_in((n for n in table.columns if n != table.means), options),
         "standard_error": (options.standard_error,) if options.standard_error else (),
         **{field: getattr(options, field) for field in (*ROLE_FIELDS, "features", "ignore")},
@@ -99,6 +101,7 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         problems.append(Notice("conflicting_options", message, column=errors))
     return Declarations(
         target=target,
+        time=next(iter(found["time"]), None),
         results=None if target is None else ResultColumns(target, replicates, errors),
         id_column=next(iter(found["id_column"]), None),
         units={column: options.units[name] for name, column in with_units.items()},
@@ -106,7 +109,7 @@ def read_declarations(table: Table, options: TableOptions) -> Declarations:
         trials=next(iter(found["trials"]), None),
         roles={column: role for field, role in ROLE_FIELDS.items() for column in found[field]},
         features=frozenset(found["features"]),
-        ignore=frozenset([*found["ignore"], *replicates, *found["standard_error"]]),
+        ignore=frozenset([*found["ignore"], *replicates, *found["standard_error"], *found["time"]]),
     )
 
 

@@ -54,6 +54,13 @@ def read_values(
     return values
 
 
+def read_times(column: Column, problems: Problems) -> Values:
+    problems.flag_blanks(
+        blank_cells(column, "numeric"), column.name, "Every result needs its time."
+    )
+    return read_values(column, "numeric", problems, allow_blanks=True)
+
+
 def summarise(
     given: dict[str, Any], values: Values, impute: bool, limits: Limits, problems: Problems
 ) -> Feature | None:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from gpengine.errors import Notice
-from gpengine.tables.cells import as_text, quote, shorten, unguarded
+from gpengine.tables.cells import quote, shorten
 from gpengine.tables.infer.selection import Selection
 from gpengine.tables.problems import Problems
 from gpengine.tables.table import Table
-from gpengine.tables.values.labels import read_label
+from gpengine.tables.values.labels import read_id
 
 
 def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str, ...]:
@@ -48,8 +48,3 @@ def with_ids(notices: Iterable[Notice], table: Table, column: str | None) -> lis
         else replace(notice, id=shorten(read_id(cells[notice.row - 1])) or None)
         for notice in notices
     ]
-
-
-def read_id(cell: object) -> str:
-    """Text as typed, and a number as a file would spell it, so that 7, 7.0 and "7" agree."""
-    return unguarded(as_text(cell)).strip() if isinstance(cell, str) else read_label(cell) or ""

@@ -1,6 +1,7 @@
 """From a table as it was given to the dataset that a model is fitted to."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from gpengine.tables.infer.declarations import Declarations
 from gpengine.tables.infer.features import (
     feature_warnings,
     imputed_warning,
+    read_times,
     read_values,
     summarise,
 )
@@ -30,6 +32,7 @@ from gpengine.tables.options import TableOptions
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Schema, Target
 from gpengine.tables.table import Table, check_size
+from gpengine.tables.values.column import Column
 
 IF_LABELS = " If the column holds labels, name it in `categorical` or `groups`."
 
@@ -84,6 +87,7 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
         report.target, results = _read_target(report.target, each, selection, options, problems)
         report.warnings += results.warnings
     features, columns = _read_features(report, found, options, declared, limits, problems)
+    time, times = _read_times(selection, declared, limits, problems)
     ids = None if declared.id_column is None else read_ids(selection, declared.id_column, problems)
 
     # Without the target, what is wrong with the other columns may be beside the point.
@@ -93,7 +97,9 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
         errors = with_ids(report.error.errors, draft.table, declared.id_column)
         report.error = type(report.error)(errors, report.error.total)
     if report.error is None and report.target and results and declared.results:
-        schema = Schema(target=report.target, features=features, id_column=declared.id_column)
+        schema = Schema(
+            target=report.target, features=features, id_column=declared.id_column, time=time
+        )
         of_row, lines = results.of_row, selection.table.lines
         x, blanks = fill_blanks(features, [column[of_row] for column in columns])
         report.dataset = Dataset(
@@ -109,6 +115,7 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
             results.sides,
             results.errors,
             read_untried(draft.listed.table, declared.results.measured, schema, {}, limits),
+            None if times is None else times[of_row],
         )
     return report
 
@@ -140,6 +147,26 @@ def _read_target(
     return target.model_copy(update=unit_fields(target.column, unit, results.y, problems)), results
 
 
+def _read_times(
+    selection: Selection, declared: Declarations, limits: Limits, problems: Problems
+) -> tuple[Feature | None, NDArray[np.float64] | None]:
+    if (name := declared.time) is None:
+        return None, None
+    column = Column(selection.table, name)
+    values = read_times(column, problems)
+    given = {"column": name, "role": "numeric", "reason": "Named in `time`."}
+    given |= _scale_fields(column, declared, values.x, problems)
+    return summarise(given, values, False, limits, problems), values.x
+
+
+def _scale_fields(
+    column: Column, declared: Declarations, x: NDArray[np.float64], problems: Problems
+) -> dict[str, Any]:
+    """Whether a numeric column holds dates, or else its unit."""
+    unit, dates = declared.units.get(column.name, column.numbers.unit), column.numbers.dates
+    return {"dates": dates} if dates else unit_fields(column.name, unit, x, problems)
+
+
 def _read_features(
     report: Inspection,
     found: Survey,
@@ -157,8 +184,7 @@ def _read_features(
         values = read_values(column, role, problems, allow_blanks=impute, advice=IF_LABELS)
         given = {"column": name, "role": role, "reason": reason}
         if role == "numeric":
-            unit, dates = declared.units.get(name, column.numbers.unit), column.numbers.dates
-            given |= {"dates": dates} if dates else unit_fields(name, unit, values.x, problems)
+            given |= _scale_fields(column, declared, values.x, problems)
         elif name in declared.units:
             problems.add(unit_for_labels(name))
         feature = summarise(given, values, impute, limits, problems)

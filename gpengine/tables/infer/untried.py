@@ -10,13 +10,12 @@ from gpengine.limits import Limits
 from gpengine.tables.dataset import Dataset, Untried
 from gpengine.tables.infer.column_units import in_own_unit, own_unit
 from gpengine.tables.infer.measurements import are_untried
-from gpengine.tables.infer.row_ids import read_id
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Schema
 from gpengine.tables.table import Form, Table
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.forms import form_of
-from gpengine.tables.values.labels import LevelIndex
+from gpengine.tables.values.labels import LevelIndex, read_id
 from gpengine.tables.values.measurements import read_measurements
 from gpengine.tables.values.numerals import read_numbers
 

@@ -21,6 +21,7 @@ from gpengine.tables.query.row_columns import (
     AVERAGED,
     encode_labels,
     encode_numbers,
+    encode_times,
     flag_absent_column,
     flag_blank_labels,
     impute,
@@ -49,6 +50,8 @@ class Query:
     """The imputed cells, if the model imputes. A nested group's is taken to be known."""
     stated: NDArray[np.float64] | None = None
     """The error that each row's result states, if results are being checked."""
+    times: NDArray[np.float64] | None = None
+    """If the model has a time column. NaN where a row gives none."""
 
 
 class RowEncoder:
@@ -126,7 +129,8 @@ class RowEncoder:
     ) -> Query:
         if not given.n_rows:
             raise InputError.of("no_rows", "There are no rows to predict. Give at least one.")
-        features, names = self._schema.features, self._schema.row_columns
+        features, time = self._schema.features, self._schema.time
+        names = (*self._schema.row_columns, *([time.column] if time else []))
         matches = match_columns(names, given.columns)
         blanks = np.full(given.n_rows, np.nan)
         columns = {
@@ -159,6 +163,7 @@ class RowEncoder:
             numbers = read_numbers(table.columns[column], table.decimal_comma)
             problems.flag_bad_trials(column, numbers)
             trials = numbers.values
+        times = encode_times(table, time, problems) if time else None
         kept = _kept_cells(given, keep, problems) if keep else None
         if not report:
             problems.raise_any()
@@ -175,6 +180,7 @@ class RowEncoder:
             errors if report else None,
             target_unit,
             unknown,
+            times=times,
         )
 
     def _without_blanks(

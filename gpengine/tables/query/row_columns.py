@@ -74,6 +74,13 @@ def encode_numbers(
     return numbers.values
 
 
+def encode_times(table: Table, time: Feature, problems: Problems) -> NDArray[np.float64]:
+    column = time.column
+    numbers = read_measurements(table.columns[column], table.decimal_comma, column, form_of(time))
+    problems.flag_non_numbers(column, numbers)
+    return in_own_unit(time, numbers.unit, numbers.values, problems)
+
+
 def encode_labels(
     table: Table,
     feature: Feature,

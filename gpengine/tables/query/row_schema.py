@@ -42,11 +42,17 @@ def row_model(schema: Schema) -> type[BaseModel]:
             Field(default=None, alias=trials, title=trials, description=description),
         )
 
+    if (time := schema.time) is not None:
+        annotation, field = _feature_field(time, is_outer=False, is_optional=True)
+        field.description = "When it will be measured. Without it, the forecast is for the latest."
+        fields["time"] = annotation, field
+    names = [field.alias for _, field in fields.values()]
+
     def respell(row: Any) -> Any:
         if not isinstance(row, Mapping):
             return row
         cells = {as_text(key).strip(): cell for key, cell in row.items()}
-        return {name: cells[key] for name, key in match_columns(schema.row_columns, cells).items()}
+        return {name: cells[key] for name, key in match_columns(names, cells).items()}
 
     return create_model(
         "Row",
@@ -57,7 +63,7 @@ def row_model(schema: Schema) -> type[BaseModel]:
     )
 
 
-def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
+def _feature_field(feature: Feature, is_outer: bool, is_optional: bool = False) -> tuple[Any, Any]:
     annotation: Any
     example: Any
     read: Callable[[object], object]
@@ -77,7 +83,7 @@ def _feature_field(feature: Feature, is_outer: bool) -> tuple[Any, Any]:
         )
     if is_outer:
         description += " It may be left out beside a known level of a group nested in it."
-    optional = is_outer or feature.constant or feature.imputed is not None
+    optional = is_optional or is_outer or feature.constant or feature.imputed is not None
     return (
         Annotated[annotation | None if optional else annotation, BeforeValidator(read)],
         Field(

@@ -19,7 +19,9 @@ def with_forms(table: Table, options: TableOptions, schema: Schema | None = None
     def update(column: str, **changes: object) -> None:
         forms[column] = forms.get(column, Form())._replace(**changes)  # type: ignore[arg-type]
 
-    for column in () if schema else match_columns(options.numeric, columns).values():
+    for column in (
+        () if schema else match_columns([*options.numeric, options.time or ""], columns).values()
+    ):
         update(column, is_numeric=True, is_time_axis=True)
     for column in [name for name in columns if forms.get(name, Form()).is_time_axis]:
         update(column, date_order=order_in(columns[column]))  # rows that are left out show it too

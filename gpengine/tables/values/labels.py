@@ -103,3 +103,8 @@ class LevelIndex:
 
     def find(self, label: str) -> int | None:
         return self._folded.get(fold(label, self.case_sensitive))
+
+
+def read_id(cell: object) -> str:
+    """Text as typed, and a number as a file would spell it, so that 7, 7.0 and "7" agree."""
+    return unguarded(as_text(cell)).strip() if isinstance(cell, str) else read_label(cell) or ""

@@ -1,5 +1,6 @@
 """Replies that are files."""
 
+import io
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -11,6 +12,9 @@ from urllib.parse import quote
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
+from gpengine.tables import Table
+from gpengine.tables.files.writing import write_table
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, Format
 from gpengine_service.store import Identity
 
 MOST_BYTES_IN_MEMORY = 16 * 2**20
@@ -24,6 +28,12 @@ def attachment(model: Identity, ending: str) -> dict[str, str]:
     encoded = quote(file_name)
     disposition = f'filename="{encoded}"' if encoded == file_name else f"filename*=utf-8''{encoded}"
     return {"Content-Disposition": f"attachment; {disposition}"}
+
+
+def table_reply(table: Table, format: Format, model: Identity, ending: str = "") -> Response:
+    write_table([table], out := io.BytesIO(), format)
+    headers = VARY | attachment(model, f"{ending}.{format}")
+    return Response(out.getvalue(), media_type=MEDIA_TYPES[format], headers=headers)
 
 
 def spooled_reply(

@@ -37,4 +37,5 @@ async def create_and_reply(
         error = {"code": "fit_cancelled", "message": "The model was deleted during its fit."}
         return problem(409, [error], headers=headers)
     body = ModelReply.of(model).model_dump(exclude_unset=True)
-    return JSONReply(body, 201 if model.status is Status.READY else 202, headers)
+    done = 201 if model.unchanged_by is None else 200
+    return JSONReply(body, done if model.status is Status.READY else 202, headers)

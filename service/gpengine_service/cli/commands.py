@@ -7,6 +7,7 @@ from gpengine_service.cli import (
     backups,
     keys,
     models,
+    performance,
     questions,
     serve,
     training,
@@ -27,6 +28,7 @@ app.command()(worker.worker)
 app.command()(training.fit)
 for _name, _question in QUESTIONS.items():
     app.command(_name)(questions.command_for(_question))
+app.command()(performance.evaluate)
 app.command()(backups.backup)
 app.command()(backups.restore)
 
@@ -34,6 +36,7 @@ _models = typer.Typer(help="Read, extend, promote and delete models.", no_args_i
 _models.command("list")(models.list_models)
 _models.command()(models.show)
 _models.command()(models.diagnostics)
+_models.command()(performance.performance)
 _models.command()(models.report)
 _models.command()(models.data)
 _models.command()(training.add_observations)

@@ -21,6 +21,7 @@ Schema = dict[str, Any]
 SHORT = {"n": "-n", "n_samples": "-n", "a": "-a", "b": "-b", "target": "-t"}
 METAVARS = {
     **dict.fromkeys(("target", "trials", "id_column", "column", "standard_error"), "COLUMN"),
+    **{"time": "COLUMN", "retract": "ID", "restore": "ID"},
     **{"detection_limits": "LOWEST,HIGHEST", "sheet_columns": "A:C", "date_order": "COLUMN=ORDER"},
     **dict.fromkeys(("thousands_mark", "decimal_mark"), "COLUMN=MARK"),
     **{"read_as": "JSON", "rename": "OLD=NEW", "units": "COLUMN=UNIT"},
@@ -135,7 +136,7 @@ def _form(node: Schema) -> Form:
             )
         return Form(list[str], "COLUMN", REPEATABLE)
     if "object" in ways:
-        if ways["object"].get("additionalProperties") == {"type": "array"}:
+        if ways["object"].get("additionalProperties") == {"type": "array", "items": {}}:
             return Form(list[str], "COLUMN=A,B", REPEATABLE, _lists)
         return Form(list[str], "COLUMN=VALUE", REPEATABLE, pairs)
     if "string" in ways:

@@ -27,6 +27,10 @@ def option(*names: str, help: str, metavar: str | None = None, panel: str | None
 
 
 Table = Annotated[str, typer.Argument(help="A CSV, TSV or XLSX file, or - for standard input.")]
+AnyTable = Annotated[
+    str | None, typer.Argument(help="A CSV, TSV or XLSX file, or - for standard input.")
+]
+Reason = Annotated[str | None, option(help="Why, for the audit trail.")]
 Model = Annotated[
     str,
     typer.Argument(help="A saved model's file or, with --url, a name, name@3, name@alias or id."),

@@ -1,7 +1,7 @@
 """Where a command works: on a service, or on saved models that answer as its client would."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +12,10 @@ import typer
 import gpengine
 from gpengine.client import Client
 from gpengine.client.files import Format, read_file
-from gpengine.model.model import plotter_of, reply_to
+from gpengine.model.evaluation import evaluation
+from gpengine.model.model import forecaster_of, plotter_of, reply_to
 from gpengine.model.questions import QUESTIONS
-from gpengine.tables import ReadingOptions
+from gpengine.tables import Revision
 from gpengine.tables.files.writing import write_table
 from gpengine.training import check_update, stored_table
 from gpengine_service.cli.flags import flag_of
@@ -92,7 +93,7 @@ class Files:
         model = self.get_model(ref).model
         if not dry_run:
             return Saved(model.update(table, **fields))
-        reading = ReadingOptions.checked(fields)
+        reading = Revision.checked(fields)
         return check_update(model.to_bytes(), table, reading, gpengine.Limits())
 
     def ask(self, question: str, saved: Saved, /, **fields: Any) -> Reply:
@@ -104,6 +105,13 @@ class Files:
 
     def diagnostics(self, ref: str, scale: Any) -> gpengine.Diagnostics:
         return self.get_model(ref).model.diagnostics(scale)
+
+    def evaluate(self, refs: Sequence[str], rows: Any, **fields: Any) -> gpengine.Evaluation:
+        forecasters = [forecaster_of(self.get_model(ref).model) for ref in refs]
+        return evaluation(forecasters, [{"file": ref} for ref in refs], rows, **fields)
+
+    def performance(self, ref: str) -> gpengine.Performance:
+        return self.get_model(ref).model.performance()
 
     def download_report(self, ref: str, out: BinaryIO) -> None:
         out.write(plotter_of(self.get_model(ref).model).report({}).encode())

@@ -1,16 +1,14 @@
 """A command for each of the library's questions."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from gpengine import Check
+from gpengine.model.answer_tables import answer_table, answers_in, columns_of
+from gpengine.model.questions import QUESTIONS
 from gpengine.model.questions.question import Question
 from gpengine.model.results import counts
-from gpengine.model.table_out import beside
-from gpengine.tables import Table
 from gpengine.tables.files.writing import write_table
 from gpengine_service.cli import options, views
 from gpengine_service.cli.fields import Command, for_a_shell, with_fields
@@ -19,9 +17,6 @@ from gpengine_service.cli.outputs import report_written, table_stream
 from gpengine_service.cli.places import Reply, heading, place
 from gpengine_service.cli.terminal import print_json, print_notices, progress_bar, say
 
-Rows = Annotated[
-    str | None, typer.Argument(help="A CSV, TSV or XLSX file, or - for standard input.")
-]
 At = Annotated[
     list[str] | None, option(help="One row in place of a file. Repeatable.", metavar="COLUMN=VALUE")
 ]
@@ -33,7 +28,7 @@ def command_for(question: Question[..., Any]) -> Command:
 
     def command(
         model: options.Model,
-        table: Rows = None,
+        table: options.AnyTable = None,
         *,
         at: At = None,
         fields: Any,
@@ -45,20 +40,17 @@ def command_for(question: Question[..., Any]) -> Command:
     ) -> None:
         fields |= {"rows": _rows(table, at)} if question.takes_rows else {}
         found, own = _ask(question.name, model, fields, url)
-        answers: list[Reply] = (
-            own[question.items] if question.items else [own | {"row": question.row}]
-        )
-        conditions, figures = _columns(answers)
+        answers = answers_in(question, own)
         if output or format:
             sources = map(fields.get, ["rows", *question.tables])
             with table_stream(output, format, as_json, model, *sources) as (stream, chosen):
-                whole = beside(Table(conditions, len(answers)), figures.items(), prefix)
-                write_table([whole], stream, chosen)
+                write_table([answer_table(question, own, prefix)], stream, chosen)
             report_written(found | own, output, as_json)
         elif as_json:
             print_json(found | own)
         else:
-            views.show_answers(conditions, figures)
+            views.show_answers(*columns_of(answers))
+            views.show_runs(own)
         if not as_json:
             listed = enumerate(answers if question.items else (), 1)
             of_rows = [{"row": n} | w for n, each in listed for w in each.get("warnings", ())]
@@ -72,7 +64,7 @@ def command_for(question: Question[..., Any]) -> Command:
 
 def predict(
     model: options.Model,
-    table: Rows = None,
+    table: options.AnyTable = None,
     *,
     at: At = None,
     fields: Any,
@@ -106,7 +98,7 @@ def predict(
 
 def sample(
     model: options.Model,
-    table: Rows = None,
+    table: options.AnyTable = None,
     *,
     at: At = None,
     fields: Any,
@@ -119,11 +111,9 @@ def sample(
     rows = _rows(table, at)
     found, own = _ask("sample", model, fields | {"rows": rows}, url)
     if output or format:
-        samples = np.array(own.pop("samples"))
-        draws = {f"draw_{number}": draw for number, draw in enumerate(samples, 1)}
-        numbers = range(1, samples.shape[1] + 1)
         with table_stream(output, format, as_json, rows, model) as (stream, chosen):
-            write_table([Table({"row": numbers, **draws}, len(numbers))], stream, chosen)
+            write_table([answer_table(QUESTIONS["sample"], own)], stream, chosen)
+        del own["samples"]
         report_written(found | own, output, as_json)
     elif as_json:
         print_json(found | own)
@@ -146,17 +136,3 @@ def _rows(table: str | None, at: list[str] | None) -> Any:
     if (table is None) == (not at):
         raise typer.BadParameter("give a table or --at, and not both.", param_hint="TABLE")
     return [pairs("--at", at)] if table is None else source(table)
-
-
-def _columns(answers: Sequence[Reply]) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
-    """The columns of the answers' rows, and those of their figures and warnings."""
-    rows = [each.get("row", {}) for each in answers]
-    conditions = {name: [row.get(name) for row in rows] for each in rows for name in each}
-    figures = {name: [each[name] for each in answers] for name in answers[0] if name != "row"}
-    if figures.get("candidate") == [None] * len(answers):
-        del figures["candidate"]
-    figures["warnings"] = [
-        " ".join(f"{w['code']}: {w['message']}" for w in each.get("warnings", ()))
-        for each in answers
-    ]
-    return conditions, figures

@@ -11,7 +11,7 @@ import typer
 from gpengine import InputError, Limits
 from gpengine.client.files import writing
 from gpengine.options import FitOptions
-from gpengine.tables import ReadingOptions, TableOptions
+from gpengine.tables import ReadingOptions, Revision, TableOptions
 from gpengine.training import Plan, plan
 from gpengine_service.cli import options, views
 from gpengine_service.cli.failures import ExitCode
@@ -61,10 +61,10 @@ def fit(
     _report(model, output, as_json)
 
 
-@with_fields(ReadingOptions, PANELS)
+@with_fields(Revision, {ReadingOptions: PANELS[ReadingOptions]})
 def add_observations(
     model: options.Model,
-    table: options.Table,
+    table: options.AnyTable = None,
     *,
     output: options.ModelOutput = None,
     dry_run: options.DryRun = False,
@@ -75,8 +75,8 @@ def add_observations(
     no_wait: options.NoWait = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add rows to a model's table, and fit the next version."""
-    rows = source(table)
+    """Add rows to a model's table or retract some, and fit the next version."""
+    rows = table and source(table)
     if dry_run:
         with place(url) as here:
             _end_dry_run(here.add_observations(model, rows, dry_run=True, **fields), as_json)

@@ -21,12 +21,13 @@ def promote(
     alias: Alias = "production",
     *,
     url: options.ServiceUrl,
+    reason: options.Reason = None,
     as_json: options.Json = False,
 ) -> None:
     """Point an alias at a version. To roll back, promote the earlier one."""
     with connect(url) as client:
         found = client.get_model(model)
-        client.set_alias(found.name, alias, found.version)
+        client.set_alias(found.name, alias, found.version, reason=reason)
     done = {"name": found.name, "alias": alias, "version": found.version}
     _report(done, "{name}@{alias} is now version {version}.", as_json)
 
@@ -35,11 +36,12 @@ def unalias(
     name: Annotated[str, typer.Argument(help="The model's name.")],
     alias: Alias,
     url: options.ServiceUrl,
+    reason: options.Reason = None,
     as_json: options.Json = False,
 ) -> None:
     """Remove an alias. Its version stays."""
     with connect(url) as client:
-        client.delete_alias(name, alias)
+        client.delete_alias(name, alias, reason=reason)
     _report({"name": name, "alias": alias}, "Removed {name}@{alias}.", as_json)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gpengine.model.description import methods_used, span_of
+from gpengine.tables import Table
 from gpengine_service.cli.terminal import print_notices, print_table, say
 
 MOST_ROWS = 200
@@ -85,6 +86,25 @@ def show_answers(conditions: dict[str, list[Any]], figures: dict[str, list[Any]]
     as_given = ([_as_given(cell) for cell in cells] for cells in conditions.values())
     rows = enumerate(zip(*as_given, *shown.values(), strict=True), 1)
     print_table(["row", *conditions, *shown], ((number, *row) for number, row in rows))
+
+
+def show_runs(reply: Reply) -> None:
+    """What an explanation has besides its contributions."""
+    if runs := reply.get("runs"):
+        say("", "They take the response from {baseline:.4g} to {response:.4g}.".format_map(reply))
+        say("", "The forecast leans most on these runs:")
+        names = ["id" if runs[0]["id"] else "number", "result", "weight"]
+        rows = ([*map(_as_given, run["row"].values()), *map(run.get, names)] for run in runs)
+        print_table([*runs[0]["row"], *names], rows)
+
+
+def show_last_rows(table: Table) -> None:
+    filled = {n: cells for n, cells in table.columns.items() if any(c is not None for c in cells)}
+    if not filled:
+        say("No batch has been added and scored yet.", err=True)
+        return
+    print_table(list(filled), zip(*(cells[-MOST_ROWS:] for cells in filled.values()), strict=True))
+    _note_hidden(len(table) - MOST_ROWS, "rows")
 
 
 def _as_given(cell: Any) -> str | None:

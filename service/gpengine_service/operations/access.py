@@ -2,14 +2,17 @@
 
 import ipaddress
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from gpengine_service.caller import acting_as
 from gpengine_service.errors import SetupError
 from gpengine_service.operations.keyring import Keyring
 from gpengine_service.operations.metrics import RequestMetrics
+from gpengine_service.operations.track_record import Alarms
 from gpengine_service.settings import Settings
-from gpengine_service.store import Database
+from gpengine_service.store import Database, Identity, ScoreStore
 from gpengine_service.store.audit import AuditStore
 from gpengine_service.store.keys import KeyStore
 from gpengine_service.store.metrics import MetricStore
@@ -23,6 +26,13 @@ class Access:
     metrics: RequestMetrics
     first_key: str | None
     """Only in the process that made it."""
+
+    def record_answer(
+        self, question: str, model: Identity, ref: str, digest: Callable[[], Any]
+    ) -> None:
+        """Add to the audit trail before the reply is sent, so that no answer leaves unrecorded."""
+        if self.audit_predictions:
+            self.trail.add(question, model, {"ref": ref, "reply_sha256": digest().hexdigest()})
 
 
 def open_access(settings: Settings, database: Database) -> Access:
@@ -41,7 +51,7 @@ def open_access(settings: Settings, database: Database) -> Access:
                 "models. Make a key with `gpengine keys create NAME --scope admin`, set "
                 "GPENGINE_API_KEY, or pass --open to serve with no key."
             )
-    metrics = RequestMetrics(MetricStore(database))
+    metrics = RequestMetrics(MetricStore(database), Alarms(ScoreStore(database)))
     return Access(keyring, AuditStore(database), settings.audit_predictions, metrics, first_key)
 
 

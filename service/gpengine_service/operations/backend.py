@@ -6,7 +6,14 @@ from datetime import timedelta
 from gpengine.limits import Limits
 from gpengine_service.jobs.runner import Runner
 from gpengine_service.operations.cache import ModelCache
-from gpengine_service.store import AliasStore, Database, DiagnosticsStore, ModelStore, ReceiptStore
+from gpengine_service.store import (
+    AliasStore,
+    Database,
+    DiagnosticsStore,
+    ModelStore,
+    ReceiptStore,
+    ScoreStore,
+)
 
 
 @dataclass(frozen=True)
@@ -18,5 +25,6 @@ class Backend:
     receipts: ReceiptStore
     key_lifetime: timedelta
     diagnostics: DiagnosticsStore
+    scores: ScoreStore
     runner: Runner
     cache: ModelCache

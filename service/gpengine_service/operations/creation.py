@@ -87,4 +87,6 @@ def _add_once(
 
 def _latest(backend: Backend, model: ModelRecord) -> ModelRecord:
     found = backend.store.find(Ref(id=model.id))
-    return found or dataclasses.replace(model, status=Status.CANCELLED)
+    if found is None:
+        return dataclasses.replace(model, status=Status.CANCELLED)
+    return dataclasses.replace(found, unchanged_by=model.unchanged_by)

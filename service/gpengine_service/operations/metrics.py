@@ -4,9 +4,10 @@ import asyncio
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
+from itertools import product
 
 from anyio import to_thread
 from prometheus_client import generate_latest
@@ -20,6 +21,7 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from gpengine.predictive.track import Alarm
 from gpengine_service.errors import UnavailableError
 from gpengine_service.store.metrics import (
     FIT_BOUNDS,
@@ -29,10 +31,13 @@ from gpengine_service.store.metrics import (
     MetricSnapshot,
     MetricStore,
 )
+from gpengine_service.store.scores import InUse
 
 REQUEST_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0, math.inf)
 FIT_OUTCOMES = ("ready", "failed", "crashed")
 FLUSH_EVERY_SECONDS = 2
+
+Raised = Sequence[tuple[InUse, Sequence[Alarm]]]
 
 
 class RequestMetrics:
@@ -42,8 +47,8 @@ class RequestMetrics:
     load balancer, they would jump from one replica's values to another's.
     """
 
-    def __init__(self, store: MetricStore) -> None:
-        self._store = store
+    def __init__(self, store: MetricStore, alarms: Callable[[], Raised]) -> None:
+        self._store, self._alarms = store, alarms
         self._pending: dict[tuple[str, int, int], list[float]] = {}
         self._flush_lock = asyncio.Lock()
 
@@ -54,7 +59,8 @@ class RequestMetrics:
     async def report(self) -> bytes:
         """The metrics of every process on this database, in Prometheus's text format."""
         await self._flush()
-        return generate_latest(_SnapshotCollector(await to_thread.run_sync(self._store.snapshot)))
+        snapshot = await to_thread.run_sync(self._store.snapshot)
+        return generate_latest(_SnapshotCollector(snapshot, await to_thread.run_sync(self._alarms)))
 
     @asynccontextmanager
     async def flushing(self) -> AsyncIterator[None]:
@@ -97,8 +103,8 @@ class RequestMetrics:
 
 
 class _SnapshotCollector(Collector):
-    def __init__(self, snapshot: MetricSnapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, snapshot: MetricSnapshot, alarms: Raised) -> None:
+        self._snapshot, self._alarms = snapshot, alarms
 
     def collect(self) -> Iterator[Metric]:
         snapshot = self._snapshot
@@ -113,7 +119,18 @@ class _SnapshotCollector(Collector):
             "The age of the oldest queued model.",
             snapshot.longest_wait_seconds,
         )
+        yield _alarms(self._alarms)
         yield InfoMetricFamily("gpengine_build", "The release.", {"version": version("gpengine")})
+
+
+def _alarms(raised: Raised) -> Metric:
+    labels = ["model", "version", "alias", "code", "column", "level"]
+    gauge = GaugeMetricFamily("gpengine_alarm", "1 for each alarm that is raised.", labels=labels)
+    for model, own in raised:
+        for alias, alarm in product(model.aliases or [""], own):
+            whose = [model.name, str(model.version), alias]
+            gauge.add_metric([*whose, alarm.code, alarm.column or "", alarm.level or ""], 1)
+    return gauge
 
 
 def _requests(buckets: list[Bucket]) -> Iterator[Metric]:

@@ -6,11 +6,12 @@ failed. So an upload's versions form one line, and the newest has every row that
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from gpengine import training
-from gpengine.tables import ReadingOptions
+from gpengine.tables import Revision
 from gpengine_service.errors import ConflictError, UnavailableError
 from gpengine_service.operations import registry
 from gpengine_service.operations.backend import Backend
@@ -26,6 +27,7 @@ from gpengine_service.store import (
     VersionFilter,
     parents,
 )
+from gpengine_service.store.audit import because
 
 # An attempt is lost only to another request that succeeded.
 MOST_ATTEMPTS = 100
@@ -36,18 +38,24 @@ class _HeadMovedError(Exception):
 
 
 def add_rows(
-    backend: Backend, text: str, table: Table, reading: ReadingOptions, claim: Claim | None
+    backend: Backend, text: str, table: Table, reading: Revision, claim: Claim | None
 ) -> ModelRecord:
-    """Queue the version that has these rows too.
+    """Queue the version that has these rows too or, if they change nothing, give the head.
 
     The rows are checked with no lock held. If the head has moved by then, they are checked again.
     """
     for parent, among, stored in _attempts(backend.store, text):
         backend.store.check_queue_capacity()
-        if _is_refit(parent, table):
-            planned = training.Plan.from_bytes(stored, backend.limits)
+        if _is_refit(parent, table, reading):
+            update = training.Update(training.Plan.from_bytes(stored, backend.limits), {}, False)
         else:
-            planned = training.plan_update(stored, table, reading, backend.limits)
+            update = training.plan_update(stored, table, reading, backend.limits)
+        planned = update.plan
+        if update.changes_nothing and parent.status is not Status.FAILED:
+            same = replace(parent, unchanged_by=planned.describe()["warnings"])
+            if claim is None or backend.receipts.issue(claim, same):
+                return same
+            continue
         with suppress(_HeadMovedError):
             return backend.store.add(
                 parent.name,
@@ -56,26 +64,29 @@ def add_rows(
                 admit=partial(_lineage, parent),
                 among=among,
                 claim=claim,
+                audited=update.changed_ids | because(reading.reason),
             )
     raise _busy()
 
 
 def check(
-    backend: Backend, text: str, table: Table, reading: ReadingOptions, preview: int
+    backend: Backend, text: str, table: Table, reading: Revision, preview: int
 ) -> dict[str, Any]:
     """What `add_rows` would make of the rows, and every problem that it would find in them."""
     for parent, _, stored in _attempts(backend.store, text):
         report = training.check_update(stored, table, reading, backend.limits, preview)
-        if _is_refit(parent, table):  # having no rows is then no fault
+        if _is_refit(parent, table, reading):  # having no rows is then no fault
             warnings = parent.description["warnings"]
             return report | {"valid": True, "errors": [], "total": 0, "warnings": warnings}
         return report
     raise _busy()
 
 
-def _is_refit(parent: ModelRecord, table: Table) -> bool:
+def _is_refit(parent: ModelRecord, table: Table, reading: Revision) -> bool:
     """Whether the request asks to try a failed fit again, which it does by sending no rows."""
-    return parent.status is Status.FAILED and table == []
+    return (
+        parent.status is Status.FAILED and table == [] and not (reading.retract or reading.restore)
+    )
 
 
 def _attempts(store: ModelStore, text: str) -> Iterator[tuple[ModelRecord, VersionFilter, bytes]]:

@@ -10,6 +10,7 @@ from gpengine_service.store.models import Admission, Head, ModelStore
 from gpengine_service.store.receipts import Claim, Receipt, ReceiptStore
 from gpengine_service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
 from gpengine_service.store.refs import ALIAS_RULE, NAME_RULE, Ref, is_alias, is_name
+from gpengine_service.store.scores import ScoreStore
 
 __all__ = [
     "ALIAS_RULE",
@@ -31,6 +32,7 @@ __all__ = [
     "Receipt",
     "ReceiptStore",
     "Ref",
+    "ScoreStore",
     "Status",
     "VersionFilter",
     "is_alias",

@@ -13,7 +13,7 @@ from gpengine_service.store.tables import aliases, models
 
 
 class AliasStore(Store):
-    def point(self, alias: str, model: Identity) -> bool:
+    def point(self, alias: str, model: Identity, reason: str | None = None) -> bool:
         """Create or move an alias. False, with nothing changed, if the model is no longer ready."""
         ready = sa.select(models.c.id).where(
             models.c.id == model.id, models.c.status == Status.READY
@@ -22,18 +22,18 @@ class AliasStore(Store):
             lock_name(connection, model.name)
             if connection.scalar(ready) is None:
                 return False
-            audit.record_promotion(connection, alias, model)
+            audit.record_promotion(connection, alias, model, reason)
             connection.execute(_removal(model.name, alias))
             connection.execute(
                 aliases.insert().values(name=model.name, alias=alias, model_id=model.id)
             )
             return True
 
-    def remove(self, name: str, alias: str) -> bool:
+    def remove(self, name: str, alias: str, reason: str | None = None) -> bool:
         """Remove an alias. False if there was none."""
         with self._database.transaction() as connection:
             lock_name(connection, name)
-            audit.record_alias_removal(connection, name, alias)
+            audit.record_alias_removal(connection, name, alias, reason)
             return connection.execute(_removal(name, alias)).rowcount == 1
 
 

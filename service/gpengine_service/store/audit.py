@@ -1,5 +1,6 @@
 """The audit trail. An entry is written in its change's transaction: both happen, or neither."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -77,8 +78,12 @@ def record(connection: sa.Connection, action: str, model: Identity | None, **det
     connection.execute(audit.insert(), who | what | subject)
 
 
-def record_new_model(connection: sa.Connection, model: ModelRecord) -> None:
-    table = {field: model.description.get(field) for field in ("n_rows", "data_sha256")}
+def record_new_model(
+    connection: sa.Connection, model: ModelRecord, details: Mapping[str, Any]
+) -> None:
+    table = {field: model.description.get(field) for field in ("n_rows", "data_sha256")} | dict(
+        details
+    )
     if model.lineage:
         parent = model.lineage.parent_version
         record(connection, Action.ADD_ROWS, model, **table, parent_version=parent)
@@ -87,23 +92,33 @@ def record_new_model(connection: sa.Connection, model: ModelRecord) -> None:
         record(connection, action, model, **table)
 
 
-def record_promotion(connection: sa.Connection, alias: str, model: Identity) -> None:
+def record_promotion(
+    connection: sa.Connection, alias: str, model: Identity, reason: str | None
+) -> None:
     """Record an alias's move, with the version that it leaves. Call it before the move."""
     previous = _pointed_at(connection, model.name, alias)
     version = previous.version if previous else None
-    record(connection, Action.PROMOTE, model, alias=alias, previous_version=version)
+    record(
+        connection, Action.PROMOTE, model, alias=alias, previous_version=version, **because(reason)
+    )
 
 
-def record_alias_removal(connection: sa.Connection, name: str, alias: str) -> None:
+def record_alias_removal(
+    connection: sa.Connection, name: str, alias: str, reason: str | None
+) -> None:
     """Record an alias's removal, if it exists. Call it before the removal."""
     if model := _pointed_at(connection, name, alias):
-        record(connection, Action.REMOVE_ALIAS, model, alias=alias)
+        record(connection, Action.REMOVE_ALIAS, model, alias=alias, **because(reason))
 
 
 def record_deletion(connection: sa.Connection, model_id: str) -> None:
     """Record a model's deletion, if it exists. Call it before the deletion."""
     if model := _identity(connection, _IDENTITIES.where(models.c.id == model_id)):
         record(connection, Action.DELETE, model, status=model.status)
+
+
+def because(reason: str | None) -> dict[str, str]:
+    return {"reason": reason} if reason else {}
 
 
 def _pointed_at(connection: sa.Connection, name: str, alias: str) -> Identity | None:

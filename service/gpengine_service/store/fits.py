@@ -4,6 +4,7 @@ Every step applies only to an unfinished model. So a job delivered twice, or a w
 heard of a cancellation, can't change a model that has ended.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,6 +13,7 @@ from gpengine.errors import Notice
 from gpengine_service.store.database import Store
 from gpengine_service.store.metrics import count_fit
 from gpengine_service.store.records import UNFINISHED, Status
+from gpengine_service.store.scores import Scored, add_scores
 from gpengine_service.store.tables import models, payloads
 
 _IS_UNFINISHED = models.c.status.in_(UNFINISHED)
@@ -54,13 +56,20 @@ class FitStore(Store):
         with self._database.transaction() as connection:
             return _advance(connection, model_id, status=Status.FITTING, progress=progress)
 
-    def finish(self, model_id: str, description: dict[str, Any], artifact: bytes) -> None:
+    def finish(
+        self,
+        model_id: str,
+        description: dict[str, Any],
+        artifact: bytes,
+        scored: Sequence[Scored] = (),
+    ) -> None:
         with self._database.transaction() as connection:
             if _advance(
                 connection, model_id, status=Status.READY, progress=1.0, description=description
             ):
                 payload = payloads.update().where(payloads.c.model_id == model_id)
                 connection.execute(payload.values(plan=None, artifact=artifact))
+                add_scores(connection, model_id, scored)
                 seconds = description["fit"]["seconds"]
                 count_fit(self._database, connection, "ready", seconds)
 

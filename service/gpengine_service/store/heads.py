@@ -18,11 +18,11 @@ def parents(named_origin: str | None) -> VersionFilter:
     """
     other = models.alias()
     viable = sa.exists().where(other.c.name == models.c.name, other.c.status.in_(VIABLE))
-    origin = _origin(models)
-    is_wanted = viable.where(_origin(other) == origin) | ~viable | (origin == named_origin)
+    origin = origin_of(models)
+    is_wanted = viable.where(origin_of(other) == origin) | ~viable | (origin == named_origin)
     return ANY_VIABLE | ((models.c.status == Status.FAILED) & is_wanted)
 
 
-def _origin(table: sa.FromClause) -> sa.ColumnElement[str]:
+def origin_of(table: sa.FromClause) -> sa.ColumnElement[str]:
     """`ModelRecord.origin`, in SQL."""
     return sa.func.coalesce(table.c.lineage["origin"].as_string(), table.c.id)

@@ -1,7 +1,7 @@
 """Adding, finding and deleting models."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,9 +15,10 @@ from gpengine_service.store.database import Database, utc_now
 from gpengine_service.store.dialect import Lock
 from gpengine_service.store.heads import ANY_VIABLE, VersionFilter
 from gpengine_service.store.names import lock_name, take_version
-from gpengine_service.store.receipts import Claim, erase_receipt, issue_receipt
+from gpengine_service.store.receipts import Claim, erase_receipts, issue_receipt
 from gpengine_service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
 from gpengine_service.store.refs import Ref, new_id
+from gpengine_service.store.scores import drop_lost_batches
 from gpengine_service.store.tables import aliases, models, payloads
 
 _IDENTITIES = sa.select(*(models.c[field.name] for field in dataclasses.fields(Identity)))
@@ -57,16 +58,22 @@ class ModelStore:
         admit: Admission = lambda head: None,
         among: VersionFilter = ANY_VIABLE,
         claim: Claim | None = None,
+        audited: Mapping[str, Any] = {},
     ) -> ModelRecord:
         """Add the name's next version: queued if it has a plan, and ready if it has an artifact.
 
-        `admit` is shown the newest version `among` these.
+        `admit` is shown the newest version `among` these. `audited` goes in the audit entry.
         """
         model_id = new_id()
         name = name or f"model-{model_id[:12]}"
         with self._database.transaction() as connection:
             version = take_version(self._database, connection, name)
             lineage = admit(_head(connection, name, among, partial(_payload, connection, _EITHER)))
+            if lineage:
+                pointing = sa.select(aliases.c.alias, aliases.c.model_id).filter_by(name=name)
+                lineage = dataclasses.replace(
+                    lineage, aliases=dict(connection.execute(pointing).tuples().all())
+                )
             if not artifact:
                 self._database.dialect.lock(connection, Lock.QUEUE)
                 self._check_capacity(connection)
@@ -88,7 +95,7 @@ class ModelStore:
                 payloads.insert().values(model_id=model_id, plan=plan, artifact=artifact)
             )
             (record,) = _records(connection, _RECORDS.where(models.c.id == model_id))
-            audit.record_new_model(connection, record)
+            audit.record_new_model(connection, record, audited)
             if claim:
                 issue_receipt(connection, claim, record)
             return record
@@ -166,8 +173,10 @@ class ModelStore:
         with self._database.transaction() as connection:
             lock_name(connection, sa.select(models.c.name).where(this_model).scalar_subquery())
             # A fit that ends just now takes this row and then the payload's, so the order is kept.
-            locking = sa.select(models.c.description).where(this_model).with_for_update()
-            if (description := connection.scalar(locking)) is None:
+            locking = (
+                sa.select(models.c.name, models.c.description).where(this_model).with_for_update()
+            )
+            if (found := connection.execute(locking).first()) is None:
                 return
             if pointing := aliases_of(connection, [model_id])[model_id]:
                 raise ConflictError(
@@ -178,9 +187,13 @@ class ModelStore:
             audit.record_deletion(connection, model_id)
             connection.execute(payloads.delete().where(payloads.c.model_id == model_id))
             connection.execute(models.delete().where(this_model, ~unfinished))
-            left = {"status": Status.CANCELLED, "description": tombstone.description(description)}
+            left = {
+                "status": Status.CANCELLED,
+                "description": tombstone.description(found.description),
+            }
             connection.execute(models.update().where(this_model).values(left))
-            erase_receipt(connection, model_id)
+            erase_receipts(connection, model_id)
+            drop_lost_batches(connection, found.name)
 
 
 def _payload(

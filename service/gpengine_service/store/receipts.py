@@ -10,8 +10,9 @@ from gpengine_service.caller import current_caller
 from gpengine_service.errors import ConflictError
 from gpengine_service.store import tombstone
 from gpengine_service.store.database import Store, utc_now
+from gpengine_service.store.names import lock_name
 from gpengine_service.store.records import UNFINISHED, ModelRecord, Status
-from gpengine_service.store.tables import receipts
+from gpengine_service.store.tables import models, receipts
 
 _RECORD = TypeAdapter(ModelRecord)
 
@@ -42,6 +43,18 @@ class ReceiptStore(Store):
             return None
         return Receipt(row.fingerprint, _RECORD.validate_python(row.model), row.answered)
 
+    def issue(self, claim: Claim, model: ModelRecord) -> bool:
+        """Store a key for a request that adds nothing. False if its model has been deleted."""
+        living = sa.select(models.c.id).where(
+            models.c.id == model.id, models.c.status != Status.CANCELLED
+        )
+        with self._database.transaction() as connection:
+            lock_name(connection, model.name)
+            if connection.scalar(living) is None:
+                return False
+            issue_receipt(connection, claim, model)
+            return True
+
     def keep_answer(self, key: str, model: ModelRecord) -> None:
         """Store the model as a reply gave it, unless the key already has a reply."""
         # The key may have expired, and gone to another request, during a long wait.
@@ -71,14 +84,15 @@ def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -
         raise ConflictError("idempotency_key_in_use", message) from None
 
 
-def erase_receipt(connection: sa.Connection, model_id: str) -> None:
-    """Redact a deleted model's receipt, and mark it answered so that no waiter writes it back."""
-    its = receipts.c.model_id == model_id
-    if row := connection.execute(sa.select(receipts).where(its).with_for_update()).first():
+def erase_receipts(connection: sa.Connection, model_id: str) -> None:
+    """Redact a deleted model's receipts, and mark them answered so that no waiter writes back."""
+    its = sa.select(receipts).where(receipts.c.model_id == model_id).with_for_update()
+    for row in connection.execute(its).all():
         kept = tombstone.record(row.model)
         if not row.answered and kept["status"] in UNFINISHED:
             kept["status"] = Status.CANCELLED
-        connection.execute(receipts.update().where(its).values(model=kept, answered=True))
+        erasing = receipts.update().filter_by(actor=row.actor, key=row.key)
+        connection.execute(erasing.values(model=kept, answered=True))
 
 
 def _is_callers(key: str) -> sa.ColumnElement[bool]:

@@ -1,6 +1,6 @@
 """What the store hands out: plain values, with no connection behind them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
@@ -53,6 +53,8 @@ class Lineage:
     """The id of the upload or import that began this line of versions."""
     skipped: list[int]
     """The versions since the parent whose rows are not in this one."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The id that each of the name's aliases pointed to, when the rows were added."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ class ModelRecord(Identity):
     error: dict[str, Any] | None
     lineage: Lineage | None
     aliases: list[str]
+    unchanged_by: list[dict[str, Any]] | None = None
+    """If it is the reply to a batch that changed nothing: that batch's warnings."""
 
     @property
     def origin(self) -> str:

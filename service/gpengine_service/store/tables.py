@@ -67,6 +67,20 @@ aliases = sa.Table(
     sa.Column("model_id", sa.ForeignKey("models.id"), nullable=False, index=True),
 )
 
+# No foreign key: a batch's scores stay for as long as any version holds its rows.
+scores = sa.Table(
+    "scores",
+    metadata,
+    sa.Column("name", sa.String(100), primary_key=True),
+    sa.Column("origin", sa.String(32), nullable=False),  # of the line that the batch was added to
+    sa.Column("batch", sa.Integer, primary_key=True),  # the version that added it
+    sa.Column("version", sa.Integer, primary_key=True),  # the one that forecast it
+    sa.Column("model_id", sa.String(32), nullable=False),
+    sa.Column("is_parent", sa.Boolean, nullable=False),
+    sa.Column("aliases", sa.JSON, nullable=False),
+    sa.Column("score", sa.JSON, nullable=False),
+)
+
 # No foreign key: a retry must not bring back a model that has been deleted since.
 receipts = sa.Table(
     "receipts",

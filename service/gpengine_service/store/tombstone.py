@@ -19,4 +19,8 @@ def description(living: dict[str, Any]) -> dict[str, Any]:
 def record(living: dict[str, Any]) -> dict[str, Any]:
     """A deleted model's `ModelRecord`, from and to JSON."""
     error = living["error"] and {"code": living["error"]["code"], "message": DELETED}
-    return living | {"description": description(living["description"]), "error": error}
+    return living | {
+        "description": description(living["description"]),
+        "error": error,
+        "unchanged_by": None,
+    }

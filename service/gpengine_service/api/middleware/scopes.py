@@ -16,11 +16,13 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
         "GET /static-offline-docs",
     ),
     KeyScope.PREDICT: (
-        *(f"POST {question.path}" for question in QUESTIONS.values()),
+        *(f"POST {question.path}" for question in QUESTIONS.values() if not question.shows_rows),
+        "POST /evaluate",
+        "GET /models/{ref}/performance",
         "GET /models",
         "GET /models/{ref}",
         "GET /models/{ref}/schema",
-        "GET /metrics",  # it names no model, and a scraper should hold the weakest key
+        "GET /metrics",  # a scraper should hold the weakest key
     ),
     KeyScope.TRAIN: (
         "POST /models",
@@ -28,6 +30,7 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
         "POST /models/import",
         "POST /models/{ref}/observations",
         # These give out training rows.
+        *(f"POST {question.path}" for question in QUESTIONS.values() if question.shows_rows),
         "GET /models/{ref}/data",
         "GET /models/{ref}/artifact",
         "GET /models/{ref}/diagnostics",

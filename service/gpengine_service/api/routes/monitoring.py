@@ -35,7 +35,7 @@ class AuditQuery(BaseModel):
 
     limit: int = Field(default=50, ge=1, le=500, description="The most entries on a page.")
     cursor: int | None = Field(default=None, ge=0, lt=2**53, description="Set by `next`.")
-    action: Literal[(*map(str, Action), *QUESTIONS)] | None = None  # type: ignore[valid-type]
+    action: Literal[(*map(str, Action), *QUESTIONS, "evaluate")] | None = None  # type: ignore[valid-type]
     actor: str | None = Field(
         default=None, pattern=r"^[^\x00]{1,100}$", description="Such as `key:lims`."
     )

@@ -8,8 +8,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
+from gpengine import Model
 from gpengine.model.model import plotter_of
-from gpengine.model.plotting import Kind
+from gpengine.model.plotting import Kind, Plotter
 from gpengine.model.questions.fields import Columns, Row
 from gpengine.plots.checks import CHECKS
 from gpengine.report import security_policy
@@ -25,7 +26,9 @@ from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.openapi import json_body, problems
 from gpengine_service.api.schemas.replies import JSONReply, ModelIdentity, ModelReply
 from gpengine_service.api.schemas.requests import REF_FORMS
-from gpengine_service.operations import diagnose, registry
+from gpengine_service.operations import diagnose, registry, track_record
+from gpengine_service.operations.backend import Backend
+from gpengine_service.store import Identity
 
 router = APIRouter(
     tags=["Plots"], responses=COMPUTING | problems(404, 409, 422), route_class=JSONRoute
@@ -71,7 +74,9 @@ async def plot(
     def reply() -> Response:
         fields: dict[str, Any] = dict(asked) | {"found": json.loads(found) if found else None}
         del fields["model"]
-        return JSONReply({"model": identity.label} | plotter_of(model).plot(**fields))
+        return JSONReply(
+            {"model": identity.label} | _plotter(backend, identity, model).plot(**fields)
+        )
 
     return await to_thread.run_sync(reply)
 
@@ -89,7 +94,12 @@ async def read_the_report(
     def reply() -> Response:
         record = ModelReply.of(registry.find(backend.store, identity.id))
         naming = record.model_dump(mode="json", include={"id", "name", "version", "created_at"})
-        page = plotter_of(model).report(naming, json.loads(found))
+        page = _plotter(backend, identity, model).report(naming, json.loads(found))
         return HTMLResponse(page, headers={"Content-Security-Policy": security_policy()})
 
     return await to_thread.run_sync(reply)
+
+
+def _plotter(backend: Backend, identity: Identity, model: Model) -> Plotter:
+    record = track_record.read_record(backend.scores, registry.find(backend.store, identity.id))
+    return plotter_of(model, record)

@@ -12,11 +12,12 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from gpengine import Model
+from gpengine.model.answer_tables import answer_table
 from gpengine.model.model import reply_to
 from gpengine.model.questions import QUESTIONS
 from gpengine.model.questions.question import Question
-from gpengine_service.api.downloads import attachment, spooled_reply
-from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
+from gpengine_service.api.downloads import attachment, spooled_reply, table_reply
+from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, Format, preferred_format
 from gpengine_service.api.parsing.parameters import access_of, backend_of
 from gpengine_service.api.parsing.uploads import read_upload
 from gpengine_service.api.route_classes import ConcurrencyLimitedRoute
@@ -28,7 +29,7 @@ from gpengine_service.operations import registry
 from gpengine_service.operations.access import Access
 from gpengine_service.store import Identity
 
-router = APIRouter(responses=openapi.problems(404, 409, 413, 415, 422))
+router = APIRouter(responses=openapi.AS_FILES | openapi.problems(404, 406, 409, 413, 415, 422))
 
 
 @dataclass(frozen=True)
@@ -59,24 +60,25 @@ class Asked:
         rows, body = await read_upload(request, shapes.request, shapes.form)
         return await cls.of(request, question, body, rows=rows)
 
-    def json_reply(self, headers: dict[str, str] | None = None) -> Response:
+    def reply(self, format: Format) -> Response:
         """Work out the answer, and record it. This is the slow part, for a thread."""
-        target = self.model.schema.target
-        body = {
-            "model": self.identity.label,
-            "target": {"column": target.column, "kind": target.kind},
-            **reply_to(self.question, self.model, self.fields),
-            "request_id": current_caller().request_id,
-        }
-        reply = JSONReply(body, headers=headers)
+        target, found = self.model.schema.target, reply_to(self.question, self.model, self.fields)
+        if format == "json":
+            head = {
+                "model": self.identity.label,
+                "target": {"column": target.column, "kind": target.kind},
+            }
+            reply: Response = JSONReply(
+                head | found | {"request_id": current_caller().request_id}, headers=VARY
+            )
+        else:
+            table = answer_table(self.question, found)
+            reply = table_reply(table, format, self.identity, f"-{self.question.path[1:]}")
         self.record(lambda: hashlib.sha256(reply.body))
         return reply
 
     def record(self, digest: Callable[[], Any]) -> None:
-        """Add to the audit trail before the reply is sent, so that no answer leaves unrecorded."""
-        if self.access.audit_predictions:
-            details = {"ref": self.ref, "reply_sha256": digest().hexdigest()}
-            self.access.trail.add(self.question.name, self.identity, details)
+        self.access.record_answer(self.question.name, self.identity, self.ref, digest)
 
 
 async def predict(request: Request) -> Response:
@@ -86,7 +88,7 @@ async def predict(request: Request) -> Response:
     if format != "json":
         return await to_thread.run_sync(_table_reply, asked, format)
     asked.fields.pop("prefix", None)
-    return await to_thread.run_sync(asked.json_reply, VARY)
+    return await to_thread.run_sync(asked.reply, format)
 
 
 def _table_reply(asked: Asked, format: Any) -> Response:
@@ -111,10 +113,12 @@ def _add_route(question: Question[..., Any], **own: Any) -> None:
     json_body = Annotated[shapes.request, openapi.json_body(example)]  # type: ignore[name-defined]
 
     async def from_json(request: Request, body: json_body) -> Response:
-        return await to_thread.run_sync((await Asked.of(request, question, body)).json_reply)
+        format = preferred_format(request, "json")
+        return await to_thread.run_sync((await Asked.of(request, question, body)).reply, format)
 
     async def from_table(request: Request) -> Response:
-        return await to_thread.run_sync((await Asked.with_rows(request, question)).json_reply)
+        format = preferred_format(request, "json")
+        return await to_thread.run_sync((await Asked.with_rows(request, question)).reply, format)
 
     route: dict[str, Any] = {"endpoint": from_json, "tags": ["Decisions"]}
     if question.takes_rows:
@@ -133,7 +137,6 @@ def _add_route(question: Question[..., Any], **own: Any) -> None:
 _OWN: dict[str, Any] = {
     "predict": {
         "endpoint": predict,
-        "responses": openapi.AS_FILES | openapi.problems(406),
         "route_class_override": None,  # no concurrency limit
     },
     "sample": {"name": "draw_samples"},  # its operationId, which generated clients use

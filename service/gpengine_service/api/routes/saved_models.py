@@ -21,13 +21,16 @@ from gpengine_service.operations import registry, train
 router = APIRouter()
 
 ZIP = "application/zip"
+# Generated clients know bytes only as a stream of octets.
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
 
 
 @router.get(
     "/models/{ref}/artifact",
     tags=["Saved models"],
     response_class=Response,
-    responses={200: {"content": {ZIP: {}}}} | problems(404, 409, 422),
+    responses={200: {"content": dict.fromkeys(("application/octet-stream", ZIP), _BYTES)}}
+    | problems(404, 409, 422),
 )
 def download_a_model(request: Request, ref: Reference) -> Response:
     """The saved model, for `gpengine.load` or /models/import. It holds the training table."""

@@ -1,6 +1,5 @@
 """Adding rows, downloading the table, and aliases."""
 
-import io
 from functools import partial
 from typing import Annotated
 
@@ -9,10 +8,10 @@ from fastapi import APIRouter, Query, Request, Response
 
 from gpengine import training
 from gpengine.tables.export import json_rows
-from gpengine.tables.files.writing import write_table
-from gpengine_service.api.downloads import attachment
+from gpengine.tables.options import FreeText
+from gpengine_service.api.downloads import table_reply
 from gpengine_service.api.new_models import STILL_FITTING, create_and_reply
-from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, preferred_format
+from gpengine_service.api.parsing.negotiation import VARY, preferred_format
 from gpengine_service.api.parsing.parameters import (
     DEFAULT_WAIT_SECONDS,
     Alias,
@@ -26,9 +25,10 @@ from gpengine_service.api.parsing.parameters import (
 from gpengine_service.api.parsing.uploads import read_upload
 from gpengine_service.api.route_classes import JSONRoute
 from gpengine_service.api.schemas import examples
-from gpengine_service.api.schemas.openapi import AS_FILES, json_body, problems, table_body
+from gpengine_service.api.schemas.openapi import file_or_json, json_body, problems, table_body
 from gpengine_service.api.schemas.replies import DataReply, JSONReply, ModelReply, ValidationReply
 from gpengine_service.api.schemas.requests import (
+    REASON,
     AliasRequest,
     ObservationsForm,
     ObservationsRequest,
@@ -38,7 +38,10 @@ from gpengine_service.operations import aliases, observe, registry
 router = APIRouter(tags=["Versions"], route_class=JSONRoute)
 
 CHECKED: dict[int | str, dict[str, object]] = {
-    200: {"model": ValidationReply, "description": "The report of a `dry_run`, valid or not."}
+    200: {
+        "model": ValidationReply | ModelReply,
+        "description": "The report of a `dry_run`, or the newest version if nothing changed.",
+    }
 }
 
 
@@ -59,7 +62,7 @@ async def add_observations(
     # A field too, and documented as one. As a parameter it also works beside a JSON body.
     dry_run: Annotated[bool, Query(include_in_schema=False)] = False,
 ) -> Response:
-    """Add rows to the name's newest table, and fit its next version from a warm start."""
+    """Add rows to the name's newest table, or retract some, and fit its next version."""
     own = ["wait", "preview", "dry_run"]
     table, fields = await read_upload(request, ObservationsRequest, ObservationsForm, own)
     batch = backend_of(request), ref, table, fields.reading()
@@ -71,8 +74,8 @@ async def add_observations(
 
 @router.get(
     "/models/{ref}/data",
-    response_model=DataReply,
-    responses=AS_FILES | problems(404, 406, 409, 422),
+    response_class=Response,
+    responses=file_or_json(DataReply) | problems(404, 406, 409, 422),
 )
 def download_the_table(
     request: Request,
@@ -87,12 +90,7 @@ def download_the_table(
     table = training.stored_table(stored, backend.limits, untried)
     if format == "json":
         return JSONReply({"model": model.label, "rows": json_rows(table)}, headers=VARY)
-    write_table([table], out := io.BytesIO(), format)
-    return Response(
-        out.getvalue(),
-        media_type=MEDIA_TYPES[format],
-        headers=VARY | attachment(model, f".{format}"),
-    )
+    return table_reply(table, format, model)
 
 
 @router.put(
@@ -107,10 +105,17 @@ def point_an_alias(
     asked: Annotated[AliasRequest, json_body(examples.ALIAS)],
 ) -> ModelReply:
     """Make `name@alias` mean this ready version, for every request from now on."""
-    return ModelReply.of(aliases.point(backend_of(request), name, alias, asked.version))
+    return ModelReply.of(
+        aliases.point(backend_of(request), name, alias, asked.version, asked.reason)
+    )
 
 
 @router.delete("/models/{name}/aliases/{alias}", status_code=204, responses=problems(404, 422))
-def remove_an_alias(request: Request, name: ModelName, alias: Alias) -> None:
+def remove_an_alias(
+    request: Request,
+    name: ModelName,
+    alias: Alias,
+    reason: Annotated[FreeText, Query(description=REASON)] = None,
+) -> None:
     """The version that it pointed to stays."""
-    aliases.remove(backend_of(request), name, alias)
+    aliases.remove(backend_of(request), name, alias, reason)

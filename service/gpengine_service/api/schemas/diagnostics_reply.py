@@ -12,7 +12,7 @@ class Candidate(OpenFields):
     likelihood: str
     output_transform: str
     sample_space: str = Field(description="Evidence compares candidates only within one of these.")
-    log_evidence: float = Field(description="With the hyperparameters integrated out.")
+    integrated_log_evidence: float = Field(description="With the hyperparameters integrated out.")
     probability: float = Field(description="Sums to 1 within a sample space.")
     weight: float = Field(description="In the forecast. Sums to 1.")
 
@@ -45,11 +45,24 @@ class CrossValidation(Scores):
     rows: list[TrainingRow] = Field(description="Each row's held-out forecast.")
 
 
+class Verdict(BaseModel):
+    question: str = Field(description="`input_scale`, `output_scale` or `groups`.")
+    column: str
+    options: list[str]
+    crps: list[float] = Field(description="Each option's, on held-out rows.")
+    difference: dict[str, float | None] = Field(
+        description="The first minus the second: its `mean`, with the 95% `lower` and `upper`."
+    )
+    winner: str | None = Field(description="Null if the data can't tell.")
+    message: str
+
+
 class DiagnosticsReply(BaseModel):
     summary: str
     candidates: list[Candidate]
     cross_validation: CrossValidation
     baselines: dict[str, Scores]
+    verdicts: list[Verdict]
     groups: dict[str, Any]
     relevance: list[dict[str, Any]]
     outliers: list[Outlier]

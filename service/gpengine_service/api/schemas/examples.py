@@ -27,6 +27,15 @@ OBSERVATIONS: dict[str, Any] = {
     ]
 }
 
+EVALUATE: dict[str, Any] = {
+    "models": [f"{NAME}@1", f"{NAME}@2"],
+    "by": ["lab"],
+    "rows": [
+        {"lab": "A", "temp_c": 35, "viability": 0.80},
+        {"lab": "B", "temp_c": 39, "viability": 0.73},
+    ],
+}
+
 ALIAS: dict[str, Any] = {"version": 2}
 
 

@@ -34,7 +34,9 @@ _FILES = {
     for media_type in MEDIA_TYPES.values()
     if media_type != JSON
 }
-AS_FILES: dict[int | str, dict[str, Any]] = {200: {"content": _FILES}}
+# In a reply, generated clients read text as text.
+_SENT_FILES = _FILES | {t: {"schema": {"type": "string"}} for t in _FILES if t.startswith("text/")}
+AS_FILES: dict[int | str, dict[str, Any]] = {200: {"content": _SENT_FILES}}
 _COMPONENT = "#/components/schemas/{model}"
 _MEANINGS = {
     401: "The API key is missing, unknown or revoked.",
@@ -59,6 +61,12 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """A route's `responses` for these error statuses."""
     content = {MEDIA_TYPE: {"schema": {"$ref": _COMPONENT.format(model="Problem")}}}
     return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def file_or_json(shape: type[BaseModel]) -> dict[int | str, dict[str, Any]]:
+    """The reply of a route that gives CSV unasked. Generated clients expect the first listed."""
+    as_json = {"schema": shape.model_json_schema(ref_template=_COMPONENT)}
+    return {200: {"content": _SENT_FILES | {JSON: as_json}}}
 
 
 def json_body(example: dict[str, Any]) -> Any:
@@ -138,8 +146,9 @@ def complete_openapi(app: FastAPI) -> None:
         for path, operations in document["paths"].items():
             for method, operation in operations.items():
                 _declare_scope(operation, scope_for(method.upper(), path))
-                for body in operation.get("requestBody", {}).get("content", {}).values():
-                    components.update(body["schema"].pop("$defs", {}))
+                for part in (operation.get("requestBody", {}), *operation["responses"].values()):
+                    for body in part.get("content", {}).values():
+                        components.update(body["schema"].pop("$defs", {}))
         return document
 
     app.openapi = openapi  # type: ignore[method-assign]

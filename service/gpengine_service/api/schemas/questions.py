@@ -1,6 +1,9 @@
 """The requests and replies of the library's questions, as HTTP has them."""
 
 from dataclasses import dataclass, is_dataclass
+from functools import cache, reduce
+from operator import or_
+from types import UnionType
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, Field, create_model
@@ -40,14 +43,16 @@ def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Sha
     rows: dict[str, Any] = {"rows": (Rows, ...)} if question.takes_rows else {}
     if reply is None:
         answer = question.signature.return_annotation
-        own: Any = _fields(answer) if is_dataclass(answer) else {question.items: _as_json(answer)}
+        own: Any = (
+            reply_fields(answer) if is_dataclass(answer) else {question.items: _as_json(answer)}
+        )
         text = answer.__doc__ if is_dataclass(answer) else None
         reply = create_model(f"{title}Reply", __base__=Answered, __doc__=text, **own)
     request = create_model(f"{title}Request", __base__=form, __doc__=question.summary, **rows)
     return Shapes(request, form, reply)
 
 
-def _fields(answer: Any) -> dict[Any, Any]:
+def reply_fields(answer: Any) -> dict[Any, Any]:
     hints = get_type_hints(answer, include_extras=True)
     return {name: _as_json(hint) for name, hint in hints.items()}
 
@@ -56,11 +61,18 @@ def _as_json(hint: Any) -> Any:
     """The type, with a model for each dataclass and a list for each tuple."""
     if get_origin(hint) in (list, tuple):
         return list[_as_json(get_args(hint)[0])]  # type: ignore[misc]
+    if get_origin(hint) is UnionType:
+        return reduce(or_, map(_as_json, get_args(hint)))
     if hint is gpengine.Notice:
         return Notice
     if isinstance(hint, type) and is_dataclass(hint):
-        return create_model(hint.__name__, __doc__=hint.__doc__, **_fields(hint))
+        return _model_of(hint)
     return hint
+
+
+@cache
+def _model_of(answer: Any) -> type[BaseModel]:
+    return create_model(answer.__name__, __doc__=answer.__doc__, **reply_fields(answer))
 
 
 # A forecast is arrays in Python and rows in JSON, so its reply is written out.

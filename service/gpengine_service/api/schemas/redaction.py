@@ -15,6 +15,7 @@ _MODEL = (
         "n_rows",
         "n_censored",
         "n_untried",
+        "n_retracted",
         "data_sha256",
         "id_column",
         "seed",
@@ -30,7 +31,7 @@ _COLUMN = (
 _SETTINGS = (
     *("target", "kind", "trials", "groups", "categorical", "numeric", "features", "id_column"),
     *("units", "out_of_range", "missing", "kernel", "mean", "noise", "input_transforms"),
-    *("output_transform", "likelihood", "inference", "fit_method", "seed"),
+    *("output_transform", "likelihood", "inference", "fit_method", "seed", "time"),
 )
 _ABOUT_NO_ROW = (
     *("targets_squeezed", "jitter_added", "sparse_inference", "version_skipped", "model_deleted"),
@@ -47,6 +48,8 @@ def without_rows(model: dict[str, Any]) -> dict[str, Any]:
         "warnings": [_notice(warning, used) for warning in model["warnings"]],
         "error": model["error"] and _notice(model["error"], used),
     }
+    if model.get("time"):
+        shown["time"] = _column(model["time"])
     if "settings" in model:
         shown["settings"] = _only(model["settings"], _SETTINGS)
     return shown

@@ -13,6 +13,11 @@ from gpengine_service.api.schemas.redaction import without_rows
 from gpengine_service.caller import current_caller
 from gpengine_service.store import ModelRecord, Status
 
+_NOTHING_CHANGED = {
+    "code": "nothing_changed",
+    "message": "The batch changes nothing, so it made no version. This is the newest one.",
+}
+
 
 class JSONReply(Response):
     """A JSON response, with null for NaN and infinity."""
@@ -117,9 +122,12 @@ class ModelReply(ModelIdentity):
     n_rows: int = Field(description="The measurements, so each replicate counts.")
     n_censored: int = Field(default=0, description="Those only known to lie past a limit.")
     n_untried: int = Field(default=0, description="The rows that have no result yet.")
+    n_retracted: int = Field(default=0, description="The ids that were taken back.")
     data_sha256: str
+    description: str | None = None
     target: Target
     features: list[Feature]
+    time: Feature | None = Field(default=None, description="The column that `time` named.")
     settings: dict[str, Any] | None = Field(default=None, description="The fields as given.")
     seed: int | None = None
     library_version: str | None = None
@@ -136,6 +144,8 @@ class ModelReply(ModelIdentity):
             left_out = [_rows_left_out(record.name, version) for version in lineage.skipped]
             own["parent"] = parent | {"name": record.name}
             own["warnings"] = record.description["warnings"] + left_out
+        if record.unchanged_by is not None:
+            own["warnings"] = [_NOTHING_CHANGED, *record.unchanged_by]
         whole = {"fit": None, "parent": None} | record.description | own
         return cls.model_validate(whole if current_caller().may_read_rows else without_rows(whole))
 

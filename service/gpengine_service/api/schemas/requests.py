@@ -8,11 +8,12 @@ from pydantic_core import PydanticCustomError
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.model.questions.fields import JsonRows
 from gpengine.options import FitOptions
-from gpengine.tables.options import ReadingOptions
+from gpengine.tables.options import FreeText, Revision
 from gpengine_service.api.parsing.field_errors import Shape
 from gpengine_service.store import NAME_RULE, is_name
 
 LONGEST_WAIT_SECONDS = 3600
+REASON = "Why, for the audit trail."
 REF_FORMS = "An id, `name` for its newest ready version, `name@3` or `name@alias`."
 
 
@@ -67,25 +68,28 @@ class ImportForm(_ClosedFields):
     allow_schema_change: AllowSchemaChange = False
 
 
-class ObservationsForm(ReadingOptions):
+class ObservationsForm(Revision):
     """How to read the new rows. The kind, roles and settings are the parent's."""
 
     dry_run: bool = Field(
         default=False, description="Reply as /models/validate does, and store nothing."
     )
 
-    def reading(self) -> ReadingOptions:
-        return _given(self, ReadingOptions)
+    def reading(self) -> Revision:
+        return _given(self, Revision)
 
 
 class ObservationsRequest(ObservationsForm):
-    """Rows to add to a model's table. Only `rows` is required."""
+    """Rows to add to a model's table, or ids to take out of it."""
 
-    rows: JsonRows = Field(description="New results, with the features and the target.")
+    rows: JsonRows = Field(
+        default_factory=list, description="New results, with the features and the target."
+    )
 
 
 class AliasRequest(_ClosedFields):
     version: int = Field(strict=True, ge=1, lt=10**9, description="A ready version of the name.")
+    reason: FreeText = Field(default=None, description=REASON)
 
 
 class DiagnosticsQuery(_ClosedFields):

@@ -84,7 +84,7 @@ function candidateTable(name, listed) {
       each.output_transform,
       each.noise,
       each.sample_space,
-      each.log_evidence.toFixed(1),
+      each.integrated_log_evidence.toFixed(1),
       logged(each).join(", "),
     ]),
   );

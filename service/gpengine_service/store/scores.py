@@ -1,0 +1,104 @@
+"""The track record: how each added batch was forecast by the versions that came before it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from gpengine.predictive.track import BatchScore
+from gpengine_service.store.aliases import aliases_of
+from gpengine_service.store.database import Store
+from gpengine_service.store.heads import origin_of
+from gpengine_service.store.records import ModelRecord, Status
+from gpengine_service.store.tables import aliases, models, scores
+
+_IS_READY = models.c.status == Status.READY
+
+
+class Scored(NamedTuple):
+    """One batch, as one version forecast it."""
+
+    model_id: str
+    version: int
+    is_parent: bool
+    """Whether it was the newest ready version of the batch's own line."""
+    aliases: list[str]
+    """Those that it had when the batch was added."""
+    score: BatchScore
+
+
+class InUse(NamedTuple):
+    """A version that a name or an alias means."""
+
+    name: str
+    version: int
+    origin: str
+    aliases: tuple[str, ...]
+    tally: tuple[int, int]
+    """The count and the last batch of its name's scores, which change whenever those do."""
+
+
+class ScoreStore(Store):
+    def of_name(self, name: str, origin: str | None = None, version: int = 0) -> list[Scored]:
+        """A name's scores, oldest first. With `origin`, only that line's and this `version`'s."""
+        query = sa.select(scores).where(scores.c.name == name)
+        if origin is not None:
+            query = query.where((scores.c.origin == origin) | (scores.c.version == version))
+        with self._database.transaction() as connection:
+            rows = connection.execute(query.order_by(scores.c.batch, scores.c.version.desc()))
+            return [
+                Scored(r.model_id, r.version, r.is_parent, r.aliases, BatchScore(**r.score))
+                for r in rows
+            ]
+
+    def in_use(self) -> list[InUse]:
+        """Each name's newest ready version and those with an alias, if the name has any scores."""
+        tallies = sa.select(scores.c.name, sa.func.count(), sa.func.max(scores.c.batch))
+        newest = sa.select(sa.func.max(models.c.position)).where(_IS_READY).group_by(models.c.name)
+        query = sa.select(models.c.id, models.c.name, models.c.version, origin_of(models)).where(
+            models.c.name.in_(sa.select(scores.c.name)),
+            models.c.position.in_(newest) | models.c.id.in_(sa.select(aliases.c.model_id)),
+        )
+        with self._database.transaction() as connection:
+            tally = {n: (k, last) for n, k, last in connection.execute(tallies.group_by("name"))}
+            rows = connection.execute(query.order_by(models.c.position)).all()
+            pointing = aliases_of(connection, [row.id for row in rows])
+        return [
+            InUse(name, version, origin, tuple(pointing[model_id]), tally.get(name, (0, 0)))
+            for model_id, name, version, origin in rows
+        ]
+
+    def forecasters(self, model: ModelRecord) -> list[tuple[str, int, bool]]:
+        """The id and number of each ready version that is to score this one's batch.
+
+        They are the newest before it in its line, which is marked, and those that had an alias.
+        """
+        ready = sa.select(models.c.id, models.c.version).where(
+            models.c.name == model.name, _IS_READY
+        )
+        before = ready.where(origin_of(models) == model.origin, models.c.version < model.version)
+        aliased = list(model.lineage.aliases.values()) if model.lineage else []
+        with self._database.transaction() as connection:
+            parent = connection.execute(before.order_by(models.c.version.desc()).limit(1)).all()
+            others = connection.execute(ready.where(models.c.id.in_(aliased))).all()
+        return [(row.id, row.version, row in parent) for row in dict.fromkeys([*parent, *others])]
+
+
+def add_scores(connection: sa.Connection, model_id: str, scored: Sequence[Scored]) -> None:
+    """Store the scores of the batch that this version added."""
+    this = sa.select(models.c.name, origin_of(models)).where(models.c.id == model_id)
+    name, origin = connection.execute(this).one()
+    for each in scored:
+        own = {"batch": each.score.batch, "score": each.score.model_dump(mode="json")}
+        connection.execute(scores.insert(), each._asdict() | own | {"name": name, "origin": origin})
+
+
+def drop_lost_batches(connection: sa.Connection, name: str) -> None:
+    """After a deletion, drop the scores of the batches that no version holds any more."""
+    holders = sa.exists().where(
+        models.c.name == name,
+        origin_of(models) == scores.c.origin,
+        models.c.version >= scores.c.batch,
+        models.c.status != Status.CANCELLED,
+    )
+    connection.execute(scores.delete().where(scores.c.name == name, ~holders))
