@@ -5,7 +5,7 @@ from typing import Any
 
 from gpengine.capacity import check_request
 from gpengine.diagnostics.leaks import possible_leaks
-from gpengine.errors import InputError
+from gpengine.errors import InputError, Notice
 from gpengine.fitted import WarmStart
 from gpengine.limits import Limits
 from gpengine.options import FitOptions
@@ -56,6 +56,9 @@ def extended_space(parent: Space, table: Any, given: Revision, limits: Limits) -
     """Add a table's rows to a parent's, and check the result."""
     added = read_added(parent, table, given, limits)
     dataset = append(parent.dataset, added, parent.options, given, limits)
+    if dataset.is_same_as(parent.dataset):
+        same = Notice("nothing_changed", "The batch changes nothing, so it makes no new version.")
+        dataset = replace(dataset, warnings=(same, *dataset.warnings))
     options = with_answers(parent.options, given)
     try:
         return checked_space(dataset, options, limits, parent.start)

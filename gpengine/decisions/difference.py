@@ -25,6 +25,7 @@ def difference(
     """The distribution of the first row's result minus the second's."""
     # Drawn in sorted order, so that swapping the rows only changes the sign.
     x = at.filled_from(np.array(np.inf)).x  # so that a blank equals only another blank
+    x = x if at.times is None else np.column_stack([x, np.nan_to_num(at.times, nan=np.inf)])
     order = np.lexsort(x.T) if include_noise else np.unique(x, axis=0, return_index=True)[1]
     draws = ensemble.draws(at.rows(order), DRAWS, seed, include_noise)
     gaps = (draws[:, 0] - draws[:, -1]) * (1 if order[0] == 0 else -1)

@@ -47,9 +47,7 @@ def _choices(fitted: Fitted) -> Iterator[str]:
     if logged := [name for name in recipe.input_transforms if fitted.members[0].is_log_like(name)]:
         yield f"Changes in {_listed(logged)} count for more at the low end than at the high."
     if recipe.drifts:
-        own = f", and each {_listed(list(recipe.drifting))} drifts in its own way" * bool(
-            recipe.drifting
-        )
+        own = "".join(f", and each {name} in its own way" for name in recipe.drifting[:1])
         yield f"The results drift with time{own}."
         yield "Forecasts are for the latest time, unless a row gives one."
     if recipe.noise_follows:

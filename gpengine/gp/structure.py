@@ -112,7 +112,9 @@ def _drifts(
         parent = parameters.add(replace(common, name=f"drift_variance[{name}]"))
         levels = data.levels(name) if len(data.levels(name)) <= MOST_OWN_DRIFTS else ()
         own = (Parameter(f"drift[{name}={level}]", LEVEL_DRIFT, parent=parent) for level in levels)
-        each = SameLevel(data.groups[name], np.array([*map(parameters.add, own), parent]))
+        each = SameLevel(
+            data.groups[name], np.array([*map(parameters.add, own), parent]), cautious=True
+        )
         walks.append(multiplied([each, Added([RandomWalk(time), slope])]))
     return walks
 

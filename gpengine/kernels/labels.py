@@ -53,6 +53,8 @@ class SameLevel:
     column: int
     slots: Indices
     envelope: Envelope | None = None
+    cautious: bool = False
+    """Whether the other levels get the largest of the variances, and not the typical one."""
 
     def evaluate(self, theta: Array, a: Points, b: Points) -> Evaluation:
         left, right = self._codes(a), self._codes(b)
@@ -85,7 +87,11 @@ class SameLevel:
         return codes if codes.ndim == 1 else codes[0]  # θ doesn't move them
 
     def _variances(self, theta: Array, codes: Array) -> Array:
-        return np.exp(theta[..., self._slots_of(codes)]) * (codes != AVERAGE)
+        sizes = np.exp(theta[..., self._slots_of(codes)])
+        if self.cautious:
+            most = np.exp(theta[..., self.slots]).max(axis=-1, keepdims=True)
+            sizes = np.where(codes >= len(self.slots) - 1, most, sizes)
+        return sizes * (codes != AVERAGE)
 
     def _slots_of(self, codes: Array) -> Indices:
         return self.slots.take(codes.astype(np.intp), mode="clip")

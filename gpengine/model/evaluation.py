@@ -1,13 +1,13 @@
 """`evaluate`: several models scored on the same rows, which none of them has seen."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from gpengine.errors import InputError, LimitError
+from gpengine.errors import InputError, LimitError, Notice
 from gpengine.model.forecaster import Forecaster
 from gpengine.model.questions import fields
 from gpengine.model.reader import refusal
@@ -16,6 +16,7 @@ from gpengine.model.scoring import RowScores, row_scores
 from gpengine.numerics import Indices
 from gpengine.predictive.scores import mean_interval
 from gpengine.tables import Table
+from gpengine.tables.appending.scored_rows import scored_rows
 from gpengine.tables.cells import fold, quote
 from gpengine.tables.infer.declarations import unknown_column
 from gpengine.tables.table import match_columns
@@ -72,6 +73,7 @@ class Evaluation(Reply):
 
     seen: Annotated[int, about("The rows left out, because some model was fitted to them.")]
     scores: tuple[ModelScore, ...]
+    warnings: tuple[Notice, ...] = ()
 
 
 def evaluation(
@@ -85,6 +87,7 @@ def evaluation(
     """`where` says where a file holds the rows."""
     _check_comparable(forecasters)
     tables = [forecaster.read(rows, None, **where) for forecaster in forecasters]
+    tables, warnings = _sound_results(forecasters, tables)
     each = [row_scores(f, t, units=units) for f, t in zip(forecasters, tables, strict=True)]
     known, seen = np.all([s.known for s in each], axis=0), np.any([s.seen for s in each], axis=0)
     if not len(scored := np.flatnonzero(known & ~seen)):
@@ -98,7 +101,7 @@ def evaluation(
         if own is not each[0]:
             mean, lower, upper = mean_interval((own.crps - each[0].crps)[rows])
             difference = Difference(mean=mean, lower=lower, upper=upper)
-        return own.over(rows).model_dump(exclude={"z"}) | {"against_first": difference}
+        return own.over(rows).model_dump(exclude={"z", "amended"}) | {"against_first": difference}
 
     scores = (
         ModelScore(
@@ -108,7 +111,29 @@ def evaluation(
         )
         for label, own in zip(labels, each, strict=True)
     )
-    return Evaluation(seen=int((known & seen).sum()), scores=tuple(scores))
+    return Evaluation(
+        seen=int((known & seen).sum()), scores=tuple(scores), warnings=tuple(warnings)
+    )
+
+
+def _sound_results(
+    forecasters: Sequence[Forecaster], tables: Sequence[Table]
+) -> tuple[list[Table], list[Notice]]:
+    """Each model's table, with one result a row, and without the rows that any would leave out."""
+    found = [
+        scored_rows(f.dataset, t, f.options, f.limits)
+        for f, t in zip(forecasters, tables, strict=True)
+    ]
+    rows, stacked, _ = max(found, key=lambda each: each.stacked is not None)
+    is_sound = np.all([np.isin(rows, each.rows) for each in found], axis=0)
+    sound = []
+    for forecaster, table in zip(forecasters, tables, strict=True):
+        own, target = table.take(rows), forecaster.schema.target.column
+        if stacked is not None:
+            name = match_columns([target], own.columns).get(target, target)
+            own = replace(own, columns={**own.columns, name: stacked})
+        sound.append(own.take(np.flatnonzero(is_sound)))
+    return sound, list({w.message: w for each in found for w in each.warnings}.values())
 
 
 def _check_comparable(forecasters: Sequence[Forecaster]) -> None:

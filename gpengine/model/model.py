@@ -22,7 +22,7 @@ from gpengine.model.questions import Questions
 from gpengine.model.questions.checking import added_up
 from gpengine.model.questions.question import Question
 from gpengine.model.results import Check, Forecast
-from gpengine.model.scoring import score_batch
+from gpengine.model.scoring import amended, score_batch
 from gpengine.model.table_out import FilledDown, blocks_of, with_forecasts
 from gpengine.planning import extended_space
 from gpengine.predictive.track import BatchScore
@@ -143,7 +143,8 @@ class Model(Questions):
         batch = fitted.record[-1].batch + 1 if fitted.record else 1
         score = score_batch(self._forecaster, space.dataset, batch)
         model = Model(choose(space, self._limits, progress), self._limits)
-        return with_record(model, [*fitted.record, *filter(None, [score])])
+        gone = amended(fitted.dataset, space.dataset)
+        return with_record(model, [*(b.less(gone) for b in fitted.record), *filter(None, [score])])
 
     def performance(self) -> Performance:
         """How each added batch was forecast before it was learned from, and what is lately off."""
@@ -223,6 +224,7 @@ def evaluate(
 
     `by` names any of the table's columns, to score each of their values apart too.
     """
+    models = [models] if isinstance(models, Model) else list(models)
     labels = [{"index": k} for k in range(len(models))]
     where = {"sheet": sheet, "sheet_columns": sheet_columns, "encoding": encoding}
     return evaluation(list(map(forecaster_of, models)), labels, rows, by, units, **where)

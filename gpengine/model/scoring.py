@@ -11,8 +11,9 @@ from gpengine.model.forecaster import Forecaster
 from gpengine.model.questions.checking import placed, seen_rows, with_results
 from gpengine.numerics import Array, Indices, Mask
 from gpengine.predictive.scores import crps, even_levels
-from gpengine.predictive.track import COVERAGE, BatchScore, LevelScore, Score
+from gpengine.predictive.track import COVERAGE, Amended, BatchScore, LevelScore, Score
 from gpengine.tables import Dataset, Query, Table, training_table
+from gpengine.tables.appending.retractions import changed_ids
 
 LEVELS = even_levels(100)
 FARTHEST = 3.0  # standard deviations, so that one wild result raises no alarm
@@ -103,4 +104,22 @@ def score_batch(forecaster: Forecaster, grown: Dataset, batch: int) -> BatchScor
         if grown.times is None or not schema.time
         else schema.time.shown(float(grown.times[new].max()))
     )
-    return BatchScore(batch=batch, time=time, score=scores.over(rows), groups=tuple(groups))
+    arrival = float(grown.batch_of_rows[new].max())
+    return BatchScore(
+        batch=batch, time=time, score=scores.over(rows), groups=tuple(groups), arrival=arrival
+    )
+
+
+def amended(old: Dataset, new: Dataset) -> list[Amended]:
+    """The results of `old` that `new` has corrected or taken out."""
+    changed = changed_ids(old, new)
+    ids = {each for change, own in changed.items() if change != "restored" for each in own}
+    groups = [(j, f) for j, f in enumerate(old.schema.features) if f.role == "group"]
+    return [
+        Amended(
+            float(old.batch_of_rows[k]),
+            {f.column: (f.levels or ())[int(old.x[k, j])] for j, f in groups},
+        )
+        for k, name in enumerate(old.ids or ())
+        if name in ids
+    ]

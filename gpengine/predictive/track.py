@@ -28,6 +28,11 @@ class Score(_Record):
     bias: float
     coverage: float = Field(description="The share of results inside the 90% interval.")
     z: float = Field(description="The mean miss in standard deviations, each held to ±3.")
+    amended: int = Field(default=0, description="How many were since corrected or taken back.")
+
+    @property
+    def standing(self) -> int:
+        return max(self.n - self.amended, 0)
 
 
 class LevelScore(Score):
@@ -42,6 +47,26 @@ class BatchScore(_Record):
     time: float | str | None = Field(description="That of its latest result, if they have times.")
     score: Score
     groups: tuple[LevelScore, ...]
+    arrival: float = Field(description="The batch's number among those of the training table.")
+
+    def less(self, gone: Sequence["Amended"]) -> "BatchScore":
+        """The same, with those of these results that it scored counted as amended."""
+        own = [levels for arrival, levels in gone if arrival == self.arrival]
+        groups = tuple(
+            g.model_copy(
+                update={"amended": g.amended + sum(o.get(g.column) == g.level for o in own)}
+            )
+            for g in self.groups
+        )
+        score = self.score.model_copy(update={"amended": self.score.amended + len(own)})
+        return self.model_copy(update={"score": score, "groups": groups})
+
+
+class Amended(NamedTuple):
+    """A result that was corrected or taken back."""
+
+    arrival: float
+    levels: dict[str, str]
 
 
 class Alarm(NamedTuple):
@@ -70,16 +95,17 @@ def alarms(record: Sequence[BatchScore]) -> list[Alarm]:
 def _alarms(
     column: str | None, level: str | None, scores: Sequence[tuple[int, Score]]
 ) -> Iterator[Alarm]:
+    scores = [(batch, score) for batch, score in scores if score.standing]
     whose = "The results" if column is None else f"The results of {column} {level}"
     for sign, side in ((1, "above"), (-1, "below")):
-        steps = [score.n * (sign * score.z - ALLOWANCE) for _, score in scores]
+        steps = [score.standing * (sign * score.z - ALLOWANCE) for _, score in scores]
         if (start := _run(steps, DRIFT_LIMIT)) is not None:
             since, bias = scores[start][0], _mean(scores[start:], "bias")
             message = f"{whose} have been {abs(bias):.3g} {side} their forecasts on average"
             yield Alarm("drift", column, level, since, bias, f"{message}, since batch {since}.")
             return
     out, within = log(LOST_OUTSIDE / USUAL_OUTSIDE), log((1 - LOST_OUTSIDE) / (1 - USUAL_OUTSIDE))
-    steps = [s.n * (s.coverage * within + (1 - s.coverage) * out) for _, s in scores]
+    steps = [s.standing * (s.coverage * within + (1 - s.coverage) * out) for _, s in scores]
     if (start := _run(steps, COVERAGE_LIMIT)) is not None:
         since, held = scores[start][0], _mean(scores[start:], "coverage")
         message = f"{whose} scatter more than forecast: since batch {since}, {held:.0%} were inside"
@@ -98,4 +124,6 @@ def _run(steps: Sequence[float], limit: float) -> int | None:
 
 
 def _mean(scores: Sequence[tuple[int, Score]], figure: str) -> float:
-    return sum(s.n * getattr(s, figure) for _, s in scores) / sum(s.n for _, s in scores)
+    return sum(s.standing * getattr(s, figure) for _, s in scores) / sum(
+        s.standing for _, s in scores
+    )

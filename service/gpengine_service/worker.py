@@ -26,7 +26,7 @@ from gpengine_service.store import (
     Ref,
     ScoreStore,
 )
-from gpengine_service.store.scores import Scored
+from gpengine_service.store.scores import Findings
 
 logger = logging.getLogger(__name__)
 
@@ -70,20 +70,20 @@ class Worker:
         if (stored := _retry_through_outage(partial(self._fits.start, model_id))) is None:
             return
         plan = Plan.from_bytes(stored, self._limits)
-        scored, record = _retry_through_outage(partial(self._score, model_id, plan))
+        found, record = _retry_through_outage(partial(self._score, model_id, plan))
         model = with_record(plan.run(self._reporter(model_id)), record)
         _retry_through_outage(
-            partial(self._fits.finish, model_id, model.describe(), model.to_bytes(), scored)
+            partial(self._fits.finish, model_id, model.describe(), model.to_bytes(), found)
         )
 
-    def _score(self, model_id: str, plan: Plan) -> tuple[list[Scored], list[BatchScore]]:
+    def _score(self, model_id: str, plan: Plan) -> tuple[Findings, list[BatchScore]]:
         """The scores of the rows that a version adds, and the record that it is saved with."""
         models, store = ModelStore(self._database), ScoreStore(self._database)
         if (model := models.find(Ref(id=model_id))) is None or model.lineage is None:
-            return [], []
-        scored = track_record.score(models, store, self._limits, model, plan.space.dataset)
-        own = track_record.record_of(model.version, scored)
-        return scored, [*track_record.read_record(store, model), *own]
+            return Findings(), []
+        found = track_record.score(models, store, self._limits, model, plan.space.dataset)
+        earlier = (each.less(found.amended) for each in track_record.read_record(store, model))
+        return found, [*earlier, *track_record.record_of(model.version, found.scored)]
 
     def _diagnose(self, model_id: str) -> None:
         stores = ModelStore(self._database), DiagnosticsStore(self._database)

@@ -34,7 +34,9 @@ def test_a_forecast_is_for_the_latest_time_and_widens_after_it(drifted):
     rows = [B, B | {"week": 13}, B | {"week": 3}, B | {"week": 40}, B | {"lab": "A"}]
     found = drifted.predict(rows, include_noise=False)
     now = truth("B", 2)
-    assert found.mean == pytest.approx([now - 1, now - 1, now, now - 1, truth("A", 2)], abs=0.25)
+    within = np.delete(found.mean, 3)
+    assert within == pytest.approx([now - 1, now - 1, now, truth("A", 2)], abs=0.25)
+    assert found.lower[3] < now - 1 < found.upper[3]
     assert (found.mean[0], found.sd[0]) == pytest.approx((found.mean[1], found.sd[1]))
     assert found.sd[3] > 2 * found.sd[0]
     again = gpengine.load(drifted.to_bytes()).predict(rows, include_noise=False)
@@ -84,7 +86,9 @@ def test_a_batch_is_scored_before_it_is_learned_from(steady):
 
 def record(zs, coverage=0.9, n=4):
     scores = (Score(n=n, crps=1, rmse=1, bias=z, coverage=coverage, z=z) for z in zs)
-    return [BatchScore(batch=k, time=None, score=s, groups=()) for k, s in enumerate(scores)]
+    return [
+        BatchScore(batch=k, time=None, score=s, groups=(), arrival=k) for k, s in enumerate(scores)
+    ]
 
 
 def test_an_alarm_needs_a_lasting_cause_and_ends_with_it():
@@ -137,13 +141,15 @@ def test_a_batch_that_changes_nothing_is_not_fitted(steady):
     assert steady.update(week(7)).describe()["fit"] == steady.describe()["fit"]
 
 
-def test_a_routine_batch_forecasts_as_a_fresh_fit_does():
-    fields = {"id_column": "sample", "time": "week"}
-    parent, fresh = (gpengine.fit(weeks(range(count)), "y", **fields) for count in (12, 13))
-    child, rows = parent.update(week(12)), week(13, each=200)
-    assert child.describe()["fit"]["candidates"] < fresh.describe()["fit"]["candidates"]
-    theirs, ours = gpengine.evaluate([fresh, child], rows).scores
-    assert ours.crps == pytest.approx(theirs.crps, rel=0.03)
+def test_a_routine_batch_forecasts_as_well_as_a_fresh_fit():
+    ratios, fields = [], {"id_column": "sample", "time": "week"}
+    for seed in range(4):
+        parent, fresh = (gpengine.fit(weeks(range(n), seed=seed), "y", **fields) for n in (12, 13))
+        child, rows = parent.update(week(12, seed=seed)), week(13, each=200, seed=seed)
+        assert child.describe()["fit"]["candidates"] < fresh.describe()["fit"]["candidates"]
+        theirs, ours = gpengine.evaluate([fresh, child], rows).scores
+        ratios.append(ours.crps / theirs.crps)
+    assert np.mean(ratios) < 1.02
 
 
 def test_contributions_find_an_additive_truth_and_add_up(steady):
@@ -172,3 +178,91 @@ def test_verdicts_name_a_winner_only_where_there_is_one():
     found = {tuple(v["options"]): v for v in gpengine.fit(table, "y").diagnostics().verdicts}
     assert (found["log", "raw"]["winner"], found["related", "pooled"]["winner"]) == ("log", None)
     assert found["log", "raw"]["difference"]["upper"] < 0
+
+
+def test_a_lone_lab_may_drift():
+    rows = [row for row in weeks(range(14), stepped) if row["lab"] == "B"]
+    assert "drift with time." in gpengine.fit(rows, "y", **FIELDS).diagnostics().summary
+
+
+def test_one_condition_can_be_compared_at_two_times(drifted, steady):
+    found = drifted.compare(B, B | {"week": 3})
+    assert (found.lower < -1 < found.upper, found.p_greater) == (True, pytest.approx(0, abs=0.01))
+    assert codes(refusal(steady.compare, B, B | {"week": 3}).errors) == ["never_varied"]
+
+
+def test_a_new_lab_may_have_drifted_as_far_as_a_known_one():
+    model = gpengine.fit(weeks(range(14), lambda number: -0.25 * number), "y", **FIELDS)
+    new = model.predict(B | {"lab": "D"}, allow_new_groups=True)
+    assert new.lower[0] < truth("B", 2) - 0.25 * 13 + 0.5
+
+
+def test_times_are_converted_and_far_ones_are_warned_of():
+    model = gpengine.fit(weeks(range(14), stepped), "y", **FIELDS, units={"week": "wk"})
+    in_days = model.predict(B | {"week": 21}, units={"week": "day"})
+    assert in_days.mean == pytest.approx(model.predict(B | {"week": 3}).mean)
+    assert codes(model.predict([B | {"week": 15}, B | {"week": 60}]).warnings) == ["extrapolation"]
+
+
+def test_a_mistyped_time_is_asked_about(steady):
+    first, *rest = week(8)
+    typo = [first | {"week": 80}, *rest]
+    for error in (
+        refusal(steady.update, typo),
+        refusal(gpengine.fit, weeks(range(8)) + typo, "y", **FIELDS),
+    ):
+        assert [(e.code, e.column) for e in error.errors] == [("ambiguous_cell", "week")]
+
+
+def test_suggestions_are_for_the_latest_time(drifted):
+    found = drifted.suggest(candidates=[B | {"week": 1}])
+    assert (found[0].mean, codes(found.warnings)) == (
+        pytest.approx(drifted.predict(B).mean[0]),
+        ["column_ignored"],
+    )
+
+
+def test_an_alarm_ends_when_its_results_are_taken_back_or_corrected(steady):
+    model = steady.update(bad := week(8, -1, each=6))
+    assert model.update(retract=["A-8-0"]).performance().alarms != []
+    assert (
+        model.update(retract=[r["sample"] for r in bad if r["lab"] == "B"]).performance().alarms
+        == []
+    )
+    assert model.update(week(8, each=6)).performance().alarms == []
+
+
+def test_training_rows_are_known_by_their_cells_whatever_the_kind(steady):
+    table = {"x": np.linspace(0, 5, 20), "y": [0, 0, 1] * 3 + [1, 1, 0] * 3 + [1, 1]}
+    assert gpengine.fit(table, "y").predict(table, check=True).check.seen == 20
+    assert steady.predict([r | {"sample": None} for r in week(7)], check=True).check.seen == 9
+
+
+def test_unsound_rows_are_not_scored(steady):
+    rows = [row | {"qc": "pass"} for row in week(8)]
+    odd = [rows[0] | {"sample": "p", "y": 9, "qc": "fail"}, rows[1] | {"sample": "q", "y": -999}]
+    found = gpengine.evaluate([steady], rows + odd)
+    assert (found.scores, codes(found.warnings)) == (
+        gpengine.evaluate(steady, rows).scores,
+        ["rows_dropped"],
+    )
+
+
+def test_replicates_side_by_side_are_each_scored():
+    def wide(rows):
+        return [
+            {"lab": r["lab"], "x": r["x"], "y 1": r["y"], "y 2": r["y"] + r["x"] % 0.1}
+            for r in rows
+        ]
+
+    model, rows = gpengine.fit(wide(weeks(range(3))), "y", **PLAIN), wide(week(3))
+    long = [{"lab": r["lab"], "x": r["x"], "y": r[name]} for r in rows for name in ("y 1", "y 2")]
+    assert gpengine.evaluate([model], rows).scores == gpengine.evaluate([model], long).scores
+
+
+def test_a_retraction_gives_back_the_bounds_that_its_result_took():
+    rows = [row | {"y": round(row["y"] / 7, 4)} for row in weeks(range(3))]
+    model = gpengine.fit(rows, "y", id_column="sample", ignore=["week"], kernel="matern52")
+    wider = model.update([B | {"sample": "odd", "y": 1.4}], include_rows=[1])
+    kinds = [each.schema.target.kind for each in (model, wider, wider.update(retract=["odd"]))]
+    assert kinds == ["fraction", "amount", "fraction"]

@@ -10,8 +10,10 @@ from gpengine_service.store.backup import restore
 from tests.service.harness import Server
 from tests.service.make_fixture import FOLDER, forecasts
 
+FIXTURES = sorted(FOLDER.glob("*.json"))
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
 def test_it_answers_as_it_did(path, store_settings, tmp_path):
     expected = json.loads(path.read_text())
     with gzip.open(path.with_suffix(".db.gz")) as backup:
@@ -30,3 +32,15 @@ def test_it_answers_as_it_did(path, store_settings, tmp_path):
         for ref, found in forecasts(server).items():
             for name in ("mean", "variance", "lower", "upper"):
                 assert found[name] == pytest.approx(expected["forecasts"][ref][name])
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+def test_its_track_record_starts_with_the_next_batch(path, store_settings, tmp_path):
+    with gzip.open(path.with_suffix(".db.gz")) as backup:
+        restore(Settings(**store_settings), backup)
+    with Server(tmp_path, with_worker=True, **store_settings) as server:
+        row = server.table("curve")[0]
+        made = server.observe("curve", [row | {"x": 2.345, "y": 4.321}]).json()
+        (batch,) = server.get("/models/curve/performance").json()["batches"]
+    assert (batch["batch"], batch["n"]) == (made["version"], 1)
+    assert ["production"] in [score["aliases"] for score in batch["scores"]]

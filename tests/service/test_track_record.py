@@ -42,6 +42,9 @@ def test_a_pinned_version_raises_an_alarm_for_the_lab_that_drifts(server, name):
     plotted = server.post("/plot", json={"model": f"{name}@1", "kind": "performance"}).json()
     assert len(plotted["figure"]["data"]) >= 3
     assert "The results of lab B have been" in server.get(f"/models/{name}@1/report").text
+    server.observe(name, [], retract=[f"B-{number}-{k}" for number in (7, 8) for k in range(3)])
+    assert performance(server, f"{name}@production").alarms == []
+    assert f'model="{name}"' not in server.get("/metrics").text
 
 
 def test_scores_stay_for_as_long_as_a_version_holds_their_batch(server, name):

@@ -38,6 +38,10 @@ FITS = {
         | {"y": [None, *(f"{y} ± 0.03" if y > 0.6 else "<0.6" for y in assay(40)["y"][1:])]},
         {},
     ),
+    "drifting": (
+        assay() | {"week": np.arange(60) // 6, "y": assay()["y"] + 0.5 * (np.arange(60) > 30)},
+        {"time": "week", "kind": "real"},
+    ),
     "averaged": (counted_assay(24), {}),
     "oblique": (curve(80) | {"y": np.sin(curve(80)["a"] / 2 + curve(80)["b"] / 40)}, {}),
     "cv": (assay(), {"fit_method": "cv"}),

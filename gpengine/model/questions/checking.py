@@ -119,16 +119,19 @@ def placed(
 def seen_rows(forecaster: Forecaster, table: Table, query: Query, seen: Observations) -> Mask:
     """Which results the model was fitted to: by their ids or, without those, by their values."""
     held, known = forecaster.dataset, ~np.isnan(seen.values)
+    by_id = np.zeros(len(known), np.bool_)
     if names := match_columns([held.schema.id_column or ""], table.columns):
-        ids = set(held.ids or ())
-        return known & [read_id(cell) in ids for cell in table.columns[names.popitem()[1]]]
+        given, ids = list(map(read_id, table.columns[names.popitem()[1]])), set(held.ids or ())
+        by_id, known = known & [i in ids for i in given], known & [not i for i in given]
+    if not known.any():
+        return by_id
     y, trials = query.target_unit(seen.values) if query.target_unit else seen.values, None
     if held.trials is not None and query.trials is not None:
         y, trials = y * query.trials, query.trials[known]
     x = query.x if query.blanks is None else np.where(query.blanks, np.nan, query.x)
     sides, times = (None if own is None else own[known] for own in (seen.sides, query.times))
-    known[known] = held_already(held, x[known], y[known], trials, sides, times)
-    return known
+    known[known] = held_already(held, x[known], y[known], trials, sides, times, to_score=True)
+    return known | by_id
 
 
 def with_seen(forecast: Forecast, table: Table, seen: Mask) -> Forecast:

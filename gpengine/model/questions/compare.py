@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from math import isclose
 from typing import Annotated, Any
 
+import numpy as np
+
 from gpengine.decisions.difference import difference
 from gpengine.errors import InputError, Notice
 from gpengine.model import arguments
@@ -75,6 +77,8 @@ def compare(
             for each in unused
         )
     found = difference(forecaster.ensemble, pair, include_noise, levels, seed)
+    if abs(found.mean) <= ROUNDING * np.abs(forecaster.dataset.y).max():
+        _refuse_steady_times(reader, pair)
     factor = reader.target_unit.factor if reader.target_unit else 1.0
     median, lower, upper = (found.quantiles / factor).tolist()
     warnings = [
@@ -91,6 +95,15 @@ def compare(
         p_greater=found.p_greater,
         warnings=(*warnings, *unused),
     )
+
+
+def _refuse_steady_times(reader: Reader, pair: Conditions) -> None:
+    """Refuse rows that differ only in a time which the model doesn't use: 0 would look certain."""
+    if (time := reader.schema.time) is None or pair.times is None or np.ptp(pair.x, axis=0).any():
+        return
+    if np.ptp(np.nan_to_num(pair.times, nan=time.max or 0.0)):
+        message = f"The model found no drift along {quote(time.column)}, so it can't size one."
+        raise InputError.of("never_varied", message, column=time.column)
 
 
 def _unused(reader: Reader, field: str, row: Mapping[str, Any]) -> Iterator[Notice]:

@@ -166,8 +166,15 @@ class Suggester:
         _require_enough(len(chosen), n)
         return Batch(
             suggestions=self._described(chosen, coverage),
-            warnings=tuple(self._space.warnings(offered)),
+            warnings=(*self._space.warnings(offered), *self._unused_time()),
         )
+
+    def _unused_time(self) -> list[Notice]:
+        time, given = self._reader.schema.time, self._candidates
+        if time is None or given is None or not match_columns([time.column], given.columns):
+            return []
+        message = "The candidates' times are passed over. Suggestions are for the latest time."
+        return [Notice("column_ignored", message, column=time.column, field="candidates")]
 
     def _explore(self, pool: Array, n: int, seed: int) -> list[Pick]:
         observed = self._data.observed
@@ -199,7 +206,9 @@ class Suggester:
         places = [self._place(pick.x) for pick in chosen]
         rows = [self._row(pick.x, place) for pick, place in zip(chosen, places, strict=True)]
         query = reader.encode(read_rows(rows, Limits()), include_noise=True)
-        figures = reader.forecaster.forecast(query, True, coverage, None, None).to_rows()
+        figures = reader.forecaster.forecast(
+            replace(query, times=None), True, coverage, None, None
+        ).to_rows()
         factor = reader.target_unit.factor if reader.target_unit else 1.0
         return tuple(
             Suggestion(

@@ -37,6 +37,7 @@ ROWS_AND_CELLS = (
     cells.unstated_limits,
     cells.nothing_detected,
     cells.missing_codes,
+    times.stray_times,
     spellings.labels_apart_by_case,
     repeated_rows.pasted_twice,
 )
@@ -66,5 +67,21 @@ ADDED_ROWS = (
     added_rows.far_values,
     repeated_rows.repeated_rows,
 )
+UNSOUND_ROWS = (
+    repeated_rows.retracted_rows,
+    summary_rows.summary_rows,
+    marked_rows.flagged_rows,
+    cells.missing_codes,
+)
+"""For results that are only scored, where nothing can be asked."""
 
-__all__ = ["ADDED_ROWS", "FIRST_TABLE", "SHAPES", "Addition", "Draft", "Settled", "settle"]
+__all__ = [
+    "ADDED_ROWS",
+    "FIRST_TABLE",
+    "SHAPES",
+    "UNSOUND_ROWS",
+    "Addition",
+    "Draft",
+    "Settled",
+    "settle",
+]

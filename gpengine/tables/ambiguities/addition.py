@@ -63,6 +63,7 @@ class Addition(Draft):
         column = schema.target.column if column in self.result_columns else column
         names = [feature.column for feature in schema.features]
         own = {schema.target.column: self.held.y, schema.target.trials: self.held.trials}
+        own |= {schema.time.column: self.held.times} if schema.time else {}
         found = self.held.x[:, names.index(column)] if column in names else own.get(column)
         return np.empty(0) if found is None else found
 

@@ -106,6 +106,11 @@ class Draft:
         return Variable.of(Column(self.used.table, name), "numeric")
 
     @cached_property
+    def times(self) -> Array | None:
+        name = self.declared.time
+        return None if name is None else self.column(self.used.table, name).numbers.values
+
+    @cached_property
     def results(self) -> Variable:
         """The target, as typed."""
         if self.target is None:

@@ -89,8 +89,12 @@ def held_already(
     trials: Array | None,
     sides: Array | None,
     times: Array | None,
+    to_score: bool = False,
 ) -> NDArray[np.bool_]:
-    """Which results equal one of a dataset's at the same conditions, too often for chance."""
+    """Which results equal one of a dataset's at the same conditions, too often for chance.
+
+    A new result must not be lost, and an old one must not be scored, so `to_score` asks for less.
+    """
     old_x = held.x if held.blanks is None else np.where(held.blanks, np.nan, held.x)
     for old, new in ((held.times, times), (held.trials, trials)):
         if old is not None and new is not None and not np.isnan(new).all():
@@ -117,9 +121,12 @@ def held_already(
         chance = 0.28 * open_values * max(step, 1e-5 * abs(result)) / sd if sd else float(step > 0)
         is_tied = result in (0, top) or (sides is not None and sides[k])
         chances.append(1.0 if where[k] and is_tied else min(1.0, chance))
+    if to_score and where.sum() == len(chances):
+        return where
     are_small = step == 1 and np.median(held.y) <= LARGEST_COUNT
     counts = held.trials is not None or (are_small and held.schema.target.kind != "percent")
     level = COINCIDENCE["counts" if counts else "batch" if where.all() else "rows"]
+    level = COINCIDENCE["batch"] if to_score else level
     return where & bool(where.any() and _chance_of(int(where.sum()), np.array(chances)) < level)
 
 

@@ -1,4 +1,4 @@
-"""Dates and durations that can be read in two ways: 01/02/2024, and 1:30."""
+"""Dates and durations that may not mean what they say: 01/02/2024, 1:30, or a wrong year."""
 
 from collections.abc import Iterator
 
@@ -6,11 +6,16 @@ import numpy as np
 
 from gpengine.errors import Choice
 from gpengine.tables.ambiguities.draft import Draft, at_first
+from gpengine.tables.ambiguities.evidence import Variable
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
+from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.values.numerals import Status
 from gpengine.tables.values.times import read_seconds
+
+FEWEST_TIMES, FAR_SPANS = 3, 3
+NEARLY_A_YEAR = 300  # days, as a mistyped year leaves
 
 
 def day_or_month(draft: Draft) -> Iterator[Finding]:
@@ -52,3 +57,26 @@ def hours_or_minutes(draft: Draft) -> Iterator[Finding]:
             Choice("Hours and minutes", {"units": {name: "h"}}),
             Choice("Minutes and seconds", {"units": {name: "min"}}),
         )
+
+
+def stray_times(draft: Draft) -> Iterator[Finding]:
+    """Ask about a few times far from all the rest. One would pass for the latest, or the first."""
+    if (name := draft.declared.time) is None or (times := draft.times) is None:
+        return
+    earlier = draft.earlier(name)
+    every = np.sort(Variable(np.append(earlier, times)).known)
+    if len(np.unique(every)) < FEWEST_TIMES:
+        return
+    at = int(np.diff(every).argmax()) + 1
+    few, most = sorted((every[:at], every[at:]), key=len)
+    gap, cells = every[at] - every[at - 1], draft.column(draft.used.table, name)
+    is_a_year = gap > NEARLY_A_YEAR and (cells.dates.status == Status.NUMBER).any()
+    is_far = is_a_year or (gap > FAR_SPANS * np.ptp(most) and len(np.unique(most)) >= FEWEST_TIMES)
+    where = np.isin(times, few) & draft.open_rows(draft.used)
+    if not (is_far and where.any()) or 4 * len(few) > len(most) or np.isin(few, earlier).any():
+        return
+    rows, cell = draft.used.rows[where], quote(cells.cells[int(where.argmax())])
+    message = f"{quote(name)} is {cell} in {row_listing(rows)}, far from every other. Is it a slip?"
+    leave = [Choice("Leave these rows out", {"exclude_rows": rows.tolist()})] * (not where.all())
+    right = Choice("They are right as they are", {"include_rows": rows.tolist()})
+    yield asked(at_first(draft.used, where, "ambiguous_cell", message, name), *leave, right)

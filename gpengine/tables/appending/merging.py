@@ -140,6 +140,9 @@ def _grown(
         _joined(getattr(dataset, name), getattr(results, name), dataset, results, absent, order)
         for name, absent in (("trials", np.nan), ("sides", 0.0), ("errors", np.nan))
     )
+    if sides is None and not np.isin(np.arange(len(dataset.y)), order).all():
+        target, narrowed = _narrowed(target, options, dataset.y, y)
+        warnings += narrowed
     warnings += [*results.warnings, *constant_target(target, y, trials)]
     flag_too_few_measured(target, sides, problems)
 
@@ -247,6 +250,23 @@ def _widened(target: Target, options: TableOptions, y: NDArray[np.float64]) -> T
     if target.kind == "percent" and target.reason != PERCENT_WORD:
         kind, reason = "real", RELATIVE
     return target.model_copy(update={"kind": kind, "reason": reason})
+
+
+def _narrowed(
+    target: Target, options: TableOptions, before: Array, y: Array
+) -> tuple[Target, list[Notice]]:
+    """The target with its bounds back, if the results that had widened its kind are gone."""
+    given = dict(options)
+    is_free = all(given.get(field, "auto") == "auto" for field in ("kind", "mean"))
+    is_free &= "variance" not in given.get("kernel", "")  # which states a Gaussian prior
+    if not is_free or target.kind not in ("amount", "real") or np.isnan(y).any():
+        return target, []
+    (was, _), (kind, reason) = (kind_of(target.column, own, target.unit) for own in (before, y))
+    if was != target.kind or kind == was or kind not in ("amount", *UPPER_BOUNDS):
+        return target, []
+    message = f"{quote(target.column)} is now of the kind {kind}. {reason}"
+    notice = Notice("kind_changed", message, column=target.column)
+    return target.model_copy(update={"kind": kind, "reason": reason}), [notice]
 
 
 def _merged_order(

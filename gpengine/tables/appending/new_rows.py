@@ -41,7 +41,7 @@ def read_new_rows(
     Rows that the model itself wrote need not be `checked`.
     """
     own = {field: getattr(given, field) for field in (*ONE_FILE, "units")}
-    request = with_answers(inherited_by(table, _with_found(options, held.schema.target)), given)
+    request = with_answers(inherited_by(table, with_found(options, held.schema.target)), given)
     units = [given.units[name] for name in match_columns(given.units, [options.target])]
     kept = limits_in(held.schema.target, options.detection_limits, units[0] if units else None)
     own["detection_limits"] = with_limits(kept, given.detection_limits)
@@ -67,7 +67,7 @@ def read_new_rows(
     return settled
 
 
-def _with_found(options: TableOptions, target: Target) -> TableOptions:
+def with_found(options: TableOptions, target: Target) -> TableOptions:
     """The model's fields, with the replicates and the errors that its table was found to have."""
     found = {"replicate_columns": target.replicate_columns, "standard_error": target.standard_error}
     return options.model_copy(

@@ -18,7 +18,7 @@ MOST_BYTES = 6 * 2**20  # of retracted rows, which a saved model's header holds
 
 
 def check_ids(held: Dataset, given: Revision) -> None:
-    """Refuse ids that the model never had, and one that is both retracted and restored."""
+    """Refuse ids that the model doesn't know, and one that is both retracted and restored."""
     known, problems = {*(held.ids or ()), *held.retracted}, list[Notice]()
     for field in ("retract", "restore"):
         if (ids := getattr(given, field)) and held.ids is None:

@@ -22,6 +22,7 @@ from gpengine.tables.query.row_columns import (
     encode_labels,
     encode_numbers,
     encode_times,
+    far_time_warnings,
     flag_absent_column,
     flag_blank_labels,
     impute,
@@ -163,13 +164,16 @@ class RowEncoder:
             numbers = read_numbers(table.columns[column], table.decimal_comma)
             problems.flag_bad_trials(column, numbers)
             trials = numbers.values
-        times = encode_times(table, time, problems) if time else None
+        times, remarks = None, []
+        if time:
+            times = encode_times(table, time, problems, converted.get(time.column))
+            remarks = far_time_warnings(table, time, times)
         kept = _kept_cells(given, keep, problems) if keep else None
         if not report:
             problems.raise_any()
         if errors := ids.added_to(problems.by_row()) if report else {}:
             x[list(errors)] = 0
-        warnings = self._warnings(table, x, allowed, imputed)
+        warnings = self._warnings(table, x, allowed, [*imputed, *remarks])
         answered = {row: notices for row, notices in warnings.items() if row not in errors}
         target_unit = converted.get(self._schema.target.column)
         return Query(
@@ -214,9 +218,9 @@ class RowEncoder:
         table: Table,
         x: NDArray[np.float64],
         allowed: list[str],
-        imputed: list[tuple[int, Notice]],
+        others: list[tuple[int, Notice]],
     ) -> dict[int, list[Notice]]:
-        found = list(imputed)
+        found = list(others)
         for j, feature in enumerate(self._schema.features):
             if feature.column in allowed:
                 found += new_group_warnings(table, feature, x[:, j])

@@ -74,11 +74,35 @@ def encode_numbers(
     return numbers.values
 
 
-def encode_times(table: Table, time: Feature, problems: Problems) -> NDArray[np.float64]:
-    column = time.column
-    numbers = read_measurements(table.columns[column], table.decimal_comma, column, form_of(time))
+def encode_times(
+    table: Table, time: Feature, problems: Problems, convert: Conversion | None
+) -> NDArray[np.float64]:
+    column, given = time.column, convert.given if convert else None
+    numbers = read_measurements(
+        table.columns[column], table.decimal_comma, column, form_of(time, given)
+    )
     problems.flag_non_numbers(column, numbers)
-    return in_own_unit(time, numbers.unit, numbers.values, problems)
+    return (
+        convert(numbers.values)
+        if convert
+        else in_own_unit(time, numbers.unit, numbers.values, problems)
+    )
+
+
+def far_time_warnings(
+    table: Table, time: Feature, times: NDArray[np.float64]
+) -> list[tuple[int, Notice]]:
+    """For rows that lie further from the table's times than those span."""
+    first, last = time.min or 0.0, time.max or 0.0
+    message = (
+        f"{quote(time.column)} is far from the training table's {time.worded(first)} to "
+        f"{time.worded(last)}, so treat this forecast with care."
+    )
+    far = np.flatnonzero(np.maximum(first - times, times - last) > (last - first or np.inf))
+    return [
+        (k, Notice("extrapolation", message, k + 1, table.line_of(k, None), time.column))
+        for k in far.tolist()
+    ]
 
 
 def encode_labels(

@@ -37,6 +37,7 @@ def evaluate(
     with place(url) as here, progress_bar("Scoring"):
         found = here.evaluate(models, rows, **fields).to_dict()
     _show(found, score_table(found["scores"]), output, format, as_json, rows, *models)
+    print_notices("Warning", [] if as_json else found["warnings"])
     if found["seen"] and not as_json:
         say(f"{found['seen']:,} rows are left out, because a model was fitted to them.", err=True)
 

@@ -127,6 +127,8 @@ def show_diagnostics(report: Reply) -> None:
         ("cross-validated", "crps", "rmse", "90% coverage"),
         ((name, s["crps"], s["rmse"], s["coverage"]) for name, s in scored.items()),
     )
+    if report["verdicts"]:
+        say("", *(each["message"] for each in report["verdicts"]))
     sections = {
         "relevance": ("column", "effect", "share"),
         "outliers": ("row", "line", "id", "observed", "median", "lower", "upper", "p_value"),

@@ -46,16 +46,18 @@ def add_rows(
     """
     for parent, among, stored in _attempts(backend.store, text):
         backend.store.check_queue_capacity()
-        if _is_refit(parent, table, reading):
-            update = training.Update(training.Plan.from_bytes(stored, backend.limits), {}, False)
-        else:
+        update = None
+        if not _is_refit(parent, table, reading):
             update = training.plan_update(stored, table, reading, backend.limits)
-        planned = update.plan
-        if update.changes_nothing and parent.status is not Status.FAILED:
-            same = replace(parent, unchanged_by=planned.describe()["warnings"])
+        if update and not update.changes_nothing:
+            planned, changed = update.plan, update.changed_ids
+        elif update and parent.status is not Status.FAILED:
+            same = replace(parent, unchanged_by=update.plan.describe()["warnings"])
             if claim is None or backend.receipts.issue(claim, same):
                 return same
             continue
+        else:
+            planned, changed = training.Plan.from_bytes(stored, backend.limits), {}
         with suppress(_HeadMovedError):
             return backend.store.add(
                 parent.name,
@@ -64,7 +66,7 @@ def add_rows(
                 admit=partial(_lineage, parent),
                 among=among,
                 claim=claim,
-                audited=update.changed_ids | because(reading.reason),
+                audited=changed | because(reading.reason),
             )
     raise _busy()
 

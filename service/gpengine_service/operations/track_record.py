@@ -3,33 +3,35 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from gpengine import Performance
+from gpengine import InputError, Performance
 from gpengine.limits import Limits
 from gpengine.model.model import forecaster_of
 from gpengine.model.performance import described
-from gpengine.model.scoring import score_batch
-from gpengine.predictive.track import Alarm, BatchScore, alarms
+from gpengine.model.scoring import amended, score_batch
+from gpengine.predictive.track import Alarm, Amended, BatchScore, alarms
 from gpengine.tables import Dataset
 from gpengine_service.errors import NotFoundError
 from gpengine_service.operations import registry
 from gpengine_service.store import ModelRecord, ModelStore
-from gpengine_service.store.scores import InUse, Scored, ScoreStore
+from gpengine_service.store.scores import Findings, InUse, Scored, ScoreStore
 
 
 def score(
     models: ModelStore, store: ScoreStore, limits: Limits, model: ModelRecord, grown: Dataset
-) -> list[Scored]:
-    """How the versions before this one forecast the rows that it adds."""
+) -> Findings:
+    """How the versions before this one forecast the rows that it adds, and which it amends."""
     found, pointing = [], model.lineage.aliases if model.lineage else {}
-    for model_id, version, is_parent in store.forecasters(model) if grown.added else ():
+    gone: list[Amended] = []
+    for model_id, version, is_parent in store.forecasters(model):
         try:
-            earlier = registry.load(models, limits, model_id)
-        except NotFoundError:  # deleted just now
+            earlier = forecaster_of(registry.load(models, limits, model_id))
+        except (NotFoundError, InputError):  # deleted just now, or past limits that were lowered
             continue
-        if own := score_batch(forecaster_of(earlier), grown, model.version):
+        gone = amended(earlier.dataset, grown) if is_parent else gone
+        if own := score_batch(earlier, grown, model.version):
             names = sorted(alias for alias, each in pointing.items() if each == model_id)
             found.append(Scored(model_id, version, is_parent, names, own))
-    return found
+    return Findings(found, gone)
 
 
 def record_of(version: int, scored: Sequence[Scored]) -> list[BatchScore]:

@@ -4,7 +4,6 @@ Every step applies only to an unfinished model. So a job delivered twice, or a w
 heard of a cancellation, can't change a model that has ended.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,7 +12,7 @@ from gpengine.errors import Notice
 from gpengine_service.store.database import Store
 from gpengine_service.store.metrics import count_fit
 from gpengine_service.store.records import UNFINISHED, Status
-from gpengine_service.store.scores import Scored, add_scores
+from gpengine_service.store.scores import Findings, add_findings
 from gpengine_service.store.tables import models, payloads
 
 _IS_UNFINISHED = models.c.status.in_(UNFINISHED)
@@ -61,7 +60,7 @@ class FitStore(Store):
         model_id: str,
         description: dict[str, Any],
         artifact: bytes,
-        scored: Sequence[Scored] = (),
+        found: Findings | None = None,
     ) -> None:
         with self._database.transaction() as connection:
             if _advance(
@@ -69,7 +68,7 @@ class FitStore(Store):
             ):
                 payload = payloads.update().where(payloads.c.model_id == model_id)
                 connection.execute(payload.values(plan=None, artifact=artifact))
-                add_scores(connection, model_id, scored)
+                add_findings(connection, model_id, found or Findings())
                 seconds = description["fit"]["seconds"]
                 count_fit(self._database, connection, "ready", seconds)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from gpengine.predictive.track import BatchScore
+from gpengine.predictive.track import Amended, BatchScore
 from gpengine_service.store.aliases import aliases_of
 from gpengine_service.store.database import Store
 from gpengine_service.store.heads import origin_of
@@ -27,6 +27,13 @@ class Scored(NamedTuple):
     score: BatchScore
 
 
+class Findings(NamedTuple):
+    """What a new version brings to the track record."""
+
+    scored: Sequence[Scored] = ()
+    amended: Sequence[Amended] = ()
+
+
 class InUse(NamedTuple):
     """A version that a name or an alias means."""
 
@@ -35,7 +42,7 @@ class InUse(NamedTuple):
     origin: str
     aliases: tuple[str, ...]
     tally: tuple[int, int]
-    """The count and the last batch of its name's scores, which change whenever those do."""
+    """The count of its name's ready versions, and the last. The scores change only with these."""
 
 
 class ScoreStore(Store):
@@ -53,7 +60,9 @@ class ScoreStore(Store):
 
     def in_use(self) -> list[InUse]:
         """Each name's newest ready version and those with an alias, if the name has any scores."""
-        tallies = sa.select(scores.c.name, sa.func.count(), sa.func.max(scores.c.batch))
+        tallies = sa.select(models.c.name, sa.func.count(), sa.func.max(models.c.version)).where(
+            _IS_READY
+        )
         newest = sa.select(sa.func.max(models.c.position)).where(_IS_READY).group_by(models.c.name)
         query = sa.select(models.c.id, models.c.name, models.c.version, origin_of(models)).where(
             models.c.name.in_(sa.select(scores.c.name)),
@@ -84,11 +93,17 @@ class ScoreStore(Store):
         return [(row.id, row.version, row in parent) for row in dict.fromkeys([*parent, *others])]
 
 
-def add_scores(connection: sa.Connection, model_id: str, scored: Sequence[Scored]) -> None:
-    """Store the scores of the batch that this version added."""
+def add_findings(connection: sa.Connection, model_id: str, found: Findings) -> None:
+    """Store the scores of the batch that this version added, and mark the results it amended."""
     this = sa.select(models.c.name, origin_of(models)).where(models.c.id == model_id)
     name, origin = connection.execute(this).one()
-    for each in scored:
+    line = sa.select(scores).filter_by(name=name, origin=origin).order_by(*scores.primary_key)
+    for row in connection.execute(line.with_for_update()).all() if found.amended else ():
+        less = (score := BatchScore(**row.score)).less(found.amended)
+        if less != score:
+            this_row = scores.update().filter_by(name=name, batch=row.batch, version=row.version)
+            connection.execute(this_row.values(score=less.model_dump(mode="json")))
+    for each in found.scored:
         own = {"batch": each.score.batch, "score": each.score.model_dump(mode="json")}
         connection.execute(scores.insert(), each._asdict() | own | {"name": name, "origin": origin})
 

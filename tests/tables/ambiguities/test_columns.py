@@ -38,7 +38,8 @@ def test_a_column_that_explains_the_target_is_not_left_out_unasked(header, cells
     table = SERIES | {header: cells}
     assert header not in roles(dataset(table))
     *used, unused = readings(table | {"y": SERIES["y"] + np.tile([400, 0, 0], 16)})
-    assert [header in roles(each) for each in (*used, unused)] == [True] * len(used) + [False]
+    are_used = [header in each.schema.by_name for each in (*used, unused)]  # as time, too
+    assert are_used == [True] * len(used) + [False]
 
 
 @pytest.mark.parametrize("header", ["RunOrder", "Run", "Lauf", "Test no."])

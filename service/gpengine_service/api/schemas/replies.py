@@ -13,11 +13,6 @@ from gpengine_service.api.schemas.redaction import without_rows
 from gpengine_service.caller import current_caller
 from gpengine_service.store import ModelRecord, Status
 
-_NOTHING_CHANGED = {
-    "code": "nothing_changed",
-    "message": "The batch changes nothing, so it made no version. This is the newest one.",
-}
-
 
 class JSONReply(Response):
     """A JSON response, with null for NaN and infinity."""
@@ -145,7 +140,7 @@ class ModelReply(ModelIdentity):
             own["parent"] = parent | {"name": record.name}
             own["warnings"] = record.description["warnings"] + left_out
         if record.unchanged_by is not None:
-            own["warnings"] = [_NOTHING_CHANGED, *record.unchanged_by]
+            own["warnings"] = record.unchanged_by
         whole = {"fit": None, "parent": None} | record.description | own
         return cls.model_validate(whole if current_caller().may_read_rows else without_rows(whole))
 

@@ -20,9 +20,10 @@ export function additions(model) {
     findings.load(async (isCurrent) => {
       if (!file) return null;
       const report = await ask(path, { body: await body({ dry_run: true }) });
-      if (isCurrent()) add.disabled = !report.valid;
+      const adds = report.valid && !report.warnings.some((each) => each.code === "nothing_changed");
+      if (isCurrent()) add.disabled = !adds;
       return [
-        report.valid && success(`The next version will have ${count(report.n_rows)} rows.`),
+        adds && success(`The next version will have ${count(report.n_rows)} rows.`),
         findingsOf(report, answers.choose),
       ];
     });

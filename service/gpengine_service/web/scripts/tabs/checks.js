@@ -33,6 +33,7 @@ export function checksTab(open) {
       diagnosticPlot(open, "calibration", "Are the intervals honest?", "Below the line they are too narrow, and above it cautious."),
     ),
     part("Against simpler models", "CRPS is the error of the whole forecast, and RMSE that of its mean. Lower is better.", scores),
+    part("Choices compared", "Each pair was scored on the same rows, which it hadn't seen.", verdicts),
     part("Outliers", "Rows that the rest of the table makes very unlikely. They are still in the fit.", outliers),
     part("The candidates", "Weight is a candidate's part in the forecast. Evidence compares only those of one sample space.", candidates),
     card("How the table was read", columns(open.model)),
@@ -50,6 +51,10 @@ function scores({ cross_validation: own, baselines }) {
     ["Model", "CRPS", "RMSE", "90% intervals held"],
     rows.map(([name, each]) => [name, figure(each.crps), figure(each.rmse), percent(each.coverage)]),
   );
+}
+
+function verdicts(found) {
+  return found.verdicts.length ? found.verdicts.map((each) => text(each.message)) : text("There is no choice to compare.");
 }
 
 function outliers(found) {
