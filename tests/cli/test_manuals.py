@@ -35,7 +35,12 @@ def test_the_lims_guide(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("lims")) as server:  # its version numbers start from 1
         run("lims.md", "sh", server, "sh", "-ec")
         versions = server.get("/models").json()["items"]
-    assert [(v["version"], v["aliases"]) for v in versions] == [(2, []), (1, ["production"])]
+    assert [(v["version"], v["aliases"]) for v in versions] == [
+        (3, []),
+        (2, []),
+        (1, ["production"]),
+    ]
+    assert versions[0]["n_retracted"] == 1
 
     forecasts = pd.read_csv("forecasts.csv", dtype={"sample_id": str}, index_col="sample_id")
     assert forecasts["pred_errors"].notna().to_dict() == {"007": False, "008": True, "009": False}

@@ -71,7 +71,7 @@ def test_a_file_mangled_by_curl_or_unlabelled_json_is_explained(server):
 def test_validation_lists_every_problem_and_stores_nothing(server):
     good = send(server, "/models/validate", CURVE_CSV, target="y", name="unmade").json()
     assert (good["valid"], good["n_rows"], good["features"][0]["role"]) == (True, 6, "numeric")
-    faulty = CURVE_CSV + "oops,1\n8,<0.05\n"
+    faulty = CURVE_CSV + "oops,1\n8,cloudy\n"
     reply = server.post("/models/validate", files={"file": faulty}, data={"target": "y"})
     bad = ValidationReply.model_validate(reply.json())
     assert (reply.status_code, bad.valid, bad.total) == (200, False, 2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gpengine.errors import Choice, Notice
 from gpengine.numerics import Mask
-from gpengine.tables.ambiguities.draft import Draft, leave_out
+from gpengine.tables.ambiguities.draft import Draft, leave_out, use
 from gpengine.tables.ambiguities.evidence import MOST_ROWS, Array, Variable, last_place
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import as_text, fold, listing, quote
@@ -196,7 +196,12 @@ def stated_errors(draft: Draft) -> Iterator[Finding]:
         name = min(found, key=lambda name: "se" not in fold(name))  # an SEM allows for each row's n
         message = f"{quote(name)} is no input. It is taken as each result's error, to weight it by."
         equal = Choice("Weight the rows equally", {"ignore": found})
-        yield taken(Notice("result_column", message, column=name), {"standard_error": name}, equal)
+        yield taken(
+            Notice("result_column", message, column=name),
+            {"standard_error": name},
+            equal,
+            use(name, "numeric"),
+        )
 
 
 def _takes_errors(draft: Draft) -> bool:
