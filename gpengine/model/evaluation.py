@@ -88,6 +88,8 @@ def evaluation(
     _check_comparable(forecasters)
     tables = [forecaster.read(rows, None, **where) for forecaster in forecasters]
     tables, warnings = _sound_results(forecasters, tables)
+    if warnings and not len(tables[0]):
+        raise InputError.of("no_rows", f"No row can be scored. {warnings[0].message}")
     each = [row_scores(f, t, units=units) for f, t in zip(forecasters, tables, strict=True)]
     known, seen = np.all([s.known for s in each], axis=0), np.any([s.seen for s in each], axis=0)
     if not len(scored := np.flatnonzero(known & ~seen)):

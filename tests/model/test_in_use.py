@@ -241,6 +241,7 @@ def test_training_rows_are_known_by_their_cells_whatever_the_kind(steady):
 def test_unsound_rows_are_not_scored(steady):
     rows = [row | {"qc": "pass"} for row in week(8)]
     odd = [rows[0] | {"sample": "p", "y": 9, "qc": "fail"}, rows[1] | {"sample": "q", "y": -999}]
+    assert "codes for no value" in str(refusal(gpengine.evaluate, steady, odd[1:]))
     found = gpengine.evaluate([steady], rows + odd)
     assert (found.scores, codes(found.warnings)) == (
         gpengine.evaluate(steady, rows).scores,

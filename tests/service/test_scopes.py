@@ -174,7 +174,7 @@ def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
     bodies = {
         "/predict": asked,
         "/samples": asked,
-        "/evaluate": {"models": ["private"], "rows": [{"x": 99, "y": 1}]},
+        "/evaluate": {"models": ["private"], "rows": [{"x": 8, "y": 1}]},
         "/suggest": {"model": "private"},
         "/solve": {"model": "private", "column": "x", "value": 4},
         "/compare": {"model": "private", "a": {"x": 1}, "b": {"x": 2}},
