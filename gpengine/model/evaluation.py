@@ -45,8 +45,7 @@ class Difference(Reply):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupScore(Reply):
-    row: Annotated[dict[str, Any], about("The values of the `by` columns.")]
+class _Figures(Reply):
     n: int
     crps: float
     rmse: float
@@ -56,14 +55,13 @@ class GroupScore(Reply):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelScore(Reply):
+class GroupScore(_Figures):
+    row: Annotated[dict[str, Any], about("The values of the `by` columns.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelScore(_Figures):
     model: Annotated[dict[str, Any], about("Which version it is, or else its place in the list.")]
-    n: int
-    crps: float
-    rmse: float
-    bias: Annotated[float, about("Result minus forecast.")]
-    coverage: Annotated[float, about("The share of results inside the 90% interval.")]
-    against_first: Difference | None
     groups: tuple[GroupScore, ...]
 
 

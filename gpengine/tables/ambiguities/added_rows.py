@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from gpengine.errors import Choice, InputError, Notice
 from gpengine.tables.ambiguities.addition import Addition
-from gpengine.tables.ambiguities.draft import at_first
+from gpengine.tables.ambiguities.draft import at_first, with_rows, without_rows
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.ambiguities.spellings import SHORT, near_spellings
@@ -104,7 +104,7 @@ def misplaced_groups(draft: Addition) -> Iterator[Finding]:
                 f"another: {row_listing(draft.used.rows[where])}. Is that right?"
             )
             notice = at_first(draft.used, where, "ambiguous_cell", message, outer)
-            yield asked(notice, *_leave_out(draft, where), _use(draft.used.rows[where]))
+            yield asked(notice, *without_rows(draft, where), with_rows(draft.used.rows[where]))
 
 
 def respelled_ids(draft: Addition) -> Iterator[Finding]:
@@ -146,7 +146,7 @@ def other_scale(draft: Addition) -> Iterator[Finding]:
         return
     new = draft.y[where][:: where.sum() // MOST_MATCHED + 1]
     old = np.abs(held.y[_nearest(held.x, draft.x[where][:: where.sum() // MOST_MATCHED + 1])])
-    as_they_are = _use(draft.used.rows[where])
+    as_they_are = with_rows(draft.used.rows[where])
     smaller = np.median(old / new) > OTHER_SCALE and new.max() * OTHER_SCALE < old.max()
     are_fractions = np.median(old) > 5 and (new.max() <= 1 or (new.max() <= 2 and smaller))
     if target.kind == "percent" and are_fractions:
@@ -204,7 +204,9 @@ def far_values(draft: Addition) -> Iterator[Finding]:
         converts = own.column not in draft.declared.units
         readings = list(_other_units(own, Variable(new).known, old)) if converts else []
         notice = at_first(draft.used, where, "ambiguous_cell", message, own.column)
-        yield asked(notice, *readings, *_leave_out(draft, where), _use(draft.used.rows[where]))
+        yield asked(
+            notice, *readings, *without_rows(draft, where), with_rows(draft.used.rows[where])
+        )
 
 
 def _is_far(own: Feature | Target, old: Array, new: Array) -> NDArray[np.bool_]:
@@ -262,16 +264,6 @@ def _other_units(own: Feature | Target, new: Array, old: Array) -> Iterator[Choi
         near = old.min() - slack <= values.min() and values.max() <= old.max() + slack
         if near and np.abs(values).max() * OTHER_SCALE > np.abs(old).max():
             yield Choice(f"The column is in {unit}", {"units": {own.column: unit}})
-
-
-def _use(rows: NDArray[np.int64]) -> Choice:
-    return Choice("They are right as they are", {"include_rows": rows.tolist()})
-
-
-def _leave_out(draft: Addition, where: NDArray[np.bool_]) -> list[Choice]:
-    """The choice to leave these rows out, unless nothing would be left to add."""
-    rows = draft.used.rows[where].tolist()
-    return [] if where.all() else [Choice("Leave these rows out", {"exclude_rows": rows})]
 
 
 def _span(values: Array) -> str:

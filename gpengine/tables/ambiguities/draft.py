@@ -169,6 +169,16 @@ def leave_out(column: str) -> Choice:
     return Choice(f"Leave out {quote(column)}", {"ignore": [column]})
 
 
+def with_rows(rows: NDArray[np.int64]) -> Choice:
+    return Choice("They are right as they are", {"include_rows": rows.tolist()})
+
+
+def without_rows(draft: Draft, where: NDArray[np.bool_]) -> list[Choice]:
+    """The choice to leave these rows out, unless none would be left."""
+    rows = draft.used.rows[where].tolist()
+    return [] if where.all() else [Choice("Leave these rows out", {"exclude_rows": rows})]
+
+
 def use(column: str, role: Role) -> Choice:
     field, how = {
         "numeric": ("numeric", "an input"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpengine.errors import Choice
-from gpengine.tables.ambiguities.draft import Draft, at_first
+from gpengine.tables.ambiguities.draft import Draft, at_first, with_rows, without_rows
 from gpengine.tables.ambiguities.evidence import Variable
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
@@ -77,6 +77,5 @@ def stray_times(draft: Draft) -> Iterator[Finding]:
         return
     rows, cell = draft.used.rows[where], quote(cells.cells[int(where.argmax())])
     message = f"{quote(name)} is {cell} in {row_listing(rows)}, far from every other. Is it a slip?"
-    leave = [Choice("Leave these rows out", {"exclude_rows": rows.tolist()})] * (not where.all())
-    right = Choice("They are right as they are", {"include_rows": rows.tolist()})
-    yield asked(at_first(draft.used, where, "ambiguous_cell", message, name), *leave, right)
+    notice = at_first(draft.used, where, "ambiguous_cell", message, name)
+    yield asked(notice, *without_rows(draft, where), with_rows(rows))

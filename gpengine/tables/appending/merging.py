@@ -214,9 +214,13 @@ def _new_results(held: Dataset, draft: Addition, problems: Problems) -> tuple[Ta
     factor = factor * unit_factor(old, draft.target_unit)
     results = read_results(target, each, draft.used.rows, clip, problems, (y, factor))
     if target.kind != old.kind:
-        message = f"{quote(target.column)} is now of the kind {target.kind}. {target.reason}"
-        results.warnings.insert(0, Notice("kind_changed", message, column=target.column))
+        results.warnings.insert(0, _kind_changed(target))
     return target, results
+
+
+def _kind_changed(target: Target) -> Notice:
+    message = f"{quote(target.column)} is now of the kind {target.kind}. {target.reason}"
+    return Notice("kind_changed", message, column=target.column)
 
 
 def _joined(
@@ -264,9 +268,8 @@ def _narrowed(
     (was, _), (kind, reason) = (kind_of(target.column, own, target.unit) for own in (before, y))
     if was != target.kind or kind == was or kind not in ("amount", *UPPER_BOUNDS):
         return target, []
-    message = f"{quote(target.column)} is now of the kind {kind}. {reason}"
-    notice = Notice("kind_changed", message, column=target.column)
-    return target.model_copy(update={"kind": kind, "reason": reason}), [notice]
+    target = target.model_copy(update={"kind": kind, "reason": reason})
+    return target, [_kind_changed(target)]
 
 
 def _merged_order(
