@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from gpengine.curves.member import Curves
 from gpengine.errors import Notice
 from gpengine.gp.member import GPMember
 from gpengine.gp.recipe import Recipe
@@ -15,7 +17,9 @@ from gpengine.gp.training_data import TrainingData
 from gpengine.likelihoods.base import PartName
 from gpengine.numerics import Array
 from gpengine.options import FitOptions
+from gpengine.predictive.derived import Derived, Helper
 from gpengine.predictive.ensemble import Ensemble
+from gpengine.predictive.monotone import Monotone
 from gpengine.predictive.track import BatchScore
 from gpengine.tables import Dataset
 
@@ -49,8 +53,10 @@ class WarmStart(Saved):
         values: Sequence[Any],
         rows: int,
         searched_at: int | None,
-    ) -> "WarmStart":
-        """`values` has each member's θ, by part and name."""
+    ) -> "WarmStart | None":
+        """`values` has each member's θ, by part and name. Curves have none, and start afresh."""
+        if not values:
+            return None
         (recipe, first, weight), *others = (
             (score.recipe, own, score.weight) for score, own in zip(scores, values, strict=False)
         )
@@ -119,11 +125,12 @@ class Fitted:
     options: FitOptions
     data: TrainingData
     members: tuple[GPMember, ...]
+    """Empty, if it has `curves`."""
     scores: tuple[CandidateScore, ...]
     """The members' come first, heaviest first."""
     searched_rows: int
     warnings: tuple[Notice, ...]
-    seconds: float
+    seconds: float = 0.0
     library_version: str = LIBRARY_VERSION
     """The release that made the fit."""
     sampling: Sampling | None = None
@@ -131,14 +138,26 @@ class Fitted:
     """How many rows the table had at the last search, which a routine batch doesn't get."""
     record: tuple[BatchScore, ...] = ()
     """How each added batch was forecast by the version before it."""
+    curves: Curves | None = None
+    helper: Helper | None = None
 
     @property
+    def recipe(self) -> Recipe:
+        """The heaviest candidate's."""
+        return self.scores[0].recipe
+
+    @property
+    def log_evidence(self) -> float:
+        return self.members[0].log_evidence if self.members else self.scores[0].log_evidence
+
+    @cached_property
     def modelled(self) -> TrainingData:
-        """The table as the members have it: with its times, if they drift."""
-        return self.data.timed if self.members[0].recipe.drifts else self.data
+        """The table as the members have it: with derived inputs, and its times if they drift."""
+        data = self.data.extended(Derived(self.data.features, self.helper))
+        return data.timed if self.recipe.drifts else data
 
     @property
-    def warm_start(self) -> WarmStart:
+    def warm_start(self) -> WarmStart | None:
         known = [member.known for member in self.members]
         return WarmStart.of(self.scores, known, len(self.data.x), self.searched_at)
 
@@ -148,8 +167,14 @@ class Fitted:
 
     @property
     def is_sparse(self) -> bool:
-        return self.members[0].response.gp.support is not None
+        return any(member.response.gp.support for member in self.members)
 
     @property
     def ensemble(self) -> Ensemble:
-        return Ensemble(self.members, self.weights, len(self.modelled.replicates))
+        if self.curves:
+            return Ensemble([self.curves], self.weights, 0)
+        data, size = self.data, len(self.modelled.replicates)
+        monotone = data.monotone and Monotone.over(data.x, *data.monotone, data.observed)
+        return Ensemble(
+            self.members, self.weights, size, (), monotone, Derived(data.features, self.helper)
+        )

@@ -13,7 +13,7 @@ class Limits:
     """Rows in a prediction that is answered as a file, which is done a block at a time."""
     max_columns: int = 200
     """Columns in a table, used or not."""
-    max_levels: int = 500
+    max_levels: int = 5_000
     """Distinct labels in one group or factor column."""
     max_conditions: int = 5_000
     """Distinct conditions for exact inference, whose time grows with their cube."""
@@ -33,7 +33,7 @@ class Limits:
     """Rows to choose a batch from."""
     max_pending: int = 500
     """Runs that a batch has to allow for."""
-    max_solutions: int = 500
-    """Curves solved in one request."""
+    max_solutions: int = 5_000
+    """Curves, or crossings of them, in one request."""
     max_model_bytes: int = 256 * 2**20
     """A saved model, once unzipped."""

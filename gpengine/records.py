@@ -18,6 +18,7 @@ BOUNDS = {
     "successes": (0.0, 1.0),
     "binary": (0.0, 1.0),
 }
+MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,17 @@ class Observations(_ByRow):
     @property
     def on_bound(self) -> Mask:
         return (self.values == self.low) | (self.values == self.high)
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        """The lowest and the highest result, less the few at each end that may be wild."""
+        ordered, spare = np.sort(self.values), (len(self) + 85) // 100
+        return float(ordered[spare]), float(ordered[-1 - spare])
+
+    @property
+    def is_all_or_nothing(self) -> bool:
+        """Whether these are successes, and nearly every row has all of its trials or none."""
+        return self.kind == "successes" and bool(self.on_bound.mean() >= MOSTLY)
 
     @property
     def is_measured(self) -> Mask:

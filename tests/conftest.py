@@ -19,6 +19,8 @@ SLOW = (
     "faults",
     "web",
     "selection",
+    "curves",
+    "service/test_projects.py",
     "service/test_workers.py",
     "service/test_errors.py",
     "service/test_distributed.py",

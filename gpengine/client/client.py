@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, Self, Unpack, overload
 
 import httpx
@@ -17,6 +17,7 @@ from gpengine.client.replies import ModelInfo, known_fields, model_info
 from gpengine.client.requests import (
     PredictFields,
     Ref,
+    json_fields,
     model_path,
     question_body,
     ref_text,
@@ -27,6 +28,7 @@ from gpengine.client.waiting import Progress, polls, until_ready
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.diagnostics.study import Diagnostics
 from gpengine.model import Check, Evaluation, Performance
+from gpengine.model.designs import DesignFields
 from gpengine.model.evaluation import EvaluateFields
 from gpengine.model.questions import QUESTIONS, Questions
 from gpengine.model.questions.question import Question
@@ -54,10 +56,11 @@ class Client(Questions):
         url: str,
         *,
         api_key: str | None = None,
-        timeout: float | None = 300,
+        project: str | None = None,
+        timeout: float | None = 660,
         retries: int = 4,
     ) -> None:
-        self._transport = Transport(url, api_key, timeout, retries)
+        self._transport = Transport(url, api_key, timeout, retries, project)
 
     def close(self) -> None:
         self._transport.close()
@@ -72,7 +75,7 @@ class Client(Questions):
     def fit(
         self,
         table: Any,
-        target: str,
+        target: str | None = None,
         *,
         name: str | None = None,
         wait: bool = True,
@@ -88,7 +91,7 @@ class Client(Questions):
         model = self._create("/models", idempotency_key, params={"wait": 0}, **body)
         return until_ready(model, self.get_model, timeout, progress) if wait else model
 
-    def validate(self, table: Any, target: str, **fields: Any) -> dict[str, Any]:
+    def validate(self, table: Any, target: str | None = None, **fields: Any) -> dict[str, Any]:
         """The roles that `fit` would infer and every problem that it would raise, with no fit."""
         body = table_body(table, fields | {"target": target})
         return self._transport.json("POST", "/models/validate", **body)
@@ -206,11 +209,24 @@ class Client(Questions):
         return Check(**known_fields(Check, json.loads(counts))) if counts else None
 
     def diagnostics(
-        self, model: Ref, scale: Scale = "identity", *, timeout: float | None = None
+        self,
+        model: Ref,
+        scale: Scale = "identity",
+        *,
+        target: str | None = None,
+        timeout: float | None = None,
     ) -> Diagnostics:
         """Cross-validation, baselines, groups and outliers. The first call waits for them."""
-        reply = self._once_diagnosed(model, "diagnostics", {"scale": scale}, timeout)
+        reply = self._once_diagnosed(
+            model, "diagnostics", {"scale": scale} | _about(target), timeout
+        )
         return Diagnostics(**known_fields(Diagnostics, reply.json()))
+
+    @shows_fields(DesignFields)
+    def design(self, bounds: Mapping[str, Any], n: int, **fields: Any) -> list[dict[str, Any]]:
+        """A first batch of runs that fills the space, and meets the constraints."""
+        body = json_fields(fields | {"bounds": bounds, "n": n})
+        return self._transport.json("POST", "/designs", json=body)["rows"]
 
     @shows_fields(EvaluateFields)
     def evaluate(self, models: Iterable[Ref], rows: Any, **fields: Any) -> Evaluation:
@@ -219,9 +235,9 @@ class Client(Questions):
         body = table_body(as_rows(rows), fields | {"models": refs})
         return _EVALUATION.validate_python(self._transport.json("POST", "/evaluate", **body))
 
-    def performance(self, model: Ref) -> Performance:
+    def performance(self, model: Ref, target: str | None = None) -> Performance:
         """How each added batch was forecast before it was learned from, and what is lately off."""
-        reply = self._transport.json("GET", model_path(model, "performance"))
+        reply = self._transport.json("GET", model_path(model, "performance"), params=_about(target))
         return Performance(**known_fields(Performance, reply))
 
     def download_report(
@@ -314,3 +330,7 @@ class Client(Questions):
         with files.writing(out, sort) as stream:
             reply = self._transport.send("GET", path, headers={"Accept": media_type})
             stream.write(content_of(reply, media_type))
+
+
+def _about(target: str | None) -> dict[str, str]:
+    return {} if target is None else {"target": target}

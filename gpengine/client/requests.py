@@ -12,6 +12,7 @@ from gpengine.client.files import read_file
 from gpengine.client.replies import ModelInfo
 from gpengine.errors import InputError
 from gpengine.limits import Limits
+from gpengine.model.questions.fields import is_untried
 from gpengine.model.questions.question import Question
 from gpengine.model.reader import blamed, refusal
 from gpengine.tables import Table
@@ -27,6 +28,9 @@ UNLIMITED = Limits(max_rows=10**9, max_columns=10**9)
 
 
 class PredictFields(TypedDict, total=False):
+    target: str | None
+    targets: Sequence[str]
+    require: Mapping[str, Sequence[Any]] | None
     coverage: float
     quantiles: Iterable[float] | None
     threshold: float | None
@@ -44,7 +48,7 @@ class PredictFields(TypedDict, total=False):
 
 def table_body(table: Any, fields: Mapping[str, Any]) -> dict[str, Any]:
     """A request's body: a file as it is, so that errors name its lines, or else JSON rows."""
-    given = _given(fields)
+    given = json_fields(fields)
     if isinstance(table, str | os.PathLike | bytes | bytearray | memoryview):
         form = {name: _form_value(value) for name, value in given.items()}
         return {"data": form, "files": {"file": ("file", read_file(table))}}
@@ -65,13 +69,13 @@ def question_body(
 ) -> dict[str, Any]:
     """A question's body. Only `rows` can go as a file, so other tables are read here."""
     others, tables = {**fields, "model": ref_text(model)}, {}
-    if question.takes_rows and "rows" in others:
+    if question.takes_rows and others.get("rows") is not None:
         return table_body(as_rows(others.pop("rows")), others)
     for name in question.tables:
-        if (table := others.pop(name, None)) is not None:
+        if not is_untried(others.get(name)) and (table := others.pop(name, None)) is not None:
             with blamed(name):
                 tables[name] = _json_rows(read_rows(as_rows(table), UNLIMITED))
-    return {"json": _given(others) | tables}
+    return {"json": json_fields(others) | tables}
 
 
 def model_path(model: Ref, *rest: str) -> str:
@@ -87,7 +91,7 @@ def ref_text(model: Ref) -> str:
     return model.id if isinstance(model, ModelInfo) else model
 
 
-def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+def json_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _plain(name, value) for name, value in fields.items() if value is not None}
 
 

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 from time import sleep, time
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 import tenacity
@@ -28,13 +29,20 @@ LONGEST_RETRY_AFTER = 120.0
 class Transport:
     """A pool of connections to one service, which raises its refusals as gpengine's errors."""
 
-    def __init__(self, url: str, api_key: str | None, timeout: float | None, retries: int) -> None:
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None,
+        timeout: float | None,
+        retries: int,
+        project: str | None = None,
+    ) -> None:
         self._retries = retries
         headers = _authorization(api_key)
         address = _base_url(url, has_key=bool(headers))
         self._http = httpx.Client(
             base_url=address,
-            headers=headers,
+            headers=headers | ({"X-Project": quote(project)} if project else {}),
             # A proxy named in the environment would read the key and the table on their way.
             mounts={"http://": None} if _is_this_machine(address.host) else None,
             timeout=httpx.Timeout(timeout, connect=min(timeout or 1e9, CONNECT_SECONDS)),

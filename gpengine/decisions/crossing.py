@@ -7,10 +7,10 @@ import numpy as np
 from gpengine.decisions.scales import WarpedRange
 from gpengine.numerics import Array
 
-DRAWS = 2_000
 EVEN_STEPS = 96
 LINEAR_STEPS = 24
 MOST_KNOTS = 32
+FEW_CROSSINGS = 0.1  # of the curves; with fewer, their trend says more of which way they go
 
 
 class Crossing(NamedTuple):
@@ -19,6 +19,8 @@ class Crossing(NamedTuple):
     p_reached: float
     side: float
     """1 if most of the curves that never cross stay above the value, and −1 if below."""
+    beyond: float
+    """1 if most of those would cross past the grid's end, and −1 if before its start."""
 
 
 def grid_over(tested: Array) -> Array:
@@ -56,9 +58,11 @@ def first_crossing(grid: Array, gaps: Array, levels: Array, dosed_from: float) -
     share = np.clip(left / np.where(left == right, 1, left - right), 0, 1)
     where = np.minimum(grid[before] + share * (grid[after] - grid[before]), grid[after])
     # One that starts on the side where the others end has crossed before the grid begins.
-    is_early = sides * sides[reached].sum() < 0
+    starts = sides[reached] if reached.mean() > FEW_CROSSINGS else gaps[:, 0] - gaps[:, -1]
+    is_early = sides * starts.sum() < 0
     where = np.where(reached, where, np.where(is_early, -np.inf, np.inf))
     quantiles = np.quantile(where, levels, method="inverted_cdf")
     if reached.mean() < 0.5:  # misses on both sides would leave the few crossings in the middle
         quantiles[levels == 0.5] = np.inf
-    return Crossing(quantiles, float(reached.mean()), float(np.sign(sides[~reached].sum())))
+    side, beyond = np.sign([sides[~reached].sum(), np.sign(where[~reached]).sum()]).tolist()
+    return Crossing(quantiles, float(reached.mean()), side, beyond)

@@ -29,7 +29,8 @@ class LevelRanges(NamedTuple):
 def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | None:
     """Each level's own range of a column, or None if they merely sampled one shared range."""
     values, codes = runs.conditions[:, column], runs.conditions[:, factor]
-    levels = [codes == code for code in range(int(codes.max()) + 1)]
+    present = np.unique(codes).astype(np.intp)
+    levels = [codes == code for code in present]
     ends = np.array([(values[own].min(), values[own].max()) for own in levels])
     whole = np.array([values.min(), values.max()])
     if (ends == whole).all():
@@ -44,7 +45,9 @@ def level_ranges(runs: Replicates, column: int, factor: int) -> LevelRanges | No
     ends, tested = np.vstack([ends, whole]), [*(values[own] for own in levels), values]
     scales = [WarpedRange.over(a, b, own) for (a, b), own in zip(ends, tested, strict=True)]
     offsets = np.array([scale.offset for scale in scales])
-    return LevelRanges(factor, WarpedRange(ends[:, 0], ends[:, 1], offsets))
+    places = np.full(present[-1] + 2, len(present))  # an untried level has the whole range
+    places[present] = np.arange(len(present))
+    return LevelRanges(factor, WarpedRange(ends[:, 0], ends[:, 1], offsets).rows(places))
 
 
 def _are_series(runs: Replicates, column: int, levels: list[Mask]) -> bool:

@@ -48,7 +48,17 @@ class WarpedRange:
         values = self.value(positions)
         size = values - self.low + self.offset * (self.high - self.low)
         size = np.clip(size, 1e-290, np.maximum(self.high - self.low, 1e-290))
-        digits = 3 - np.floor(np.log10(size))
-        up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
-        rounded = np.clip(np.rint(values * up / down) * down / up, self.low, self.high)
-        return np.where((positions <= 0) | (positions >= 1), values, rounded) + 0.0
+        digits = 2 - np.floor(np.log10(0.99 * size))
+        rounded = _rounded(values, digits, np.rint)
+        # An end keeps its digits if they are few, as when someone chose it.
+        ends = [
+            np.where(_rounded(end, digits + 1, np.rint) == end, end, _rounded(end, digits, inward))
+            for end, inward in ((self.low, np.ceil), (self.high, np.floor))
+        ]
+        rounded = np.where(positions <= 0, ends[0], np.where(positions >= 1, ends[1], rounded))
+        return np.clip(np.clip(rounded, *ends), self.low, self.high) + 0.0
+
+
+def _rounded(values: float | Array, digits: Array, how: np.ufunc) -> Array:
+    up, down = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
+    return how(values * up / down) * down / up

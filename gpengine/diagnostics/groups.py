@@ -29,12 +29,13 @@ def describe_groups(ensemble: Ensemble, data: TrainingData) -> dict[str, Any]:
         levels = data.levels(name)
         shared, departures = _departures(ensemble, typical[some], k, len(levels))
         between, common = np.mean(departures**2), shared.var(axis=1).mean() + within**2
-        own = [rng.permutation(np.flatnonzero(data.x[:, k] == code)) for code in range(len(levels))]
+        codes = np.unique(data.x[:, k]).astype(np.intp)
+        own = [rng.permutation(np.flatnonzero(data.x[:, k] == code)) for code in codes]
         drawn = _offsets(
             ensemble, typical, k, [rows[:ROWS_FOR_OFFSET] for rows in own], data.x[:, k]
         )
         offsets = []
-        for level, rows, offset in zip(levels, own, drawn, strict=True):
+        for level, rows, offset in zip(np.take(levels, codes).tolist(), own, drawn, strict=True):
             lower, upper = np.quantile(offset, [0.025, 0.975]).tolist()
             figures = {"offset": float(offset.mean()), "lower": lower, "upper": upper}
             offsets.append({"level": level, "n_rows": len(rows), **figures})

@@ -8,6 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
+from gpengine.curves import held_out
+from gpengine.curves.priors import Priors
 from gpengine.diagnostics.cross_validation import LEVELS, Folds, Forecasts
 from gpengine.fitted import Fitted
 from gpengine.fitting.candidate import Candidate, Fitter, Known
@@ -75,6 +77,18 @@ class Mixed:
         return [candidate.member() for candidate in self.candidates]
 
 
+@dataclass(frozen=True)
+class Refitted:
+    """Hill curves, sampled again without each fold."""
+
+    priors: Priors
+
+    def forecast(self, folds: Folds) -> Forecasts:
+        blocks = held_out.refitted(self.priors, folds.of_row, folds.scored)
+        each = [(own.moments()[0], own.rough_quantiles(LEVELS)) for _, own in blocks]
+        return Forecasts(*map(np.concatenate, zip(*each, strict=True)))
+
+
 class Separate:
     """The pooled model's recipe, fitted to each level alone."""
 
@@ -118,11 +132,10 @@ def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[st
     """
     sparse, learners = fitted.is_sparse, dict[str, Learner]()
     if lab is not None:
-        member = fitted.members[0]
-        heaviest = in_one_part(member.recipe, data).with_constant_noise()
+        heaviest, known = plain_process(fitted, data)
         noise = "constant" if heaviest.traits.is_conjugate else heaviest.noise
         even = heaviest.but(per_level=(), uneven=(), noise=noise, drifting=())
-        pooled = Mixed.of_recipe(_pooled(data), even, member.known, sparse)
+        pooled = Mixed.of_recipe(_pooled(data), even, known, sparse)
         levels = data.x[:, data.labelled[lab]]
         learners = {"pooled": pooled, "separate": Separate(pooled.candidates[0], levels, sparse)}
     encoded = _one_hot(data)
@@ -131,6 +144,16 @@ def baselines(fitted: Fitted, data: TrainingData, lab: str | None) -> Mapping[st
         encoded, line, {"response": {"variance": 0.0}}, sparse
     )  # it has one peak
     return learners | {"linear": linear, "average": Average(data.observed.values)}
+
+
+def plain_process(fitted: Fitted, data: TrainingData) -> tuple[Recipe, Known | None]:
+    """The best Gaussian process with its noise kept simple, on which other choices are tried."""
+    recipe = next((score.recipe for score in fitted.scores if not score.recipe.curves), None)
+    if recipe is None:
+        inputs = {name: "warp" if name in data.varying else "identity" for name in data.numeric}
+        recipe = Recipe(kernel="matern52", input_transforms=inputs)
+    known = fitted.members[0].known if fitted.members else None
+    return in_one_part(recipe, data).with_constant_noise(), known
 
 
 def _at_known(data: TrainingData, recipe: Recipe, known: Known, sparse: bool) -> Candidate:
@@ -164,12 +187,12 @@ def _one_hot(data: TrainingData) -> TrainingData:
     columns = [conditions[:, [k]] for k in data.numeric.values()] or [
         np.zeros((len(conditions), 1))
     ]
-    columns += [
-        conditions[:, [k]] == np.arange(len(data.levels(n))) for n, k in data.labelled.items()
-    ]
+    columns += [conditions[:, [k]] == np.unique(conditions[:, k]) for k in data.labelled.values()]
     x = np.hstack(columns).astype(float)
     features = tuple(
         Feature(column=str(k), role="numeric", reason="", min=column.min(), max=column.max())
         for k, column in enumerate(x.T)
     )
-    return replace(data, features=features, x=x[data.replicates.of_row], whole_conditions=None)
+    return replace(
+        data, features=features, x=x[data.replicates.of_row], whole_conditions=None, dosing=None
+    )

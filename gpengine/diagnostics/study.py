@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpengine.curves.held_out import reweighted
+from gpengine.curves.priors import Priors
 from gpengine.diagnostics.cross_validation import (
     LOWER,
     UPPER,
@@ -18,7 +20,7 @@ from gpengine.diagnostics.cross_validation import (
     scores,
 )
 from gpengine.diagnostics.groups import describe_groups
-from gpengine.diagnostics.learners import Learner, Mixed, baselines
+from gpengine.diagnostics.learners import Learner, Mixed, Refitted, baselines, plain_process
 from gpengine.diagnostics.outliers import censoring, outliers
 from gpengine.diagnostics.relevance import relevance
 from gpengine.diagnostics.summary import summarise
@@ -32,6 +34,9 @@ from gpengine.predictive.scores import crps
 
 MOST_SCORED = 10_000  # rows
 MOST_STUDIED = 10_000  # conditions of a sparse model
+MOST_OF_CURVES = (
+    1_500  # conditions, since Hill curves are sampled again for each way of holding out
+)
 MOST_GROUPS_LEFT_OUT = 3
 LEAST_SKILL = 0.05  # the share of the average's CRPS that a useful model saves
 
@@ -71,6 +76,9 @@ class Study:
         self._studied = np.arange(len(self.data.x))
         if fitted.is_sparse and len(self.data.replicates) > MOST_STUDIED:
             self._studied = self.data.some_sets(MOST_STUDIED, seed=0)
+        elif fitted.curves and len(self.data.replicates) > MOST_OF_CURVES:
+            self._studied = fitted.curves.layout.some_curves(MOST_OF_CURVES)
+        if len(self._studied) < len(self.data.x):
             self.data = self.data.rows(self._studied)
 
     def report(self, scale: str) -> Diagnostics:
@@ -87,7 +95,7 @@ class Study:
                 "may not drive the target, or there may be too few rows to show it."
             )
             warnings.append(Notice("no_better_than_average", message))
-        if self.data is not self.fitted.data:
+        if len(self.data.x) < len(self.fitted.data.x):
             message = (
                 f"Cross-validation and the search for outliers used {len(self.data.x):,} rows "
                 "chosen at random. The model learned from them all, so it is likely to do better."
@@ -124,7 +132,14 @@ class Study:
     @cached_property
     def _held_out(self) -> HeldOut:
         """All that needs the refitted model, so that its large matrices are not kept."""
-        lab, model = self._lab, Mixed.of_model(self.fitted, self.data)
+        lab, scored, model = self._lab, self._folds[None].scored, self._model
+        if isinstance(model, Mixed):
+            alone: Iterable[Any] = [
+                (self._studied[scored], model.held_out(scored, whole_sets=False))
+            ]
+        else:
+            assert self.fitted.curves is not None
+            alone = reweighted(self.fitted.curves, self._studied[scored])
         learners: dict[str, Learner] = {"model": model, **baselines(self.fitted, self.data, lab)}
         forecasts = {
             name: {
@@ -134,7 +149,13 @@ class Study:
             }
             for name, learner in learners.items()
         }
-        return HeldOut(forecasts, outliers(model, self._folds[None].scored, self._locate))
+        odd = outliers(alone, self.fitted.data.observed, self.fitted.dataset.locate)
+        return HeldOut(forecasts, odd)
+
+    @property
+    def _model(self) -> Mixed | Refitted:
+        fitted = self.fitted
+        return Refitted(Priors(self.data)) if fitted.curves else Mixed.of_model(fitted, self.data)
 
     @cached_property
     def relevance(self) -> list[dict[str, Any]]:
@@ -162,16 +183,17 @@ class Study:
         ranked = [entry["column"] for entry in self.relevance]
         for debate, rivals in debates(self.fitted, self.data, ranked):
             yield judged(debate, (rival.forecast(folds) for rival in rivals))
+        related = held["model"][None]
+        if self._lab and self.fitted.curves:  # so that only the labs' treatment differs
+            recipe = plain_process(self.fitted, self.data)
+            related = Mixed.of_recipe(self.data, *recipe, sparse=False).forecast(folds)
         for name, debate in about_labs(self._lab).items() if self._lab else ():
-            yield judged(debate, (held["model"][None], held[name][None]))
+            yield judged(debate, (related, held[name][None]))
 
     @property
     def _lab(self) -> str | None:
         """The group column with the fewest levels."""
         return next((name for name in self._folds if name is not None), None)
-
-    def _locate(self, index: int) -> Mapping[str, Any]:
-        return self.fitted.dataset.locate(self._studied[index])
 
     def _scored(self, rescale: Callable[[Array], Array] | None) -> dict[str, Any]:
         observed, each = self.data.observed.values[self._folds[None].scored], {}

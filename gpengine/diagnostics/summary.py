@@ -29,8 +29,8 @@ def summarise(fitted: Fitted, found: dict[str, Any], warnings: Sequence[str]) ->
 
 
 def _choices(fitted: Fitted) -> Iterator[str]:
-    recipe, target = fitted.members[0].recipe, fitted.dataset.schema.target.column
-    tried, kept = len(fitted.scores), len(fitted.members)
+    recipe, target = fitted.recipe, fitted.dataset.schema.target.column
+    tried, kept = len(fitted.scores), len(fitted.weights)
     lead = "The model"
     if tried > 1:
         blend = "the one" if kept == 1 else f"a blend of the {kept}"
@@ -39,6 +39,8 @@ def _choices(fitted: Fitted) -> Iterator[str]:
     how = recipe.traits.wording.format(scale=SCALES[recipe.output_transform])
     yield f"{lead} treats {target} {how}."
     yield _shape(recipe) if np.ptp(fitted.data.observed.values) else "Every result is the same."
+    if recipe.curves:
+        return
     if _cannot_tell_noise(fitted):
         yield (
             "These rows can't tell a real curve from scatter, so the forecast allows for both. "
@@ -74,6 +76,8 @@ def _cannot_tell_noise(fitted: Fitted) -> bool:
 def _shape(recipe: Recipe) -> str:
     if not recipe.input_transforms:
         return "The labels alone set the response."
+    if recipe.mean == "hill":
+        return "The response follows a Hill curve along the dose, except where the rows say not."
     if "periodic" in recipe.kernel:
         return "The response has a repeating cycle."
     if recipe.kernel == NO_RESPONSE:

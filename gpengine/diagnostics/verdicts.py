@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpengine.diagnostics.learners import Mixed, in_one_part
+from gpengine.diagnostics.learners import Mixed, plain_process
 from gpengine.errors import FitError
 from gpengine.fitted import Fitted
 from gpengine.gp.recipe import Recipe
@@ -34,8 +34,7 @@ def debates(
     fitted: Fitted, data: TrainingData, ranked: list[str]
 ) -> Iterator[tuple[Debate, list[Mixed]]]:
     """The heaviest candidate on two scales of its output, and of the inputs that matter most."""
-    member = fitted.members[0]
-    recipe = in_one_part(member.recipe, data).with_constant_noise()
+    recipe, known = plain_process(fitted, data)
     if not np.ptp(data.observed.values) or fitted.options.noise == "none":
         return
     rivals = [*list(_inputs(recipe, data, ranked))[:MOST_COLUMNS], *_output(recipe, fitted, data)]
@@ -43,7 +42,7 @@ def debates(
         try:
             yield (
                 debate,
-                [Mixed.of_recipe(data, r, member.known, fitted.is_sparse) for r in recipes],
+                [Mixed.of_recipe(data, r, known, fitted.is_sparse) for r in recipes],
             )
         except FitError:
             continue

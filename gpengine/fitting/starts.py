@@ -8,6 +8,7 @@ import numpy as np
 from gpengine.fitting.periods import likely_periods
 from gpengine.gp.gp import GP
 from gpengine.likelihoods.noise import LEAST_NOISE
+from gpengine.means import Trend
 from gpengine.numerics import Array
 
 STEEP = 5.0  # a trend's variance, past which the usual starts are too far off to reach it
@@ -50,7 +51,7 @@ def starting_points(gp: GP, known: Mapping[str, float] | None) -> list[Array]:
         for slot, found in periods.items():
             theta[slot] = log(found[rank])
         starts.append(theta)
-    if gp.process.mean.trend and gp.process.mean.trend.slot in new and not periods:
+    if isinstance(trend := gp.process.mean.trend, Trend) and trend.slot in new and not periods:
         starts += _trend_first(gp, centre)
     return [np.clip(theta[parameters.free], *parameters.bounds) for theta in starts]
 
@@ -61,7 +62,7 @@ def _trend_first(gp: GP, centre: Array) -> list[Array]:
     Collinear inputs, such as a spectrum's, need slopes far larger than the prior expects.
     """
     process, parameters, replicates = gp.process, gp.parameters, gp.data.replicates
-    assert process.mean.trend is not None
+    assert isinstance(process.mean.trend, Trend)
     basis = process.mean.basis(centre, process.inputs(centre, replicates.conditions))
     y = replicates.total(gp.likelihood.values) / np.bincount(replicates.of_row)
     directions, sizes, _ = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)

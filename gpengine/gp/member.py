@@ -40,6 +40,8 @@ class GPMember:
     draws: Mapping[PartName, PosteriorGP] = field(default_factory=dict)
     """The same parts at a batch of θ. If there are any, forecasts average over these instead."""
 
+    most_draws = inf
+
     @property
     def response(self) -> PosteriorGP:
         return self.parts["response"]
@@ -86,7 +88,7 @@ class GPMember:
         return kind == "log" or bends(self.hyperparameters, column)
 
     def marginals(self, at: Conditions, include_noise: bool) -> Marginals:
-        at = self._timed(at)
+        at = self._as_modelled(at)
         each = {name: part.marginals(at, include_noise) for name, part in self.forecasting.items()}
         return self.recipe.traits.join(each, self._high, include_noise)
 
@@ -105,7 +107,7 @@ class GPMember:
     def draw(
         self, at: Conditions, count: int, rng: np.random.Generator, include_noise: bool, prior: bool
     ) -> Array:
-        (first, *others), at = self.parts, self._timed(at)
+        (first, *others), at = self.parts, self._as_modelled(at)
         each = {
             name: self.parts[name].draw(at, count, rng, include_noise, prior)
             for name in (first, *reversed(others))  # another order would change what a seed gives
@@ -118,20 +120,22 @@ class GPMember:
             return self.recipe.traits.join_draws(each, self._high)
 
         paths = joined([LatentPaths(part, count, rng) for part in self.parts.values()], join)
-        return lambda x: paths(self._timed(Conditions(x)).x)
+        return lambda x: paths(self._as_modelled(Conditions(x)).x)
 
     def leanings(self, at: Conditions, observed: Observations) -> Array:
         """The weight of each of the table's results in the latent mean at one row."""
         weights, own = np.zeros(len(observed)), self.recipe.traits.parts(observed, observed)
-        weights[own["response"].rows] = self.response.weights_of_rows(self._timed(at).x)
+        weights[own["response"].rows] = self.response.weights_of_rows(self._as_modelled(at).x)
         return weights
 
-    def _timed(self, at: Conditions) -> Conditions:
-        """The rows with their time as a last column, if the response drifts."""
-        clock = self.response.gp.data.clock
-        if not self.recipe.drifts or clock is None:
+    def _as_modelled(self, at: Conditions) -> Conditions:
+        """The rows with any vehicle for no dose, and their time last if the response drifts."""
+        data = self.response.gp.data
+        if data.dosing and data.dosing.vehicle:
+            at = replace(at, x=data.dosing.with_vehicle(at.x))
+        if not self.recipe.drifts or data.clock is None:
             return at
-        return replace(at, x=np.column_stack([at.x, clock.scaled(at.times, len(at))]))
+        return replace(at, x=np.column_stack([at.x, data.clock.scaled(at.times, len(at))]))
 
     @property
     def _high(self) -> float:

@@ -21,7 +21,7 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     kernel: str
-    mean: Literal["constant", "zero", "linear", "smooth"] | FiniteFloat = "constant"
+    mean: Literal["constant", "zero", "linear", "smooth", "hill"] | FiniteFloat = "constant"
     noise: Literal["constant", "varying", "none"] | FiniteFloat = "constant"
     noise_follows: tuple[NoiseCause, ...] = ()
     input_transforms: dict[str, InputTransform]
@@ -45,6 +45,8 @@ class Recipe(BaseModel):
     """Whether the whole response takes a random walk in time."""
     drifting: tuple[str, ...] = ()
     """The group columns whose levels each take one of their own too."""
+    curves: bool = False
+    """Whether it stands for pooled Hill curves, which the other fields then only describe."""
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

@@ -59,9 +59,10 @@ def build_process(
     surface, offsets = _with_labels(shared, recipe, data, parameters, unit)
     if recipe.drifts:
         surface = Added([surface, *_drifts(recipe, data, parameters, unit)])
-    return LatentProcess(
-        inputs, surface, offsets, Mean.named(recipe.mean, _varying(data), parameters, unit)
+    along = (
+        np.array([data.dosing.dose]) if recipe.mean == "hill" and data.dosing else _varying(data)
     )
+    return LatentProcess(inputs, surface, offsets, Mean.named(recipe.mean, along, parameters, unit))
 
 
 def noise_shape(

@@ -1,5 +1,6 @@
 """A training table as the candidates see it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,10 +10,14 @@ from gpengine.gp.clock import Clock, timed
 from gpengine.inference.replicates import Replicates
 from gpengine.likelihoods.base import Part
 from gpengine.numerics import Array, Indices
+from gpengine.predictive.derived import Derived
 from gpengine.records import Conditions, Observations
 from gpengine.tables import Dataset, Feature
+from gpengine.tables.dosing import Dosing
+from gpengine.tables.table import match_columns
 
 ONE_STEP_A_UNIT = ("count", "binary")
+DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +35,38 @@ class TrainingData:
     clock: Clock | None = None
     times: Array | None = None
     """Each row's time on the `clock`, if the table can show a drift."""
+    dosing: Dosing | None = None
+    monotone: tuple[int, int] | None = None
+    """A column, and 1 if the response must rise along it or −1 if it must fall."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "TrainingData":
+    def of(cls, dataset: Dataset, monotone: Mapping[str, str] = {}) -> "TrainingData":
         kind = dataset.schema.target.kind
         trials = np.ones(len(dataset.y)) if kind in ONE_STEP_A_UNIT else dataset.trials
         values = dataset.y if trials is None else dataset.y / trials
         zero = (dataset.schema.target.zero or 0.0) if kind in ("real", "amount") else 0.0
         observed = Observations(kind, values, trials, zero, dataset.sides, dataset.errors)
         when = dataset.batches if dataset.times is None else dataset.times
-        return cls(
-            dataset.schema.features, dataset.x, observed, observed, None, *timed(when, dataset.x)
+        features, x = dataset.schema.features, dataset.x
+        places = {feature.column: k for k, feature in enumerate(features)}
+        forced = (
+            (places[column], DIRECTIONS[monotone[name]])
+            for name, column in match_columns(monotone, places).items()
+            if monotone[name] in DIRECTIONS
         )
+        clock, times = timed(when, x)
+        dosing, direction = Dosing.of(dataset), next(forced, None)
+        return cls(features, x, observed, observed, None, clock, times, dosing, direction)
+
+    def extended(self, derived: Derived) -> "TrainingData":
+        """The same, with the derived inputs as further features."""
+        if not derived:
+            return self
+        features, x = derived.described(self.x)
+        own, ends = len(self.features), np.repeat(x[:1], 2, axis=0)
+        ends[:, own:] = np.transpose([(feature.min, feature.max) for feature in features[own:]])
+        frame = np.unique(np.vstack([x, ends]), axis=0)
+        return replace(self, features=features, x=x, whole_conditions=frame)
 
     @cached_property
     def timed(self) -> "TrainingData":

@@ -16,6 +16,7 @@ from gpengine.records import Conditions, Observations
 from gpengine.transforms.outputs import OutputTransform
 
 LARGEST_RATE = 1e15  # NumPy can't draw far larger counts, whose scatter is negligible
+ODD_ONES = 1.0  # imagined outcomes of the other kind, shared among the rows at each bound
 CLASSIFIER_SCALE = 2.0  # the logit of a useful classifier spans several units
 
 
@@ -40,7 +41,12 @@ class Binomial(Likelihood):
         assert trials is not None
         hits = np.rint(self.observed.values * trials)
         misses = trials - hits
-        return hits, misses, gammaln(trials + 1) - gammaln(hits + 1) - gammaln(misses + 1)
+        ways = gammaln(trials + 1) - gammaln(hits + 1) - gammaln(misses + 1)
+        if self.whole.is_all_or_nothing:
+            # No size of logit is too large for such rows, and Laplace's method then knows nothing.
+            none, every = (max(np.sum(self.whole.values == end), 1) for end in (0, 1))
+            hits, misses = np.maximum(hits, ODD_ONES / none), np.maximum(misses, ODD_ONES / every)
+        return hits, misses, ways
 
     def expand(self, theta: Array, g: Array, noise: Array) -> Expansion:
         (hits, misses, ways), scale = self._counts, self.link.scale

@@ -44,7 +44,7 @@ class Gaussian(Likelihood):
 
     @classmethod
     def transforms_to_try(cls, observed: Observations) -> list[str]:
-        if observed.kind == "binary":
+        if observed.kind == "binary" or observed.is_all_or_nothing:  # ties would pass for no noise
             return []
         if not np.ptp(observed.values):
             return ["identity"]

@@ -29,6 +29,7 @@ class EvaluateFields(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
     by: Annotated[fields.Columns, about("Columns whose values are each scored apart too.")] = ()
+    target: fields.Target = None
     units: fields.Units = None
     sheet: fields.Sheet = None
     sheet_columns: fields.SheetColumns = None
@@ -80,9 +81,11 @@ def evaluation(
     rows: Any,
     by: Sequence[str] = (),
     units: Mapping[str, str] | None = None,
+    target: str | None = None,
     **where: str | None,
 ) -> Evaluation:
     """`where` says where a file holds the rows."""
+    forecasters = [own.of(target) for own in forecasters]
     _check_comparable(forecasters)
     tables = [forecaster.read(rows, None, **where) for forecaster in forecasters]
     tables, warnings = _sound_results(forecasters, tables)

@@ -1,11 +1,12 @@
 """A fitted model as its questions and plots see it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from gpengine.errors import InputError
 from gpengine.gp.training_data import ONE_STEP_A_UNIT, TrainingData
 from gpengine.limits import Limits
 from gpengine.model import arguments
@@ -16,8 +17,12 @@ from gpengine.predictive.ensemble import Ensemble
 from gpengine.predictive.scores import even_levels
 from gpengine.records import Conditions
 from gpengine.tables import Dataset, Query, ReadingOptions, RowEncoder, Sought, Table
+from gpengine.tables.cells import as_text, listing, quote, shorten
 from gpengine.tables.files.sources import read_rows
 from gpengine.tables.query.encoder import as_rows
+from gpengine.tables.query.row_units import Conversion, conversions
+from gpengine.tables.several import untried_by_all
+from gpengine.tables.table import match_columns
 from gpengine.tables.values.meanings import as_meant, inherited_by
 
 STAND_INS = 20  # so that the outermost lie at the ends of a 95% interval
@@ -40,10 +45,33 @@ class Forecaster:
         self.schema, self.options, self.limits = dataset.schema, options, limits
         logged = [name for name, kind in options.input_transforms.items() if kind == "log"]
         self.encoder = RowEncoder(dataset, logged, options.case_sensitive)
+        self.siblings = {self.schema.target.column: self}
+        """Every target of the model, this one among them."""
         self._sought, seen = self.sought(), data.observed
         has_mass_on_bounds = seen.trials is not None or seen.on_bound.any()
         self._bottom = [seen.low] if has_mass_on_bounds else []
         self._top = [seen.high] if has_mass_on_bounds and seen.high < np.inf else []
+
+    def of(self, target: Any, field: str = "target") -> "Forecaster":
+        """That of one of the model's targets, or this one for None."""
+        return self if target is None else self.siblings[named(target, list(self.siblings), field)]
+
+    def each_of(self, targets: Any) -> "dict[str, Forecaster]":
+        names = [targets] if isinstance(targets, str) else targets or ()
+        return {own.schema.target.column: own for own in (self.of(n, "targets") for n in names)}
+
+    @property
+    def widest(self) -> "Forecaster":
+        """That of the target with the most results."""
+        return max(self.siblings.values(), key=lambda own: len(own.data.x))
+
+    @property
+    def untried(self) -> Table:
+        return untried_by_all([own.dataset for own in self.siblings.values()])
+
+    def conversions(self, units: Any, present: Iterable[str]) -> dict[str, Conversion]:
+        """For the columns that a request gives a unit for. It may also name the other targets."""
+        return conversions(self.schema, units, [*present, *self.siblings]) if units else {}
 
     def sought(self, **given: str | None) -> Sought:
         """Where a file has rows for this model, by a request's `sheet` and the like."""
@@ -58,6 +86,9 @@ class Forecaster:
 
     def encode(self, rows: Any, include_noise: bool, **how: Any) -> Query:
         """Check the rows and turn them into arrays. `how` is as for `RowEncoder.encode`."""
+        if len(self.siblings) > 1 and isinstance(units := how.get("units"), Mapping):
+            others = match_columns(units, self.siblings.keys() - {self.schema.target.column})
+            how["units"] = {name: unit for name, unit in units.items() if name not in others}
         query, schema = self.encoder.encode(rows, limits=self.limits, **how), self.schema
         if schema.target.kind in ONE_STEP_A_UNIT:
             query = replace(query, trials=np.ones(len(query.x)))
@@ -112,6 +143,16 @@ class Forecaster:
         for padded, figure in zip(whole, found, strict=True):
             padded[good] = figure
         return whole
+
+
+def named(target: Any, targets: Sequence[str], field: str = "target") -> str:
+    """The one of a model's targets that a request means. None means the first."""
+    if target is None:
+        return targets[0]
+    if not isinstance(target, str) or not (found := match_columns([target], targets)):
+        message = f"`{field}` names {quote(target)}, but the model has: {listing(targets)}."
+        raise InputError.of("unknown_column", message, field=field, column=shorten(as_text(target)))
+    return found[target]
 
 
 def conditions_of(query: Query) -> Conditions:

@@ -24,17 +24,19 @@ from gpengine.model.questions.question import Question
 from gpengine.model.results import Check, Forecast
 from gpengine.model.scoring import amended, score_batch
 from gpengine.model.table_out import FilledDown, blocks_of, with_forecasts
-from gpengine.planning import extended_space
+from gpengine.planning import changes_nothing, extended_spaces
 from gpengine.predictive.track import BatchScore
-from gpengine.selection.choosing import choose
+from gpengine.report import write_report
+from gpengine.selection.informing import choose_each
 from gpengine.selection.space import Space
 from gpengine.signatures import shows_fields
 from gpengine.storage.files import replacing
 from gpengine.storage.saved_model import read_model, write_model
-from gpengine.tables import Revision, Schema, Table, untried_table
+from gpengine.tables import Revision, Schema, Table
 from gpengine.tables.export import json_rows
 from gpengine.tables.files.writing import Format, write_table
 from gpengine.tables.options import RevisionFields
+from gpengine.tables.several import distinct_notices
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -43,37 +45,44 @@ if TYPE_CHECKING:
 class Model(Questions):
     """A fitted model, from `gpengine.fit` or `gpengine.load`. Threads can share it."""
 
-    def __init__(self, fitted: Fitted, limits: Limits) -> None:
-        self._fitted, self._limits = fitted, limits
-        self._forecaster = Forecaster(
-            fitted.ensemble, fitted.dataset, fitted.data, fitted.options, limits
-        )
-        self._study = Study(fitted, self._forecaster.ensemble)
+    def __init__(self, fits: Sequence[Fitted], limits: Limits) -> None:
+        self._fits, self._fitted, self._limits = tuple(fits), fits[0], limits
+        each = [Forecaster(f.ensemble, f.dataset, f.data, f.options, limits) for f in fits]
+        siblings = {own.schema.target.column: own for own in each}
+        for own in each:
+            own.siblings = siblings
+        self._forecaster = each[0]
+        self._studies = {own: Study(f, own.ensemble) for f, own in zip(fits, each, strict=True)}
+
+    @property
+    def targets(self) -> list[str]:
+        """The columns that it forecasts. The first is the default `target`."""
+        return list(self._forecaster.siblings)
 
     @property
     def schema(self) -> Schema:
-        """The target and the features, each with the reason for its role."""
+        """The first target and the features, each with the reason for its role."""
         return self._fitted.dataset.schema
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
-        return self._fitted.dataset.warnings + self._fitted.warnings
+        return tuple(distinct_notices(f.dataset.warnings + f.warnings for f in self._fits))
 
     @property
     def untried(self) -> list[dict[str, Any]]:
         """The table's rows that have no result yet."""
-        return json_rows(untried_table(self._fitted.dataset))
+        return json_rows(self._forecaster.untried)
 
     @property
     def log_evidence(self) -> float:
         """The log evidence of the target in its own units, under the heaviest candidate."""
-        return self._fitted.members[0].log_evidence
+        return self._fitted.log_evidence
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory that the model holds."""
-        fitted = self._fitted
-        return 3 * fitted.dataset.x.nbytes + sum(m.nbytes for m in fitted.members)
+        members = (member for own in self._fits for member in (*own.members, own.curves) if member)
+        return sum(3 * own.dataset.x.nbytes for own in self._fits) + sum(m.nbytes for m in members)
 
     @staticmethod
     def _method_for(question: Question[..., Any]) -> Callable[..., Any]:
@@ -118,7 +127,7 @@ class Model(Questions):
             return forecast
 
         answered = with_forecasts(blocks, predict, prefix, levels, model_name)
-        numeric = [self.schema.target.column, *self._fitted.data.numeric]
+        numeric = [*self.targets, *self._fitted.data.numeric]
         write_table(answered, out, format, numeric)
         return added_up(checks) if checks else None
 
@@ -134,28 +143,35 @@ class Model(Questions):
 
         The new rows are scored first, for `performance`. If nothing changes, there is no fit.
         """
-        fitted, given = self._fitted, Revision.checked(fields)
-        parent = Space(fitted.dataset, fitted.options, fitted.warm_start)
-        space = extended_space(parent, table, given, self._limits)
-        if space.dataset.is_same_as(fitted.dataset):
-            dataset = replace(fitted.dataset, warnings=space.dataset.warnings)
-            return Model(replace(fitted, dataset=dataset), self._limits)
-        batch = fitted.record[-1].batch + 1 if fitted.record else 1
-        score = score_batch(self._forecaster, space.dataset, batch)
-        model = Model(choose(space, self._limits, progress), self._limits)
-        gone = amended(fitted.dataset, space.dataset)
-        return with_record(model, [*(b.less(gone) for b in fitted.record), *filter(None, [score])])
+        parents = tuple(Space(own.dataset, own.options, own.warm_start) for own in self._fits)
+        spaces = extended_spaces(parents, table, Revision.checked(fields), self._limits)
+        pairs = list(zip(self._fits, (space.dataset for space in spaces), strict=True))
+        if changes_nothing(parents, spaces):
+            same = (
+                replace(f, dataset=replace(f.dataset, warnings=new.warnings)) for f, new in pairs
+            )
+            return Model(list(same), self._limits)
+        batch, records = max((b.batch for f in self._fits for b in f.record), default=0) + 1, []
+        for own, (fitted, grown) in zip(self._studies, pairs, strict=True):
+            score, gone = score_batch(own, grown, batch), amended(fitted.dataset, grown)
+            records.append([*(b.less(gone) for b in fitted.record), *filter(None, [score])])
+        return with_records(
+            Model(choose_each(spaces, self._limits, progress), self._limits), records
+        )
 
-    def performance(self) -> Performance:
+    def performance(self, target: str | None = None) -> Performance:
         """How each added batch was forecast before it was learned from, and what is lately off."""
-        return Performance.of(self._fitted.record)
+        return Performance.of(self._study(target).fitted.record)
 
-    def diagnostics(self, scale: Scale = "identity") -> Diagnostics:
+    def diagnostics(self, scale: Scale = "identity", *, target: str | None = None) -> Diagnostics:
         """Cross-validation, baselines, groups and outliers, with scores on this scale.
 
         The first call takes about as long as the fit. Later ones, on any scale, reuse that work.
         """
-        return self._study.report(scale)
+        return self._study(target).report(scale)
+
+    def _study(self, target: str | None) -> Study:
+        return self._studies[self._forecaster.of(target)]
 
     def plot(
         self,
@@ -168,21 +184,25 @@ class Model(Questions):
         average_over: Sequence[str] = (),
         draws: int = 0,
         per_row: int = 3,
+        target: str | None = None,
+        require: Mapping[str, Sequence[float | None]] | None = None,
     ) -> "Figure":
         """A Plotly figure, as in POST /plot. Its `layout.meta` is the reply's `view`."""
         from plotly.graph_objects import Figure  # slow to import
 
-        drawn = plotter_of(self).plot(kind, column, second, by, fixed, average_over, draws, per_row)
+        drawn = plotter_of(self, target).plot(
+            kind, column, second, by, fixed, average_over, draws, per_row, require
+        )
         return Figure(drawn["figure"]).update_layout(template="none", meta=drawn["view"])
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write one HTML file with the model's record, its diagnostics and its plots."""
         with replacing(path) as out:
-            out.write(plotter_of(self).report({}).encode())
+            out.write(report_of(self).encode())
 
     def describe(self) -> dict[str, Any]:
         """What was chosen and learned, as GET /models/{ref} gives it."""
-        return describe(self._fitted)
+        return describe(self._fits)
 
     def summary(self) -> str:
         """What `describe` gives, as text to read."""
@@ -194,7 +214,7 @@ class Model(Questions):
             out.write(self.to_bytes())
 
     def to_bytes(self) -> bytes:
-        return write_model(self._fitted)
+        return write_model(self._fits)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -215,6 +235,7 @@ def evaluate(
     rows: Any,
     *,
     by: Sequence[str] = (),
+    target: str | None = None,
     units: Mapping[str, str] | None = None,
     sheet: str | None = None,
     sheet_columns: str | None = None,
@@ -227,11 +248,13 @@ def evaluate(
     models = [models] if isinstance(models, Model) else list(models)
     labels = [{"index": k} for k in range(len(models))]
     where = {"sheet": sheet, "sheet_columns": sheet_columns, "encoding": encoding}
-    return evaluation(list(map(forecaster_of, models)), labels, rows, by, units, **where)
+    return evaluation(list(map(forecaster_of, models)), labels, rows, by, units, target, **where)
 
 
-def with_record(model: Model, record: Sequence[BatchScore]) -> Model:
-    return Model(replace(model._fitted, record=tuple(record[-MOST_KEPT:])), model._limits)
+def with_records(model: Model, records: Sequence[Sequence[BatchScore]]) -> Model:
+    """The model with a track record for each of its targets."""
+    each = zip(model._fits, records, strict=True)
+    return Model([replace(f, record=tuple(own[-MOST_KEPT:])) for f, own in each], model._limits)
 
 
 def forecaster_of(model: Model) -> Forecaster:
@@ -244,9 +267,21 @@ def reply_to(
     return question.reply(model._forecaster, fields)
 
 
-def plotter_of(model: Model, record: Sequence[BatchScore] = ()) -> Plotter:
+def plotter_of(
+    model: Model, target: str | None = None, record: Sequence[BatchScore] = ()
+) -> Plotter:
     """`record` is a service's, which goes on after the model's own."""
-    return Plotter(model._forecaster, model._study, model.describe, record or model._fitted.record)
+    study = model._study(target)
+
+    def description() -> dict[str, Any]:
+        own = describe([study.fitted])
+        return model.describe() | {name: own.get(name) for name in ("target", "fit", "dose")}
+
+    return Plotter(model._forecaster.of(target), study, description, record or study.fitted.record)
+
+
+def report_of(model: Model) -> str:
+    return write_report([plotter_of(model, target).chapter({}) for target in model.targets])
 
 
 def _unpickled(content: bytes, limits: Limits) -> Model:

@@ -6,18 +6,30 @@ from numbers import Integral
 from typing import Any, Literal, get_args
 
 from gpengine.diagnostics.study import Study
+from gpengine.errors import LimitError
 from gpengine.model.forecaster import Forecaster
+from gpengine.model.questions.potency import potency
 from gpengine.model.reader import Reader, refusal
+from gpengine.model.specification import Specification
 from gpengine.model.views import View
 from gpengine.plots.checks import CHECKS
 from gpengine.plots.columns import target_title
 from gpengine.plots.performance import errors_over_time
 from gpengine.predictive.track import BatchScore, alarms
-from gpengine.report import Slice, write_report
+from gpengine.report import Chapter, Slice
 from gpengine.tables import Feature
 from gpengine.tables.cells import quote
 
-Kind = Literal["curves", "surface", "performance", "held_out", "calibration", "groups", "relevance"]
+Kind = Literal[
+    "curves",
+    "surface",
+    "design_space",
+    "performance",
+    "held_out",
+    "calibration",
+    "groups",
+    "relevance",
+]
 MOST_DRAWS, MOST_PER_ROW = 20, 8
 MOST_GROUP_PANELS = 12  # unasked; more are plates or batches, with little data in each
 REPORTED_COLUMNS, PANELS_ON_A_PAGE = 4, 12
@@ -45,6 +57,7 @@ class Plotter:
         average_over: Sequence[str] = (),
         draws: int = 0,
         per_row: int = 3,
+        require: Any = None,
         found: Found | None = None,
     ) -> dict[str, Any]:
         """The `figure` and, for the response, the `view` that it shows."""
@@ -58,16 +71,33 @@ class Plotter:
             return {"figure": CHECKS[kind](found, target), "view": None}
         _check_count("draws", draws, 0, MOST_DRAWS)
         _check_count("per_row", per_row, 1, MOST_PER_ROW)
-        other = {"second": second} if kind == "surface" else {"by": by}
+        limits = Specification.read(self.forecaster, require, None)
+        if (kind == "design_space") != bool(limits):
+            raise refusal("require", "`require` and kind=design_space each need the other.")
+        other = {"by": by} if kind == "curves" else {"second": second}
         view, parts = self._view({"column": column, **other}, fixed, average_over)
-        figure = view.surface() if kind == "surface" else view.curves(draws, per_row)[0]
+        figure = view.curves(draws, per_row)[0] if kind == "curves" else view.surface(limits)
         return {"figure": figure, "view": parts}
 
-    def report(self, identity: Mapping[str, Any], found: Found | None = None) -> str:
+    def chapter(self, identity: Mapping[str, Any], found: Found | None = None) -> Chapter:
+        """This target's part of the report."""
         found = found or self.study.report("identity").to_dict()
         checks = {kind: self.plot(kind, found=found)["figure"] for kind in (*CHECKS, "performance")}  # type: ignore[arg-type]
         model = self.describe() | dict(identity) | {"alarms": alarms(self.record)}
-        return write_report(model, found, list(self._slices()), checks)
+        return Chapter(model, found, list(self._slices()), checks, self._potencies())
+
+    def _potencies(self) -> list[dict[str, Any]]:
+        """The figures of the curves that the first view along the dose would show."""
+        if (dose := self.forecaster.schema.dose) is None:
+            return []
+        _, view = self._view({"column": dose.column, "by": None}, None, ())
+        labels = self.forecaster.data.labelled
+        fixed = {name: value for name, value in view["fixed"].items() if name not in labels}
+        asked = {"column": dose.column, "fixed": fixed, "average_over": view["average_over"]}
+        try:
+            return potency.reply(self.forecaster, asked)["curves"]
+        except LimitError:  # too many for a table that is meant to be read
+            return []
 
     def _slices(self) -> Iterator[Slice]:
         """The report's views of the response. Only the top column gets a panel for each level."""

@@ -1,7 +1,7 @@
 """The columns, values and rows that a question names, checked by the rules of `predict`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,6 @@ from gpengine.numerics import Array
 from gpengine.tables import Feature, Query, Table
 from gpengine.tables.cells import as_text, fold, is_null, listing, quote, shorten, suggestion
 from gpengine.tables.infer.declarations import MOST_UNKNOWN
-from gpengine.tables.query.row_units import conversions
 from gpengine.tables.table import match_columns
 
 
@@ -31,7 +30,8 @@ class Reader:
         self.forecaster, self.schema = forecaster, forecaster.schema
         self.features = self.schema.features
         self.places = {feature.column: k for k, feature in enumerate(self.features)}
-        self.units = conversions(self.schema, units, other_columns) if units else {}
+        self._given_units, self._other_columns = units, other_columns
+        self.units = forecaster.conversions(units, other_columns)
         self.target_unit = self.units.get(self.schema.target.column)
         self.averaged = self.named("average_over", average_over)
         self._allow_new_groups = allow_new_groups
@@ -39,6 +39,14 @@ class Reader:
         self._new_codes: dict[tuple[Any, ...], int] = {}
         self.nesting = forecaster.encoder.nesting
         self._partial({}, 1)  # so that no other field is blamed for these
+
+    def for_target(self, other: Forecaster) -> "Reader":
+        """A reader of the same request, for another of the model's targets."""
+        if other is self.forecaster:
+            return self
+        return Reader(
+            other, self._allow_new_groups, self.averaged, self._given_units, self._other_columns
+        )
 
     def named(self, field: str, names: Any, also: Sequence[str] = ()) -> list[str]:
         """The columns that a field names, as the model spells them."""
@@ -105,7 +113,7 @@ class Reader:
             has_times = (feature.min or 0) % 1 or (feature.max or 0) % 1
             return feature.shown(float(value) if has_times else round(value))
         unit = self.units.get(column)
-        return float(f"{unit.back(np.array(value)):.13g}") if unit else float(value)
+        return float(f"{unit.back(np.array(value)):.11g}") if unit else float(value)
 
     def own(self, response: float) -> float:
         """A value of the target, from the request's unit to the model's."""
@@ -131,9 +139,10 @@ class Reader:
         return row
 
     def implied(self, columns: Iterable[str]) -> list[str]:
-        """The groups whose level follows from a known level of one of these columns."""
+        """The descriptors, and the groups whose level follows from one of these columns."""
         inner = (self.places[name] for name in columns if name in self.places)
-        return [self.features[k].column for k in self.nesting.around(inner)]
+        following = [feature.column for feature in self.features if feature.describes]
+        return [*(self.features[k].column for k in self.nesting.around(inner)), *following]
 
     def _code(self, k: int, label: str, x: Array) -> int:
         """The code of a new label. A known name under another outer level is new under each."""
@@ -152,7 +161,7 @@ class Reader:
         placeholders = {
             f.column: [f.levels[0] if f.levels else self.shown(f.column, f.max or 0.0)] * count
             for f in self.features
-            if f.role != "group"
+            if f.role != "group" and not f.describes
         }
         return self.encode(Table(placeholders | dict(cells), count), unsaid=unsaid).x
 
@@ -164,6 +173,18 @@ def filled(table: Table, cells: Mapping[str, Any]) -> Table:
         own = columns.pop(matches[name]) if name in matches else [None] * len(table)
         columns[name] = [cell if is_null(each) or each == "" else each for each in own]
     return replace(table, columns=columns)
+
+
+def is_blank(cell: Any) -> bool:
+    return is_null(cell) or (isinstance(cell, str) and cell.strip().lower() in ("", "null"))
+
+
+def number(field: str, given: Any) -> float:
+    """A finite number, which a shell or a form gives as text."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(given, bool) and abs(float(given)) <= 1e100:
+            return float(given)
+    raise refusal(field, f"`{field}` needs a number where it has {quote(given)}.")
 
 
 def refusal(field: str | None, message: str, column: str | None = None) -> InputError:

@@ -1,7 +1,7 @@
 """What every answer has, and those of `predict` and `sample`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any
 
 import numpy as np
@@ -21,6 +21,7 @@ FIGURES = (
     "p_at_least",
     "p_zero",
     "p_one",
+    "p_pass",
     "percentile",
 )
 ROWS_SHOWN = 10
@@ -36,17 +37,28 @@ def sent_as(json_type: Any) -> GetPydanticSchema:
     return GetPydanticSchema(lambda _, handler: handler.generate_schema(json_type))
 
 
+def if_asked() -> Any:
+    """The default of a field that JSON leaves out unless it has a value."""
+    return field(default=None, metadata={"if_asked": True})
+
+
 class Reply:
     """The base of a dataclass whose fields are those of its JSON."""
 
     def to_dict(self) -> dict[str, Any]:
         """As the HTTP API gives it."""
-        return {name: _as_json(value) for name, value in vars(self).items()}
+        optional = {each.name for each in fields(self) if each.metadata}  # type: ignore[arg-type]
+        each = vars(self).items()
+        return {
+            name: _as_json(own) for name, own in each if own is not None or name not in optional
+        }
 
 
 def _as_json(value: Any) -> Any:
     if isinstance(value, tuple):
         return list(map(_as_json, value))
+    if isinstance(value, dict) and any(isinstance(own, Reply) for own in value.values()):
+        return {name: own.to_dict() for name, own in value.items()}
     if isinstance(value, Reply | Notice):
         return value.to_dict()
     return value.tolist() if isinstance(value, np.ndarray) else value
@@ -107,6 +119,9 @@ class Forecast:
     """With `check`, from 0 to 100. A row with no result has NaN, and isn't outside its interval."""
     outside_interval: Mask | None = None
     check: Check | None = None
+    p_pass: Array | None = None
+    """With `require`, the chance that a new run meets all of it."""
+    by_target: Mapping[str, "Forecast"] | None = None
 
     @property
     def sd(self) -> Array:
@@ -133,10 +148,13 @@ class Forecast:
         ]
         for row in rows if self.errors is not None else ():
             row["errors"] = []
-        for field, notices in (("warnings", self.warnings), ("errors", self.errors or ())):
+        for name, own in (self.by_target or {}).items():
+            for row, figures in zip(rows, own.to_rows(), strict=True):
+                row.setdefault("by_target", {})[name] = figures
+        for kind, notices in (("warnings", self.warnings), ("errors", self.errors or ())):
             for notice in notices:
                 assert notice.row is not None
-                rows[notice.row - 1][field].append(notice.to_dict())
+                rows[notice.row - 1][kind].append(notice.to_dict())
         for index in np.flatnonzero(np.isnan(self.mean)) if self.errors else ():
             rows[index] |= dict.fromkeys(columns.keys() - {"keep"})
         for index in () if self.percentile is None else np.flatnonzero(np.isnan(self.percentile)):
@@ -156,16 +174,25 @@ class Forecast:
 
 
 @dataclass(frozen=True, eq=False)
-class Draws(Reply):
-    """Joint draws over the rows that were asked about."""
+class TargetDraws(Reply):
+    """One target's joint draws over the rows that were asked about."""
 
     samples: Annotated[
         Array,
         sent_as(Annotated[list[list[float]], AfterValidator(np.array)]),
         about("A list for each draw, with a value for each row."),
     ]
+
+
+@dataclass(frozen=True, eq=False)
+class Draws(TargetDraws):
+    """Joint draws over the rows that were asked about."""
+
     seed: Annotated[int, about("Send it back to repeat these draws.")]
     warnings: tuple[Notice, ...] = ()
+    by_target: Annotated[dict[str, TargetDraws] | None, about("For each of `targets`.")] = (
+        if_asked()
+    )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.samples, dtype=dtype, copy=copy)

@@ -31,7 +31,9 @@ def blocks_of(
 ) -> Iterator[Table]:
     """Read a table in blocks that are each within the `limits` of one forecast."""
     size = max(1, min(BLOCK_ROWS, limits.max_rows, limits.max_values // max(quantiles, 1)))
-    lines = _count_lines(rows) if progress else 0
+    if (lines := _count_lines(rows)) > file_limits.max_rows + 1:
+        for _ in read_blocks(as_rows(rows), file_limits, sought):  # to refuse it before any work
+            pass
     for block in read_blocks(as_rows(rows), file_limits, sought, size):
         if len(block) <= size:
             yield block
@@ -47,7 +49,10 @@ def blocks_of(
 
 def _count_lines(rows: Any) -> int:
     with suppress(OSError, TypeError, ValueError):  # the reader reports a file that can't be read
-        return (rows if isinstance(rows, bytes) else Path(rows).read_bytes()).count(b"\n")
+        if not isinstance(rows, bytes) and not Path(rows).is_file():  # a pipe is read only once
+            return 0
+        content = rows if isinstance(rows, bytes) else Path(rows).read_bytes()
+        return max(content.count(b"\n"), content.count(b"\r")) + (content[-1:] not in b"\r\n")
     return 0
 
 
@@ -115,13 +120,9 @@ def _clash(column: str) -> Notice:
 def _columns(
     forecast: Forecast, levels: Sequence[float], model_name: str | None
 ) -> Iterator[tuple[str, Cells]]:
-    for name in FIGURES:
-        if name == "quantiles" and forecast.quantiles is not None:
-            yield from zip(
-                (f"q{float(level)}" for level in levels), forecast.quantiles.T, strict=True
-            )
-        elif (figure := getattr(forecast, name)) is not None:
-            yield name, figure
+    yield from _figures(forecast, levels)
+    for target, own in (forecast.by_target or {}).items():
+        yield from ((f"{target}_{name}", cells) for name, cells in _figures(own, levels))
     if forecast.percentile is not None and forecast.outside_interval is not None:
         flags = forecast.outside_interval.astype(object)
         flags[np.isnan(forecast.percentile)] = None
@@ -131,6 +132,15 @@ def _columns(
         yield "errors", _messages(forecast.errors, len(forecast))
     if model_name is not None:
         yield "model", [model_name] * len(forecast)
+
+
+def _figures(forecast: Forecast, levels: Sequence[float]) -> Iterator[tuple[str, Cells]]:
+    for name in FIGURES:
+        if name == "quantiles" and forecast.quantiles is not None:
+            names = (f"q{float(level)}" for level in levels)
+            yield from zip(names, forecast.quantiles.T, strict=True)
+        elif (figure := getattr(forecast, name)) is not None:
+            yield name, figure
 
 
 def _messages(notices: Iterable[Notice], rows: int) -> list[str]:

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from gpengine.kernels.labels import AVERAGE
+from gpengine.model.dose_panels import with_doses
 from gpengine.model.reader import Reader, refusal
+from gpengine.model.specification import Specification
 from gpengine.numerics import Array, Indices, Mask
 from gpengine.plots import response
 from gpengine.plots.columns import Column, target_title
@@ -44,8 +46,12 @@ class View:
                     None, f"{quote(name)} is given two parts in the plot. Choose one.", name
                 )
         unsaid = [k for name, k in reader.places.items() if name not in (*cells, *varied)]
+        self._set = [k for k in reader.places.values() if k not in unsaid]
         typical = [k for k in unsaid if reader.features[k].role != "group"]
-        self._held[typical] = _typical(self._data.x[:, typical])
+        dosing = self._data.dosing
+        self._dosing = dosing if dosing and dosing.dose == self._varied[0] else None
+        is_treated = ~dosing.is_control(self._data.x) if dosing else slice(None)
+        self._held[typical] = _typical(self._data.x[is_treated][:, typical])
         open_groups = [k for k in unsaid if k not in typical and self._held[k] == AVERAGE]
         following = reader.nesting.around(self._varied)
         self._averaged = [k for k in open_groups if k not in following]
@@ -56,7 +62,7 @@ class View:
 
     def describe(self, order: Sequence[str]) -> dict[str, Any]:
         places = self._reader.places
-        held = [name for name in order if places[name] in self._others]
+        held = [name for name in order if places[name] in self._steady]
         return {
             "fixed": self._reader.row(self._held, held),
             "average_over": [name for name in order if places[name] in self._averaged],
@@ -72,7 +78,8 @@ class View:
             for at in range(0, len(panels), per_figure)
         ]
 
-    def surface(self) -> Figure:
+    def surface(self, limits: Specification | None = None) -> Figure:
+        """A heat map of the median response or, with `limits`, of the chance of meeting them."""
         nesting, columns = self._reader.nesting, [self._column(k) for k in self._varied]
         tested = self._data.x[self._shown][:, self._varied]
         grids = [c.grid(values, SURFACE_STEPS) for c, values in zip(columns, tested.T, strict=True)]
@@ -82,23 +89,52 @@ class View:
         if not nesting.agrees(x).all():
             message = "These two groups are nested, so most of their pairs don't exist. Use `by`."
             raise refusal("second", message)
-        medians = self._ensemble.figures(Conditions(nesting.filled(x)), False, LEVELS[:1]).quantiles
-        z = medians.reshape(pairs.shape[:2])
-        return response.surface(columns, grids, z, np.unique(tested, axis=0), self._target)
+        x, title = self._described(nesting.filled(x)), self._target
+        if limits:
+            z, title = (
+                limits.chance_at(self._in_a_new_group(x, self._averaged)),
+                "Chance of passing",
+            )
+        else:
+            z = self._ensemble.figures(Conditions(x), False, LEVELS[:1]).quantiles
+        marks, span = np.unique(tested, axis=0), (0.0, 1.0) if limits else None
+        return response.surface(columns, grids, z.reshape(pairs.shape[:2]), marks, title, span)
+
+    def _described(self, x: Array) -> Array:
+        """The rows with their levels' own descriptors, but for any that the plot sets."""
+        return np.where(
+            np.isin(np.arange(x.shape[1]), self._set), x, self._reader.schema.described(x)
+        )
+
+    def _in_a_new_group(self, x: Array, averaged: list[int]) -> Array:
+        x = x.copy()
+        x[:, averaged] = [len(self._reader.features[k].levels or ()) for k in averaged]
+        return x
 
     def _panels(self, draws: int) -> Iterator[Panel]:
         x, (along, *by) = self._data.x, self._varied
-        codes = x[:, by[0]] if by else np.zeros(len(x))
-        levels, counts = np.unique(codes[self._shown], return_counts=True)
+        codes, shown = x[:, by[0]] if by else np.zeros(len(x)), self._shown
+        if self._dosing:
+            shown = shown & ~self._dosing.is_control(x)
+        levels, counts = np.unique(codes[shown], return_counts=True)
         levels = np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_PANELS]])
         steps = int(np.clip(STEPS_IN_ALL / len(levels), FEWEST_STEPS, CURVE_STEPS))
         column, is_near = self._column(along), self._is_near()
         for code in levels:
-            own = np.flatnonzero((codes == code) & self._shown)
-            grid = column.grid(x[own, along], steps)
+            own = np.flatnonzero((codes == code) & shown)
+            has_vehicle = bool(self._dosing and self._dosing.vehicle)
+            grid = column.grid(np.append(x[own, along], [0.0] * has_vehicle), steps)
             at = np.tile(self._held, (len(grid), 1))
-            at[:, along], at[:, by] = grid, code
-            at = self._reader.nesting.filled(at)
+            # The average plate's curve would miss the results of a drug that was on only one.
+            only = [k for k in self._averaged if self._dosing and not np.ptp(x[own, k])]
+            at[:, along], at[:, by], at[:, only] = grid, code, x[own[0], only]
+            at, averaged = (
+                self._described(self._reader.nesting.filled(at)),
+                [k for k in self._averaged if k not in only],
+            )
+            titles = (
+                _panel_title(self._reader.features[k], int(at[0, k])) for k in (*by, *only[-1:])
+            )
             drawn = np.empty((0, len(grid)))
             if draws:
                 drawn = self._ensemble.thinned().draws(
@@ -107,29 +143,35 @@ class View:
             some = thinned(own, MOST_POINTS // len(levels))
             seen = self._data.observed.rows(some)
             sides = np.zeros(len(some)) if seen.sides is None else seen.sides
-            yield Panel(
-                title=_panel_title(self._reader.features[by[0]], int(code)) if by else "",
+            panel = Panel(
+                title=", ".join(titles),
                 x=grid,
                 response=self._ensemble.figures(Conditions(at), False, LEVELS).quantiles.T,
-                measurement=self._measurement(at, own),
+                measurement=self._measurement(at, own, averaged),
                 draws=drawn,
                 measured=Measured(
                     x[some, along], seen.values, self._rows[some], is_near[some], sides
                 ),
             )
+            if self._dosing:
+                panel = with_doses(panel, self._reader, column, at[0], own[is_near[own]], averaged)
+            yield panel
 
-    def _measurement(self, at: Array, own: Indices) -> Array | None:
+    def _measurement(self, at: Array, own: Indices, averaged: list[int]) -> Array | None:
         """A new result's band, with the usual trials and a new level of each averaged group."""
         if self._data.observed.kind == "binary":
             return None
-        at = at.copy()
-        at[:, self._averaged] = [len(self._reader.features[k].levels or ()) for k in self._averaged]
-        runs = self._data.observed.rows(own).typical_at(at)
+        runs = self._data.observed.rows(own).typical_at(self._in_a_new_group(at, averaged))
         return self._ensemble.figures(runs, True, LEVELS).quantiles.T
+
+    @property
+    def _steady(self) -> list[int]:
+        """The columns that are held, less the descriptors that follow their factor."""
+        return [k for k in self._others if k in self._set or not self._reader.features[k].describes]
 
     def _is_near(self) -> Mask:
         near = np.ones(len(self._data.x), np.bool_)
-        for k in self._others:
+        for k in self._steady:
             column, values = self._column(k), np.append(self._data.x[:, k], self._held[k])
             places = values if column.zero_at is None else np.log(column.place(values))
             reach = 0.0 if column.feature.levels else NEAR * np.ptp(places[:-1])
@@ -138,6 +180,8 @@ class View:
 
     def _column(self, k: int) -> Column:
         feature, heaviest = self._reader.features[k], self._ensemble.members[0]
+        if self._dosing and k == self._dosing.dose and (self._dosing.vehicle or self._dosing.blank):
+            feature = feature.model_copy(update={"min": 0.0})  # where the controls are drawn
         return Column.of(feature, self._data.x[:, k], heaviest.is_log_like(feature.column))
 
 

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Floats = NDArray[Any]
+"""In single or double precision."""
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 Batched = Any

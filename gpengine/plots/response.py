@@ -1,6 +1,7 @@
 """The response along one column, in a panel for each lab or drug, and over two columns."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from gpengine.plots.style import BLUE, GREY, INK, VERMILION, Figure, Trace, numb
 PANEL_HEIGHTS = (340, 230, 150)  # pixels: for one row of panels, for two, and for more
 GAP, TOP, BOTTOM = 52, 64, 52
 LABEL_HEIGHT = 17
+CONTROL_SYMBOLS = {"Vehicle": "square-open", "Blank": "x-thin-open"}
 MOST_MARKS = 1_000
 MOST_COMPARED = 8  # panels that each show the others' curves
 
@@ -27,7 +29,23 @@ class Measured(NamedTuple):
     """−1 where the result lies below `y`, 1 above, and otherwise 0."""
 
 
-class Panel(NamedTuple):
+class Controls(NamedTuple):
+    name: str
+    y: Array
+    rows: Indices
+
+
+class Mark(NamedTuple):
+    """A dose of note, with its interval."""
+
+    name: str
+    median: float
+    lower: float | None
+    upper: float | None
+
+
+@dataclass(frozen=True)
+class Panel:
     title: str
     x: Array
     response: Array
@@ -35,6 +53,10 @@ class Panel(NamedTuple):
     measurement: Array | None
     draws: Array
     measured: Measured
+    controls: Sequence[Controls] = ()
+    series: Sequence[tuple[Array, Array]] = ()
+    """The curves that it is the average of."""
+    mark: Mark | None = None
 
 
 def curves(
@@ -73,7 +95,12 @@ def curves(
 
 
 def surface(
-    columns: Sequence[Column], grids: Sequence[Array], z: Array, tested: Array, target: str
+    columns: Sequence[Column],
+    grids: Sequence[Array],
+    z: Array,
+    tested: Array,
+    target: str,
+    span: tuple[float, float] | None,
 ) -> Figure:
     """A heat map. `z` has a row for each value of the second column, `tested` one a condition."""
     cells = np.where(_is_tested(columns, grids, tested), z.astype(object), np.array(None)).tolist()
@@ -85,6 +112,7 @@ def surface(
         "hovertemplate": "%{z:.3g}<extra></extra>",
         "hoverongaps": False,
     }
+    heat |= {"zmin": span[0], "zmax": span[1]} if span else {}
     each = list(zip(columns, style.thinned(tested, MOST_MARKS).T, strict=True))
     notes = list(map(", ".join, zip(*(column.notes(at) for column, at in each), strict=True)))
     across, up = (column.place(at) for column, at in each)
@@ -123,6 +151,9 @@ def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[T
         )
     for draw in panel.draws:
         yield style.line("Plausible curves", x, draw, color=VERMILION, width=0.8)
+    for doses, curve in panel.series:
+        yield style.line("Each run's curve", column.place(doses), curve, color=BLUE, width=0.7)
+    yield from _dose_traces(panel, column)
     at, values, rows, is_near, sides = panel.measured
     signs = np.array(["", "> ", "< "])[sides.astype(int)]
     each = zip(rows, signs, values, column.notes(at), strict=True)
@@ -145,6 +176,24 @@ def _traces(panel: Panel, others: Sequence[Panel], column: Column) -> Iterator[T
     told = [f"{m:.3g} ({low:.3g} to {high:.3g}) at {note}" for m, low, high, note in figures]
     forecast = style.points("Forecast", x, median, told, color=BLUE, size=9, symbol="diamond")
     yield forecast | ({"mode": "lines", "line": {"color": BLUE, "width": 2}} if is_curve else {})
+
+
+def _dose_traces(panel: Panel, column: Column) -> Iterator[Trace]:
+    for name, y, rows in panel.controls:
+        notes = [
+            f"Row {row}: {value:.4g}, {name.lower()}" for row, value in zip(rows, y, strict=True)
+        ]
+        symbol = CONTROL_SYMBOLS[name]
+        yield style.points(name, column.place(0 * y), y, notes, color=INK, size=6, symbol=symbol)
+    if panel.mark:
+        name, median, lower, upper = panel.mark
+        at = np.array([[median], [lower or panel.x[0]], [upper or panel.x[-1]]])
+        ends = " to ".join("beyond the doses" if e is None else f"{e:.3g}" for e in (lower, upper))
+        height = np.interp(at[0], panel.x, panel.response[0])
+        mark = style.points(
+            name, at[0], height, [f"{name} {median:.3g} ({ends})"], color=VERMILION, size=8
+        )
+        yield mark | {"error_x": style.error_bars(*column.place(at), color=VERMILION, width=3)}
 
 
 def _band(name: str, x: Array, band: Array, colour: str, is_curve: bool) -> Trace:

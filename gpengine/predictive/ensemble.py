@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ import numpy as np
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
 from gpengine.numerics.threads import blas_threads
+from gpengine.predictive.derived import Derived
 from gpengine.predictive.member import Member, Paths, joined
 from gpengine.predictive.mixture import mixed
+from gpengine.predictive.monotone import Monotone
 from gpengine.records import Conditions
 
 BLOCK = 1_024
@@ -40,6 +43,9 @@ class Ensemble:
     """The number of training conditions."""
     stand_ins: Sequence[Array] = ()
     """Equally likely rows of values for blank cells, which forecasts average over too."""
+    monotone: Monotone | None = None
+    """What makes members go one way, if they must and don't by themselves. `paths` ignore it."""
+    derived: Derived | None = None
 
     def figures(
         self,
@@ -63,15 +69,25 @@ class Ensemble:
                     figures.at_most[rows] = marginals.cdf(np.tile(at_most, (len(rows), 1)))
         return figures
 
+    def distinct(self, count: int) -> int:
+        """As many draws, or as many as can differ."""
+        return int(min(count, sum(member.most_draws for member in self.members)))
+
     def typical(self, x: Array) -> Array:
         """Roughly the median response at each row, as the weighted mean of the members' medians."""
-        found = np.zeros(len(x))
+        return self.rough_quantiles(x, np.array([0.5]))[:, 0]
+
+    def rough_quantiles(self, x: Array, levels: Array) -> Array:
+        """Of the response, at even levels, as the weighted mean of the members' own."""
+        found = np.zeros((len(x), len(levels)))
         with blas_threads(self.size + len(x)):
-            for rows, block in _blocks(Conditions(x)):
+            for rows, block in _blocks(self.as_members_take(Conditions(x))):
                 for member, weight in zip(self.members, self.weights, strict=True):
-                    median = member.marginals(block, False).rough_quantiles(np.array([0.5]))
-                    found[rows] += weight * median[:, 0]
+                    found[rows] += weight * member.marginals(block, False).rough_quantiles(levels)
         return found
+
+    def as_members_take(self, at: Conditions) -> Conditions:
+        return replace(at, x=self.derived.typical(at.x), blanks=None) if self.derived else at
 
     def chances(self, at: Conditions, y: Array) -> tuple[Array, Array]:
         """P(Y < y) and P(Y ≤ y) of a new measurement. Each row has its own values of y."""
@@ -91,14 +107,16 @@ class Ensemble:
         with blas_threads(self.size + len(at)):
             for index in np.unique(chosen):
                 own, (member, rows) = chosen == index, parts[index]
-                draws[own] = member.draw(rows, own.sum(), rng, include_noise, prior)
+                draw = partial(self.monotone.draw, member) if self.monotone else member.draw
+                draws[own] = draw(rows, own.sum(), rng, include_noise, prior)
         return draws
 
     def paths(self, count: int, every: int, rng: np.random.Generator) -> Paths:
         """Sample paths, of which each member has its share even in a peek at one in `every`."""
         split = self._split()
         counts = zip(split.members, (every * split._shares(count // every)).tolist(), strict=True)
-        return joined([member.paths(own, rng) for member, own in counts if own], np.vstack)
+        paths = joined([member.paths(own, rng) for member, own in counts if own], np.vstack)
+        return lambda x: paths(self.as_members_take(Conditions(x)).x)
 
     def thinned(self, most: int = MOST_SEARCHED) -> "Ensemble":
         """An even sample of a large mixture, such as one over draws of the hyperparameters."""
@@ -123,24 +141,29 @@ class Ensemble:
     def _marginals(
         self, at: Conditions, include_noise: bool
     ) -> Iterator[tuple[Indices, Marginals]]:
-        for rows, block in _blocks(at if include_noise else replace(at, trials=None)):
+        def free(block: Conditions) -> Marginals:
             parts, weights = self._parts(block)
-            each = [member.marginals(own, include_noise) for member, own in parts]
-            yield rows, mixed(each, weights)
+            return mixed([member.marginals(own, include_noise) for member, own in parts], weights)
+
+        size = BLOCK // len(self.monotone.knots) if self.monotone else BLOCK
+        for rows, block in _blocks(at if include_noise else replace(at, trials=None), size):
+            yield rows, self.monotone.marginals(free, block) if self.monotone else free(block)
 
     def _parts(self, at: Conditions) -> tuple[list[tuple[Member, Conditions]], Array]:
         """Each member at the rows, with each stand-in in any blanks, and their weights."""
         has_blanks = at.blanks is not None and at.blanks.any()
         fillings = [at.filled_from(row) for row in self.stand_ins] if has_blanks else [at]
+        if self.derived:
+            fillings = [own for rows in fillings for own in self.derived.possible(rows)]
         parts = [(member, rows) for rows in fillings for member in self.members]
         return parts, np.tile(self.weights, len(fillings)) / len(fillings)
 
 
-def _blocks(at: Conditions) -> Iterator[tuple[Indices, Conditions]]:
+def _blocks(at: Conditions, size: int = BLOCK) -> Iterator[tuple[Indices, Conditions]]:
     """Split the rows into blocks. Rows with trials go apart, and so do rows with blanks."""
     has_trials = np.zeros(len(at), np.bool_) if at.trials is None else ~np.isnan(at.trials)
     kinds = has_trials + (0 if at.blanks is None else 2 * at.blanks.any(axis=1))
-    for start in range(0, len(at), BLOCK):
-        for kind in set(kinds[start : start + BLOCK].tolist()):
-            rows = start + (kinds[start : start + BLOCK] == kind).nonzero()[0]
+    for start in range(0, len(at), size):
+        for kind in set(kinds[start : start + size].tolist()):
+            rows = start + (kinds[start : start + size] == kind).nonzero()[0]
             yield rows, at.rows(rows) if kind % 2 else replace(at.rows(rows), trials=None)

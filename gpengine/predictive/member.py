@@ -38,6 +38,10 @@ class Member(Protocol):
     def split(self) -> Sequence["Member"]:
         """The equally likely members that it averages over, or itself. Draws come from these."""
 
+    @property
+    def most_draws(self) -> float:
+        """How many of its joint draws can differ in their response."""
+
     def is_log_like(self, column: str) -> bool:
         """Whether it takes this column on a scale that stretches the low end."""
 

@@ -18,23 +18,25 @@ class Slice(NamedTuple):
     figures: Sequence[Figure]
 
 
-def write_report(
-    model: Mapping[str, Any],
-    found: Mapping[str, Any],
-    slices: Sequence[Slice],
-    checks: Mapping[str, Figure],
-) -> str:
+class Chapter(NamedTuple):
+    """All that the report says of one target."""
+
+    model: Mapping[str, Any]
+    found: Mapping[str, Any]
+    slices: Sequence[Slice]
+    checks: Mapping[str, Figure]
+    potencies: Sequence[Mapping[str, Any]]
+
+
+def write_report(chapters: Sequence[Chapter]) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     loader = PackageLoader("gpengine", "report")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     pages.filters["figure"] = _figure
     return pages.get_template("report.html").render(
-        model=model,
-        found=found,
-        slices=slices,
-        checks=checks,
-        candidates=found["candidates"][:CANDIDATES_SHOWN],
+        chapters=chapters,
+        shown=CANDIDATES_SHOWN,
         scripts=_scripts(),
         policy=security_policy(),
     )

@@ -11,11 +11,13 @@ from gpengine.likelihoods import LIKELIHOODS
 from gpengine.likelihoods.base import Likelihood, Request
 from gpengine.numerics import Array, Mask
 from gpengine.selection.space import Space
+from gpengine.tables.table import match_columns
 
 
 def refuse_conflicts(space: Space) -> None:
     """Raise an InputError if the request's fields can't work on its table."""
-    problems = [*_inputs(space), *_output(space), *_likelihood(space)] or [*_replicates(space)]
+    problems = [*_inputs(space), *_monotone(space), *_output(space), *_likelihood(space)]
+    problems = problems or [*_replicates(space)]
     if problems:
         raise InputError(problems)
     recipe = space.first_recipe()
@@ -39,6 +41,16 @@ def _inputs(space: Space) -> Iterator[Notice]:
             )
             advice = "has no log. Leave its transform as auto, which takes zeros and finds a log."
             yield from _at_rows(space, values <= zero, "not_positive", name, values, advice)
+
+
+def _monotone(space: Space) -> Iterator[Notice]:
+    varying = space.data.varying
+    for name in space.options.monotone.keys() - match_columns(space.options.monotone, varying):
+        message = (
+            f"monotone names {name[:80]!r}, which is not a numeric feature that varies. "
+            f"Those are: {', '.join(varying) or 'none'}."
+        )
+        yield Notice("unknown_column", message, column=name[:80], field="monotone")
 
 
 def _output(space: Space) -> Iterator[Notice]:

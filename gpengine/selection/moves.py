@@ -101,6 +101,13 @@ def trend(space: Space, candidate: Candidate) -> Iterator[Changes]:
         yield {"mean": "linear", **_warping(space, candidate, [])}
 
 
+def hill(space: Space, candidate: Candidate) -> Iterator[Changes]:
+    """A logistic trend along a dilution series. One with no other number gets whole curves."""
+    dose, is_open = space.dataset.schema.dose, space.options.mean == "auto"
+    if dose and dose.is_series and len(space.data.varying) > 1 and is_open:
+        yield {"mean": "hill"}
+
+
 def additive(space: Space, candidate: Candidate) -> Iterator[Changes]:
     """A sum of one curve for each column."""
     suits = 1 < len(space.data.varying) <= MOST_ADDITIVE_COLUMNS and not space.is_thin
@@ -157,6 +164,7 @@ FIRST_MOVES: tuple[Move, ...] = (
     warp_everything,
     unwarp,
     trend,
+    hill,
     uneven_departures,
     smoothness,
     roughest,

@@ -20,6 +20,11 @@ class Progress:
         """Begin a stage of exactly `steps` steps."""
         self._stride = (goal - self._done) / steps
 
+    def rest(self) -> "Progress":
+        """The progress of all that is left, from 0 to 1."""
+        done = self._done
+        return Progress(lambda share: self._report(done + (1 - done) * share))
+
     def finish(self) -> None:
         self._report(1.0)
 

@@ -14,7 +14,7 @@ ODD_ROW, ODD_BATCH = 4.0, 2.0  # held-out standard deviations: of any new row, a
 
 def is_routine(space: Space) -> bool:
     """Whether the parent's recipes are still those that the request and the table allow."""
-    start, rows = space.start, len(space.data.x)
+    start, rows = space.usable_start, len(space.data.x)
     if start is None or start.searched_at is None or not FEWEST_ROWS <= start.rows < rows:
         return False
     first = space.first_recipe()

@@ -17,6 +17,7 @@ from gpengine.kernels.parser import parse
 from gpengine.likelihoods import DEFAULT_LIKELIHOOD, LIKELIHOODS
 from gpengine.likelihoods.base import Likelihood
 from gpengine.options import FitOptions
+from gpengine.predictive.derived import Derived, Helper
 from gpengine.tables import Dataset
 from gpengine.transforms.inputs import evening_offset
 
@@ -39,10 +40,26 @@ class Space:
     options: FitOptions
     start: WarmStart | None = None
     drifts: bool = False
+    helper: Helper | None = None
+
+    @cached_property
+    def plain(self) -> TrainingData:
+        return TrainingData.of(self.dataset, self.options.monotone)
 
     @cached_property
     def untimed(self) -> TrainingData:
-        return TrainingData.of(self.dataset)
+        return self.plain.extended(Derived(self.plain.features, self.helper))
+
+    @property
+    def usable_start(self) -> WarmStart | None:
+        """The parent's recipes and θ, if they were for the same inputs."""
+        start, has_dose = self.start, self.data.dosing is not None
+        recipes = [recipe for recipe, *_ in start.members] if start else []
+        suits = (
+            r.input_transforms.keys() == self.data.numeric.keys() and (r.mean != "hill" or has_dose)
+            for r in recipes
+        )
+        return start if all(suits) else None
 
     @property
     def data(self) -> TrainingData:
@@ -94,6 +111,7 @@ class Space:
             for name, k in data.varying.items()
             if self.options.input_transforms.get(name, "auto") == "auto"
             and name not in pinned
+            and name in self.plain.numeric
             and len(np.unique(data.replicates.conditions[:, k])) > 2
         ]
 
@@ -150,6 +168,7 @@ class Space:
         for name, k in data.numeric.items():
             skewed = name in self.warpable and evening_offset(data.frame[:, k]) < SKEWED
             asked = options.input_transforms.get(name)
+            skewed |= name in self.warpable and options.mean == "hill" and self._is_dose(name)
             inputs[name] = "log" if asked == "log" else "warp" if skewed else "identity"
         return Recipe(
             kernel=DEFAULT_KERNEL if options.kernel == "auto" else str(parse(options.kernel)),
@@ -179,7 +198,7 @@ class Space:
 
     def opening(self) -> tuple[Recipe, Known | None]:
         """The recipe and θ to search from: a parent model's, unless the table has outgrown it."""
-        recipe, start = self.first_recipe(), self.start
+        recipe, start = self.first_recipe(), self.usable_start
         if start is None or len(self.data.x) > MOST_GROWTH * start.rows:
             return recipe, None
         old = start.recipe
@@ -189,6 +208,9 @@ class Space:
         changes = {field: getattr(old, field) for field in fields}
         inputs = recipe.input_transforms | kept
         return recipe.but(input_transforms=inputs, placed=placed, **changes), start.values
+
+    def _is_dose(self, column: str) -> bool:
+        return bool(self.data.dosing and self.data.dosing.dose == self.data.numeric[column])
 
     def _with(self, likelihood: type[Likelihood], transform: str) -> Changes:
         noise = "constant" if self.options.noise in ("auto", "varying") else self.options.noise

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from math import prod
 from typing import Any
@@ -15,6 +15,7 @@ from pydantic_core import from_json
 from gpengine.errors import FormatError, LimitError
 from gpengine.limits import Limits
 from gpengine.numerics import Array
+from gpengine.options import MOST_TARGETS
 from gpengine.storage.migration import from_format_1
 from gpengine.tables.files.zips import Zip
 
@@ -27,7 +28,17 @@ VALUES_IN_AN_OBJECT = 5
 """Even an empty one, as each field that it lacks is an error."""
 
 
-def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
+Part = tuple[dict[str, Any], dict[str, Array]]
+"""One target's header and arrays. Those after the first go in `others`, and in numbered folders."""
+
+
+def pack(kind: str, parts: Sequence[Part]) -> bytes:
+    (header, arrays), *others = parts
+    if others:
+        header = header | {"others": [own for own, _ in others]}
+        arrays = arrays | {
+            f"{k}/{n}": a for k, (_, own) in enumerate(others, 1) for n, a in own.items()
+        }
     members = {
         HEADER: json.dumps({"format": kind, "format_version": FORMAT_VERSION, **header}).encode()
     }
@@ -42,10 +53,8 @@ def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Array]) -> b
     return packed.getvalue()
 
 
-def unpack(
-    data: bytes, kinds: Collection[str], limits: Limits
-) -> tuple[dict[str, Any], dict[str, Array]]:
-    """Read and check an archive's header and arrays. Call it within `reading`."""
+def unpack(data: bytes, kinds: Collection[str], limits: Limits) -> list[Part]:
+    """Read and check an archive's headers and arrays. Call it within `reading`."""
     with Zip(data) as archive:
         members, most_bytes = archive.infolist(), limits.max_model_bytes
         oversized = sum(member.file_size for member in members) > most_bytes
@@ -69,7 +78,11 @@ def unpack(
         }
     if version == 1:
         from_format_1(header, arrays)
-    return header, arrays
+    if len(others := header.pop("others", [])) >= MOST_TARGETS:
+        raise ValueError("it has too many targets")
+    folders = (f"{k}/" for k in range(1, len(others) + 1))
+    each = ({n.removeprefix(f): a for n, a in arrays.items() if n.startswith(f)} for f in folders)
+    return [(header, arrays), *zip(others, each, strict=True)]
 
 
 def _header(content: bytes, most_values: int) -> Any:

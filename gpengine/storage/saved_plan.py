@@ -1,5 +1,8 @@
 """The saved form of a fit still to be run."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from gpengine.fitted import WarmStart
 from gpengine.limits import Limits
 from gpengine.options import FitOptions
@@ -11,23 +14,32 @@ from gpengine.tables import Dataset
 KIND = "gpengine plan"
 
 
-def write_plan(dataset: Dataset, options: FitOptions, start: WarmStart | None) -> bytes:
-    table, arrays = write_table(dataset, options)
-    return pack(KIND, {"table": table, "start": start and start.model_dump(mode="json")}, arrays)
+Planned = tuple[Dataset, FitOptions, WarmStart | None]
 
 
-def read_plan(content: bytes, limits: Limits) -> tuple[Dataset, FitOptions, WarmStart | None]:
-    """Open a stored plan, or a saved model as a plan that starts from its heaviest candidate."""
+def write_plan(each: Iterable[Planned]) -> bytes:
+    parts = []
+    for dataset, options, start in each:
+        table, arrays = write_table(dataset, options)
+        parts.append(({"table": table, "start": start and start.model_dump(mode="json")}, arrays))
+    return pack(KIND, parts)
+
+
+def read_plan(content: bytes, limits: Limits) -> list[Planned]:
+    """Open a stored plan, or a saved model as a plan that starts from its heaviest candidates."""
     with reading():
-        header, arrays = unpack(content, (KIND, saved_model.KIND), limits)
-        start = None
-        if "fit" in header:
-            fit = saved_model.SavedFit.model_validate(header["fit"])
-            values = [
-                {name: dict(zip(p.names, p.theta, strict=True)) for name, p in member.items()}
-                for member in fit.members
-            ]
-            start = WarmStart.of(fit.standings, values, len(arrays["y"]), fit.searched_at)
-        elif header["start"] is not None:
-            start = WarmStart.model_validate(header["start"])
-        return *read_saved_table(header["table"], arrays, limits), start
+        return [
+            (*read_saved_table(header["table"], arrays, limits), _start(header, len(arrays["y"])))
+            for header, arrays in unpack(content, (KIND, saved_model.KIND), limits)
+        ]
+
+
+def _start(header: dict[str, Any], rows: int) -> WarmStart | None:
+    if "fit" not in header:
+        return None if header["start"] is None else WarmStart.model_validate(header["start"])
+    fit = saved_model.SavedFit.model_validate(header["fit"])
+    values = [
+        {name: dict(zip(p.names, p.theta, strict=True)) for name, p in member.items()}
+        for member in fit.members
+    ]
+    return WarmStart.of(fit.standings, values, rows, fit.searched_at)

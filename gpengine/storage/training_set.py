@@ -1,5 +1,6 @@
 """The saved form of a typed table with the fields of its fit."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -92,6 +93,16 @@ def read_saved_table(
     )
     dataset.check()
     return dataset, saved.options
+
+
+def check_alike(each: Sequence[Dataset]) -> None:
+    """The targets of one model differ in name, and share their features and levels."""
+    shapes = {
+        (*((f.column, f.role, f.levels) for f in d.schema.features), d.schema.id_column)
+        for d in each
+    }
+    if len(shapes) > 1 or len({own.schema.target.column for own in each}) < len(each):
+        raise ValueError("its targets don't belong to one table")
 
 
 def _write_untried(runs: Untried, arrays: dict[str, Array]) -> tuple[Any, ...]:

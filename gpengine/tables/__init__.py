@@ -2,7 +2,7 @@
 
 from gpengine.tables.appending.merging import append
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.export import training_table, untried_table
+from gpengine.tables.export import training_table
 from gpengine.tables.files.sought import Sought
 from gpengine.tables.files.sources import read_blocks, read_table
 from gpengine.tables.infer.inspection import Inspection
@@ -36,5 +36,4 @@ __all__ = [
     "read_table",
     "row_model",
     "training_table",
-    "untried_table",
 ]

@@ -70,6 +70,11 @@ class Dataset:
     def batch_of_rows(self) -> NDArray[np.float64]:
         return np.zeros(len(self.y)) if self.batches is None else self.batches
 
+    @property
+    def runs(self) -> list[Any]:
+        """What names each result's run in every target's dataset: its id, or else its number."""
+        return list(self.ids) if self.ids else self.rows.tolist()
+
     def is_same_as(self, other: "Dataset") -> bool:
         """Whether a new version with these rows would add nothing to the other's."""
         one, two = ((d.sha256, d.retracted.keys(), d.untried) for d in (self, other))
@@ -152,7 +157,7 @@ class Dataset:
             if feature.levels is None:
                 if (values.min(), values.max()) != (feature.min, feature.max):
                     yield f"{quote(feature.column)} doesn't run from its min to its max"
-            elif not np.array_equal(np.unique(values), np.arange(len(feature.levels))):
+            elif not np.isin(values, np.arange(len(feature.levels))).all():
                 yield f"the codes of {quote(feature.column)} don't match its levels"
         for j, feature in enumerate(self.schema.features):
             if self.blanks is not None and (self.x[self.blanks[:, j], j] != feature.fill).any():

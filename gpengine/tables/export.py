@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from gpengine.tables.cells import json_value
-from gpengine.tables.dataset import Dataset
+from gpengine.tables.dataset import Dataset, Untried
 from gpengine.tables.infer.kinds import PERCENT_CELLS
+from gpengine.tables.schema import Schema
 from gpengine.tables.table import Cells, Table
 
 SIGNS = {-1: "<", 0: "", 1: ">"}
@@ -52,9 +53,8 @@ def download_table(dataset: Dataset) -> Table:
     return Table(columns, len(wide))
 
 
-def untried_table(dataset: Dataset) -> Table:
+def untried_table(schema: Schema, runs: Untried) -> Table:
     """The runs that have no result yet, as rows to predict or to suggest from."""
-    schema, runs = dataset.schema, dataset.untried
     columns: dict[str, Cells] = (
         {schema.id_column: [r[-1] for r in runs]} if schema.id_column else {}
     )

@@ -52,8 +52,11 @@ class Nesting:
 
     def _find(self, codes: Codes, sizes: dict[int, int]) -> Iterator[Nest]:
         for place, inner in enumerate(self.finest_first):
-            _, first, level = np.unique(codes[:, place], return_index=True, return_inverse=True)
-            firsts = codes[first]
+            level, firsts = (
+                codes[:, place].astype(np.intp),
+                np.full((sizes[inner], len(sizes)), np.nan),
+            )
+            firsts[level] = codes  # a level with no rows implies nothing
             for other in np.flatnonzero((firsts[level] == codes).all(axis=0)).tolist():
                 if (outer := self.finest_first[other]) != inner:
                     yield Nest(inner, outer, firsts[:, other], sizes[inner] == sizes[outer])

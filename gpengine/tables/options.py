@@ -19,9 +19,10 @@ from gpengine.errors import Choice, InputError, Notice
 from gpengine.tables.cells import LARGEST
 from gpengine.tables.schema import Kind
 from gpengine.tables.table import match_columns
-from gpengine.tables.values.labels import read_id
+from gpengine.tables.values.labels import read_id, read_label
 
 MOST_ENTRIES = 10_000
+MOST_DESCRIPTORS = 20_000
 NO_CODE_PAGES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7", "undefined")
 
 
@@ -80,6 +81,15 @@ def _not_a_swarm(value: object) -> object:
     return value
 
 
+def _few_descriptors(value: Any) -> Any:
+    def size(node: Any) -> int:
+        return 6 + sum(map(size, node.values())) if isinstance(node, dict) else 1
+
+    if size(value) > MOST_DESCRIPTORS:
+        raise ValueError(f"may hold about {MOST_DESCRIPTORS:,} numbers in all")
+    return value or {}
+
+
 FEW_ENTRIES = BeforeValidator(_not_a_swarm)
 Columns = Annotated[tuple[str, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
 RowNumber = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_flag)]
@@ -92,6 +102,11 @@ Id = Annotated[
     str, BeforeValidator(lambda cell: read_id(cell) if type(cell) in (str, int) else cell)
 ]
 Ids = Annotated[tuple[Id, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
+Label = Annotated[str, Field(min_length=1), BeforeValidator(lambda cell: read_label(cell) or None)]
+Labels = Annotated[tuple[Label, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
+Size = Annotated[FiniteFloat, Field(ge=-LARGEST, le=LARGEST)]
+OneLevel = Annotated[dict[str, Label], Field(max_length=1), FEW_ENTRIES]
+Direction = Literal["auto", "increasing", "decreasing", "none"]
 FreeText = Annotated[str, Field(max_length=2_000, pattern=r"^[^\x00]*$")] | None
 Encoding = Annotated[str, Field(max_length=40), AfterValidator(_a_codec)]
 DetectionLimits = Annotated[
@@ -306,6 +321,30 @@ class TableOptions(ReadingOptions):
         default=None,
         description="The column of dates or numbers that says when each result was measured, so "
         "that the model can follow a drift. Without it, time is the order of the added batches.",
+    )
+    levels: Annotated[dict[str, Labels], FEW_ENTRIES, OR_EMPTY] = Field(
+        default_factory=dict,
+        description='Levels that exist, tried or not, like {"ligand": ["P1", "P2"]}.',
+    )
+    descriptors: Annotated[
+        dict[str, dict[Label, dict[str, Size | None]]], BeforeValidator(_few_descriptors)
+    ] = Field(
+        default_factory=dict,
+        description='Numbers that describe each level, like {"ligand": {"P1": {"angle": 128}}}.',
+    )
+    vehicle: OneLevel | None = Field(
+        default=None,
+        description='The level that is every other level\'s zero dose, like {"drug": "DMSO"}. '
+        "An empty object says that there is none.",
+    )
+    blank: OneLevel | None = Field(
+        default=None,
+        description='The level that holds the background alone, like {"drug": "no cells"}.',
+    )
+    monotone: Annotated[dict[str, Direction], Field(max_length=1), FEW_ENTRIES, OR_EMPTY] = Field(
+        default_factory=dict,
+        description='The way that the response must go along one column, like {"dose": '
+        '"decreasing"}. `none` expects no dose-response curve there, and `auto` lets the data say.',
     )
     description: FreeText = Field(default=None, description="Free text, kept with the version.")
 

@@ -2,8 +2,10 @@
 
 from typing import Any, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from gpengine.numerics import Array
 from gpengine.tables.cells import LARGEST, fold
 from gpengine.tables.values.times import iso_date
 
@@ -61,6 +63,13 @@ class Feature(_Value):
         default=None,
         description="If it holds dates, as days since 1970: the order that the table wrote.",
     )
+    describes: str | None = Field(
+        default=None, description="The factor that fixes its value, so rows may leave it out."
+    )
+    by_level: tuple[float, ...] | None = Field(default=None, description="That value, by level.")
+    coordinates: tuple[tuple[float, ...], ...] | None = Field(
+        default=None, description="Each level's place among its `descriptors`."
+    )
 
     def shown(self, value: float) -> float | str:
         """One of its numbers as a reply gives it, so a date as ISO 8601 text."""
@@ -71,7 +80,7 @@ class Feature(_Value):
         return iso_date(value) if self.dates else f"{value:.{digits}g}"
 
     def describe(self) -> dict[str, Any]:
-        own = self.model_dump(mode="json", exclude_none=True)
+        own = self.model_dump(mode="json", exclude_none=True, exclude={"by_level", "coordinates"})
         dated = own.keys() & {"min", "max", "imputed"} if self.dates else ()
         return own | {name: iso_date(own[name]) for name in dated}
 
@@ -103,6 +112,8 @@ class Feature(_Value):
             raise ValueError("a feature has at most one of a unit, dates and levels")
         if self.zero is not None and self.unit is None:
             raise ValueError("only a feature with a unit has a zero")
+        if self.coordinates and np.shape(self.coordinates)[0] != len(self.levels or ()):
+            raise ValueError("each level has its coordinates")
         if self.imputed is not None and not self._covers(self.imputed):
             raise ValueError("the imputed value must be a level, or lie between min and max")
         return self
@@ -113,6 +124,19 @@ class Feature(_Value):
         return isinstance(value, float) and self.min <= value <= self.max
 
 
+class Dose(_Value):
+    """The column that is a dose, and the levels that are its controls."""
+
+    column: str
+    reason: str = Field(description="Why it is taken as a dose.")
+    is_series: bool = Field(description="Whether its values rise by factors, as dilutions do.")
+    vehicle: dict[str, str] | None = Field(default=None, description="Every level's zero dose.")
+    blank: dict[str, str] | None = Field(default=None, description="The background alone.")
+    references: dict[str, tuple[str, ...]] | None = Field(
+        default=None, description="Other levels that have no dose, such as a positive control."
+    )
+
+
 class Schema(_Value):
     """The target and the features, in the order of a dataset's columns."""
 
@@ -120,6 +144,7 @@ class Schema(_Value):
     features: tuple[Feature, ...] = Field(min_length=1)
     id_column: str | None = Field(default=None, min_length=1)
     time: Feature | None = Field(default=None, description="When each result was measured.")
+    dose: Dose | None = None
 
     @property
     def by_name(self) -> dict[str, Target | Feature]:
@@ -132,8 +157,23 @@ class Schema(_Value):
         names = tuple(feature.column for feature in self.features)
         return names if self.target.trials is None else (*names, self.target.trials)
 
+    def described(self, x: Array, only_blanks: bool = False) -> Array:
+        """Encoded rows, with each descriptor at the value that its factor's level has."""
+        places, x = {feature.column: k for k, feature in enumerate(self.features)}, x.copy()
+        for k, feature in enumerate(self.features):
+            if feature.describes and feature.by_level:
+                codes = np.nan_to_num(x[:, places[feature.describes]]).astype(np.intp)
+                rows = np.isnan(x[:, k]) if only_blanks else slice(None)
+                x[rows, k] = np.take(feature.by_level, codes[rows], mode="clip")
+        return x
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        sizes = {f.column: len(f.levels or ()) for f in self.features}
+        if any(
+            f.describes and sizes.get(f.describes) != len(f.by_level or ()) for f in self.features
+        ):
+            raise ValueError("a descriptor has a value for each level of its factor")
         names = (self.target.column, *self.row_columns, self.id_column)
         names += (self.time.column,) if self.time else ()
         if len(set(names)) < len(names):

@@ -30,7 +30,7 @@ def test_each_drug_stays_within_its_own_doses(model, goal, fixed):
     for each in batch:
         doses = DOSES[each.row["drug"]]
         assert min(doses) <= each.row["dose"] <= max(doses)
-        assert each.warnings == ()
+        assert {warning.code for warning in each.warnings} <= {"repeat"}
 
 
 def test_bounds_lift_that(model):

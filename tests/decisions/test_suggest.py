@@ -87,7 +87,7 @@ def test_the_best_factor_is_found_for_the_average_lab_and_an_impossible_goal_is_
     model = gpengine.fit(assay(), "y", **PLAIN)
     batch = model.suggest(goal="minimize")
     assert (batch.rows[0]["drug"], "lab" in batch.rows[0]) == ("z", False)
-    assert [warning.code for warning in batch.warnings] == ["averaged_over"]
+    assert [warning.code for warning in batch.warnings] == ["constraint_inferred", "averaged_over"]
     with pytest.raises(gpengine.InputError, match="run from 0 to 1"):
         model.suggest(goal=50)
 

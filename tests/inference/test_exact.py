@@ -16,6 +16,7 @@ SET_UPS = [
     (assay, {"mean": "constant", "output_transform": "logit", "per_level": ("lab",)}),
     (assay, {"mean": "linear", "output_transform": "log"}),
     (assay, {"mean": "smooth", "kernel": "rq + linear"}),
+    (assay, {"mean": "hill"}),
     (counted_assay, {"output_transform": "arcsine", "squeeze": 0.01}),
 ]
 

@@ -23,9 +23,10 @@ def counted_model():
 
 
 def test_the_public_names():
-    names = """Batch Check Choice Comparison Diagnostics Draws Evaluation Explanation FitError
-    Forecast FormatError GPEngineError InputError LimitError Limits Model Notice Performance Prior
-    Solution Suggestion evaluate fit kernels load validate"""
+    names = """Batch Best Check Choice Comparison Diagnostics Draws Estimate Evaluation Explanation
+    FitError Forecast FormatError GPEngineError InputError LimitError Limits Model Notice Optimum
+    Outcome Performance Potency Prior Solution Suggestion design evaluate fit kernels load
+    validate"""
     assert gpengine.__all__ == names.split()
 
 

@@ -95,7 +95,9 @@ def test_suggestions_keep_to_pairs_that_exist(model):
     ):
         batch = model.suggest(3, **asked)
         assert {(row["lab"], row["run"]) for row in batch.rows} <= known
-        assert [warning.column for warning in batch.warnings] == ["plate"]
+        assert [
+            warning.column for warning in batch.warnings if warning.code == "averaged_over"
+        ] == ["plate"]
     with pytest.raises(gpengine.InputError, match="No 'run' in `bounds`"):
         model.suggest(bounds={"run": ["r0"]}, fixed={"lab": "C"})
 

@@ -22,7 +22,9 @@ EXAMPLES = {
     "predict": "--at lab=A --at temp_c=36 --threshold 0.7",
     "sample": "rows.csv -n 3 --seed 1",
     "suggest": "-n 2 --goal maximize --fixed lab=A",
+    "best": "--goal maximize --fixed lab=A",
     "solve": "--column temp_c --value 0.7 --by lab",
+    "potency": "--column temp_c --by lab",
     "compare": "-a lab=A -a temp_c=37 -b lab=B -b temp_c=37",
     "explain": "--row lab=B --row temp_c=41",
 }
@@ -85,8 +87,8 @@ def test_help_shows_the_real_arguments(function, argument, words):
 
 def test_a_wrong_call_of_the_client_sends_nothing():
     with Client("http://127.0.0.1:1") as client:
-        with pytest.raises(TypeError, match=r"Client\.solve.*'value'"):
-            client.solve("m", "dose")
+        with pytest.raises(TypeError, match=r"Client\.solve.*'column'"):
+            client.solve("m")
         with pytest.raises(gpengine.InputError, match="one of predict, sample"):
             client.ask("samples", "m")
 
@@ -107,4 +109,4 @@ def test_the_commands_help_is_written_for_a_shell():
     ],
 )
 def test_editors_are_told_of_every_field(typed, shape):
-    assert typed.__optional_keys__ == shape.model_fields.keys() - {"target"}
+    assert typed.__optional_keys__ - {"target"} == shape.model_fields.keys() - {"target"}

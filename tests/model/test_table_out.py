@@ -190,3 +190,11 @@ def test_a_reply_that_is_fitted_does_not_learn_from_its_forecasts(model, prefix)
     asked = {"quantiles": [0.1], "threshold": 0.5, "on_error": "report", "model_name": "m@1"}
     report = gpengine.validate(answer(model, assay(), prefix=prefix, **asked), "y")
     assert report["features"] == gpengine.validate(assay(), "y")["features"]
+
+
+def test_a_file_past_the_limit_is_refused_before_any_forecast():
+    limits, out, shares = gpengine.Limits(max_rows=10, max_file_rows=50), io.BytesIO(), []
+    model = gpengine.fit({"x": [1, 2, 3], "y": [2.5, 4, 5]}, "y", limits=limits)
+    with pytest.raises(gpengine.LimitError):
+        model.predict_file(b"x\n" + b"1\n" * 51, out, progress=shares.append)
+    assert (out.getvalue(), shares) == (b"", [])

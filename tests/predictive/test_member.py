@@ -43,7 +43,7 @@ class HillCurve:
     def split(self):
         return [self]
 
-    has_linear_trend = False
+    has_linear_trend, most_draws = False, np.inf
 
     def is_log_like(self, column):
         return True

@@ -80,5 +80,5 @@ def test_a_loss_that_plainly_levels_off_is_not_carried_on():
 def test_one_well_of_each_duplicate_does_not_make_the_other_look_odd(real_tables):
     table = pd.read_csv(real_tables / "dnase.csv")
     model = gpengine.fit(table[::2], "optical_density")
-    assert model.describe()["fit"]["input_transforms"] == {"conc": "warp"}
+    assert model.describe()["fit"]["input_transforms"] == {"conc": "log"}
     assert model.predict(table[1::2], check=True).check.flagged < 15

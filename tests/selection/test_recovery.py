@@ -38,7 +38,8 @@ def labs_are_alike(model):
 
 def dose_is_logged(model):
     fit = model.describe()["fit"]
-    return fit["hyperparameters"].get("warp_offset[dose]", np.inf) < 0.05
+    is_warped = fit["hyperparameters"].get("warp_offset[dose]", np.inf) < 0.05
+    return is_warped or fit["input_transforms"].get("dose") == "log"
 
 
 def noise_is_on_logit(model):

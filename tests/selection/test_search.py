@@ -3,7 +3,7 @@ import pytest
 
 import gpengine
 from gpengine.predictive.scores import crps_products
-from gpengine.selection import choosing, weighting
+from gpengine.selection import processes, weighting
 from gpengine.selection.stacking import stack
 from tests.simulated import assay, counted_assay, curve
 
@@ -89,8 +89,8 @@ def test_a_gap_in_a_table_without_noise_stays_uncertain():
 
 
 def test_a_large_table_is_searched_on_a_subset_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_SEARCHED", 50)
-    monkeypatch.setattr(choosing, "SEARCH_SUBSET", 30)
+    monkeypatch.setattr(processes, "MOST_SEARCHED", 50)
+    monkeypatch.setattr(processes, "SEARCH_SUBSET", 30)
     model, new = gpengine.fit(curve(300), "y"), curve(50, seed=1, noise=0)
     assert model.describe()["fit"]["searched_rows"] == 30
     assert np.std(model.predict(new).mean - new["y"]) < 0.04

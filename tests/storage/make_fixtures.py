@@ -42,6 +42,18 @@ FITS = {
         assay() | {"week": np.arange(60) // 6, "y": assay()["y"] + 0.5 * (np.arange(60) > 30)},
         {"time": "week", "kind": "real"},
     ),
+    "curves": (assay(), {"mean": "hill", "ignore": "temp"}),
+    "counted_curves": (counted_assay(), {"mean": "hill", "ignore": "temp"}),
+    "monotone": (assay(), {"mean": "hill", "monotone": {"dose": "decreasing"}}),
+    "described": (
+        assay(),
+        {"descriptors": {"drug": {name: {"size": k} for k, name in enumerate("xywz")}}},
+    ),
+    "helped": (
+        curve(80)
+        | {"quick": curve(80)["y"], "y": [*(3 * curve(80, noise=0)["y"][:12]), *[None] * 68]},
+        {"targets": ["y", "quick"]},
+    ),
     "averaged": (counted_assay(24), {}),
     "oblique": (curve(80) | {"y": np.sin(curve(80)["a"] / 2 + curve(80)["b"] / 40)}, {}),
     "cv": (assay(), {"fit_method": "cv"}),

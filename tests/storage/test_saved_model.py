@@ -67,8 +67,8 @@ def test_lines_and_the_choices_of_warnings_are_kept():
     choices = (Choice("Use them", {"include_rows": [3], "read_as": {"y": {"ND": None}}}),)
     warning = gpengine.Notice("rows_left_out", "Row 3 was left out.", id="s3", choices=choices)
     dataset = replace(planned.space.dataset, lines=np.arange(20) + 5, warnings=(warning,))
-    stored = write_plan(dataset, planned.space.options, None)
-    loaded = read_plan(stored, gpengine.Limits())[0]
+    stored = write_plan([(dataset, planned.space.options, None)])
+    loaded = read_plan(stored, gpengine.Limits())[0][0]
     assert (loaded.warnings, loaded.locate(2)) == ((warning,), {"row": 3, "line": 7})
 
 

@@ -6,7 +6,16 @@ The methods of `Model` and `Client`, the HTTP route and the command all follow f
 from collections.abc import Callable
 from typing import Any
 
-from gpengine.model.questions import compare, explain, predict, sample, solve, suggest
+from gpengine.model.questions import (
+    best,
+    compare,
+    explain,
+    potency,
+    predict,
+    sample,
+    solve,
+    suggest,
+)
 from gpengine.model.questions.question import Question
 
 
@@ -16,7 +25,9 @@ class Questions:
     predict = predict.predict
     sample = sample.sample
     suggest = suggest.suggest
+    best = best.best
     solve = solve.solve
+    potency = potency.potency
     compare = compare.compare
     explain = explain.explain
 

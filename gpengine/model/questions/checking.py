@@ -18,7 +18,6 @@ from gpengine.tables.infer.measurements import Measurements, ResultColumns
 from gpengine.tables.infer.targets import target_values
 from gpengine.tables.problems import Problems
 from gpengine.tables.query.notice_ids import RowIds
-from gpengine.tables.query.row_units import conversions
 from gpengine.tables.table import match_columns
 from gpengine.tables.values.forms import form_of
 from gpengine.tables.values.labels import read_id
@@ -34,7 +33,7 @@ def with_results(
 ) -> tuple[Query, Observations]:
     """The rows, and their results on the scale of the forecasts: NaN where there is none."""
     target = forecaster.schema.target
-    given = conversions(forecaster.schema, units, table.columns) if units else {}
+    given = forecaster.conversions(units, table.columns)
     unit = given.get(target.column)
     each = _measurements(forecaster, table, unit.given if unit else None)
     problems, numbers = Problems(each.table), each.numbers

@@ -48,6 +48,7 @@ def compare(
     include_noise: Annotated[
         bool, about("Compare two new measurements, not the underlying responses.")
     ] = False,
+    target: fields.Target = None,
     coverage: fields.Coverage = 0.95,
     seed: fields.Seed = 0,
     allow_new_groups: fields.NewGroups = False,
@@ -55,6 +56,7 @@ def compare(
     units: fields.Units = None,
 ) -> Comparison:
     """The response at `a` minus that at `b`, allowing for their correlation."""
+    forecaster = forecaster.of(target)
     reader, sides = Reader(forecaster, allow_new_groups, average_over, units), {"a": a, "b": b}
     levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)
     shared, queries, failures = reader.fixed(fixed)[0], {}, []

@@ -60,6 +60,7 @@ def explain(
         fields.Row | None, about("The row to start from. By default, the training rows' average.")
     ] = None,
     *,
+    target: fields.Target = None,
     coverage: fields.Coverage = 0.95,
     seed: fields.Seed = 0,
     allow_new_groups: fields.NewGroups = False,
@@ -67,6 +68,7 @@ def explain(
     units: fields.Units = None,
 ) -> Explanation:
     """What each input adds to the response at a row, and the runs that the forecast leans on."""
+    forecaster = forecaster.of(target)
     reader = Reader(forecaster, allow_new_groups, average_over, units)
     levels, seed = arguments.quantile_levels(coverage, None)[1:], arguments.checked_seed(seed)
     given = {"row": row} | ({} if against is None else {"against": against})
@@ -108,6 +110,7 @@ def _with_time(query: Query, latest: float | None) -> Array:
 def _runs(reader: Reader, query: Query) -> tuple[Run, ...]:
     forecaster, at = reader.forecaster, conditions_of(query)
     dataset, ensemble, observed = forecaster.dataset, forecaster.ensemble, forecaster.data.observed
+    at = ensemble.as_members_take(at)
     weights = ensemble.weights @ [member.leanings(at, observed) for member in ensemble.members]
     time = dataset.schema.time
 

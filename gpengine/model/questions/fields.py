@@ -19,6 +19,17 @@ Columns = Annotated[
     Sequence[str], sent_as(Annotated[list[str], Field(fail_fast=True)]), FEW_ENTRIES
 ]
 
+Lists = Annotated[
+    Mapping[str, Sequence[Any]],
+    sent_as(Row),
+    WithJsonSchema({"type": "object", "additionalProperties": {"type": "array", "items": {}}}),
+]
+
+Target = Annotated[str | None, about("Which of the model's targets. By default, its first.")]
+Targets = Annotated[Columns, about("Adds `by_target`, with the same for each of these targets.")]
+Require = Annotated[
+    Lists | None, about('Limits on targets, which add `p_pass`: `{"impurity": [null, 0.5]}`.')
+]
 Fixed = Annotated[Row | None, about('Values to hold: `{"lab": "A"}`.')]
 Coverage = Annotated[float, about("The probability from `lower` to `upper`.")]
 Seed = Annotated[int, about("The same seed gives the same answer.")]
@@ -38,3 +49,8 @@ SheetColumns = Annotated[
     str | None, about("The columns that hold the table, like E:G, if several stand side by side.")
 ]
 Encoding = Annotated[str | None, about("A text file's code page, like cp1251.")]
+
+
+def is_untried(table: Any) -> bool:
+    """Whether a table is given as the word for the model's own untried rows."""
+    return isinstance(table, str) and table == "untried"

@@ -1,18 +1,20 @@
 """`predict`: the distribution of a new measurement, or of the response, at each row."""
 
 from collections.abc import Iterable
-from functools import partial
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from gpengine.model.arguments import invalid
+from gpengine.model.arguments import invalid, listed_quantiles
 from gpengine.model.forecaster import Forecaster
 from gpengine.model.questions import fields
 from gpengine.model.questions.checking import placed, seen_rows, with_results, with_seen
 from gpengine.model.questions.question import question
 from gpengine.model.reader import refusal
 from gpengine.model.results import Forecast, about, sent_as
+from gpengine.model.specification import Specification
+from gpengine.tables import Query, Table
 
 
 @question({"rows": [{"lab": "A", "temp_c": 36}], "threshold": 0.7})
@@ -20,6 +22,9 @@ def predict(
     forecaster: Forecaster,
     rows: Any,
     *,
+    target: fields.Target = None,
+    targets: fields.Targets = (),
+    require: fields.Require = None,
     coverage: fields.Coverage = 0.95,
     quantiles: Annotated[
         Iterable[float] | None,
@@ -50,21 +55,37 @@ def predict(
     """The mean, spread and interval at each row, on the target's own scale."""
     if on_error not in ("error", "report"):
         raise invalid("on_error must be error or report.")
+    forecaster = forecaster.of(target)
+    quantiles = None if quantiles is None else listed_quantiles(quantiles)
+    others, limits = forecaster.each_of(targets), Specification.read(forecaster, require, units)
     table = forecaster.read(rows, sheet=sheet, sheet_columns=sheet_columns, encoding=encoding)
-    encode = partial(
-        forecaster.encode,
-        include_noise=include_noise,
-        allow_new_groups=allow_new_groups,
-        average_over=average_over,
-        keep=keep,
-        units=units,
-        report=on_error == "report",
-    )
+    how: dict[str, Any] = {
+        "allow_new_groups": allow_new_groups,
+        "average_over": average_over,
+        "units": units,
+    }
+    how["report"] = on_error == "report"
+
+    def encode(rows: Table) -> Query:
+        return forecaster.encode(rows, include_noise, keep=keep, **how)
+
     if not check:
-        return forecaster.forecast(encode(table), include_noise, coverage, quantiles, threshold)
-    if not include_noise:
+        found = forecaster.forecast(encode(table), include_noise, coverage, quantiles, threshold)
+    elif not include_noise:
         raise refusal("check", "check judges measurements, so include_noise must be true.")
-    query, results = with_results(forecaster, table, encode, units, on_error == "report")
-    forecast = forecaster.forecast(query, True, coverage, quantiles, threshold)
-    seen = seen_rows(forecaster, table, query, results)
-    return with_seen(placed(forecaster, query, results, forecast), table, seen)
+    else:
+        query, results = with_results(forecaster, table, encode, units, on_error == "report")
+        found = forecaster.forecast(query, True, coverage, quantiles, threshold)
+        seen = seen_rows(forecaster, table, query, results)
+        found = with_seen(placed(forecaster, query, results, found), table, seen)
+    if limits:
+        queries = [own.encode(table, True, **how) for own, *_ in limits.limits]
+        found = replace(found, p_pass=limits.chance_of(queries))
+    if others:
+        asked = include_noise, coverage, quantiles, None
+        each = {
+            name: own.forecast(own.encode(table, include_noise, **how), *asked)
+            for name, own in others.items()
+        }
+        found = replace(found, by_target=each)
+    return found

@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
+from types import NoneType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -12,6 +13,7 @@ from typing import (
     ParamSpec,
     Protocol,
     TypeVar,
+    get_args,
     get_type_hints,
     overload,
 )
@@ -45,6 +47,8 @@ class Question(Generic[Fields, Answer]):
     """What labels a lone answer in a table."""
     shows_rows: bool
     """Whether its reply quotes training rows, which not every key may read."""
+    to_run: bool
+    """Whether its answers are runs for the bench, whose sheet needs columns for their results."""
 
     @property
     def name(self) -> str:
@@ -62,6 +66,10 @@ class Question(Generic[Fields, Answer]):
     def takes_rows(self) -> bool:
         return "rows" in self.signature.parameters
 
+    @property
+    def needs_rows(self) -> bool:
+        return self.takes_rows and self.signature.parameters["rows"].default is not None
+
     @cached_property
     def request(self) -> type[BaseModel]:
         """The fields as JSON, less `rows`. Their values are for `answer` to check."""
@@ -78,6 +86,17 @@ class Question(Generic[Fields, Answer]):
     def tables(self) -> list[str]:
         """The fields that hold further tables."""
         return [name for name, f in self.request.model_fields.items() if AS_TABLE in f.metadata]
+
+    @cached_property
+    def estimates(self) -> dict[str, list[str]]:
+        """The fields of each listed answer that are objects or null, with their own fields."""
+        listed = get_args(self.signature.return_annotation)
+        return {
+            name: list(get_type_hints(own))
+            for name, hint in (get_type_hints(listed[0]) if listed else {}).items()
+            for own in get_args(hint)
+            if is_dataclass(own) and NoneType in get_args(hint)
+        }
 
     def reply(self, forecaster: Forecaster, fields: Mapping[str, Any]) -> dict[str, Any]:
         """The answer as JSON."""
@@ -125,8 +144,9 @@ def question(
     items: str | None = None,
     row: Mapping[str, str] = {},
     shows_rows: bool = False,
+    to_run: bool = False,
 ) -> Callable[[Callable[Concatenate[Forecaster, Fields], Answer]], Question[Fields, Answer]]:
     """Make a question of a function. Its route is its name, unless `path` gives another."""
     return lambda answer: Question(
-        answer, example, path or f"/{answer.__name__}", items, row, shows_rows
+        answer, example, path or f"/{answer.__name__}", items, row, shows_rows, to_run
     )

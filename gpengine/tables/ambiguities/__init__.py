@@ -8,6 +8,7 @@ from gpengine.tables.ambiguities import (
     added_rows,
     blocks,
     cells,
+    controls,
     derived_columns,
     marked_rows,
     repeated_rows,
@@ -27,6 +28,7 @@ from gpengine.tables.ambiguities.findings import Settled, settle
 SHAPES = (units_row.units_row, replicates.replicates_across, replicates.stated_errors)
 ROWS_AND_CELLS = (
     blocks.headings,
+    controls.undosed_controls,
     blocks.labels_given_once,
     cells.thousands_marks,
     times.day_or_month,

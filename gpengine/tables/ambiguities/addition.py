@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -38,12 +39,19 @@ class Addition(Draft):
         names = {given: own for own, given in match_columns(self.needed, meant.columns).items()}
         exact = frozenset(names.get(name, name) for name in meant.case_sensitive)
         table = replace(meant.renamed(names), case_sensitive=exact)
-        table = replace(table, columns={**self._outer_groups(table), **table.columns})
+        table = replace(table, columns={**self._implied_columns(table), **table.columns})
         return self.with_results(table, self.held.schema)
 
-    def _outer_groups(self, table: Table) -> dict[str, list[str]]:
-        """The columns that the table lacks, and that its known inner groups imply."""
+    def _implied_columns(self, table: Table) -> dict[str, list[Any]]:
+        """The columns that the table lacks, and that its known inner groups or levels imply."""
         features, implied = self.held.schema.features, {}
+        by_name = {feature.column: feature for feature in features}
+        for own in (
+            f for f in features if f.describes in table.columns and f.column not in table.columns
+        ):
+            codes = _codes(by_name[own.describes or ""], Column(table, own.describes or ""))
+            if (codes >= 0).all():
+                implied[own.column] = np.take(own.by_level or (), codes.astype(np.intp)).tolist()
         for nest in self.nesting.nests:
             inner, outer = features[nest.inner], features[nest.outer]
             if inner.column in table.columns and outer.column not in table.columns:

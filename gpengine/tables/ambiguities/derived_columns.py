@@ -65,6 +65,8 @@ def _restates(draft: Draft, name: str, others: dict[str, Variable]) -> str | Non
         return None
     related = {n: v for n, v in numeric.items() if abs(correlation(column, v)) > 0.7}
     for fit in from_one(column, related):
+        if fit.formula == "a multiple" and np.isclose(fit.slope, -1, atol=0.01):
+            continue  # the two parts of a mixture
         if fit.formula not in ("the exponential", "the square"):
             return f"is {fit.formula} of {quote(fit.columns[0])}"
         # The other is then the log, and goes instead, unless so narrow a range hardly bends.

@@ -239,6 +239,8 @@ def _is_free(draft: Draft, name: str) -> bool:
     """Whether nothing has given the column a part yet."""
     declared = draft.declared
     own = (declared.id_column, declared.trials)
+    if headers.names_a_forecast(name, draft.table.columns):
+        return False
     return not (declared.claims(name) or name in (*declared.ignore, *own) or draft.holds(name))
 
 

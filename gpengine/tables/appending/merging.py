@@ -53,14 +53,21 @@ INHERITED = {"column", "role", "reason", "unit", "zero", "dates"}
 
 
 def append(
-    dataset: Dataset, table: Table, options: TableOptions, given: Revision, limits: Limits
+    dataset: Dataset,
+    table: Table,
+    options: TableOptions,
+    given: Revision,
+    limits: Limits,
+    after: int = 0,
 ) -> Dataset:
     """The dataset with the table's rows added, and with any that are retracted or restored.
 
     `options` are the model's, and `given` came with the table. Notices count its rows.
+    `after` is for one of several targets, which the table may have no result for. Rows with no ids
+    then keep their numbers, and the table's count on from it.
     """
     check_size(table.n_rows, len(table.columns), limits)
-    check_ids(dataset, given)
+    check_ids([dataset], given)
     if not (table.n_rows or given.retract or given.restore):
         raise InputError.of("no_rows", "There are no rows to add. Give at least one.")
     dataset = _restored(dataset, options, given.restore, limits)
@@ -71,9 +78,12 @@ def append(
         settled = _own_rows(dataset, training_table(dataset).take(np.arange(0)), options, limits)
     located = partial(with_ids, table=settled.draft.table, column=dataset.schema.id_column)
     try:
-        grown = _grown(dataset, settled, limits, may_add_none=bool(given.retract or given.restore))
+        grown = _grown(dataset, settled, limits, bool(given.retract or given.restore or after))
     except InputError as error:
         raise type(error)(located(error.errors), error.total) from None
+    if after and dataset.ids is None:
+        own = settled.draft.used.rows[settled.draft.measurements.of_row]
+        grown = replace(grown, rows=np.append(dataset.rows, after + own))
     return replace(grown, warnings=tuple(located(grown.warnings)))
 
 

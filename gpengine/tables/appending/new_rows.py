@@ -15,6 +15,7 @@ from gpengine.tables.infer.declarations import (
     unknown_in_reading,
     unknown_replicates,
 )
+from gpengine.tables.infer.headers import names_a_forecast
 from gpengine.tables.infer.selection import unknown_rows
 from gpengine.tables.options import (
     ONE_FILE,
@@ -98,6 +99,7 @@ def unused_column_warnings(draft: Addition) -> list[Notice]:
         Notice("column_ignored", f"{quote(name)} {cause}", column=name)
         for name in draft.table.columns
         if name not in (*draft.needed, *draft.declared.ignore)
+        and not names_a_forecast(name, draft.table.columns)
     ]
 
 

@@ -1,7 +1,7 @@
 """Results that are taken back by their ids, and kept aside so that they can be restored."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -17,11 +17,12 @@ from gpengine.tables.options import Revision
 MOST_BYTES = 6 * 2**20  # of retracted rows, which a saved model's header holds
 
 
-def check_ids(held: Dataset, given: Revision) -> None:
+def check_ids(held: Sequence[Dataset], given: Revision) -> None:
     """Refuse ids that the model doesn't know, and one that is both retracted and restored."""
-    known, problems = {*(held.ids or ()), *held.retracted}, list[Notice]()
+    known = {name for own in held for name in (*(own.ids or ()), *own.retracted)}
+    problems: list[Notice] = []
     for field in ("retract", "restore"):
-        if (ids := getattr(given, field)) and held.ids is None:
+        if (ids := getattr(given, field)) and held[0].ids is None:
             message = f"`{field}` needs ids, and the model has none. Fit it with an `id_column`."
             raise InputError.of("no_ids", message, field=field)
         problems += (

@@ -56,6 +56,10 @@ _QUANTITIES = _UNITS | _vocabulary(
 )
 _UNIT_IN_BRACKETS = re.compile(r"[(\[]\s*(?:[dmMNUJW]|IU|kJ|[^\W\d]+/[^\W\d]{2,})\s*[)\]]")
 _CONDITIONS = _vocabulary("temp temperature time dose conc concentration ph")
+_DOSES = _vocabulary("dose doses dosage dosis conc concn concentration konz konzentration")
+_CONCENTRATION = re.compile(
+    r"(?:^|[\s_(\[])(?:[pnuµμm]M|ppm|ppb|[pnuµμm]?g ?/ ?(?:[muµμd]?[lL]|kg))\b"
+)
 _METHODS = _vocabulary("hplc uplc nmr gc lc ms lcms uv isolated rep a b c")
 _SETTINGS = _vocabulary("t x day week month year age hour minute cycle passage generation step ph")
 _DURATIONS = _vocabulary(
@@ -109,7 +113,7 @@ _REPLICATE = re.compile(
 )
 _FORECAST = re.compile(
     r"(.*?)(?:mean|variance|sd|median|lower|upper|q[01]\.\d+|q\de-\d+|p_at_least|p_zero|p_one"
-    r"|warnings|errors|model)"
+    r"|p_pass|expected_improvement|candidate|warnings|errors|model)"
 )
 
 
@@ -236,6 +240,18 @@ def names_a_condition(header: str) -> bool:
     return bool(words) and words <= _CONDITIONS
 
 
+def names_a_dose(header: str, unit: str | None) -> bool:
+    is_dosed = _CONCENTRATION.search(f"{header[:200]} {unit or ''}") is not None
+    return (is_dosed or not _DOSES.isdisjoint(_words(header))) and not suggests_a_sign(header)
+
+
+def names_no_dose(header: str, unit: str | None) -> bool:
+    """Whether it names a time or a setting, whose values may rise by factors too."""
+    words = {*_words(header), *_words(unit or "")} - {"x"}
+    others = _SETTINGS | _TIMES | _DURATIONS | {"s", "sec", "weeks", "months", "years", "cycles"}
+    return not others.isdisjoint(words) or suggests_a_sign(header)
+
+
 def names_a_setting(header: str) -> bool:
     return names_a_temperature(header) or not _SETTINGS.isdisjoint(_words(header))
 
@@ -322,9 +338,10 @@ def are_siblings(one: str, other: str) -> bool:
 def names_a_forecast(header: str, beside: Container[str]) -> bool:
     """Whether a column is one of those that a reply adds to a table, under any prefix."""
     match = _FORECAST.fullmatch(header[:200])
-    return match is not None and all(
-        match[1] + name in beside for name in ("median", "lower", "upper", "variance")
-    )
+    if match is None or any(match[1] + name not in beside for name in ("median", "lower", "upper")):
+        return False
+    starts = (match[1][:k] for k in range(len(match[1]) + 1))  # a target's name may follow it
+    return any(start + name in beside for start in starts for name in ("variance", "warnings"))
 
 
 def suggests_a_percent(header: str) -> bool:

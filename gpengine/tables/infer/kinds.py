@@ -156,6 +156,24 @@ def _trials_inferred(column: str, trials: str, choices: tuple[Choice, ...]) -> N
     return Notice("trials_inferred", message, column=trials, choices=choices)
 
 
+def usual_top(target: Target, y: NDArray[np.float64]) -> float | None:
+    """What stands for "all": the bound, or the one that readings relative to a control may pass."""
+    if target.kind in ("successes", "binary", *UPPER_BOUNDS):
+        return UPPER_BOUNDS.get(target.kind, 1.0)
+    if target.reason == RELATIVE:
+        return UPPER_BOUNDS["percent"]
+    if not headers.names_a_share(target.column) or headers.names_a_quantity(target.column):
+        return None
+    high = np.quantile(y, 0.9)
+    return (
+        1.0
+        if high <= 2
+        else 100.0
+        if high <= 150 and headers.suggests_a_percent(target.column)
+        else None
+    )
+
+
 def _nearly_bounded(column: str, y: NDArray[np.float64]) -> list[Notice]:
     """A warning if the target has the look of a share, but some values lie outside its bounds."""
     low, high = float(y.min()), float(y.max())

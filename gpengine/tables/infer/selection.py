@@ -14,6 +14,7 @@ from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.options import ReadingOptions
 from gpengine.tables.table import Table
 
+NO_VALUE = "Left out for having no value for"
 OR_EXCLUDE = " Or leave the row out, by giving its number in `exclude_rows`."
 
 
@@ -70,7 +71,7 @@ class Selection:
             cause = f"Left out, since a merged cell of {quote(column)} is only one measurement"
             rest = self._without(repeats, "rows_dropped", cause, column)
         blank = are_filled(rest.table, results.measured).sum(axis=1) == 0
-        cause = f"Left out for having no value for {quote(column)}"
+        cause = f"{NO_VALUE} {quote(column)}"
         if blank.any() and are_untried(rest.less(~blank).table, results.measured).all():
             cause += ", as runs that are still untried"
         return rest._without(blank, "rows_dropped", cause, column)

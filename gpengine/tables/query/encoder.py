@@ -27,6 +27,7 @@ from gpengine.tables.query.row_columns import (
     flag_blank_labels,
     impute,
     new_group_warnings,
+    untried_warnings,
 )
 from gpengine.tables.query.row_groups import settled
 from gpengine.tables.query.row_units import Conversion, conversions
@@ -73,6 +74,12 @@ class RowEncoder:
             f.column: LevelIndex(f.levels, f.column in exact) for f in schema.features if f.levels
         }
         self.nesting = Nesting(schema.features, dataset.x)
+        self._has_descriptors = any(feature.describes for feature in schema.features)
+        each = enumerate(schema.features)
+        lacking = (
+            (j, np.setdiff1d(np.arange(len(f.levels or ())), dataset.x[:, j])) for j, f in each
+        )
+        self._untried = {j: codes for j, codes in lacking if len(codes)}
         nested = {j for nest in self.nesting.nests for j in (nest.inner, nest.outer)}
         self._imputes = [
             f.imputed is not None and j not in nested for j, f in enumerate(schema.features)
@@ -144,7 +151,8 @@ class RowEncoder:
         implied = self.nesting.around(j for j, f in enumerate(features) if f.column in matches)
         for j, feature in enumerate(features):
             name = feature.column
-            optional = feature.constant or (feature.imputed is not None and table.from_rows)
+            optional = feature.constant or feature.describes is not None
+            optional |= feature.imputed is not None and table.from_rows
             if name not in matches and not (optional or name in averaged or j in implied):
                 unused = [other for other in given.columns if other not in matches.values()]
                 flag_absent_column(given, feature, unused, problems)
@@ -159,6 +167,8 @@ class RowEncoder:
         if any(self._imputes):
             unknown = np.isnan(x) & self._imputes & [f.column not in averaged for f in features]
         x, imputed = self._without_blanks(table, x, allowed, averaged, problems)
+        if self._has_descriptors:
+            x = self._schema.described(x, only_blanks=True)
         trials = None
         if (column := self._schema.target.trials) is not None:
             numbers = read_numbers(table.columns[column], table.decimal_comma)
@@ -168,7 +178,7 @@ class RowEncoder:
         if time:
             times = encode_times(table, time, problems, converted.get(time.column))
             remarks = far_time_warnings(table, time, times)
-        kept = _kept_cells(given, keep, problems) if keep else None
+        kept = kept_cells(given, keep, problems) if keep else None
         if not report:
             problems.raise_any()
         if errors := ids.added_to(problems.by_row()) if report else {}:
@@ -224,6 +234,8 @@ class RowEncoder:
         for j, feature in enumerate(self._schema.features):
             if feature.column in allowed:
                 found += new_group_warnings(table, feature, x[:, j])
+        for j, codes in self._untried.items():
+            found += untried_warnings(table, self._schema.features[j], x[:, j], codes)
         warnings = self._ranges.warnings(x, table.lines)
         for row, notice in found:
             warnings.setdefault(row, []).append(notice)
@@ -236,7 +248,8 @@ def as_rows(rows: Any) -> Any:
     return [rows] if is_one and not any(map(is_column, rows.values())) else rows
 
 
-def _kept_cells(table: Table, keep: Sequence[str], problems: Problems) -> list[dict[str, Any]]:
+def kept_cells(table: Table, keep: Sequence[str], problems: Problems) -> list[dict[str, Any]]:
+    """The cells of each row that a reply copies."""
     matches = match_columns(keep, table.columns)
     for name in [name for name in keep if name not in matches][:MOST_UNKNOWN]:
         problems.add(unknown_column("keep", name, table))

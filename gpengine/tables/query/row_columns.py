@@ -69,7 +69,7 @@ def encode_numbers(
     blank = numbers.status == Status.BLANK.value
     if feature.constant:
         numbers.values[blank] = feature.min
-    elif feature.imputed is None:
+    elif feature.imputed is None and not feature.describes:
         problems.flag_blanks(blank, column, _advice_for_blank(feature))
     return numbers.values
 
@@ -87,6 +87,24 @@ def encode_times(
         if convert
         else in_own_unit(time, numbers.unit, numbers.values, problems)
     )
+
+
+def untried_warnings(
+    table: Table, feature: Feature, codes: NDArray[np.float64], untried: NDArray[np.intp]
+) -> list[tuple[int, Notice]]:
+    found, column = [], feature.column
+    for row in np.flatnonzero(np.isin(codes, untried)).tolist():
+        level = (feature.levels or ())[int(codes[row])]
+        message = f"{shorten(column)} {quote(level)} is untried, so this rests on the other levels."
+        found.append(
+            (
+                row,
+                Notice(
+                    "untried_level", message, row + 1, table.line_of(row, column), column, level
+                ),
+            )
+        )
+    return found
 
 
 def far_time_warnings(

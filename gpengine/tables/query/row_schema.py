@@ -84,6 +84,7 @@ def _feature_field(feature: Feature, is_outer: bool, is_optional: bool = False) 
     if is_outer:
         description += " It may be left out beside a known level of a group nested in it."
     optional = is_optional or is_outer or feature.constant or feature.imputed is not None
+    optional |= feature.describes is not None
     return (
         Annotated[annotation | None if optional else annotation, BeforeValidator(read)],
         Field(
