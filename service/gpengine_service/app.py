@@ -5,12 +5,15 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi_offline import FastAPIOffline
 
 from gpengine_service.api.middleware.access import AccessMiddleware
 from gpengine_service.api.middleware.body_limit import BodyLimit
+from gpengine_service.api.middleware.prefix import Prefix
 from gpengine_service.api.problems import answer_errors_as_problems
 from gpengine_service.api.routes import (
+    designs,
     diagnostics,
     health,
     models,
@@ -45,6 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
                 yield
         finally:
             backend.runner.stop()
+            backend.questions.stop()
             backend.database.close()
 
     app = FastAPIOffline(
@@ -54,6 +58,7 @@ def create_app(settings: Settings) -> FastAPI:
         openapi_tags=openapi.TAGS,
         generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
+        servers=[{"url": settings.root_path}] if settings.root_path else None,
         lifespan=lifespan,
         # FastAPI would look for OpenTelemetry on each request, and hand it errors that quote cells.
         telemetry={"tracing": False, "metrics": False, "logs": False},
@@ -61,6 +66,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.state.backend, app.state.access = backend, access
     for part in (
         questions,
+        designs,
         models,
         versions,
         performance,
@@ -75,6 +81,11 @@ def create_app(settings: Settings) -> FastAPI:
     # A request meets the last of these first.
     app.add_middleware(BodyLimit, most_bytes=settings.max_body_bytes)
     app.add_middleware(AccessMiddleware, routes=app.routes, access=access, settings=settings)
+    if settings.cors_origins:
+        anything = {"allow_methods": ["*"], "allow_headers": ["*"], "expose_headers": ["*"]}
+        app.add_middleware(CORSMiddleware, allow_origins=settings.cors_origins, **anything)  # type: ignore[arg-type]
+    if settings.root_path:
+        app.add_middleware(Prefix, prefix=settings.root_path)
     answer_errors_as_problems(app)
     openapi.complete_openapi(app)
     return app

@@ -15,6 +15,7 @@ from gpengine_service.jobs.runner import Runner
 from gpengine_service.operations import registry
 from gpengine_service.operations.backend import Backend
 from gpengine_service.operations.cache import ModelCache
+from gpengine_service.questions.pool import QuestionPool
 from gpengine_service.settings import Settings
 from gpengine_service.store import (
     AliasStore,
@@ -45,6 +46,7 @@ def open_backend(settings: Settings) -> Backend:
         diagnostics=DiagnosticsStore(database),
         scores=ScoreStore(database),
         runner=_runner(settings, database),
+        questions=QuestionPool(partial(registry.read_artifact, store), settings),
         cache=ModelCache(partial(registry.load, store, settings.limits), settings.cache_bytes),
     )
 
@@ -58,8 +60,11 @@ def run_worker(settings: Settings, database_url: SecretStr) -> None:
 
         database.migrate()
         jobs = JobStore(database)
-        pool = WorkerPool(partial(Worker, settings), JobPolicy(jobs, settings), settings.workers)
-        asyncio.run(Consumer(pool, jobs, connection_parameters(database_url)).run())
+        policy = JobPolicy(jobs, settings)
+        pool = WorkerPool(partial(Worker, settings), policy, settings.workers)
+        # psycopg refuses Windows's default event loop.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(Consumer(pool, jobs, policy, connection_parameters(database_url)).run())
 
 
 def _runner(settings: Settings, database: Database) -> Runner:

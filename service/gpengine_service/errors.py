@@ -51,6 +51,16 @@ class TooManyRequestsError(ServiceError):
     status = 429
 
 
+class InternalError(ServiceError):
+    """A bug, whose cause is in the log already."""
+
+    status = 500
+
+    def __init__(self) -> None:
+        message = "The service failed. Its log has the cause, under this reply's X-Request-ID."
+        super().__init__("internal_error", message)
+
+
 class UnavailableError(ServiceError):
     status = 503
 

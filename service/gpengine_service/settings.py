@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from gpengine.limits import Limits
 
 PREFIX = "GPENGINE_"
+Origin = Annotated[str, Field(pattern=r"^https?://[^/*]+$")]
 
 
 class _FromEnvironment(BaseSettings):
@@ -37,6 +38,8 @@ class Settings(_FromEnvironment):
     api_key: SecretStr | None = None
     open: bool = False
     allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    cors_origins: Annotated[tuple[Origin, ...], NoDecode] = ()
+    root_path: str = Field(default="", pattern=r"^(/[A-Za-z0-9_~-][A-Za-z0-9_.~-]*)*/?$")
     make_first_key: bool = False
     audit_predictions: bool = False
     workers: PositiveInt = 2
@@ -45,6 +48,9 @@ class Settings(_FromEnvironment):
     fit_attempts: PositiveInt = 3
     fit_seconds: float = Field(default=3600, gt=0, allow_inf_nan=False)
     max_queued_fits: PositiveInt = 1000
+    question_seconds: float = Field(default=600, gt=0, allow_inf_nan=False)
+    slow_questions: PositiveInt = 4
+    max_queued_questions: NonNegativeInt = 100
     cache_bytes: NonNegativeInt = 512 * 2**20
     max_body_bytes: PositiveInt = 64 * 2**20
     idempotency_seconds: int = Field(default=24 * 3600, ge=1, le=365 * 24 * 3600)
@@ -61,10 +67,15 @@ class Settings(_FromEnvironment):
             raise PydanticCustomError("database_url", message)
         return url
 
-    @field_validator("allowed_hosts", mode="before")
+    @field_validator("allowed_hosts", "cors_origins", mode="before")
     @classmethod
     def _split_at_commas(cls, hosts: Any) -> Any:
         return hosts.replace(",", " ").lower().split() if isinstance(hosts, str) else hosts
+
+    @field_validator("root_path")
+    @classmethod
+    def _without_last_slash(cls, path: str) -> str:
+        return path.rstrip("/")
 
     @property
     def threads_per_fit(self) -> int:

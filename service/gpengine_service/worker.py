@@ -8,10 +8,11 @@ from functools import partial
 from typing import TypeVar
 
 from gpengine.errors import GPEngineError
-from gpengine.model.model import with_record
+from gpengine.model.model import with_records
 from gpengine.numerics.threads import limit_threads
 from gpengine.predictive.track import BatchScore
 from gpengine.training import Plan
+from gpengine_service.caller import acting_as
 from gpengine_service.errors import ServiceError, UnavailableError
 from gpengine_service.logs import configure_logging
 from gpengine_service.operations import diagnose, track_record
@@ -53,7 +54,9 @@ class Worker:
     def __call__(self, job: Job) -> None:
         started = time.monotonic()
         try:
-            (self._fit if job.kind == "fit" else self._diagnose)(job.model_id)
+            project = _retry_through_outage(partial(JobStore(self._database).project_of, job))
+            with acting_as(None, project):
+                (self._fit if job.kind == "fit" else self._diagnose)(job.model_id)
         except _JobCancelledError:
             logger.info("%s is no longer wanted", job)
         except (GPEngineError, ServiceError) as error:
@@ -70,20 +73,22 @@ class Worker:
         if (stored := _retry_through_outage(partial(self._fits.start, model_id))) is None:
             return
         plan = Plan.from_bytes(stored, self._limits)
-        found, record = _retry_through_outage(partial(self._score, model_id, plan))
-        model = with_record(plan.run(self._reporter(model_id)), record)
+        found, records = _retry_through_outage(partial(self._score, model_id, plan))
+        model = with_records(plan.run(self._reporter(model_id)), records)
         _retry_through_outage(
             partial(self._fits.finish, model_id, model.describe(), model.to_bytes(), found)
         )
 
-    def _score(self, model_id: str, plan: Plan) -> tuple[Findings, list[BatchScore]]:
-        """The scores of the rows that a version adds, and the record that it is saved with."""
+    def _score(self, model_id: str, plan: Plan) -> tuple[Findings, list[list[BatchScore]]]:
+        """The scores of the rows that a version adds, and each target's record."""
         models, store = ModelStore(self._database), ScoreStore(self._database)
         if (model := models.find(Ref(id=model_id))) is None or model.lineage is None:
-            return Findings(), []
-        found = track_record.score(models, store, self._limits, model, plan.space.dataset)
-        earlier = (each.less(found.amended) for each in track_record.read_record(store, model))
-        return found, [*earlier, *track_record.record_of(model.version, found.scored)]
+            return Findings(), [[] for _ in plan.spaces]
+        each = [space.dataset for space in plan.spaces]
+        found = track_record.score(models, store, self._limits, model, each)
+        return found, [
+            track_record.with_findings(store, model, own, found) for own in model.targets
+        ]
 
     def _diagnose(self, model_id: str) -> None:
         stores = ModelStore(self._database), DiagnosticsStore(self._database)

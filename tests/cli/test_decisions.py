@@ -68,3 +68,20 @@ def test_check_reports_its_counts(model):
 def test_a_refusal_says_what_is_wrong(model, line, code, words):
     result = gpengine(line.format(model), code)
     assert (words in result.stderr, result.stdout) == (True, "")
+
+
+def test_a_campaign_from_a_design():
+    total = """--sums '{"columns": ["a", "b"], "equals": 10}'"""
+    gpengine(f"design --bounds a=0,10 --bounds b=0,10 --bounds salt=K,Na -n 9 {total} -o first.csv")
+    first = pd.read_csv("first.csv")
+    assert (first.a + first.b).tolist() == pytest.approx([10] * 9)
+    first.assign(y=first.a**0.5 + first.index % 2 / 9, z=first.a**2 + first.index % 3 / 2).to_csv(
+        "done.csv", index=False
+    )
+    gpengine("fit done.csv --targets y --targets z --levels salt=K,Na,Li -o m.zip")
+    (best,) = as_json("best m.zip --require z=,20 --steps a=2,4,6 --fixed salt=K")["conditions"]
+    assert best["row"] == {"a": 4, "b": 6, "salt": "K"}
+    line = "suggest m.zip -n 2 --objectives y=maximize --objectives z=minimize --fixed salt=Li"
+    assert "z_mean" in gpengine(line).stdout
+    assert as_json("predict m.zip done.csv --target z")["target"]["column"] == "z"
+    assert "not valid JSON" in gpengine("suggest m.zip --sums a+b", 2).stderr

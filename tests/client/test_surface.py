@@ -10,9 +10,9 @@ import gpengine.client
 from gpengine.client import Client, ModelInfo
 from tests.service.harness import PROJECT
 
-METHODS = """add_observations ask check close compare delete_alias delete_model diagnostics
-download_data download_model download_report evaluate explain fit get_model import_model
-list_models performance predict predict_file sample set_alias solve suggest validate wait"""
+METHODS = """add_observations ask best check close compare delete_alias delete_model design
+diagnostics download_data download_model download_report evaluate explain fit get_model import_model
+list_models performance potency predict predict_file sample set_alias solve suggest validate wait"""
 ATTRIBUTES = """id name version status progress created_at aliases n_rows data_sha256 target
 features fit warnings error"""
 

@@ -23,7 +23,7 @@ class Deployment(ExitStack):
     def __init__(self, folder, store):
         super().__init__()
         # No run of bad luck can then use up a fit's attempts.
-        self._folder, self._settings = folder, store | {"fit_attempts": KILLS + 1}
+        self._folder, self._settings = folder, {"fit_attempts": KILLS + 1} | store
         self.kinds = {"server": Server} | ({"worker": Worker} if "database_url" in store else {})
         self.running, self.orphans = {}, []
 

@@ -9,8 +9,8 @@ def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 
 
-def new_key(store, name, scope):
-    made = run("keys", "create", name, "--scope", scope, **store)
+def new_key(store, name, scope, *more):
+    made = run("keys", "create", name, "--scope", scope, *more, **store)
     assert made.returncode == 0, made.stderr
     return made.stdout.strip()
 

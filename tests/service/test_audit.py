@@ -35,6 +35,7 @@ def test_a_models_whole_life_stays_in_the_trail(server):
     assert [(e["action"], e["model"]["version"], e["details"]) for e in entries] == [
         ("train", 1, {"n_rows": 6, "data_sha256": first["data_sha256"]}),
         ("add_rows", 2, grown | {"parent_version": 1}),
+        ("download", 2, {"what": "artifact"}),
         ("import", 3, grown),
         ("promote", 1, {"alias": "live", "previous_version": None}),
         ("promote", 2, {"alias": "live", "previous_version": 1}),
@@ -45,8 +46,8 @@ def test_a_models_whole_life_stays_in_the_trail(server):
     assert len({entry["request_id"] for entry in entries}) == len(entries)
 
     assert trail(server, request_id="life-1") == entries[:1]
-    assert trail(server, model_id=first["id"]) == [entries[k] for k in (0, 3, 6)]
-    assert trail(server, name=name, action="promote", version=2) == [entries[4]]
+    assert trail(server, model_id=first["id"]) == [entries[k] for k in (0, 4, 7)]
+    assert trail(server, name=name, action="promote", version=2) == [entries[5]]
     assert trail(server, name=name, actor="key:nobody") == []
     since, until = entries[1]["time"], entries[4]["time"]
     assert trail(server, name=name, since=since, until=until) == entries[1:4]

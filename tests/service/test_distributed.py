@@ -3,10 +3,13 @@
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psycopg
 
+from gpengine_service.caller import acting_as
+from gpengine_service.settings import Settings
+from gpengine_service.store import Database, Job, JobStore, ModelStore
 from tests.postgres import Postgres
 from tests.service.harness import CURVE, PLAIN, Server, Worker, is_gone, until
 from tests.service.test_workers import catch_fitting_unlocked, long_table
@@ -102,3 +105,39 @@ def test_a_fit_and_its_uploader_both_outlast_an_outage(tmp_path):
         assert server.worker.process.returncode == 0
         assert "Traceback" not in server.log, server.log
         assert own.password not in server.log
+
+
+def test_a_fit_that_keeps_losing_its_worker_fails(postgres, tmp_path):
+    store = {"database_url": postgres.new_database(), "fit_attempts": 1}
+    with Server(tmp_path, with_worker=True, **store) as server:
+        server.upload(long_table(1500), name="fatal", wait=0, **PLAIN)
+        model, process = catch_fitting_unlocked(server, "fatal")
+        server.worker.process.kill()
+        process.kill()
+        with Worker(tmp_path, **store):
+            assert "worker was lost" in server.outcome(model)["error"]["message"]
+            until(lambda: not queued_jobs(store["database_url"]))
+
+
+def test_a_backlog_neither_starves_other_projects_nor_is_starved(postgres):
+    url, order = postgres.new_database(), ""
+    first = "SELECT id FROM procrastinate_jobs ORDER BY priority DESC, id LIMIT 1"
+    with closing(Database(Settings(database_url=url))) as database:
+        database.migrate()
+
+        def add(project):
+            with acting_as(None, project):
+                ModelStore(database).add(None, {}, plan=b"plan")
+
+        for project in "aaaaaabc":
+            add(project)
+        for _ in range(12):  # b and c each add a fit whenever theirs has run
+            ((project, job),) = query(
+                url,
+                f"DELETE FROM procrastinate_jobs WHERE id = ({first}) RETURNING queue_name, args",
+            )
+            JobStore(database).end_turn(Job(**job))
+            order += project
+            if project != "a":
+                add(project)
+    assert order == "abc" * 4

@@ -15,7 +15,7 @@ def test_a_reply_has_its_documented_shape(server, viability):
     assert parsed.model.model_dump() == {"id": viability["id"], "name": "viability", "version": 1}
     assert reply.json()["target"] == {"column": "viability", "kind": "fraction"}
     (forecast,) = reply.json()["predictions"]
-    unasked = {"p_zero", "p_one", "errors", "percentile", "outside_interval"}
+    unasked = {"p_zero", "p_one", "errors", "percentile", "outside_interval", "p_pass", "by_target"}
     assert forecast.keys() == Prediction.model_fields.keys() - unasked
     assert forecast["keep"] == {"sample_id": "007"}
     assert forecast["lower"] < forecast["quantiles"][0] < forecast["median"] < forecast["upper"]

@@ -166,4 +166,4 @@ def test_a_short_key_stops_the_start(tmp_path):
 def test_a_stored_key_in_the_setting_gains_nothing(database, store_settings):
     key = KeyStore(database).create("lims", KeyScope.PREDICT)
     keyring = open_access(Settings(api_key=key, **store_settings), database).keyring
-    assert keyring.authenticate(key.encode()) == ("key:lims", {KeyScope.PREDICT})
+    assert keyring.authenticate(key.encode()) == ("key:lims", {KeyScope.PREDICT}, None)

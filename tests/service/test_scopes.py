@@ -176,10 +176,14 @@ def test_a_predict_key_reads_no_id_and_no_cell_on_any_route(keyed):
         "/samples": asked,
         "/evaluate": {"models": ["private"], "rows": [{"x": 8, "y": 1}]},
         "/suggest": {"model": "private"},
+        "/best": {"model": "private"},
         "/solve": {"model": "private", "column": "x", "value": 4},
+        "/potency": {"model": "private", "column": "x"},
         "/compare": {"model": "private", "a": {"x": 1}, "b": {"x": 2}},
     }
-    for route in (route for route, scope in SCOPES.items() if scope is KeyScope.PREDICT):
+    routes = [route for route, scope in SCOPES.items() if scope is KeyScope.PREDICT]
+    routes.remove("POST /designs")  # which reads no model
+    for route in routes:
         method, path = route.split()
         for ref in ("private@1", "private@2", "private@3"):
             named = {"models": [ref]} if path == "/evaluate" else {"model": ref}

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 from contextlib import closing
 
 import pytest
@@ -95,7 +96,7 @@ def test_a_ready_model_never_changes(database):
     fits.finish(model.id, FITTED | {"run": 1}, b"first")
     fits.finish(model.id, FITTED | {"run": 2}, b"second")
     fits.fail(model.id, Notice("fit_failed", "Too late."))
-    assert fits.requeue_unfinished() == []
+    assert fits.requeue_unfinished() == {}
     found = store.find(Ref(id=model.id))
     assert (found.status, found.description) == (Status.READY, FITTED | {"run": 1})
     assert store.artifact(model.id) == b"first"
@@ -119,3 +120,14 @@ def test_a_description_may_hold_any_text_or_number(database):
     store.add("a", {"labels": labels, "figures": [float("nan"), 10**30]}, artifact=b"1")
     assert store.find(Ref(name="a")).description == {"labels": labels, "figures": [None, 10**30]}
     assert len(store.newest(5, before=2**53 - 1, name=None)) == 1
+
+
+def test_an_sqlite_that_is_too_old_is_refused_at_the_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(UnavailableError, match=r"3\.35 or later"):
+        Database(Settings(data_dir=tmp_path)).migrate()
+
+
+def test_sqlite_flushes_through_the_disks_own_cache(tmp_path):
+    with closing(Database(Settings(data_dir=tmp_path))) as opened, opened.transaction() as own:
+        assert own.exec_driver_sql("PRAGMA fullfsync").scalar() == 1

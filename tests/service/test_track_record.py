@@ -36,7 +36,8 @@ def test_a_pinned_version_raises_an_alarm_for_the_lab_that_drifts(server, name):
     assert by == [[(1, ["production"])], *([(k, []), (1, ["production"])] for k in (2, 3))]
     assert [(a.code, a.column, a.level) for a in found.alarms] == [("drift", "lab", "B")]
     assert found.alarms[0].bias == pytest.approx(-0.7, abs=0.25)
-    series = f'alias="production",code="drift",column="lab",level="B",model="{name}",version="1"'
+    series = 'alias="production",code="drift",column="lab",level="B",'
+    series += f'model="{name}",project="default",target="y",version="1"'
     assert f"gpengine_alarm{{{series}}} 1.0" in server.get("/metrics").text
     assert len(csv_rows(server.get(f"/models/{name}/performance", headers=CSV))) == 5 * 4
     plotted = server.post("/plot", json={"model": f"{name}@1", "kind": "performance"}).json()
@@ -55,7 +56,7 @@ def test_scores_stay_for_as_long_as_a_version_holds_their_batch(server, name):
     assert [batch.batch for batch in performance(server, name).batches] == [2, 3]
     server.delete(f"/models/{name}@3").raise_for_status()
     with server.open_database() as database:
-        assert ScoreStore(database).of_name(name) == []
+        assert ScoreStore(database).of_name(name, "y") == []
 
 
 def test_versions_are_compared_on_rows_that_none_has_seen(server, name):

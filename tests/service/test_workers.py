@@ -159,3 +159,13 @@ def test_a_shutdown_answers_those_who_wait_and_keeps_their_fits(tmp_path):
         assert "Traceback" not in server.log
     with Server(tmp_path) as server:
         assert server.outcome(waiting.result().json())["status"] == "ready"
+
+
+def test_a_fit_that_keeps_killing_its_server_fails(tmp_path):
+    with Server(tmp_path, fit_attempts=1) as server:
+        server.upload(long_table(1500), name="fatal", wait=0, **PLAIN)
+        model, process = catch_fitting_unlocked(server, "fatal")
+        server.process.kill()
+        process.kill()
+    with Server(tmp_path, fit_attempts=1) as server:
+        assert "worker was lost" in server.outcome(model)["error"]["message"]

@@ -3,6 +3,7 @@
 from fastapi import Request, Response
 from pydantic import BaseModel
 
+from gpengine_service.api.middleware.prefix import public_path, route_path
 from gpengine_service.api.parsing.parameters import backend_of
 from gpengine_service.api.problems import problem
 from gpengine_service.api.schemas.replies import JSONReply, ModelReply
@@ -26,9 +27,9 @@ async def create_and_reply(
     idempotent = None
     if key is not None:
         given = fields.model_dump(mode="json", exclude={"rows"}, exclude_defaults=True)
-        idempotent = IdempotentRequest(key, request.scope["path"], given, table)
+        idempotent = IdempotentRequest(key, route_path(request.scope), given, table)
     model, replayed = await create(backend_of(request), add, idempotent, wait)
-    headers = {"Location": f"/models/{model.id}"}
+    headers = {"Location": public_path(request.scope, f"/models/{model.id}")}
     if replayed:
         headers["Idempotent-Replayed"] = "true"
     if model.error:

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect
 from gpengine.errors import MOST_PROBLEMS, InputError, LimitError
 from gpengine_service.api.parsing.field_errors import FieldError, locate
 from gpengine_service.api.schemas.replies import JSONReply
-from gpengine_service.errors import ServiceError
+from gpengine_service.errors import InternalError, ServiceError
 
 MEDIA_TYPE = "application/problem+json"
 # Python renames some status phrases between releases, and a title should not follow it.
@@ -70,8 +70,7 @@ def problem_for(error: Exception, request: Request) -> JSONReply:
         case ClientDisconnect():
             return _plain(400, "invalid_body", "The body ended early.")
         case _:
-            message = "The service failed. Its log has the cause, under this reply's X-Request-ID."
-            return _plain(500, "internal_error", message)
+            return problem_for(InternalError(), request)
 
 
 def _from_framework(error: HTTPException, request: Request) -> JSONReply:

@@ -1,6 +1,5 @@
-"""FastAPI route classes: for a JSON body, and for a limit on concurrent requests."""
+"""The FastAPI route class for a JSON body."""
 
-import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -10,9 +9,6 @@ from fastapi.routing import APIRoute
 from gpengine_service.api.parsing.bodies import read_json
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
-
-# For each route. All routes share 40 threads, which /ready and /predict need too.
-MOST_AT_ONCE = 4
 
 
 class JSONRoute(APIRoute):
@@ -29,17 +25,3 @@ class JSONRoute(APIRoute):
             return await handle(request)
 
         return read_then_handle
-
-
-class ConcurrencyLimitedRoute(JSONRoute):
-    """A route that works on `MOST_AT_ONCE` requests at a time, while the rest wait."""
-
-    def get_route_handler(self) -> Handler:
-        handle, slots = super().get_route_handler(), asyncio.Semaphore(MOST_AT_ONCE)
-
-        async def wait_then_handle(request: Request) -> Response:
-            await request.body()  # first, so that a stalled client holds no slot
-            async with slots:
-                return await handle(request)
-
-        return wait_then_handle

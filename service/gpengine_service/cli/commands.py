@@ -28,6 +28,7 @@ app.command()(worker.worker)
 app.command()(training.fit)
 for _name, _question in QUESTIONS.items():
     app.command(_name)(questions.command_for(_question))
+app.command()(questions.design)
 app.command()(performance.evaluate)
 app.command()(backups.backup)
 app.command()(backups.restore)

@@ -11,7 +11,9 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 from pydantic import BaseModel
+from pydantic_core import from_json
 
+from gpengine.model.questions.rules import ENTRY
 from gpengine_service.cli.flags import flag_of
 from gpengine_service.cli.options import given, numbers, option, pairs, source
 
@@ -21,10 +23,10 @@ Schema = dict[str, Any]
 SHORT = {"n": "-n", "n_samples": "-n", "a": "-a", "b": "-b", "target": "-t"}
 METAVARS = {
     **dict.fromkeys(("target", "trials", "id_column", "column", "standard_error"), "COLUMN"),
-    **{"time": "COLUMN", "retract": "ID", "restore": "ID"},
+    **{"time": "COLUMN", "dilution": "COLUMN", "retract": "ID", "restore": "ID"},
     **{"detection_limits": "LOWEST,HIGHEST", "sheet_columns": "A:C", "date_order": "COLUMN=ORDER"},
     **dict.fromkeys(("thousands_mark", "decimal_mark"), "COLUMN=MARK"),
-    **{"read_as": "JSON", "rename": "OLD=NEW", "units": "COLUMN=UNIT"},
+    **{"read_as": "JSON", "descriptors": "JSON", "rename": "OLD=NEW", "units": "COLUMN=UNIT"},
 }
 REPEATABLE = "Repeatable."
 
@@ -109,7 +111,7 @@ def _options(field: str, node: Schema) -> Iterator[tuple[str, str, Form, str]]:
         can_deny = default or field == "include_noise"  # whose default differs by command
         yield field, f"{flag}/--no-{flag[2:]}" if can_deny else flag, Form(bool), help
     else:
-        form = _form(node)
+        form = _form(node)._replace(parse=_steps) if field == "steps" else _form(node)
         form = form._replace(metavar=METAVARS.get(field, form.metavar))
         yield field, flag, form, f"{help} {form.hint}".strip()
 
@@ -118,15 +120,21 @@ def _by_type(node: Schema) -> dict[str, Schema]:
     return {way.get("type", "string"): way for way in node.get("anyOf", [node])}
 
 
+def _items(node: Schema) -> Schema:
+    return _by_type(node).get("array", {}).get("items", {})
+
+
 def _is_table(node: Schema) -> bool:
-    return _by_type(node).get("array", {}).get("items", {}).get("type") == "object"
+    return _items(node).get("type") == "object" and _items(node) != ENTRY
 
 
 def _form(node: Schema) -> Form:
     ways = _by_type(node)
     if _is_table(node):
         return Form(str, "TABLE", parse=lambda _, path: source(path))
-    if "array" in ways:
+    if _items(node) == ENTRY:
+        return Form(list[str], "JSON", REPEATABLE, _entries)
+    if "array" in ways and "object" not in ways:
         if kind := {"integer": int, "number": float}.get(ways["array"]["items"].get("type")):
             return Form(
                 list[str],
@@ -136,7 +144,8 @@ def _form(node: Schema) -> Form:
             )
         return Form(list[str], "COLUMN", REPEATABLE)
     if "object" in ways:
-        if ways["object"].get("additionalProperties") == {"type": "array", "items": {}}:
+        values = ways["object"].get("additionalProperties")
+        if isinstance(values, dict) and values.get("type") == "array":
             return Form(list[str], "COLUMN=A,B", REPEATABLE, _lists)
         return Form(list[str], "COLUMN=VALUE", REPEATABLE, pairs)
     if "string" in ways:
@@ -148,6 +157,21 @@ def _word_or_number(_flag: str, text: str) -> str | float:
     with suppress(ValueError):
         return float(text)
     return text
+
+
+def _entries(flag: str, texts: list[str]) -> list[Any]:
+    """Parse JSON objects, or lists of them."""
+    try:
+        each = list(map(from_json, texts))
+    except ValueError as error:
+        raise typer.BadParameter(f"it is not valid JSON: {error}.", param_hint=flag) from None
+    return [entry for own in each for entry in (own if isinstance(own, list) else [own])]
+
+
+def _steps(flag: str, texts: list[str]) -> dict[str, Any]:
+    """Parse COLUMN=STEP, or COLUMN=A,B for the allowed values."""
+    each = pairs(flag, texts).items()
+    return {k: own.split(",") if isinstance(own, str) and "," in own else own for k, own in each}
 
 
 def _lists(flag: str, texts: list[str]) -> dict[str, Any]:

@@ -43,6 +43,9 @@ def create(
     scope: Annotated[
         list[Scope], typer.Option(help="Each includes those before it.", show_default=False)
     ],
+    project: Annotated[
+        str | None, typer.Option(help="The one project that it sees.", show_default=False)
+    ] = None,
     data_dir: DataDir = None,
     as_json: options.Json = False,
 ) -> None:
@@ -51,9 +54,9 @@ def create(
 
     widest = KeyScope(max(scope, key=list(Scope).index))
     with _keys(data_dir, as_json, may_create=True) as (keys, where):
-        secret = keys.create(name, widest)
+        secret = keys.create(name, widest, project)
     if as_json:
-        print_json({"name": name, "scope": widest, "key": secret})
+        print_json({"name": name, "scope": widest, "project": project, "key": secret})
     else:
         say(f"Made the {widest} key {name} in {where}. It can't be shown again.", err=True)
         say(secret)
@@ -68,7 +71,9 @@ def list_keys(data_dir: DataDir = None, as_json: options.Json = False) -> None:
     if as_json:
         print_json({"items": items})
     else:
-        print_table(["name", "scope", "created", "revoked"], [[*each.values()] for each in items])
+        print_table(
+            ["name", "scope", "created", "revoked", "project"], [[*each.values()] for each in items]
+        )
 
 
 @app.command()
@@ -110,8 +115,8 @@ def _keys(
 def _user() -> str:
     try:
         return getpass.getuser().encode(errors="replace").decode()[:64]
-    except (KeyError, OSError):  # a container's user may have no name
-        return str(os.getuid())
+    except (ImportError, KeyError, OSError):  # a container's user may have no name
+        return str(os.getuid()) if hasattr(os, "getuid") else "unknown"
 
 
 def _wait_for_every_process() -> None:
@@ -122,6 +127,8 @@ def _wait_for_every_process() -> None:
 
 def _described(key: "KeyRecord") -> dict[str, Any]:
     times = {"created_at": key.created_at, "revoked_at": key.revoked_at}
-    return {"name": key.name, "scope": key.scope.value} | {
-        field: when and f"{when:%Y-%m-%dT%H:%M:%SZ}" for field, when in times.items()
-    }
+    return (
+        {"name": key.name, "scope": key.scope.value}
+        | {field: when and f"{when:%Y-%m-%dT%H:%M:%SZ}" for field, when in times.items()}
+        | {"project": key.project}
+    )

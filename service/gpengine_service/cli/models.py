@@ -47,13 +47,16 @@ def show(model: options.Model, url: options.Url = None, as_json: options.Json = 
 def diagnostics(
     model: options.Model,
     scale: Annotated[Scale, typer.Option(help="The scale of the scores.")] = Scale.IDENTITY,
+    target: options.Target = None,
     url: options.Url = None,
     timeout: options.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Show how well a model forecasts unseen rows, which columns matter, and outliers."""
     with place(url, **given(timeout=timeout)) as here, progress_bar("Cross-validating"):
-        found = here.diagnostics(model, scale.value, **given(timeout=timeout)).to_dict()
+        found = here.diagnostics(
+            model, scale.value, target=target, **given(timeout=timeout)
+        ).to_dict()
     (print_json if as_json else views.show_diagnostics)(found)
 
 

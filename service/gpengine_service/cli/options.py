@@ -57,6 +57,9 @@ IdempotencyKey = Annotated[
     str | None,
     option(help="Running again with this key makes no new version.", metavar="KEY", panel=SERVICE),
 ]
+Target = Annotated[
+    str | None, option("--target", "-t", help="Which of several targets.", metavar="COLUMN")
+]
 AllowSchemaChange = Annotated[
     bool,
     option(

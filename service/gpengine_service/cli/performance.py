@@ -44,6 +44,7 @@ def evaluate(
 
 def performance(
     model: options.Model,
+    target: options.Target = None,
     output: options.TableOutput = None,
     format: options.TableFormat = None,
     url: options.Url = None,
@@ -51,7 +52,7 @@ def performance(
 ) -> None:
     """Show how each added batch was forecast before it was learned from, and what is lately off."""
     with place(url) as here:
-        found = here.performance(model)
+        found = here.performance(model, target)
     _show(found.to_dict(), found.table(), output, format, as_json, model)
     if not as_json:
         print_notices("Alarm", found.alarms)

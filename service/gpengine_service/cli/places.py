@@ -12,8 +12,10 @@ import typer
 import gpengine
 from gpengine.client import Client
 from gpengine.client.files import Format, read_file
+from gpengine.model.description import targets_of
 from gpengine.model.evaluation import evaluation
-from gpengine.model.model import forecaster_of, plotter_of, reply_to
+from gpengine.model.forecaster import named
+from gpengine.model.model import forecaster_of, reply_to, report_of
 from gpengine.model.questions import QUESTIONS
 from gpengine.tables import Revision
 from gpengine.tables.files.writing import write_table
@@ -25,7 +27,9 @@ Reply = dict[str, Any]
 
 
 def connect(url: str) -> Client:
-    return Client(url, api_key=os.environ.get("GPENGINE_API_KEY"))
+    return Client(
+        url, api_key=os.environ.get("GPENGINE_API_KEY"), project=os.environ.get("GPENGINE_PROJECT")
+    )
 
 
 @contextmanager
@@ -41,11 +45,13 @@ def place(url: str | None, progress: Progress | None = None, **service_only: Any
     yield Files(progress)
 
 
-def heading(model: Any) -> Reply:
+def heading(model: Any, target: str | None = None) -> Reply:
     """What a reply says of the model that answered."""
     whole = model.to_dict()
     names = [name for name in ("id", "name", "version", "file") if name in whole]
-    return {"model": {name: whole[name] for name in names}, "target": whole["target"]}
+    targets = {own["column"]: own for own in targets_of(whole)}
+    own = targets[named(target, list(targets))]
+    return {"model": {name: whole[name] for name in names}, "target": own}
 
 
 @dataclass(frozen=True)
@@ -103,18 +109,18 @@ class Files:
         name = Path(saved.file).name
         return saved.model.predict_file(*given, model_name=name, progress=self.progress, **fields)
 
-    def diagnostics(self, ref: str, scale: Any) -> gpengine.Diagnostics:
-        return self.get_model(ref).model.diagnostics(scale)
+    def diagnostics(self, ref: str, scale: Any, target: str | None) -> gpengine.Diagnostics:
+        return self.get_model(ref).model.diagnostics(scale, target=target)
 
     def evaluate(self, refs: Sequence[str], rows: Any, **fields: Any) -> gpengine.Evaluation:
         forecasters = [forecaster_of(self.get_model(ref).model) for ref in refs]
         return evaluation(forecasters, [{"file": ref} for ref in refs], rows, **fields)
 
-    def performance(self, ref: str) -> gpengine.Performance:
-        return self.get_model(ref).model.performance()
+    def performance(self, ref: str, target: str | None) -> gpengine.Performance:
+        return self.get_model(ref).model.performance(target)
 
     def download_report(self, ref: str, out: BinaryIO) -> None:
-        out.write(plotter_of(self.get_model(ref).model).report({}).encode())
+        out.write(report_of(self.get_model(ref).model).encode())
 
     def download_data(self, ref: str, out: BinaryIO, format: Format, untried: bool) -> None:
         saved = self.get_model(ref).model.to_bytes()

@@ -1,11 +1,14 @@
 """A command for each of the library's questions."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+import gpengine
 from gpengine import Check
-from gpengine.model.answer_tables import answer_table, answers_in, columns_of
+from gpengine.model.answer_tables import answer_table, answers_in, columns_of, design_table
+from gpengine.model.designs import DesignFields
 from gpengine.model.questions import QUESTIONS
 from gpengine.model.questions.question import Question
 from gpengine.model.results import counts
@@ -15,7 +18,7 @@ from gpengine_service.cli.fields import Command, for_a_shell, with_fields
 from gpengine_service.cli.options import option, pairs, source
 from gpengine_service.cli.outputs import report_written, table_stream
 from gpengine_service.cli.places import Reply, heading, place
-from gpengine_service.cli.terminal import print_json, print_notices, progress_bar, say
+from gpengine_service.cli.terminal import print_json, print_notices, print_table, progress_bar, say
 
 At = Annotated[
     list[str] | None, option(help="One row in place of a file. Repeatable.", metavar="COLUMN=VALUE")
@@ -38,13 +41,17 @@ def command_for(question: Question[..., Any]) -> Command:
         url: options.Url = None,
         as_json: options.Json = False,
     ) -> None:
-        fields |= {"rows": _rows(table, at)} if question.takes_rows else {}
-        found, own = _ask(question.name, model, fields, url)
+        fields |= {"rows": _rows(table, at)} if question.needs_rows or table or at else {}
+        found, own, about = _ask(question.name, model, fields, url)
         answers = answers_in(question, own)
         if output or format:
             sources = map(fields.get, ["rows", *question.tables])
             with table_stream(output, format, as_json, model, *sources) as (stream, chosen):
-                write_table([answer_table(question, own, prefix)], stream, chosen)
+                write_table(
+                    [answer_table(question, own, about, prefix, fields.get("units"))],
+                    stream,
+                    chosen,
+                )
             report_written(found | own, output, as_json)
         elif as_json:
             print_json(found | own)
@@ -85,9 +92,11 @@ def predict(
         ):
             found = here.get_model(model)
             check = here.predict_file(found, rows, stream, format=chosen, prefix=prefix, **fields)
-        report_written(heading(found) | (own := counts(check)), output, as_json)
+        report_written(
+            heading(found, fields.get("target")) | (own := counts(check)), output, as_json
+        )
     else:
-        found, own = _ask("predict", model, fields | {"rows": rows}, url)
+        found, own, _ = _ask("predict", model, fields | {"rows": rows}, url)
         if as_json:
             print_json(found | own)
         else:
@@ -109,11 +118,11 @@ def sample(
 ) -> None:
     """Draw whole functions over the rows. --output writes a column for each draw."""
     rows = _rows(table, at)
-    found, own = _ask("sample", model, fields | {"rows": rows}, url)
+    found, own, about = _ask("sample", model, fields | {"rows": rows}, url)
     if output or format:
         with table_stream(output, format, as_json, rows, model) as (stream, chosen):
-            write_table([answer_table(QUESTIONS["sample"], own)], stream, chosen)
-        del own["samples"]
+            write_table([answer_table(QUESTIONS["sample"], own, about)], stream, chosen)
+        own = {name: own[name] for name in own.keys() - {"samples", "by_target"}}
         report_written(found | own, output, as_json)
     elif as_json:
         print_json(found | own)
@@ -124,12 +133,34 @@ def sample(
         say(f"--seed {own['seed']} repeats these draws.", err=True)
 
 
-def _ask(question: str, ref: str, fields: Reply, url: str | None) -> tuple[Reply, Reply]:
-    """The heading and the answer. The name is resolved first, so the two are of one version."""
+@with_fields(DesignFields)
+def design(
+    *,
+    fields: Any,
+    output: options.TableOutput = None,
+    format: options.TableFormat = None,
+    as_json: options.Json = False,
+) -> None:
+    """Plan a first batch of runs that fills the space. It needs no model."""
+    table = design_table(rows := gpengine.design(**fields))
+    if output or format:
+        with table_stream(output, format, as_json) as (stream, chosen):
+            write_table([table], stream, chosen)
+        report_written({"rows": rows}, output, as_json)
+    elif as_json:
+        print_json({"rows": rows})
+    else:
+        print_table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def _ask(
+    question: str, ref: str, fields: Reply, url: str | None
+) -> tuple[Reply, Reply, Callable[[], Reply]]:
+    """The heading, the answer and the description. The name is resolved once, for all three."""
     with place(url) as here, progress_bar("Working"):
         reply = here.ask(question, model := here.get_model(ref), **fields)
     own = {name: reply[name] for name in reply if name not in ("model", "target", "request_id")}
-    return heading(model), own
+    return heading(model, fields.get("target")), own, model.to_dict
 
 
 def _rows(table: str | None, at: list[str] | None) -> Any:

@@ -47,6 +47,8 @@ def fit(
     as_json: options.Json = False,
 ) -> None:
     """Fit a model to a table, and save it in a file or on a service."""
+    if not fields.keys() & {"target", "targets"}:
+        raise typer.BadParameter("name the column to forecast.", param_hint="--target")
     rows, own = source(table), given(allow_schema_change=allow_schema_change or None)
     if dry_run:
         with place(url, **own) as here:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gpengine.model.description import methods_used, span_of
+from gpengine.model.description import methods_used, other_targets, span_of
 from gpengine.tables import Table
 from gpengine_service.cli.terminal import print_notices, print_table, say
 
@@ -144,6 +144,7 @@ def _show_roles(model: Reply) -> None:
     target = model["target"]
     say(
         f"{target['column']} ({target['kind']}) from {model['n_rows']:,} rows. {target['reason']}",
+        *other_targets(model),
         "",
     )
     print_table(

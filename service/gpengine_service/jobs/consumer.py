@@ -15,6 +15,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Status
 
 from gpengine_service.errors import UnavailableError
+from gpengine_service.jobs.policy import LOST, JobPolicy
 from gpengine_service.jobs.pool import WorkerPool
 from gpengine_service.store import Job, JobStore
 from gpengine_service.store.queue import TASK
@@ -27,6 +28,7 @@ EVERY_TEN_SECONDS = "* * * * * */10"
 POLL_SECONDS = 1  # a new job is announced at once, but a retried one is not
 RECONNECT_SECONDS = 1
 CONNECTION_WAIT_SECONDS = 3
+FIRST = 2**30  # a priority above that of any job
 _OUTAGES = (ConnectorException, UnavailableError)
 
 
@@ -34,10 +36,14 @@ class Consumer:
     """Takes jobs from PostgreSQL's queue, and runs them in a pool of worker processes."""
 
     def __init__(
-        self, pool: WorkerPool, jobs: JobStore, connection_parameters: dict[str, Any]
+        self,
+        pool: WorkerPool,
+        jobs: JobStore,
+        policy: JobPolicy,
+        connection_parameters: dict[str, Any],
     ) -> None:
         self._pool = pool
-        self._jobs = jobs
+        self._jobs, self._policy = jobs, policy
         self._parameters = connection_parameters
         self._stopping = asyncio.Event()
 
@@ -46,14 +52,14 @@ class Consumer:
         _quieten_libraries()
         consuming = asyncio.create_task(self._consume())
 
-        def stop(*_signal: object) -> None:
+        def stop() -> None:
             if not self._stopping.is_set():
                 self._stopping.set()
                 consuming.cancel()
 
         loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(number, stop)
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
         self._pool.start()
         try:
             with suppress(asyncio.CancelledError):
@@ -99,7 +105,7 @@ class Consumer:
             await self._work(Job(kind, model_id))
 
         @app.periodic(cron=EVERY_TEN_SECONDS)
-        @app.task(name="gpengine.retry_stalled_jobs", queueing_lock="retry_stalled", priority=1)
+        @app.task(name="gpengine.retry_stalled_jobs", queueing_lock="retry_stalled", priority=FIRST)
         async def retry_stalled_jobs(timestamp: int) -> None:
             await self._retry_stalled_jobs(app)
 
@@ -109,6 +115,8 @@ class Consumer:
         # A job that comes again after an outage finds its fit still running, and waits for it.
         ended = asyncio.wrap_future(self._pool.submit(job))
         try:
+            with suppress(UnavailableError):
+                await asyncio.to_thread(self._jobs.end_turn, job)
             await asyncio.shield(ended)
         except asyncio.CancelledError:
             if self._stopping.is_set():
@@ -124,11 +132,12 @@ class Consumer:
         ):
             if stalled.task_name == TASK:
                 arguments: dict[str, Any] = stalled.task_kwargs
-                logger.warning("%s lost its worker, and is queued again", job := Job(**arguments))
-                await asyncio.to_thread(self._jobs.mark_queued, job)
-                await manager.retry_job(stalled)
-            else:  # an earlier run of this task, whose retry would clash with the queueing lock
-                await manager.finish_job(stalled, Status.ABORTED, delete_job=True)
+                # It counts as a crash, since the job itself may be what kills its workers.
+                if await asyncio.to_thread(self._policy.should_retry, Job(**arguments), LOST):
+                    await manager.retry_job(stalled)
+                    continue
+            # A retry of an earlier run of this task would clash with the queueing lock.
+            await manager.finish_job(stalled, Status.ABORTED, delete_job=True)
         await asyncio.to_thread(self._jobs.enqueue_missing)
 
 

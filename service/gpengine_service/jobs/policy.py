@@ -10,6 +10,7 @@ logger = logging.getLogger(__name__)
 
 # However short a fit's own limit is, a new process needs time for its imports.
 LEAST_START_SECONDS = 60
+LOST = "Its worker was lost. The usual cause is too little memory for the table."
 
 
 class JobPolicy:

@@ -1,10 +1,11 @@
 """A pool of warm worker processes: a queue in memory, and a thread to supervise each one."""
 
 import logging
-import queue
 import threading
 from concurrent.futures import Future
 
+from gpengine_service.caller import DEFAULT_PROJECT
+from gpengine_service.jobs.fair_queue import FairQueue
 from gpengine_service.jobs.policy import JobPolicy
 from gpengine_service.jobs.process import TaskFactory, WorkerProcess
 from gpengine_service.store import Job
@@ -15,13 +16,13 @@ PAUSE_AFTER_FAULT_SECONDS = 1.0
 
 
 class WorkerPool:
-    """Runs jobs in order on `size` processes, and replaces any process that dies."""
+    """Runs jobs on `size` processes, and replaces any process that dies."""
 
     def __init__(self, make_task: TaskFactory, policy: JobPolicy, size: int) -> None:
         self.size = size
         self._make_task = make_task
         self._policy = policy
-        self._queue: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._queue = FairQueue()
         self._stopping = threading.Event()
         self._lock = threading.Lock()
         self._unfinished: dict[Job, Future[None]] = {}
@@ -34,12 +35,12 @@ class WorkerPool:
         for supervisor in self._supervisors:
             supervisor.start()
 
-    def submit(self, job: Job) -> Future[None]:
+    def submit(self, job: Job, project: str = DEFAULT_PROJECT) -> Future[None]:
         """Queue a job, unless it is already waiting or running. The future is done when it ends."""
         with self._lock:
             if (ended := self._unfinished.get(job)) is None:
                 ended = self._unfinished[job] = Future()
-                self._queue.put(job)
+                self._queue.put(job, project)
             if self._stopping.is_set():
                 self._release(job)
             return ended
@@ -55,19 +56,19 @@ class WorkerPool:
                 worker.kill()
             self._release(job)
 
-    def stop(self) -> None:
-        """Kill the workers and release whoever waits. The store still knows what is unfinished."""
+    def stop(self) -> list[Job]:
+        """Kill the workers and release whoever waits. Give the jobs that were running."""
         with self._lock:
             self._stopping.set()
-            jobs = list(self._unfinished)
+            jobs, running = list(self._unfinished), list(self._running)
         for job in jobs:
             self.cancel(job)
         supervisors, self._supervisors = self._supervisors, []
-        for _ in supervisors:
-            self._queue.put(None)
+        self._queue.close()
         for supervisor in supervisors:
             if supervisor.is_alive():  # the pool may never have been started
                 supervisor.join()
+        return running
 
     def _supervise(self) -> None:
         while not self._stopping.is_set():
@@ -81,19 +82,19 @@ class WorkerPool:
     def _feed(self, worker: WorkerProcess) -> None:
         """Hand jobs to one process for as long as it lives."""
         try:
-            while (job := self._queue.get()) is not None:
-                self._run(job, worker)
+            while taken := self._queue.get():
+                self._run(*taken, worker)
                 if not worker.usable:
                     return
         finally:
             worker.close()
 
-    def _run(self, job: Job, worker: WorkerProcess) -> None:
+    def _run(self, job: Job, project: str, worker: WorkerProcess) -> None:
         with self._lock:
             if job not in self._unfinished:
                 return
             if not worker.usable:  # it died while idle, which is not this job's fault
-                self._queue.put(job)
+                self._queue.put(job, project)
                 return
             self._running[job] = worker
         retry = True
@@ -105,7 +106,7 @@ class WorkerPool:
             with self._lock:
                 del self._running[job]
                 if retry:
-                    self._queue.put(job)
+                    self._queue.put(job, project)
                 else:
                     self._release(job)
 

@@ -94,13 +94,17 @@ class WorkerProcess:
         self._pipe.close()
 
 
-def _serve(pipe: Connection) -> None:
+def leave_stopping_to_parent() -> None:
     # Ctrl-C and systemd's SIGTERM reach the whole group, and a death here would count as a crash.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _serve(pipe: Connection) -> None:
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    leave_stopping_to_parent()
     with contextlib.suppress(EOFError, ConnectionError):
         task = pipe.recv()()
         while True:

@@ -12,8 +12,8 @@ from gpengine_service.operations.keyring import Keyring
 from gpengine_service.operations.metrics import RequestMetrics
 from gpengine_service.operations.track_record import Alarms
 from gpengine_service.settings import Settings
-from gpengine_service.store import Database, Identity, ScoreStore
-from gpengine_service.store.audit import AuditStore
+from gpengine_service.store import Database, Identity, ModelStore, ScoreStore
+from gpengine_service.store.audit import Action, AuditStore
 from gpengine_service.store.keys import KeyStore
 from gpengine_service.store.metrics import MetricStore
 
@@ -34,6 +34,10 @@ class Access:
         if self.audit_predictions:
             self.trail.add(question, model, {"ref": ref, "reply_sha256": digest().hexdigest()})
 
+    def record_download(self, what: str, model: Identity) -> None:
+        """The same for whatever holds a training table."""
+        self.trail.add(Action.DOWNLOAD, model, {"what": what})
+
 
 def open_access(settings: Settings, database: Database) -> Access:
     """Load the keys. With none, refuse to listen beyond loopback unless that was asked for."""
@@ -51,7 +55,9 @@ def open_access(settings: Settings, database: Database) -> Access:
                 "models. Make a key with `gpengine keys create NAME --scope admin`, set "
                 "GPENGINE_API_KEY, or pass --open to serve with no key."
             )
-    metrics = RequestMetrics(MetricStore(database), Alarms(ScoreStore(database)))
+    metrics = RequestMetrics(
+        MetricStore(database), Alarms(ModelStore(database), ScoreStore(database))
+    )
     return Access(keyring, AuditStore(database), settings.audit_predictions, metrics, first_key)
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 from gpengine.limits import Limits
 from gpengine_service.jobs.runner import Runner
 from gpengine_service.operations.cache import ModelCache
+from gpengine_service.questions.pool import QuestionPool
 from gpengine_service.store import (
     AliasStore,
     Database,
@@ -27,4 +28,5 @@ class Backend:
     diagnostics: DiagnosticsStore
     scores: ScoreStore
     runner: Runner
+    questions: QuestionPool
     cache: ModelCache

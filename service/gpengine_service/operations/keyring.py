@@ -17,10 +17,11 @@ SETTING_ACTOR = "env:GPENGINE_API_KEY"
 
 
 class Principal(NamedTuple):
-    """The owner of a key: its name in the audit trail, and its scopes."""
+    """The owner of a key: its name in the audit trail, its scopes and any project."""
 
     actor: str
     scopes: frozenset[KeyScope]
+    project: str | None = None
 
 
 class Keyring:
@@ -69,7 +70,9 @@ class Keyring:
     def _read(self) -> None:
         started = monotonic()
         stored = {
-            key.digest: None if key.revoked_at else Principal(f"key:{key.name}", key.scope.included)
+            key.digest: None
+            if key.revoked_at
+            else Principal(f"key:{key.name}", key.scope.included, key.project)
             for key in self._store.every()
         }
         # Clients read the same variable, so a stored key found there keeps its scope and its fate.

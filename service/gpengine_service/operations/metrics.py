@@ -22,6 +22,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from gpengine.predictive.track import Alarm
+from gpengine_service.caller import current_caller
 from gpengine_service.errors import UnavailableError
 from gpengine_service.store.metrics import (
     FIT_BOUNDS,
@@ -30,6 +31,7 @@ from gpengine_service.store.metrics import (
     Bucket,
     MetricSnapshot,
     MetricStore,
+    in_project,
 )
 from gpengine_service.store.scores import InUse
 
@@ -37,7 +39,7 @@ REQUEST_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 
 FIT_OUTCOMES = ("ready", "failed", "crashed")
 FLUSH_EVERY_SECONDS = 2
 
-Raised = Sequence[tuple[InUse, Sequence[Alarm]]]
+Raised = Sequence[tuple[InUse, dict[str, list[Alarm]]]]
 
 
 class RequestMetrics:
@@ -49,12 +51,13 @@ class RequestMetrics:
 
     def __init__(self, store: MetricStore, alarms: Callable[[], Raised]) -> None:
         self._store, self._alarms = store, alarms
-        self._pending: dict[tuple[str, int, int], list[float]] = {}
+        self._pending: dict[tuple[str, int], list[float]] = {}
         self._flush_lock = asyncio.Lock()
 
     def count(self, route: str, status: int, seconds: float) -> None:
         """Count a request. `route` is a method and a path's template, so the labels are few."""
-        self._add((route, status, bisect_left(REQUEST_BOUNDS, seconds)), 1, seconds)
+        labels = in_project(f"{route} {status}", current_caller().project)
+        self._add((labels, bisect_left(REQUEST_BOUNDS, seconds)), 1, seconds)
 
     async def report(self) -> bytes:
         """The metrics of every process on this database, in Prometheus's text format."""
@@ -82,7 +85,7 @@ class RequestMetrics:
             with suppress(TimeoutError):  # a database that hangs must not hold up the exit
                 await asyncio.wait_for(task, FLUSH_EVERY_SECONDS)
 
-    def _add(self, series: tuple[str, int, int], events: float, seconds: float) -> None:
+    def _add(self, series: tuple[str, int], events: float, seconds: float) -> None:
         sums = self._pending.setdefault(series, [0, 0.0])
         sums[0] += events
         sums[1] += seconds
@@ -91,8 +94,8 @@ class RequestMetrics:
         async with self._flush_lock:
             taken, self._pending = self._pending, {}
             buckets = [
-                Bucket(REQUESTS, f"{route} {status}", str(REQUEST_BOUNDS[k]), int(events), seconds)
-                for (route, status, k), (events, seconds) in taken.items()
+                Bucket(REQUESTS, labels, str(REQUEST_BOUNDS[k]), int(events), seconds)
+                for (labels, k), (events, seconds) in taken.items()
             ]
             try:
                 if buckets:
@@ -124,11 +127,12 @@ class _SnapshotCollector(Collector):
 
 
 def _alarms(raised: Raised) -> Metric:
-    labels = ["model", "version", "alias", "code", "column", "level"]
+    labels = ["project", "model", "version", "alias", "target", "code", "column", "level"]
     gauge = GaugeMetricFamily("gpengine_alarm", "1 for each alarm that is raised.", labels=labels)
-    for model, own in raised:
-        for alias, alarm in product(model.aliases or [""], own):
-            whose = [model.name, str(model.version), alias]
+    for model, by_target in raised:
+        own = [(target, alarm) for target, each in by_target.items() for alarm in each]
+        for alias, (target, alarm) in product(model.aliases or [""], own):
+            whose = [model.project, model.name, str(model.version), alias, target]
             gauge.add_metric([*whose, alarm.code, alarm.column or "", alarm.level or ""], 1)
     return gauge
 

@@ -6,6 +6,7 @@ from anyio import to_thread
 
 import gpengine
 from gpengine.limits import Limits
+from gpengine_service.caller import current_caller
 from gpengine_service.errors import ConflictError, NotFoundError, RequestError
 from gpengine_service.operations.backend import Backend
 from gpengine_service.store import Identity, Job, ModelRecord, ModelStore, Ref, Status
@@ -40,8 +41,8 @@ def load(store: ModelStore, limits: Limits, model_id: str) -> gpengine.Model:
     return gpengine.load(read_artifact(store, model_id), limits=limits)
 
 
-async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Model]:
-    """The ready model that a reference means, from the cache.
+async def resolve_ready(backend: Backend, text: str) -> Identity:
+    """The ready model that a reference means.
 
     The store resolves the reference each time, so a deleted or superseded model is never served.
     """
@@ -53,7 +54,7 @@ async def open_ready(backend: Backend, text: str) -> tuple[Identity, gpengine.Mo
         raise await to_thread.run_sync(_missing, backend.store, text)
     if identity.status is not Status.READY:
         raise not_ready(identity)
-    return identity, await backend.cache.get(identity.id)
+    return identity
 
 
 async def delete(backend: Backend, text: str) -> None:
@@ -65,10 +66,11 @@ async def delete(backend: Backend, text: str) -> None:
             "A name or an alias can move, so it doesn't say which version to delete. Give an id, "
             f"or a version such as {record.name}@{record.version}.",
         )
-    await to_thread.run_sync(backend.store.delete, record.id)
+    await to_thread.run_sync(backend.store.delete, record.id, not current_caller().is_admin)
     backend.runner.cancel(Job("fit", record.id))
     backend.runner.cancel(Job("diagnose", record.id))
     backend.cache.discard(record.id)
+    backend.questions.discard(record.id)
     await to_thread.run_sync(backend.database.erase_deleted)
 
 

@@ -1,9 +1,11 @@
 """Refusing a new version that changes its name's target, kind or units."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from gpengine.errors import InputError, Notice
+from gpengine.model.description import targets_of
 from gpengine.tables import conversion
 from gpengine.tables.cells import fold
 from gpengine.training import Plan
@@ -35,15 +37,19 @@ def schema_change(head: Head | None, new: Plan) -> Notice | None:
 
 def _changes(head: Head, planned: Plan) -> Iterator[str]:
     old, new = head.model.description, planned.describe()
-    before, after = old["target"], new["target"]
-    if _key(before) != _key(after):
-        yield f"the target was {before['column']!r} and would be {after['column']!r}"
-    if may_be_rescaled(before["kind"], after["kind"]) and (stored := head.stored()):
-        earlier_plan = Plan.from_bytes(stored, planned.limits)
-        if change := kind_change(earlier_plan.space, planned.space):
-            yield change
-    units = {_key(column): column.get("unit") for column in (before, *old["features"])}
-    for column in (after, *new["features"]):
+    olds, news = targets_of(old), targets_of(new)
+    if _key(olds[0]) != _key(news[0]):
+        yield f"the target was {olds[0]['column']!r} and would be {news[0]['column']!r}"
+    places = {_key(olds[0]): 0} | {_key(target): k for k, target in enumerate(news)}
+    stored = cache(lambda: (own := head.stored()) and Plan.from_bytes(own, planned.limits))
+    for j, before in enumerate(olds):
+        if (k := places.get(_key(before))) is None:
+            yield f"{before['column']!r} would no longer be a target"
+        elif may_be_rescaled(before["kind"], news[k]["kind"]) and (earlier_plan := stored()):
+            change = kind_change(earlier_plan.spaces[j], planned.spaces[k])
+            yield from [f"for {before['column']!r}, " * (j > 0) + change] if change else ()
+    units = {_key(column): column.get("unit") for column in (*olds, *old["features"])}
+    for column in (*news, *new["features"]):
         unit = column.get("unit")
         if not _is_same_unit(earlier := units.get(_key(column), unit), unit):
             yield (

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from gpengine_service.store import audit
 from gpengine_service.store.database import Store
 from gpengine_service.store.names import lock_name
+from gpengine_service.store.projects import qualified
 from gpengine_service.store.records import Identity, Status
 from gpengine_service.store.tables import aliases, models
 
@@ -25,7 +26,7 @@ class AliasStore(Store):
             audit.record_promotion(connection, alias, model, reason)
             connection.execute(_removal(model.name, alias))
             connection.execute(
-                aliases.insert().values(name=model.name, alias=alias, model_id=model.id)
+                aliases.insert().values(name=qualified(model.name), alias=alias, model_id=model.id)
             )
             return True
 
@@ -48,4 +49,4 @@ def aliases_of(connection: sa.Connection, model_ids: Sequence[str]) -> defaultdi
 
 
 def _removal(name: str, alias: str) -> sa.Delete:
-    return aliases.delete().where(aliases.c.name == name, aliases.c.alias == alias)
+    return aliases.delete().where(aliases.c.name == qualified(name), aliases.c.alias == alias)

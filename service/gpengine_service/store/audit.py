@@ -10,10 +10,20 @@ import sqlalchemy as sa
 
 from gpengine_service.caller import current_caller
 from gpengine_service.store.database import Store, utc_now
+from gpengine_service.store.projects import bare, qualified
 from gpengine_service.store.records import Identity, ModelRecord, Status
 from gpengine_service.store.tables import aliases, audit, models
 
 _IDENTITIES = sa.select(models.c.id, models.c.name, models.c.version, models.c.status)
+_NUMBER = sa.func.coalesce(audit.c.number, audit.c.position)
+_ENTRIES = sa.select(
+    _NUMBER.label("position"),
+    *(c for c in audit.c if c.name not in ("position", "number", "project")),
+)
+_COUNTING = sa.text(
+    "INSERT INTO projects (name, last_number) VALUES (:name, 1) ON CONFLICT (name) "
+    "DO UPDATE SET last_number = projects.last_number + 1 RETURNING last_number"
+)
 
 
 class Action(StrEnum):
@@ -25,6 +35,7 @@ class Action(StrEnum):
     PROMOTE = "promote"
     REMOVE_ALIAS = "remove_alias"
     DELETE = "delete"
+    DOWNLOAD = "download"
     CREATE_KEY = "create_key"
     REVOKE_KEY = "revoke_key"
 
@@ -57,9 +68,11 @@ class AuditStore(Store):
         **equal: object,
     ) -> list[Entry]:
         """The newest entries that match `equal`'s columns. The times are in UTC, with no zone."""
-        query = sa.select(audit).filter_by(**equal).order_by(audit.c.position.desc()).limit(count)
+        equal["project"] = current_caller().project
+        query = _ENTRIES.where(*(audit.c[name] == own for name, own in equal.items()))
+        query = query.order_by(audit.c.position.desc()).limit(count)
         if before is not None:
-            query = query.where(audit.c.position < before)
+            query = query.where(sa.literal(before, sa.BigInteger) > _NUMBER)
         if since is not None:
             query = query.where(audit.c.time >= since)
         if until is not None:
@@ -69,27 +82,31 @@ class AuditStore(Store):
         return [Entry(**row._asdict() | {"time": row.time.replace(tzinfo=UTC)}) for row in rows]
 
 
-def record(connection: sa.Connection, action: str, model: Identity | None, **details: Any) -> None:
-    """Add an entry for the current caller, in the transaction of the change."""
+def record(connection: sa.Connection, action: str, model: Identity | None, **details: Any) -> int:
+    """Add an entry for the current caller, in the transaction of the change. Give its number."""
     caller = current_caller()
+    number = connection.execute(_COUNTING, {"name": caller.project}).scalar_one()
     subject = {"model_id": model.id, "name": model.name, "version": model.version} if model else {}
-    who = {"actor": caller.actor, "request_id": caller.request_id}
+    who = {"actor": caller.actor, "request_id": caller.request_id, "project": caller.project}
     what = {"time": utc_now(), "action": str(action), "details": details}
-    connection.execute(audit.insert(), who | what | subject)
+    connection.execute(audit.insert(), who | what | subject | {"number": number})
+    return number
+
+
+def was_added_by_caller(connection: sa.Connection, model_id: str) -> bool:
+    own = sa.select(audit.c.position).filter_by(model_id=model_id, actor=current_caller().actor)
+    return bool(connection.scalar(own.where(audit.c.action.in_([Action.TRAIN, Action.ADD_ROWS]))))
 
 
 def record_new_model(
     connection: sa.Connection, model: ModelRecord, details: Mapping[str, Any]
-) -> None:
-    table = {field: model.description.get(field) for field in ("n_rows", "data_sha256")} | dict(
-        details
-    )
+) -> int:
+    table = {field: model.description.get(field) for field in ("n_rows", "data_sha256")}
     if model.lineage:
         parent = model.lineage.parent_version
-        record(connection, Action.ADD_ROWS, model, **table, parent_version=parent)
-    else:
-        action = Action.IMPORT if model.status is Status.READY else Action.TRAIN
-        record(connection, action, model, **table)
+        return record(connection, Action.ADD_ROWS, model, **table, **details, parent_version=parent)
+    action = Action.IMPORT if model.status is Status.READY else Action.TRAIN
+    return record(connection, action, model, **table, **details)
 
 
 def record_promotion(
@@ -123,9 +140,11 @@ def because(reason: str | None) -> dict[str, str]:
 
 def _pointed_at(connection: sa.Connection, name: str, alias: str) -> Identity | None:
     pointed = _IDENTITIES.join(aliases, aliases.c.model_id == models.c.id)
-    return _identity(connection, pointed.where(aliases.c.name == name, aliases.c.alias == alias))
+    return _identity(
+        connection, pointed.where(aliases.c.name == qualified(name), aliases.c.alias == alias)
+    )
 
 
 def _identity(connection: sa.Connection, query: sa.Select[Any]) -> Identity | None:
     row = connection.execute(query).first()
-    return Identity(row.id, row.name, row.version, Status(row.status)) if row else None
+    return Identity(row.id, bare(row.name), row.version, Status(row.status)) if row else None

@@ -20,22 +20,24 @@ _UNFINISHED_IDS = sa.select(models.c.id).where(_IS_UNFINISHED).order_by(models.c
 
 
 class FitStore(Store):
-    def unfinished(self) -> list[str]:
+    def unfinished(self, status: Status | None = None) -> list[str]:
         """The ids of the models that are queued or fitting, oldest first."""
+        query = _UNFINISHED_IDS.filter_by(status=status) if status else _UNFINISHED_IDS
         with self._database.transaction() as connection:
-            return list(connection.scalars(_UNFINISHED_IDS))
+            return list(connection.scalars(query))
 
     def is_unfinished(self, model_id: str) -> bool:
         with self._database.transaction() as connection:
             return connection.scalar(_UNFINISHED_IDS.where(models.c.id == model_id)) is not None
 
-    def requeue_unfinished(self) -> list[str]:
-        """Mark what a restart cut short as queued, and return all that waits, oldest first."""
+    def requeue_unfinished(self) -> dict[str, str]:
+        """Mark what a restart cut short as queued. Give each fit's project, oldest first."""
         with self._database.transaction() as connection:
             connection.execute(
                 models.update().where(_IS_UNFINISHED).values(status=Status.QUEUED, progress=0.0)
             )
-            return list(connection.scalars(_UNFINISHED_IDS))
+            waiting = connection.execute(_UNFINISHED_IDS.add_columns(models.c.project))
+            return {row.id: row.project for row in waiting}
 
     def requeue(self, model_id: str) -> None:
         with self._database.transaction() as connection:
@@ -70,13 +72,13 @@ class FitStore(Store):
                 connection.execute(payload.values(plan=None, artifact=artifact))
                 add_findings(connection, model_id, found or Findings())
                 seconds = description["fit"]["seconds"]
-                count_fit(self._database, connection, "ready", seconds)
+                count_fit(self._database, connection, model_id, "ready", seconds)
 
     def fail(self, model_id: str, error: Notice) -> None:
         """Mark a model as failed. Its plan stays, so that its rows can still be downloaded."""
         with self._database.transaction() as connection:
             if _advance(connection, model_id, status=Status.FAILED, error=error.to_dict()):
-                count_fit(self._database, connection, "failed")
+                count_fit(self._database, connection, model_id, "failed")
 
     def count_crash(self, model_id: str) -> int | None:
         """Count a crash, and return the total, or None if the model no longer needs a fit."""
@@ -89,7 +91,7 @@ class FitStore(Store):
                 crashes=models.c.crashes + 1,
             ):
                 return None
-            count_fit(self._database, connection, "crashed")
+            count_fit(self._database, connection, model_id, "crashed")
             return connection.scalar(sa.select(models.c.crashes).where(models.c.id == model_id))
 
 

@@ -3,7 +3,9 @@
 from gpengine.errors import Notice
 from gpengine_service.store.database import Database
 from gpengine_service.store.diagnostics import DiagnosticsStore
+from gpengine_service.store.dialect import Lock
 from gpengine_service.store.fits import FitStore
+from gpengine_service.store.projects import project_of
 from gpengine_service.store.records import Job
 
 ROWS_ARE_KEPT = (
@@ -18,6 +20,10 @@ class JobStore:
         self._database = database
         self._fits = FitStore(database)
         self._diagnostics = DiagnosticsStore(database)
+
+    def project_of(self, job: Job) -> str:
+        with self._database.transaction() as connection:
+            return project_of(connection, job.model_id)
 
     def is_unfinished(self, job: Job) -> bool:
         if job.kind == "fit":
@@ -39,6 +45,14 @@ class JobStore:
         """Show an interrupted job as queued again, without counting an attempt."""
         if job.kind == "fit":
             self._fits.requeue(job.model_id)
+
+    def end_turn(self, job: Job) -> None:
+        """Let other projects go first in PostgreSQL's queue, now that this job has started."""
+        from gpengine_service.store import queue
+
+        with self._database.transaction() as connection:
+            self._database.dialect.lock(connection, Lock.QUEUE)
+            queue.end_turn(connection, job)
 
     def enqueue_missing(self) -> None:
         """Give a place in PostgreSQL's queue to work that has none, as after a restore."""

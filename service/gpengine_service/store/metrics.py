@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from gpengine_service.caller import DEFAULT_PROJECT, current_caller
 from gpengine_service.store.database import Database, Store, utc_now
+from gpengine_service.store.projects import is_callers, project_of
 from gpengine_service.store.records import Status
 from gpengine_service.store.tables import models, timings
 
@@ -24,6 +26,14 @@ class Bucket(NamedTuple):
     events: int
     seconds: float
 
+    @property
+    def project(self) -> str:
+        return self.labels.partition(" @")[2] or DEFAULT_PROJECT
+
+
+def in_project(labels: str, project: str) -> str:
+    return labels if project == DEFAULT_PROJECT else f"{labels} @{project}"
+
 
 class MetricSnapshot(NamedTuple):
     """Everything that /metrics shows, as read at one time."""
@@ -39,10 +49,14 @@ class MetricStore(Store):
             _add(self._database, connection, buckets)
 
     def snapshot(self) -> MetricSnapshot:
+        """The figures of the caller's project, or of all for one who oversees them."""
+        caller = current_caller()
         by_status = sa.select(models.c.status, sa.func.count(), sa.func.min(models.c.created_at))
+        by_status = by_status if caller.oversees_all else by_status.where(is_callers())
         with self._database.transaction() as connection:
             groups = connection.execute(by_status.group_by(models.c.status)).all()
             buckets = sorted(Bucket(*row) for row in connection.execute(sa.select(timings)))
+        buckets = [own for own in buckets if caller.sees(own.project)]
         counts, waited = dict.fromkeys(Status, 0), 0.0
         for status, count, oldest in groups:
             counts[Status(status)] = count
@@ -52,11 +66,12 @@ class MetricStore(Store):
 
 
 def count_fit(
-    database: Database, connection: sa.Connection, outcome: str, seconds: float = 0.0
+    database: Database, connection: sa.Connection, model_id: str, outcome: str, seconds: float = 0.0
 ) -> None:
     """Count an attempt at a fit as ready, failed or crashed. The count outlives the model."""
     bound = FIT_BOUNDS[bisect_left(FIT_BOUNDS, seconds)]
-    _add(database, connection, [Bucket(FITS, outcome, str(bound), 1, seconds)])
+    labels = in_project(outcome, project_of(connection, model_id))
+    _add(database, connection, [Bucket(FITS, labels, str(bound), 1, seconds)])
 
 
 def _add(database: Database, connection: sa.Connection, buckets: Iterable[Bucket]) -> None:

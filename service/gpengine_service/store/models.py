@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from gpengine_service.errors import ConflictError, TooManyRequestsError
+from gpengine_service.caller import current_caller
+from gpengine_service.errors import ConflictError, ForbiddenError, TooManyRequestsError
 from gpengine_service.store import audit, tombstone
 from gpengine_service.store.aliases import aliases_of
 from gpengine_service.store.database import Database, utc_now
 from gpengine_service.store.dialect import Lock
 from gpengine_service.store.heads import ANY_VIABLE, VersionFilter
 from gpengine_service.store.names import lock_name, take_version
+from gpengine_service.store.projects import bare, is_callers, qualified
 from gpengine_service.store.receipts import Claim, erase_receipts, issue_receipt
 from gpengine_service.store.records import UNFINISHED, Identity, Job, Lineage, ModelRecord, Status
 from gpengine_service.store.refs import Ref, new_id
@@ -22,7 +24,11 @@ from gpengine_service.store.scores import drop_lost_batches
 from gpengine_service.store.tables import aliases, models, payloads
 
 _IDENTITIES = sa.select(*(models.c[field.name] for field in dataclasses.fields(Identity)))
-_RECORDS = sa.select(*(column for column in models.c if column is not models.c.crashes))
+_UNREAD = ("position", "number", "project", "crashes")
+_RECORDS = sa.select(
+    models.c.number.label("position"),
+    *(column for column in models.c if column.name not in _UNREAD),
+)
 _QUEUED = sa.select(sa.func.count()).where(models.c.status == Status.QUEUED)
 _EITHER = sa.func.coalesce(payloads.c.artifact, payloads.c.plan)
 
@@ -45,7 +51,7 @@ class ModelStore:
     def __init__(self, database: Database, most_queued: int | None = None) -> None:
         self._database = database
         self._most_queued = most_queued
-        self._resolved: dict[str, Identity] = {}
+        self._resolved: dict[tuple[str, str], Identity] = {}
         self._resolved_at: int | None = None
 
     def add(
@@ -70,18 +76,21 @@ class ModelStore:
             version = take_version(self._database, connection, name)
             lineage = admit(_head(connection, name, among, partial(_payload, connection, _EITHER)))
             if lineage:
-                pointing = sa.select(aliases.c.alias, aliases.c.model_id).filter_by(name=name)
+                pointing = sa.select(aliases.c.alias, aliases.c.model_id).filter_by(
+                    name=qualified(name)
+                )
                 lineage = dataclasses.replace(
-                    lineage, aliases=dict(connection.execute(pointing).tuples().all())
+                    lineage, aliases={r.alias: r.model_id for r in connection.execute(pointing)}
                 )
             if not artifact:
                 self._database.dialect.lock(connection, Lock.QUEUE)
                 self._check_capacity(connection)
-                self._database.dialect.enqueue(connection, Job("fit", model_id))
             connection.execute(
                 models.insert().values(
                     id=model_id,
-                    name=name,
+                    name=qualified(name),
+                    project=current_caller().project,
+                    number=0,
                     version=version,
                     status=Status.READY if artifact else Status.QUEUED,
                     progress=1.0 if artifact else 0.0,
@@ -95,7 +104,11 @@ class ModelStore:
                 payloads.insert().values(model_id=model_id, plan=plan, artifact=artifact)
             )
             (record,) = _records(connection, _RECORDS.where(models.c.id == model_id))
-            audit.record_new_model(connection, record, audited)
+            number = audit.record_new_model(connection, record, audited)
+            connection.execute(models.update().filter_by(id=model_id).values(number=number))
+            record = dataclasses.replace(record, position=number)
+            if not artifact:
+                self._database.dialect.enqueue(connection, Job("fit", model_id))
             if claim:
                 issue_receipt(connection, claim, record)
             return record
@@ -107,7 +120,10 @@ class ModelStore:
 
     def _check_capacity(self, connection: sa.Connection) -> None:
         most = self._most_queued
-        if most is not None and connection.execute(_QUEUED).scalar_one() >= most:
+        if (
+            most is not None
+            and connection.execute(_QUEUED.where(is_callers())).scalar_one() >= most
+        ):
             raise TooManyRequestsError(
                 "queue_full",
                 f"The queue of fits is full, at {most}. Nothing was stored: try again shortly.",
@@ -128,19 +144,20 @@ class ModelStore:
             return self._identify(text)
         if mark != self._resolved_at:
             self._resolved, self._resolved_at = {}, mark
-        if text not in self._resolved and (identity := self._identify(text)):
-            self._resolved[text] = identity
-        return self._resolved.get(text)
+        key = current_caller().project, text
+        if key not in self._resolved and (identity := self._identify(text)):
+            self._resolved[key] = identity
+        return self._resolved.get(key)
 
     def _identify(self, text: str) -> Identity | None:
         if (ref := Ref.parse(text)) is None:
             return None
         with self._database.transaction() as connection:
             row = connection.execute(_narrow(_IDENTITIES, ref)).first()
-        return Identity(row.id, row.name, row.version, Status(row.status)) if row else None
+        return Identity(row.id, bare(row.name), row.version, Status(row.status)) if row else None
 
     def aliases(self, name: str) -> list[str]:
-        query = sa.select(aliases.c.alias).where(aliases.c.name == name)
+        query = sa.select(aliases.c.alias).where(aliases.c.name == qualified(name))
         with self._database.transaction() as connection:
             return sorted(connection.scalars(query))
 
@@ -150,11 +167,11 @@ class ModelStore:
 
     def newest(self, count: int, before: int | None, name: str | None) -> list[ModelRecord]:
         """A page of models, newest first, from the position `before` back."""
-        query = _RECORDS.order_by(models.c.position.desc()).limit(count)
+        query = _RECORDS.where(is_callers()).order_by(models.c.number.desc()).limit(count)
         if before is not None:
-            query = query.where(models.c.position < sa.literal(before, sa.BigInteger))
+            query = query.where(models.c.number < sa.literal(before, sa.BigInteger))
         if name is not None:
-            query = query.where(models.c.name == name)
+            query = query.where(models.c.name == qualified(name))
         with self._database.transaction() as connection:
             return _records(connection, query)
 
@@ -167,17 +184,25 @@ class ModelStore:
         with self._database.transaction() as connection:
             return _payload(connection, _EITHER, model_id)
 
-    def delete(self, model_id: str) -> None:
+    def delete(self, model_id: str, only_own_fit: bool = False) -> None:
         """Delete a model. An unfinished one leaves a `cancelled` row, for whoever polls it."""
         this_model, unfinished = models.c.id == model_id, models.c.status.in_(UNFINISHED)
         with self._database.transaction() as connection:
             lock_name(connection, sa.select(models.c.name).where(this_model).scalar_subquery())
             # A fit that ends just now takes this row and then the payload's, so the order is kept.
             locking = (
-                sa.select(models.c.name, models.c.description).where(this_model).with_for_update()
+                sa.select(models.c.name, models.c.status, models.c.description)
+                .where(this_model)
+                .with_for_update()
             )
             if (found := connection.execute(locking).first()) is None:
                 return
+            is_fitting = found.status in UNFINISHED
+            if only_own_fit and not (
+                is_fitting and audit.was_added_by_caller(connection, model_id)
+            ):
+                message = "Without the scope admin, a key can only cancel a fit that it started."
+                raise ForbiddenError("scope_required", message)
             if pointing := aliases_of(connection, [model_id])[model_id]:
                 raise ConflictError(
                     "model_has_alias",
@@ -203,12 +228,12 @@ def _payload(
 
 
 def _narrow(query: sa.Select[Any], ref: Ref) -> sa.Select[Any]:
-    if ref.id is not None:
-        return query.where(models.c.id == ref.id)
+    if ref.name is None:
+        return query.where(models.c.id == ref.id, is_callers())
     if ref.alias is not None:
-        this_alias = aliases.c.name == ref.name, aliases.c.alias == ref.alias
+        this_alias = aliases.c.name == qualified(ref.name), aliases.c.alias == ref.alias
         return query.join(aliases, aliases.c.model_id == models.c.id).where(*this_alias)
-    query = query.where(models.c.name == ref.name)
+    query = query.where(models.c.name == qualified(ref.name))
     if ref.version is not None:
         return query.where(models.c.version == ref.version)
     # With no ready version, the newest one says why not.
@@ -222,7 +247,7 @@ def _head(
     among: VersionFilter,
     read: Callable[[str], bytes | None],
 ) -> Head | None:
-    named = models.c.name == name
+    named = models.c.name == qualified(name)
     newest = _RECORDS.where(named, among).order_by(models.c.version.desc()).limit(1)
     for model in _records(connection, newest):
         later = sa.select(models.c.version).where(named, ~among, models.c.version > model.version)
@@ -238,6 +263,7 @@ def _records(connection: sa.Connection, query: sa.Select[Any]) -> list[ModelReco
 
 def _record(row: sa.Row[Any], pointing: list[str]) -> ModelRecord:
     typed = {
+        "name": bare(row.name),
         "status": Status(row.status),
         "created_at": row.created_at.replace(tzinfo=UTC),
         "lineage": row.lineage and Lineage(**row.lineage),

@@ -12,6 +12,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 
 from gpengine_service.store.dialect import from_later_release
+from gpengine_service.store.projects import project_of
 from gpengine_service.store.records import Job
 
 TASK = "gpengine.work"
@@ -19,7 +20,11 @@ TASK = "gpengine.work"
 # Never opened: each job is deferred on its caller's connection.
 _DEFERRER = App(connector=SyncPsycopgConnector())
 
-_jobs = sa.table("procrastinate_jobs", sa.column("task_name"), sa.column("args", sa.JSON))
+_jobs = sa.table(
+    "procrastinate_jobs",
+    *map(sa.column, ("task_name", "queue_name", "priority", "status")),
+    sa.column("args", sa.JSON),
+)
 # Procrastinate ships its migrations as SQL files, and leaves it to us to know which have run.
 _applied = sa.Table(
     "procrastinate_migrations", sa.MetaData(), sa.Column("name", sa.Text, primary_key=True)
@@ -43,9 +48,26 @@ def migrate(connection: sa.Connection) -> None:
 
 
 def defer(connection: sa.Connection, job: Job) -> None:
-    """Put a job in the queue, as part of the connection's transaction."""
+    """Put a job behind its project's others, as part of the connection's transaction."""
+    project = project_of(connection, job.model_id)
+    last = connection.scalar(sa.select(sa.func.min(_jobs.c.priority)).where(*_waiting(project)))
+    turn = 0 if last is None else last - 1
     with _driver(connection) as driver:
-        _DEFERRER.configure_task(TASK, connection=driver).defer(**job._asdict())
+        task = _DEFERRER.configure_task(TASK, connection=driver, queue=project, priority=turn)
+        task.defer(**job._asdict())
+
+
+def end_turn(connection: sa.Connection, job: Job) -> None:
+    """Once a job has started, put its project's next behind those of the projects that wait."""
+    project, priority = project_of(connection, job.model_id), _jobs.c.priority
+    front = connection.scalar(sa.select(sa.func.max(priority)).where(*_waiting(project))) or 0
+    moved = sa.case((_jobs.c.queue_name == project, priority - front), else_=priority + 1)
+    connection.execute(_jobs.update().where(*_waiting()).values(priority=moved))
+
+
+def _waiting(project: str | None = None) -> list[sa.ColumnElement[bool]]:
+    own = [_jobs.c.queue_name == project] if project else []
+    return [_jobs.c.task_name == TASK, _jobs.c.status == sa.literal_column("'todo'"), *own]
 
 
 def deferred(connection: sa.Connection) -> set[Job]:

@@ -11,6 +11,7 @@ from gpengine_service.errors import ConflictError
 from gpengine_service.store import tombstone
 from gpengine_service.store.database import Store, utc_now
 from gpengine_service.store.names import lock_name
+from gpengine_service.store.projects import qualified
 from gpengine_service.store.records import UNFINISHED, ModelRecord, Status
 from gpengine_service.store.tables import models, receipts
 
@@ -69,7 +70,7 @@ def issue_receipt(connection: sa.Connection, claim: Claim, model: ModelRecord) -
     now = utc_now()
     connection.execute(receipts.delete().where(receipts.c.expires_at <= now))
     issuing = receipts.insert().values(
-        actor=current_caller().actor,
+        actor=qualified(current_caller().actor),
         key=claim.key,
         fingerprint=claim.fingerprint,
         expires_at=now + claim.lifetime,
@@ -96,7 +97,7 @@ def erase_receipts(connection: sa.Connection, model_id: str) -> None:
 
 
 def _is_callers(key: str) -> sa.ColumnElement[bool]:
-    return sa.and_(receipts.c.actor == current_caller().actor, receipts.c.key == key)
+    return sa.and_(receipts.c.actor == qualified(current_caller().actor), receipts.c.key == key)
 
 
 def _as_json(model: ModelRecord) -> Any:

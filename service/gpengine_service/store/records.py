@@ -5,6 +5,8 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
+from gpengine.model.description import targets_of
+
 
 class Status(StrEnum):
     QUEUED = "queued"
@@ -60,7 +62,7 @@ class Lineage:
 @dataclass(frozen=True)
 class ModelRecord(Identity):
     position: int
-    """Grows with each upload, so it orders and pages the list."""
+    """Grows with each upload to its project, so it orders and pages the list."""
     progress: float
     created_at: datetime
     description: dict[str, Any]
@@ -74,3 +76,7 @@ class ModelRecord(Identity):
     @property
     def origin(self) -> str:
         return self.lineage.origin if self.lineage else self.id
+
+    @property
+    def targets(self) -> list[str]:
+        return [target["column"] for target in targets_of(self.description)]

@@ -1,22 +1,29 @@
 """The track record: how each added batch was forecast by the versions that came before it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from gpengine.predictive.track import Amended, BatchScore
+from gpengine.tables.cells import fold
 from gpengine_service.store.aliases import aliases_of
 from gpengine_service.store.database import Store
 from gpengine_service.store.heads import origin_of
+from gpengine_service.store.projects import bare, qualified
 from gpengine_service.store.records import ModelRecord, Status
 from gpengine_service.store.tables import aliases, models, scores
 
 _IS_READY = models.c.status == Status.READY
 
 
+def target_key(column: str) -> str:
+    return sha256(fold(column).encode()).hexdigest()
+
+
 class Scored(NamedTuple):
-    """One batch, as one version forecast it."""
+    """One target's results in one batch, as one version forecast them."""
 
     model_id: str
     version: int
@@ -25,46 +32,54 @@ class Scored(NamedTuple):
     aliases: list[str]
     """Those that it had when the batch was added."""
     score: BatchScore
+    target: str
+    """Its `target_key`."""
 
 
 class Findings(NamedTuple):
     """What a new version brings to the track record."""
 
     scored: Sequence[Scored] = ()
-    amended: Sequence[Amended] = ()
+    amended: Mapping[str, Sequence[Amended]] = {}
+    """By `target_key`."""
 
 
 class InUse(NamedTuple):
     """A version that a name or an alias means."""
 
+    project: str
     name: str
     version: int
-    origin: str
     aliases: tuple[str, ...]
+    model_id: str
     tally: tuple[int, int]
     """The count of its name's ready versions, and the last. The scores change only with these."""
 
 
 class ScoreStore(Store):
-    def of_name(self, name: str, origin: str | None = None, version: int = 0) -> list[Scored]:
-        """A name's scores, oldest first. With `origin`, only that line's and this `version`'s."""
-        query = sa.select(scores).where(scores.c.name == name)
+    def of_name(
+        self, name: str, target: str, origin: str | None = None, version: int = 0
+    ) -> list[Scored]:
+        """A target's scores, oldest first. With `origin`, only that line's and this `version`'s."""
+        query = sa.select(scores).filter_by(name=qualified(name), target=target_key(target))
         if origin is not None:
             query = query.where((scores.c.origin == origin) | (scores.c.version == version))
         with self._database.transaction() as connection:
             rows = connection.execute(query.order_by(scores.c.batch, scores.c.version.desc()))
             return [
-                Scored(r.model_id, r.version, r.is_parent, r.aliases, BatchScore(**r.score))
+                Scored(
+                    r.model_id, r.version, r.is_parent, r.aliases, BatchScore(**r.score), r.target
+                )
                 for r in rows
             ]
 
     def in_use(self) -> list[InUse]:
-        """Each name's newest ready version and those with an alias, if the name has any scores."""
+        """In every project: a scored name's newest ready version, and those with an alias."""
         tallies = sa.select(models.c.name, sa.func.count(), sa.func.max(models.c.version)).where(
             _IS_READY
         )
         newest = sa.select(sa.func.max(models.c.position)).where(_IS_READY).group_by(models.c.name)
-        query = sa.select(models.c.id, models.c.name, models.c.version, origin_of(models)).where(
+        query = sa.select(models.c.id, models.c.project, models.c.name, models.c.version).where(
             models.c.name.in_(sa.select(scores.c.name)),
             models.c.position.in_(newest) | models.c.id.in_(sa.select(aliases.c.model_id)),
         )
@@ -73,8 +88,15 @@ class ScoreStore(Store):
             rows = connection.execute(query.order_by(models.c.position)).all()
             pointing = aliases_of(connection, [row.id for row in rows])
         return [
-            InUse(name, version, origin, tuple(pointing[model_id]), tally.get(name, (0, 0)))
-            for model_id, name, version, origin in rows
+            InUse(
+                project,
+                bare(name),
+                version,
+                tuple(pointing[model_id]),
+                model_id,
+                tally.get(name, (0, 0)),
+            )
+            for model_id, project, name, version in rows
         ]
 
     def forecasters(self, model: ModelRecord) -> list[tuple[str, int, bool]]:
@@ -83,7 +105,7 @@ class ScoreStore(Store):
         They are the newest before it in its line, which is marked, and those that had an alias.
         """
         ready = sa.select(models.c.id, models.c.version).where(
-            models.c.name == model.name, _IS_READY
+            models.c.name == qualified(model.name), _IS_READY
         )
         before = ready.where(origin_of(models) == model.origin, models.c.version < model.version)
         aliased = list(model.lineage.aliases.values()) if model.lineage else []
@@ -98,10 +120,14 @@ def add_findings(connection: sa.Connection, model_id: str, found: Findings) -> N
     this = sa.select(models.c.name, origin_of(models)).where(models.c.id == model_id)
     name, origin = connection.execute(this).one()
     line = sa.select(scores).filter_by(name=name, origin=origin).order_by(*scores.primary_key)
-    for row in connection.execute(line.with_for_update()).all() if found.amended else ():
-        less = (score := BatchScore(**row.score)).less(found.amended)
+    for row in (
+        connection.execute(line.with_for_update()).all() if any(found.amended.values()) else ()
+    ):
+        less = (score := BatchScore(**row.score)).less(found.amended.get(row.target, ()))
         if less != score:
-            this_row = scores.update().filter_by(name=name, batch=row.batch, version=row.version)
+            this_row = scores.update().where(
+                *(key == row._mapping[key] for key in scores.primary_key)
+            )
             connection.execute(this_row.values(score=less.model_dump(mode="json")))
     for each in found.scored:
         own = {"batch": each.score.batch, "score": each.score.model_dump(mode="json")}

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 FILE_NAME = "gpengine.db"
 LOCK_WAIT_SECONDS = 30
+OLDEST_VERSION = (3, 35)  # the first with RETURNING
 # How a quota, or a disk too full to grow the write-ahead log's index, shows itself.
 _FAILED_WRITES = (sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
 
@@ -41,6 +42,11 @@ class SQLite:
         self._eraser = Eraser(self.engine)
 
     def prepare(self) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_VERSION:
+            raise unusable(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and 3.35 or later is needed. "
+                "Install a newer Python or SQLite, or set GPENGINE_DATABASE_URL"
+            )
         self._data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         # SQLite gives the log and its index the database's mode. Opening one that exists would
         # release this process's locks on it.
@@ -106,5 +112,6 @@ def _make_private(file: Path) -> None:
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA journal_mode = WAL")  # readers and the writer don't block each other
     connection.execute("PRAGMA synchronous = FULL")  # an accepted upload survives a power cut
+    connection.execute("PRAGMA fullfsync = ON")  # on macOS too
     connection.execute("PRAGMA foreign_keys = ON")
     connection.execute("PRAGMA secure_delete = ON")  # some builds leave freed pages as they were

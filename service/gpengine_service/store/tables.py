@@ -12,11 +12,22 @@ metadata = sa.MetaData(
     }
 )
 
+# With its project. SQLite has no lengths, so there it needed no migration.
+QUALIFIED_NAME = sa.String(100).with_variant(sa.String(131), "postgresql")
+
+# Entries and models are numbered within their project, so that no gap tells of another's.
+projects = sa.Table(
+    "projects",
+    metadata,
+    sa.Column("name", sa.String(30), primary_key=True),
+    sa.Column("last_number", sa.BigInteger, nullable=False),
+)
+
 # A name's counter outlives its models, so that a version number is never reused.
 names = sa.Table(
     "names",
     metadata,
-    sa.Column("name", sa.String(100), primary_key=True),
+    sa.Column("name", QUALIFIED_NAME, primary_key=True),
     sa.Column("last_version", sa.Integer, nullable=False),
 )
 
@@ -35,7 +46,10 @@ models = sa.Table(
     sa.Column("error", sa.JSON(none_as_null=True)),
     # Not a foreign key: the record of a parent outlives it.
     sa.Column("lineage", sa.JSON(none_as_null=True)),
+    sa.Column("project", sa.String(30), nullable=False, server_default="default"),
+    sa.Column("number", sa.BigInteger),  # of the audit entry that added it
     sa.UniqueConstraint("name", "version"),
+    sa.Index(None, "project", "number"),
     sqlite_autoincrement=True,
 )
 
@@ -71,10 +85,11 @@ aliases = sa.Table(
 scores = sa.Table(
     "scores",
     metadata,
-    sa.Column("name", sa.String(100), primary_key=True),
+    sa.Column("name", QUALIFIED_NAME, primary_key=True),
     sa.Column("origin", sa.String(32), nullable=False),  # of the line that the batch was added to
     sa.Column("batch", sa.Integer, primary_key=True),  # the version that added it
     sa.Column("version", sa.Integer, primary_key=True),  # the one that forecast it
+    sa.Column("target", sa.String(64), primary_key=True),  # a hash, since a header can be long
     sa.Column("model_id", sa.String(32), nullable=False),
     sa.Column("is_parent", sa.Boolean, nullable=False),
     sa.Column("aliases", sa.JSON, nullable=False),
@@ -103,6 +118,7 @@ api_keys = sa.Table(
     sa.Column("digest", sa.String(64), nullable=False, unique=True),
     sa.Column("created_at", sa.DateTime, nullable=False),  # UTC
     sa.Column("revoked_at", sa.DateTime),  # UTC
+    sa.Column("project", sa.String(30)),
 )
 
 # Triggers refuse every change but an insert. No foreign key: an entry outlives its model.
@@ -119,6 +135,9 @@ audit = sa.Table(
     sa.Column("name", sa.String(100), index=True),
     sa.Column("version", sa.Integer),
     sa.Column("details", sa.JSON, nullable=False),
+    sa.Column("project", sa.String(30), nullable=False, server_default="default"),
+    sa.Column("number", sa.BigInteger),  # or, from before there were projects, its position
+    sa.Index(None, "project", "position"),
     sqlite_autoincrement=True,
 )
 

@@ -13,13 +13,16 @@ from starlette.routing import BaseRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gpengine_service.api.middleware.origins import OriginGuard
+from gpengine_service.api.middleware.prefix import route_path
 from gpengine_service.api.middleware.route_map import RouteMap, RouteMatch
 from gpengine_service.api.problems import EXPECTED, problem_for
-from gpengine_service.caller import CALLER, Caller
+from gpengine_service.caller import CALLER, DEFAULT_PROJECT, Caller
 from gpengine_service.errors import ForbiddenError, UnavailableError
 from gpengine_service.operations.access import Access
+from gpengine_service.operations.keyring import Principal
 from gpengine_service.settings import Settings
 from gpengine_service.store.keys import KEY_PREFIX, KeyScope
+from gpengine_service.store.projects import checked_project
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +39,7 @@ class AccessMiddleware:
         self._app = app
         self._routes = RouteMap(routes)
         self._keyring, self._metrics = access.keyring, access.metrics
-        self._origins = OriginGuard(settings.host, settings.allowed_hosts)
+        self._origins = OriginGuard(settings.host, settings.allowed_hosts, settings.cors_origins)
         self._logs_requests = settings.access_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,7 +49,7 @@ class AccessMiddleware:
         secret = _api_key(request.headers)
         request_id = _request_id(request.headers, secret)
         caller = Caller(request_id=request_id)
-        route = self._routes.find(request.method, scope["path"])
+        route = self._routes.find(request.method, route_path(scope))
         has_replied = False
 
         async def send_with_id(message: Message) -> None:
@@ -88,16 +91,15 @@ class AccessMiddleware:
             await self._keyring.refresh()
         if not self._keyring.is_required:
             self._origins.check(headers.get("host"), headers.get("origin"))
-            caller.may_read_rows = True
+            _admit(caller, Principal(caller.actor, KeyScope.ADMIN.included), headers)
         elif needed:
-            caller.actor, scopes = self._keyring.authenticate(secret.encode())
-            if needed not in scopes:
+            _admit(caller, principal := self._keyring.authenticate(secret.encode()), headers)
+            if needed not in principal.scopes:
                 raise ForbiddenError(
                     "scope_required",
                     f"This route needs a key with the scope {needed}. "
                     f"`gpengine keys create NAME --scope {needed}` on the server makes one.",
                 )
-            caller.may_read_rows = KeyScope.TRAIN in scopes
 
     def _record(self, request: Request, route: RouteMatch, status: int, seconds: float) -> None:
         # Probes aren't counted, so that an idle service writes nothing.
@@ -108,6 +110,20 @@ class AccessMiddleware:
             client = request.client.host if request.client else None
             fields = {"status": status, "seconds": round(seconds, 6), "client": client}
             logger.info("%s", route.label, extra={"fields": fields})
+
+
+def _admit(caller: Caller, principal: Principal, headers: Headers) -> None:
+    """Give the caller the key's reach, and the project that the request is for."""
+    caller.actor, caller.project = principal.actor, principal.project or DEFAULT_PROJECT
+    caller.may_read_rows = KeyScope.TRAIN in principal.scopes
+    caller.is_admin, named = KeyScope.ADMIN in principal.scopes, headers.get("x-project")
+    may_choose = caller.is_admin and principal.project is None
+    caller.oversees_all = may_choose and not named
+    if named and may_choose:
+        caller.project = checked_project(named)
+    elif named and named != caller.project:
+        message = f"This key works in the project {caller.project}. Leave out X-Project."
+        raise ForbiddenError("wrong_project", message)
 
 
 def _api_key(headers: Headers) -> str:

@@ -16,7 +16,10 @@ _ADVICE = "Add its name to GPENGINE_ALLOWED_HOSTS, or use API keys."
 class OriginGuard:
     """Protection from cross-site requests and DNS rebinding."""
 
-    def __init__(self, own_host: str, allowed_hosts: Iterable[str]) -> None:
+    def __init__(
+        self, own_host: str, allowed_hosts: Iterable[str], origins: Iterable[str] = ()
+    ) -> None:
+        self._origins = set(origins)
         self._allowed = {_host_name(host) for host in allowed_hosts} - {None}
         self._names = self._allowed | {"localhost", own_host.lower()}
 
@@ -28,7 +31,7 @@ class OriginGuard:
         if host is not None and name not in self._names and not _is_address(name):
             message = f"With no API key, the service doesn't answer to this Host. {_ADVICE}"
             raise ForbiddenError("foreign_host", message)
-        if origin is None:
+        if origin is None or origin in self._origins:
             return
         page = origin.lower().partition("://")[2]
         if not (page and page == authority) and _host_name(page) not in self._allowed:

@@ -17,6 +17,7 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
     ),
     KeyScope.PREDICT: (
         *(f"POST {question.path}" for question in QUESTIONS.values() if not question.shows_rows),
+        "POST /designs",
         "POST /evaluate",
         "GET /models/{ref}/performance",
         "GET /models",
@@ -29,6 +30,7 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
         "POST /models/validate",
         "POST /models/import",
         "POST /models/{ref}/observations",
+        "DELETE /models/{ref}",  # only to cancel its own fit
         # These give out training rows.
         *(f"POST {question.path}" for question in QUESTIONS.values() if question.shows_rows),
         "GET /models/{ref}/data",
@@ -40,7 +42,6 @@ _ROUTES: dict[KeyScope | None, tuple[str, ...]] = {
     KeyScope.ADMIN: (
         "PUT /models/{name}/aliases/{alias}",
         "DELETE /models/{name}/aliases/{alias}",
-        "DELETE /models/{ref}",
         "GET /audit",
     ),
 }

@@ -74,10 +74,10 @@ def decode_fields(items: Iterable[tuple[str, str | UploadFile]], shape: type[Sha
 def _decode_field(name: str, values: list[str], types: set[str]) -> Any:
     if {"array", "boolean"} <= types and len(values) == 1 and values[0].lower() in _TRUTHS:
         return _TRUTHS[values[0].lower()]
-    if "array" in types:
-        return values
     if "object" in types and all(text.lstrip().startswith("{") for text in values):
         return _decode_object(name, values)
+    if "array" in types:
+        return values
     if len(values) > 1:
         raise RequestError("invalid_form", f"The field {name!r} is given more than once.")
     return values[0]

@@ -36,7 +36,7 @@ async def read_diagnostics(
     request: Request, ref: Reference, query: Annotated[DiagnosticsQuery, Query()]
 ) -> Response:
     """What was chosen and why, how well it forecasts unseen rows, and how alike the labs are."""
-    report = await diagnose.report(backend_of(request), ref, query.scale, query.wait)
+    report = await diagnose.report(backend_of(request), ref, query.scale, query.wait, query.target)
     if report is None:
         return computing()
     return Response(report, media_type=JSONReply.media_type)

@@ -8,6 +8,7 @@ from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
 from gpengine.tables import row_model
+from gpengine_service.api.middleware.prefix import public_path
 from gpengine_service.api.new_models import STILL_FITTING, create_and_reply
 from gpengine_service.api.parsing.parameters import (
     DEFAULT_WAIT_SECONDS,
@@ -68,7 +69,7 @@ def list_models(request: Request, query: Annotated[PageQuery, Query()]) -> Model
     page, following = found[: query.limit], None
     if len(found) > len(page):
         onwards = query.model_dump(exclude_none=True) | {"cursor": page[-1].position}
-        following = f"/models?{urlencode(onwards)}"
+        following = public_path(request.scope, f"/models?{urlencode(onwards)}")
     return ModelPage(items=[ModelReply.of(record) for record in page], next=following)
 
 
@@ -81,5 +82,6 @@ def read_a_model(request: Request, ref: Reference) -> ModelReply:
 @router.get("/models/{ref}/schema", responses=problems(404, 409, 422))
 async def read_the_row_schema(request: Request, ref: Reference) -> dict[str, Any]:
     """The JSON Schema of a row for /predict and /samples, with the known labels as enums."""
-    _, model = await registry.open_ready(backend_of(request), ref)
+    backend = backend_of(request)
+    model = await backend.cache.get((await registry.resolve_ready(backend, ref)).id)
     return await to_thread.run_sync(lambda: row_model(model.schema).model_json_schema())

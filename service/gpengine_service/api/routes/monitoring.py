@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from gpengine.model.questions import QUESTIONS
 from gpengine_service.api.middleware.access import REQUEST_ID_PATTERN
+from gpengine_service.api.middleware.prefix import public_path
 from gpengine_service.api.parsing.parameters import access_of
 from gpengine_service.api.schemas.openapi import problems
 from gpengine_service.api.schemas.replies import ModelIdentity
@@ -78,7 +79,7 @@ def read_the_audit_trail(request: Request, query: Annotated[AuditQuery, Query()]
     page, following = found[: query.limit], None
     if len(found) > len(page):
         onwards = query.model_dump(mode="json", exclude_none=True) | {"cursor": page[-1].position}
-        following = f"/audit?{urlencode(onwards)}"
+        following = public_path(request.scope, f"/audit?{urlencode(onwards)}")
     return AuditPage(items=[AuditEntry.of(entry) for entry in page], next=following)
 
 

@@ -1,5 +1,6 @@
 """The web page. It is static files, and does all its work through the public routes."""
 
+import mimetypes
 from importlib.resources import files
 from os import stat_result
 from typing import Any
@@ -23,6 +24,13 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+# Windows's registry may call a script plain text, which browsers refuse to run.
+MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 
 
 class _Files(StaticFiles):
@@ -41,6 +49,8 @@ class _Plotly(_Files):
 
 def add_page(app: FastAPI) -> None:
     """Serve the page at /, its files under /web, and Plotly's script under /plotly."""
+    for ending, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, ending)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     def page() -> Response:

@@ -1,19 +1,17 @@
 """/evaluate and /models/{ref}/performance."""
 
-import hashlib
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
 
-from anyio import to_thread
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from gpengine.model.evaluation import evaluation
-from gpengine.model.model import forecaster_of
-from gpengine.model.performance import score_table
-from gpengine_service.api.downloads import table_reply
+from gpengine_service.api.answers import answered
+from gpengine_service.api.downloads import headers_for, table_reply
 from gpengine_service.api.parsing.negotiation import VARY, preferred_format
 from gpengine_service.api.parsing.parameters import Reference, access_of, backend_of
 from gpengine_service.api.parsing.uploads import read_upload
-from gpengine_service.api.route_classes import ConcurrencyLimitedRoute
+from gpengine_service.api.route_classes import JSONRoute
 from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.openapi import AS_FILES, problems, table_body
 from gpengine_service.api.schemas.performance import (
@@ -23,38 +21,33 @@ from gpengine_service.api.schemas.performance import (
     PerformanceReply,
 )
 from gpengine_service.api.schemas.replies import JSONReply
-from gpengine_service.caller import current_caller
+from gpengine_service.api.schemas.requests import TargetQuery
 from gpengine_service.operations import registry, track_record
+from gpengine_service.questions import work
 
-router = APIRouter(tags=["Versions"], route_class=ConcurrencyLimitedRoute)
+router = APIRouter(tags=["Versions"], route_class=JSONRoute)
 
 
 @router.post(
     "/evaluate",
     response_model=EvaluateReply,
-    responses=AS_FILES | problems(404, 406, 409, 413, 415, 422),
+    responses=AS_FILES | problems(404, 406, 409, 413, 415, 422, 429),
     openapi_extra=table_body(EvaluateRequest, EvaluateForm, examples.EVALUATE),
 )
 async def evaluate(request: Request) -> Response:
     """Score several versions on the same results, less those that any of them was fitted to."""
     format, access = preferred_format(request, "json"), access_of(request)
     rows, body = await read_upload(request, EvaluateRequest, EvaluateForm)
-    opened = [await registry.open_ready(backend_of(request), ref) for ref in body.models]
+    models = [await registry.resolve_ready(backend_of(request), ref) for ref in body.models]
+    fields = {name: getattr(body, name) for name in body.model_fields_set - {"models"}}
+    asked = partial(work.evaluate, fields | {"rows": rows}, [own.label for own in models], format)
 
-    def answer() -> Response:
-        fields: dict[str, Any] = {name: getattr(body, name) for name in body.model_fields_set}
-        fields["rows"] = rows
-        del fields["models"]
-        forecasters, labels = zip(*((forecaster_of(m), i.label) for i, m in opened), strict=True)
-        found = evaluation(forecasters, labels, **fields).to_dict()
-        reply: Response = JSONReply(found | {"request_id": current_caller().request_id}, 200, VARY)
-        if format != "json":
-            reply = table_reply(score_table(found["scores"]), format, opened[0][0], "-scores")
-        for ref, (identity, _) in zip(body.models, opened, strict=True):
-            access.record_answer("evaluate", identity, ref, lambda: hashlib.sha256(reply.body))
-        return reply
+    def record(digest: Callable[[], Any]) -> None:
+        for ref, identity in zip(body.models, models, strict=True):
+            access.record_answer("evaluate", identity, ref, digest)
 
-    return await to_thread.run_sync(answer)
+    headers = headers_for(format, models[0], "-scores")
+    return await answered(request, "evaluate", asked, models, headers, record)
 
 
 @router.get(
@@ -62,11 +55,13 @@ async def evaluate(request: Request) -> Response:
     response_model=PerformanceReply,
     responses=AS_FILES | problems(404, 406, 422),
 )
-def read_the_track_record(request: Request, ref: Reference) -> Response:
+def read_the_track_record(
+    request: Request, ref: Reference, query: Annotated[TargetQuery, Query()]
+) -> Response:
     """How each added batch was forecast before it was learned from, and what is lately off."""
     format, backend = preferred_format(request, "json"), backend_of(request)
     model = registry.find(backend.store, ref)
-    found = track_record.performance(backend.scores, model)
+    found = track_record.performance(backend.scores, model, query.target)
     if format == "json":
         return JSONReply({"model": model.label} | found.to_dict(), headers=VARY)
     return table_reply(found.table(), format, model, "-performance")

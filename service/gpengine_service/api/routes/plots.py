@@ -1,6 +1,7 @@
 """/plot and /models/{ref}/report."""
 
 import json
+from functools import partial
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -8,30 +9,30 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from gpengine import Model
-from gpengine.model.model import plotter_of
-from gpengine.model.plotting import Kind, Plotter
-from gpengine.model.questions.fields import Columns, Row
+from gpengine.model.forecaster import named
+from gpengine.model.plotting import Kind
+from gpengine.model.questions.fields import Columns, Require, Row, Target
 from gpengine.plots.checks import CHECKS
 from gpengine.report import security_policy
+from gpengine_service.api.answers import answered
 from gpengine_service.api.parsing.parameters import (
     DEFAULT_WAIT_SECONDS,
     Reference,
     Wait,
+    access_of,
     backend_of,
 )
 from gpengine_service.api.route_classes import JSONRoute
 from gpengine_service.api.routes.diagnostics import COMPUTING, computing
 from gpengine_service.api.schemas import examples
 from gpengine_service.api.schemas.openapi import json_body, problems
-from gpengine_service.api.schemas.replies import JSONReply, ModelIdentity, ModelReply
+from gpengine_service.api.schemas.replies import ModelIdentity, ModelReply
 from gpengine_service.api.schemas.requests import REF_FORMS
 from gpengine_service.operations import diagnose, registry, track_record
-from gpengine_service.operations.backend import Backend
-from gpengine_service.store import Identity
+from gpengine_service.questions import work
 
 router = APIRouter(
-    tags=["Plots"], responses=COMPUTING | problems(404, 409, 422), route_class=JSONRoute
+    tags=["Plots"], responses=COMPUTING | problems(404, 409, 422, 429), route_class=JSONRoute
 )
 
 REPORT_WAIT_SECONDS = 300
@@ -45,12 +46,14 @@ class PlotRequest(BaseModel):
     model: str = Field(description=REF_FORMS)
     kind: Kind = Field(default="curves", description="The last four draw the diagnostics.")
     column: str | None = Field(default=None, description="The horizontal axis.")
-    second: str | None = Field(default=None, description="The vertical axis of a `surface`.")
+    second: str | None = Field(default=None, description="The vertical axis of a map.")
     by: str | None = Field(default=None, description="Labels that each get a panel of `curves`.")
     fixed: Row | None = Field(default=None, description="Values at which to hold other columns.")
     average_over: Columns = Field(default_factory=list, description="Groups to keep out of panels.")
     draws: int = Field(default=0, description="How many posterior curves to add.")
     per_row: int = Field(default=3, description="Panels side by side.")
+    target: Target = None
+    require: Require = None
 
 
 class PlotReply(BaseModel):
@@ -65,20 +68,16 @@ async def plot(
 ) -> Response:
     """The response or the diagnostics, as a figure for Plotly to draw."""
     backend, found = backend_of(request), None
-    identity, model = await registry.open_ready(backend, asked.model)
+    model = await to_thread.run_sync(registry.find_ready, backend.store, asked.model)
+    target = named(asked.target, model.targets)
     if asked.kind in CHECKS:
-        found = await diagnose.report(backend, identity.id, "identity", DEFAULT_WAIT_SECONDS)
+        found = await diagnose.report(backend, model.id, "identity", DEFAULT_WAIT_SECONDS, target)
         if found is None:
             return computing()
-
-    def reply() -> Response:
-        fields: dict[str, Any] = dict(asked) | {"found": json.loads(found) if found else None}
-        del fields["model"]
-        return JSONReply(
-            {"model": identity.label} | _plotter(backend, identity, model).plot(**fields)
-        )
-
-    return await to_thread.run_sync(reply)
+    fields = asked.model_dump(exclude={"model", "target"}) | {"found": found and json.loads(found)}
+    record = await to_thread.run_sync(track_record.read_record, backend.scores, model, target)
+    drawn = partial(work.plot, fields, model.label, target, record)
+    return await answered(request, "plot", drawn, [model], {"Content-Type": "application/json"})
 
 
 @router.get("/models/{ref}/report", response_class=HTMLResponse)
@@ -87,19 +86,21 @@ async def read_the_report(
 ) -> Response:
     """One HTML file to keep or print: the data's hash, the choices, the checks and the plots."""
     backend = backend_of(request)
-    identity, model = await registry.open_ready(backend, ref)
-    if (found := await diagnose.report(backend, identity.id, "identity", wait)) is None:
-        return computing()
+    model, each = await to_thread.run_sync(registry.find_ready, backend.store, ref), {}
+    for target in model.targets:
+        if (found := await diagnose.report(backend, model.id, "identity", wait, target)) is None:
+            return computing()
+        record = await to_thread.run_sync(track_record.read_record, backend.scores, model, target)
+        each[target] = json.loads(found), record
+    naming = ModelReply.of(model).model_dump(mode="json", include={*model.label, "created_at"})
+    headers = {
+        "Content-Type": "text/html; charset=utf-8",
+        "Content-Security-Policy": security_policy(),
+    }
 
-    def reply() -> Response:
-        record = ModelReply.of(registry.find(backend.store, identity.id))
-        naming = record.model_dump(mode="json", include={"id", "name", "version", "created_at"})
-        page = _plotter(backend, identity, model).report(naming, json.loads(found))
-        return HTMLResponse(page, headers={"Content-Security-Policy": security_policy()})
+    def audit(_digest: object) -> None:
+        access_of(request).record_download("report", model)
 
-    return await to_thread.run_sync(reply)
-
-
-def _plotter(backend: Backend, identity: Identity, model: Model) -> Plotter:
-    record = track_record.read_record(backend.scores, registry.find(backend.store, identity.id))
-    return plotter_of(model, record)
+    return await answered(
+        request, "report", partial(work.report, naming, each), [model], headers, audit
+    )

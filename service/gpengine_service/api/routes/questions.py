@@ -1,145 +1,101 @@
 """A route for each of the library's questions: /predict, /samples, /suggest and the rest."""
 
 import hashlib
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from io import BufferedIOBase
-from typing import Annotated, Any, BinaryIO, Self, cast
+import io
+from functools import partial
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from gpengine import Model
-from gpengine.model.answer_tables import answer_table
-from gpengine.model.model import reply_to
 from gpengine.model.questions import QUESTIONS
 from gpengine.model.questions.question import Question
-from gpengine_service.api.downloads import attachment, spooled_reply, table_reply
-from gpengine_service.api.parsing.negotiation import MEDIA_TYPES, VARY, Format, preferred_format
+from gpengine.tables.files.workbook import SIGNATURES
+from gpengine_service.api.answers import answered
+from gpengine_service.api.downloads import headers_for
+from gpengine_service.api.parsing.negotiation import preferred_format
 from gpengine_service.api.parsing.parameters import access_of, backend_of
 from gpengine_service.api.parsing.uploads import read_upload
-from gpengine_service.api.route_classes import ConcurrencyLimitedRoute
+from gpengine_service.api.route_classes import JSONRoute
 from gpengine_service.api.schemas import examples, openapi
 from gpengine_service.api.schemas.questions import SHAPES
-from gpengine_service.api.schemas.replies import JSONReply
-from gpengine_service.caller import current_caller
 from gpengine_service.operations import registry
-from gpengine_service.operations.access import Access
-from gpengine_service.store import Identity
+from gpengine_service.questions import work
 
-router = APIRouter(responses=openapi.AS_FILES | openapi.problems(404, 406, 409, 413, 415, 422))
+router = APIRouter(
+    responses=openapi.AS_FILES | openapi.problems(404, 406, 409, 413, 415, 422, 429),
+    route_class=JSONRoute,
+)
 
-
-@dataclass(frozen=True)
-class Asked:
-    """A question that a request asks, with its fields and the model that it names."""
-
-    question: Question[..., Any]
-    fields: dict[str, Any]
-    ref: str
-    identity: Identity
-    model: Model
-    access: Access
-
-    @classmethod
-    async def of(
-        cls, request: Request, question: Question[..., Any], body: BaseModel, **table: Any
-    ) -> Self:
-        """Look up the model that a validated body names."""
-        fields = {name: getattr(body, name) for name in body.model_fields_set} | table
-        ref = fields.pop("model")
-        identity, model = await registry.open_ready(backend_of(request), ref)
-        return cls(question, fields, ref, identity, model, access_of(request))
-
-    @classmethod
-    async def with_rows(cls, request: Request, question: Question[..., Any]) -> Self:
-        """Read a request that brings a table, and look up its model."""
-        shapes = SHAPES[question.name]
-        rows, body = await read_upload(request, shapes.request, shapes.form)
-        return await cls.of(request, question, body, rows=rows)
-
-    def reply(self, format: Format) -> Response:
-        """Work out the answer, and record it. This is the slow part, for a thread."""
-        target, found = self.model.schema.target, reply_to(self.question, self.model, self.fields)
-        if format == "json":
-            head = {
-                "model": self.identity.label,
-                "target": {"column": target.column, "kind": target.kind},
-            }
-            reply: Response = JSONReply(
-                head | found | {"request_id": current_caller().request_id}, headers=VARY
-            )
-        else:
-            table = answer_table(self.question, found)
-            reply = table_reply(table, format, self.identity, f"-{self.question.path[1:]}")
-        self.record(lambda: hashlib.sha256(reply.body))
-        return reply
-
-    def record(self, digest: Callable[[], Any]) -> None:
-        self.access.record_answer(self.question.name, self.identity, self.ref, digest)
+# A forecast this small takes little longer than the trip to another process.
+SMALL_BYTES, FEW_ROWS, FEW_QUANTILES = 32 * 2**10, 50, 20
 
 
-async def predict(request: Request) -> Response:
-    """If `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these as columns."""
-    format = preferred_format(request, "json")
-    asked = await Asked.with_rows(request, QUESTIONS["predict"])
-    if format != "json":
-        return await to_thread.run_sync(_table_reply, asked, format)
-    asked.fields.pop("prefix", None)
-    return await to_thread.run_sync(asked.reply, format)
+async def _answer(
+    request: Request, question: Question[..., Any], body: BaseModel, **table: Any
+) -> Response:
+    """Look up the model that a validated body names, and ask it."""
+    format, backend = preferred_format(request, "json"), backend_of(request)
+    fields = {name: getattr(body, name) for name in body.model_fields_set} | table
+    identity = await registry.resolve_ready(backend, ref := fields.pop("model"))
+    asked = partial(work.question, question.name, fields, identity.label, format)
+    record = partial(access_of(request).record_answer, question.name, identity, ref)
+    ending = "predictions" if question.name == "predict" else question.path[1:]
+    headers = headers_for(format, identity, f"-{ending}")
+    if question.name != "predict" or not _is_small(request, fields):
+        return await answered(request, question.name, asked, [identity], headers, record)
+    model = await backend.cache.get(identity.id)
+
+    def here() -> Response:
+        headers.update(asked([model], out := io.BytesIO()))
+        record(lambda: hashlib.sha256(out.getbuffer()))
+        return Response(out.getvalue(), headers=headers)
+
+    return await to_thread.run_sync(here)
 
 
-def _table_reply(asked: Asked, format: Any) -> Response:
-    identity = asked.identity
-    headers = VARY | attachment(identity, f"-predictions.{format}")
-
-    def write(out: BinaryIO) -> None:
-        name = f"{identity.name}@{identity.version}"
-        if check := asked.model.predict_file(
-            out=out, format=format, model_name=name, **asked.fields
-        ):
-            headers["X-Check"] = json.dumps(check.to_dict())
-        out.seek(0)
-        asked.record(lambda: hashlib.file_digest(cast(BufferedIOBase, out), "sha256"))
-
-    return spooled_reply(write, MEDIA_TYPES[format], headers)
+def _is_small(request: Request, fields: dict[str, Any]) -> bool:
+    if int(request.headers.get("content-length", SMALL_BYTES + 1)) > SMALL_BYTES:
+        return False
+    if isinstance(rows := fields["rows"], bytes):
+        if rows.startswith(SIGNATURES):  # a workbook, which may hold far more than its size
+            return False
+        rows = rows.splitlines()
+    return len(rows) <= FEW_ROWS and len(fields.get("quantiles") or ()) <= FEW_QUANTILES
 
 
-def _add_route(question: Question[..., Any], **own: Any) -> None:
-    """Add a question's route. `own` overrides the arguments of `add_api_route`."""
+def _add_route(question: Question[..., Any]) -> None:
     shapes, example = SHAPES[question.name], examples.of(question.name)
     json_body = Annotated[shapes.request, openapi.json_body(example)]  # type: ignore[name-defined]
 
     async def from_json(request: Request, body: json_body) -> Response:
-        format = preferred_format(request, "json")
-        return await to_thread.run_sync((await Asked.of(request, question, body)).reply, format)
+        return await _answer(request, question, body)
 
     async def from_table(request: Request) -> Response:
-        format = preferred_format(request, "json")
-        return await to_thread.run_sync((await Asked.with_rows(request, question)).reply, format)
+        preferred_format(request, "json")  # so that a 406 comes before the body is read
+        rows, body = await read_upload(request, shapes.request, shapes.form)
+        return await _answer(request, question, body, rows=rows)
 
-    route: dict[str, Any] = {"endpoint": from_json, "tags": ["Decisions"]}
+    route: dict[str, Any] = {"endpoint": from_json}
     if question.takes_rows:
         body = openapi.table_body(shapes.request, shapes.form, example)
-        route = {"endpoint": from_table, "tags": ["Forecasts"], "openapi_extra": body}
-    route |= {"name": question.name, "route_class_override": ConcurrencyLimitedRoute} | own
+        route = {"endpoint": from_table, "openapi_extra": body}
     router.add_api_route(
         question.path,
         methods=["POST"],
-        description="\n\n".join(filter(None, [question.summary, route["endpoint"].__doc__])),
+        name=_OPERATION_IDS.get(question.name, question.name),
+        tags=["Forecasts" if question.needs_rows else "Decisions"],
+        description=question.summary + _MORE.get(question.name, ""),
         response_model=shapes.reply,
         **route,
     )
 
 
-_OWN: dict[str, Any] = {
-    "predict": {
-        "endpoint": predict,
-        "route_class_override": None,  # no concurrency limit
-    },
-    "sample": {"name": "draw_samples"},  # its operationId, which generated clients use
+_OPERATION_IDS = {"sample": "draw_samples"}  # which generated clients use
+_MORE = {
+    "predict": "\n\nIf `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these "
+    "as columns."
 }
 for _question in QUESTIONS.values():
-    _add_route(_question, **_OWN.get(_question.name, {}))
+    _add_route(_question)

@@ -11,6 +11,7 @@ from gpengine_service.api.parsing.parameters import (
     ExactReference,
     IdempotencyKey,
     Reference,
+    access_of,
     backend_of,
 )
 from gpengine_service.api.schemas.openapi import form_body, problems
@@ -37,6 +38,7 @@ def download_a_model(request: Request, ref: Reference) -> Response:
     store = backend_of(request).store
     record = registry.find_ready(store, ref)
     saved = registry.read_artifact(store, record.id)
+    access_of(request).record_download("artifact", record)
     return Response(saved, media_type=ZIP, headers=attachment(record, ".zip"))
 
 

@@ -20,6 +20,7 @@ from gpengine_service.api.parsing.parameters import (
     Preview,
     Reference,
     Wait,
+    access_of,
     backend_of,
 )
 from gpengine_service.api.parsing.uploads import read_upload
@@ -88,6 +89,7 @@ def download_the_table(
     if (stored := backend.store.artifact_or_plan(model.id)) is None:
         raise registry.not_ready(model)
     table = training.stored_table(stored, backend.limits, untried)
+    access_of(request).record_download("data", model)
     if format == "json":
         return JSONReply({"model": model.label, "rows": json_rows(table)}, headers=VARY)
     return table_reply(table, format, model)

@@ -36,6 +36,8 @@ EVALUATE: dict[str, Any] = {
     ],
 }
 
+DESIGN: dict[str, Any] = {"bounds": {"temp_c": [30, 42], "medium": ["DMEM", "RPMI"]}, "n": 6}
+
 ALIAS: dict[str, Any] = {"version": 2}
 
 

@@ -1,6 +1,6 @@
 """The requests and replies of the library's questions, as HTTP has them."""
 
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, reduce
 from operator import or_
 from types import UnionType
@@ -40,7 +40,9 @@ class Shapes:
 def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Shapes:
     title = question.path[1:].title()
     form = create_model(f"{title}Form", __base__=(question.request, _OfAModel), **more)
-    rows: dict[str, Any] = {"rows": (Rows, ...)} if question.takes_rows else {}
+    rows: dict[str, Any] = {}
+    if question.takes_rows:
+        rows["rows"] = (Rows, ...) if question.needs_rows else (Rows | None, None)
     if reply is None:
         answer = question.signature.return_annotation
         own: Any = (
@@ -54,13 +56,18 @@ def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Sha
 
 def reply_fields(answer: Any) -> dict[Any, Any]:
     hints = get_type_hints(answer, include_extras=True)
-    return {name: _as_json(hint) for name, hint in hints.items()}
+    optional = {field.name for field in fields(answer) if field.default is None}
+    return {name: (_as_json(h), None if name in optional else ...) for name, h in hints.items()}
 
 
 def _as_json(hint: Any) -> Any:
     """The type, with a model for each dataclass and a list for each tuple."""
     if get_origin(hint) in (list, tuple):
         return list[_as_json(get_args(hint)[0])]  # type: ignore[misc]
+    if get_origin(hint) is dict:
+        return dict[str, _as_json(get_args(hint)[1])]  # type: ignore[misc]
+    if get_origin(hint) is Annotated and _holds_dataclass(get_args(hint)[0]):
+        return Annotated[_as_json(get_args(hint)[0]), *get_args(hint)[1:]]
     if get_origin(hint) is UnionType:
         return reduce(or_, map(_as_json, get_args(hint)))
     if hint is gpengine.Notice:
@@ -68,6 +75,10 @@ def _as_json(hint: Any) -> Any:
     if isinstance(hint, type) and is_dataclass(hint):
         return _model_of(hint)
     return hint
+
+
+def _holds_dataclass(hint: Any) -> bool:
+    return is_dataclass(hint) or any(map(_holds_dataclass, get_args(hint)))
 
 
 @cache

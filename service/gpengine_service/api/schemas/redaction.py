@@ -7,6 +7,8 @@ shown, and whatever a description gains later starts hidden.
 from collections.abc import Collection
 from typing import Any
 
+from gpengine.model.description import targets_of
+
 WITHHELD = "A key with the scope train can read the details."
 
 _MODEL = (
@@ -26,12 +28,13 @@ _MODEL = (
 # What a request for a forecast needs, or its reply would give.
 _COLUMN = (
     *("column", "kind", "role", "trials", "unit", "zero"),
-    *("levels", "nested_in", "min", "max", "imputed", "dates"),
+    *("levels", "nested_in", "min", "max", "imputed", "dates", "describes", "n_rows", "fit"),
 )
 _SETTINGS = (
     *("target", "kind", "trials", "groups", "categorical", "numeric", "features", "id_column"),
     *("units", "out_of_range", "missing", "kernel", "mean", "noise", "input_transforms"),
     *("output_transform", "likelihood", "inference", "fit_method", "seed", "time"),
+    *("vehicle", "blank", "monotone"),
 )
 _ABOUT_NO_ROW = (
     *("targets_squeezed", "jitter_added", "sparse_inference", "version_skipped", "model_deleted"),
@@ -41,15 +44,19 @@ _ABOUT_NO_ROW = (
 
 def without_rows(model: dict[str, Any]) -> dict[str, Any]:
     """A model's description, less everything that could quote its training rows."""
-    used = {column["column"] for column in (model["target"], *model["features"])}
+    used = {column["column"] for column in (*targets_of(model), *model["features"])}
     shown = _only(model, _MODEL) | {
         "target": _column(model["target"]),
         "features": [_column(feature) for feature in model["features"]],
         "warnings": [_notice(warning, used) for warning in model["warnings"]],
         "error": model["error"] and _notice(model["error"], used),
     }
+    if model.get("targets"):
+        shown["targets"] = list(map(_column, model["targets"]))
     if model.get("time"):
         shown["time"] = _column(model["time"])
+    if model.get("dose"):
+        shown["dose"] = model["dose"]  # its reason is one of a few sentences
     if "settings" in model:
         shown["settings"] = _only(model["settings"], _SETTINGS)
     return shown

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from gpengine import Check
-from gpengine.tables.schema import Kind
+from gpengine.tables.schema import Dose, Kind
 from gpengine_service.api.schemas.redaction import without_rows
 from gpengine_service.caller import current_caller
 from gpengine_service.store import ModelRecord, Status
@@ -121,8 +121,12 @@ class ModelReply(ModelIdentity):
     data_sha256: str
     description: str | None = None
     target: Target
+    targets: list[Target] | None = Field(
+        default=None, description="If it was given `targets`: each, with its `n_rows` and `fit`."
+    )
     features: list[Feature]
     time: Feature | None = Field(default=None, description="The column that `time` named.")
+    dose: Dose | None = Field(default=None, description="The column that is a dose, if any.")
     settings: dict[str, Any] | None = Field(default=None, description="The fields as given.")
     seed: int | None = None
     library_version: str | None = None
@@ -160,6 +164,7 @@ class ValidationReply(OpenFields):
     n_rows: int
     columns: list[str]
     target: Target | None
+    targets: list[Target] | None = None
     features: list[Feature]
     warnings: list[Notice]
     errors: list[Notice] = Field(description="The first 100 problems.")
@@ -193,6 +198,8 @@ class Prediction(OpenFields):
     p_at_least: float | None = None
     p_zero: float | None = Field(default=None, description="The chance of exactly 0.")
     p_one: float | None = Field(default=None, description="The chance of the upper bound.")
+    p_pass: float | None = Field(default=None, description="The chance of meeting `require`.")
+    by_target: dict[str, "Prediction"] | None = Field(default=None, description="For `targets`.")
     percentile: float | None = Field(
         default=None, description="With `check`: the result's place in the forecast, 0 to 100."
     )

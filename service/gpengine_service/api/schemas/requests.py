@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic_core import PydanticCustomError
 
 from gpengine.diagnostics.cross_validation import Scale
-from gpengine.model.questions.fields import JsonRows
+from gpengine.model.questions.fields import JsonRows, Target
 from gpengine.options import FitOptions
 from gpengine.tables.options import FreeText, Revision
 from gpengine_service.api.parsing.field_errors import Shape
@@ -40,7 +40,7 @@ def _given(request: BaseModel, shape: type[Shape]) -> Shape:
 
 
 class FitForm(FitOptions):
-    """How to read the table and fit the model. Only `target` is required."""
+    """How to read the table and fit the model. Only `target` or `targets` is required."""
 
     name: NewName = None
     allow_schema_change: AllowSchemaChange = False
@@ -50,7 +50,7 @@ class FitForm(FitOptions):
 
 
 class FitRequest(FitForm):
-    """A table, and how to read it and fit the model. Only `target` and `rows` are required."""
+    """A table, and how to read it and fit the model. It needs `rows`, and `target` or `targets`."""
 
     rows: JsonRows = Field(description="The table: one object for each row, keyed by column.")
 
@@ -92,7 +92,11 @@ class AliasRequest(_ClosedFields):
     reason: FreeText = Field(default=None, description=REASON)
 
 
-class DiagnosticsQuery(_ClosedFields):
+class TargetQuery(_ClosedFields):
+    target: Target = None
+
+
+class DiagnosticsQuery(TargetQuery):
     scale: Scale = Field(default="identity", description="The scale on which to score forecasts.")
     wait: float = Field(
         default=0, ge=0, le=LONGEST_WAIT_SECONDS, description="The most seconds to wait for them."

@@ -20,11 +20,12 @@ def upgrade() -> None:
         sa.Column("origin", sa.String(32), nullable=False),
         sa.Column("batch", sa.Integer, nullable=False),
         sa.Column("version", sa.Integer, nullable=False),
+        sa.Column("target", sa.String(64), nullable=False),
         sa.Column("model_id", sa.String(32), nullable=False),
         sa.Column("is_parent", sa.Boolean, nullable=False),
         sa.Column("aliases", sa.JSON, nullable=False),
         sa.Column("score", sa.JSON, nullable=False),
-        sa.PrimaryKeyConstraint("name", "batch", "version", name="pk_scores"),
+        sa.PrimaryKeyConstraint("name", "batch", "version", "target", name="pk_scores"),
     )
     connection, rows = op.get_bind(), _diagnostics
     keys = sa.select(rows.c.model_id, rows.c.scale).where(rows.c.report.is_not(None))

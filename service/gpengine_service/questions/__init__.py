@@ -1,0 +1,1 @@
+"""Answering questions in processes of their own, which can be stopped."""
