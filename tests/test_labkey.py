@@ -22,10 +22,11 @@ def run(proxy, service, assay, tmp_path):
     """Run the script as LabKey does, and give the transformed rows and the errors file."""
     service.put(f"/models/{assay}/aliases/production", json={"version": 1}).raise_for_status()
 
-    def run(results, severity="WARN", encoding="utf-8", variables=(), **settings):
+    def run(results, severity="WARN", encoding="utf-8", variables=(), is_edit=False, **settings):
         work = tmp_path / f"work {len(list(tmp_path.iterdir()))}"
         work.mkdir()
-        (work / "runData.tsv").write_text(results, encoding)
+        if results is not None:
+            (work / "runData.tsv").write_text(results, encoding)
         properties = [
             ["assayId", "Run 1", "java.lang.String"],
             ["runComments", "", "java.lang.String"],
@@ -37,7 +38,7 @@ def run(proxy, service, assay, tmp_path):
             ["severityLevel", severity],
         ]
 
-        lines = ("\t".join(map(str, row)) + "\n" for row in properties)
+        lines = ("\t".join(map(str, row)) + "\n" for row in properties[3 * is_edit :])
         (work / "runProperties.tsv").write_text("".join(lines), "utf-8")
 
         script = SCRIPT.replace("${runInfo}", (work / "runProperties.tsv").as_posix())
@@ -141,3 +142,31 @@ def test_a_list_of_wells_does_not_bring_decimal_commas(run, service):
     (row,), _ = run("Lab\tTemp\tWells\nA\t36\t1,2\n")
     (expected,) = service.predict("assay@1", [{"lab": "A", "temp": 36}])
     assert (row["Wells"], float(row["pred_mean"])) == ("1,2", pytest.approx(expected["mean"]))
+
+
+def test_odd_cells_survive_and_are_quoted_for_labkeys_loader(run):
+    notes = ['"cloudy', "#12", "C:\\temp", '5"']
+    table, _ = run("Note\tLab\tTemp\n" + "".join(f"{note}\tA\t36\n" for note in notes))
+    assert [row["Note"] for row in table] == notes
+    assert all(line[0] == '"' for line in (run.folder / "output.tsv").read_text().splitlines()[1:])
+    table, _ = run('Lab\tTemp\tNote\nA\t36\t"cloudy\nA\t36\nA\t36\ttube 5"\n')
+    assert [row["Note"] for row in table] == ['"cloudy', "", 'tube 5"']
+    assert "more cells" in run("Lab\tTemp\nA\t36\tmore\n")[1][0][2]
+
+
+def test_a_run_with_no_data_file_passes(run):
+    assert run(None) == ([], [])
+
+
+def test_a_labs_own_pred_column_stays(run):
+    (row,), _ = run("Lab\tTemp\tpred_by_eye\tPred_Mean\nA\t36\thigh\t0\n")
+    assert (row["pred_by_eye"], "Pred_Mean" in row) == ("high", False)
+    assert float(row["pred_mean"]) > 1
+
+
+def test_an_edit_is_let_through_without_its_stale_forecast(run):
+    edited = "Temp\tpred_percentile\tpred_q1_note\n36\t5\thigh\n"
+    (row,), ((kind, _, _),) = run(edited, is_edit=True, RUN_FIELDS=["lab"])
+    assert (list(row.values()), kind) == (["36", "", "high"], "warn")
+    (row,), _ = run("Lab\tTemp\nA\t36\n", is_edit=True, RUN_FIELDS=["lab"])
+    assert float(row["pred_mean"]) > 1

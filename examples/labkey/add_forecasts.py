@@ -4,10 +4,8 @@ Edit the settings, and attach this file to an assay design. It needs only the st
 docs/lims.md has the steps. To try it by hand, pass a run-properties file.
 """
 
-import csv
 import html
 import http.client
-import io
 import ipaddress
 import json
 import os
@@ -31,7 +29,17 @@ PAUSE_ON_WARNINGS = False
 
 RUN_PROPERTIES = r"${runInfo}"  # LabKey writes the path here before it runs the script
 PREFIX = "pred_"
+ASKED_PREFIX = "gpengine_forecast_"  # which no column of the lab's has
+QUOTED = r'"(?:[^"]|"")*"'
+# What has both tabs and line breaks between two quotes is several rows, and not one cell.
+CELL = re.compile(r'("(?:[^"\t]|"")*"|"(?:[^"\r\n]|"")*"|[^\t\r\n]*)(\t|\r\n?|\n|\Z)')
+# LabKey's loader skips a line that starts with #, and trims and unescapes a bare cell.
+NEEDS_QUOTES = re.compile(r'^[#\s]|["\\\t\r\n]|\s$')
 TSV = "text/tab-separated-values"
+FIGURE = (
+    r"(mean|variance|sd|median|lower|upper|q[\d.e-]+|p_(at_least|zero|one|pass)|percentile"
+    r"|outside_interval|warnings|errors|model)"
+)
 DECIMAL_COMMA = re.compile(r"-?\d+,\d+(e[+-]\d+)?")
 PAUSES = (1, 2, 4)  # seconds between attempts
 TIMEOUT_SECONDS = 120
@@ -43,7 +51,7 @@ class RejectedError(Exception):
 
 
 def main(path):
-    properties = {name: values for name, *values in read_tsv(path)}
+    properties = {name: values for name, *values in split_lines(read_text(path))}
     try:
         warnings = transform(properties)
     except RejectedError as error:
@@ -60,53 +68,66 @@ def main(path):
 
 def transform(properties):
     """Write the results with their forecasts, and return the warnings."""
-    if len(properties.get("runDataFile", ())) < 3:
-        raise RejectedError("LabKey gave the script no result data.")
-    source, _, destination = properties["runDataFile"][:3]
-    results = without_forecasts(read_tsv(source))
+    source, _, destination = [*properties.get("runDataFile", ()), "", "", ""][:3]
+    results = squared(parse_tsv(read_text(source))) if os.path.isfile(source) else []
     if len(results) < 2:
         return []
-    answered = predict(with_run_fields(results, properties))
+    named = {name.lower() for name in results[0]}
+    fields = {
+        name: properties.get(name, [""])[0] for name in RUN_FIELDS if name.lower() not in named
+    }
+    absent = [name for name, value in fields.items() if not value]
+    if absent and properties.get("assayId", [""])[0]:
+        raise RejectedError(*(f"The run has no field {name}." for name in absent))
+    if absent:  # an edit, for which LabKey gives none of the run's properties
+        write_tsv(destination, with_blank_forecasts(results))
+        return [f"The forecasts are cleared, since an edit doesn't give the run's {absent[0]}."]
+    answered = predict(
+        [results[0] + list(fields)] + [r + list(fields.values()) for r in results[1:]]
+    )
     if len(answered) != len(results):
         raise RejectedError("gpengine read another number of rows than LabKey did.")
-    errors, warnings = (row_messages(answered, PREFIX + name) for name in ("errors", "warnings"))
+    added = forecasts(answered)
+    errors, warnings = (row_messages(added, PREFIX + name) for name in ("errors", "warnings"))
     if errors and REJECT_BAD_ROWS:
         raise RejectedError(*errors)
     # The lab's own cells are taken from the input: a reply guards some against spreadsheets.
-    write_tsv(destination, [row + forecasts(answered, n) for n, row in enumerate(results)])
+    replaced = {name.lower() for name in added[0]}
+    own = [k for k, name in enumerate(results[0]) if name.lower() not in replaced]
+    write_tsv(destination, [[row[k] for k in own] + added[n] for n, row in enumerate(results)])
     return errors + warnings
 
 
-def forecasts(answered, n):
+def forecasts(answered):
     """With decimal points: cells like the wells 1,2 can bring a reply in decimal commas."""
-    cells = zip(answered[0], answered[n])  # noqa: B905 (strict needs Python 3.10)
-    return [
-        cell.replace(",", ".") if DECIMAL_COMMA.fullmatch(cell) else cell
-        for name, cell in cells
-        if name.startswith(PREFIX)
+    own = [k for k, name in enumerate(answered[0]) if name.startswith(ASKED_PREFIX)]
+    rows = [
+        [row[k].replace(",", ".") if DECIMAL_COMMA.fullmatch(row[k]) else row[k] for k in own]
+        for row in answered[1:]
     ]
+    return [[answered[0][k].replace(ASKED_PREFIX, PREFIX, 1) for k in own], *rows]
 
 
-def without_forecasts(table):
-    """The design's own pred_ fields may come in empty, or filled by an earlier import."""
-    own = [
-        k for k, name in enumerate(table[0] if table else ()) if not name.lower().startswith(PREFIX)
-    ]
-    rows = ([row[k] if k < len(row) else "" for k in own] for row in table)
+def with_blank_forecasts(table):
+    targets = "|".join(["", *(re.escape(name) + "_" for name in FIELDS.get("targets", ()))])
+    stale = [re.fullmatch(f"{PREFIX}({targets}){FIGURE}", name, re.I) for name in table[0]]
+    return [table[0], *(["" if stale[k] else c for k, c in enumerate(row)] for row in table[1:])]
+
+
+def squared(table):
+    """The rows that hold anything, each as long as the header."""
+    for number, row in enumerate(table):
+        if any(row[len(table[0]) :]):
+            raise RejectedError(
+                f"Row {number} has more cells than the header. A cell may hold a tab."
+            )
+    rows = ((row + [""] * len(table[0]))[: len(table[0])] for row in table)
     return [row for row in rows if any(map(str.strip, row))]
-
-
-def with_run_fields(table, properties):
-    absent = [name for name in RUN_FIELDS if not properties.get(name)]
-    if absent:
-        raise RejectedError(*(f"The run has no field {name}." for name in absent))
-    values = [properties[name][0] for name in RUN_FIELDS]
-    return [table[0] + RUN_FIELDS] + [row + values for row in table[1:]]
 
 
 def predict(table):
     fields = {name: as_query_value(value) for name, value in FIELDS.items()}
-    fields.update(model=MODEL, on_error="report", prefix=PREFIX)
+    fields.update(model=MODEL, on_error="report", prefix=ASKED_PREFIX)
     request = urllib.request.Request(
         f"{URL.rstrip('/')}/predict?{urllib.parse.urlencode(fields, doseq=True)}",
         data=as_tsv(table),
@@ -181,14 +202,34 @@ def capped(messages):
     return [*messages[:MOST_MESSAGES], f"... and {hidden} more."] if hidden > 0 else messages
 
 
-def read_tsv(path):
+def read_text(path):
     # A server on Windows may write its own code page. Such bytes pass through unchanged.
     with open(path, encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        return parse_tsv(file.read())
+        return file.read()
 
 
 def parse_tsv(text):
-    return [row for row in csv.reader(io.StringIO(text, newline=""), delimiter="\t") if row]
+    """LabKey doesn't always quote, so a quote counts only around a whole cell."""
+    rows = split_lines(text)
+    if len(set(map(len, rows))) == 1:  # no cell holds a tab or a line break
+        return rows
+    rows = [[]]
+    for cell, end in CELL.findall(text):
+        rows[-1].append(unquoted(cell))
+        rows += [[]] if end != "\t" else []
+    return [row for row in rows if any(row)]
+
+
+def split_lines(text):
+    return [list(map(unquoted, line.split("\t"))) for line in re.split("[\r\n]+", text) if line]
+
+
+def unquoted(cell):
+    return cell[1:-1].replace('""', '"') if re.fullmatch(QUOTED, cell) else cell
+
+
+def quoted(cell):
+    return '"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell
 
 
 def write_tsv(path, rows):
@@ -197,9 +238,8 @@ def write_tsv(path, rows):
 
 
 def as_tsv(rows):
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue().encode("utf-8", "surrogateescape")
+    text = "".join("\t".join(map(quoted, row)) + "\n" for row in rows)
+    return text.encode("utf-8", "surrogateescape")
 
 
 if __name__ == "__main__":
