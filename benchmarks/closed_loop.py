@@ -1,15 +1,19 @@
-"""direct_arylation as a closed loop, beside BoTorch's qLogNEI and random choice.
+"""Campaigns as closed loops, beside BoTorch and BayBE at their documented defaults.
 
-    python -m benchmarks.closed_loop [--seeds 3] [--data ../shared/data]
+    python -m benchmarks.closed_loop [--seeds 10] [--only a,b] [--data ../shared/data]
 
-Each starts from the same 10 random runs, then chooses 8 batches of 5 among the conditions not yet
-run. The target is stated for 20 seeds. Times are CPU seconds on one thread, and a batch's time
-includes its fit. It needs `pip install botorch`.
+Each starts from the same 10 random runs, then chooses 4 batches of 5: on a table, among the
+conditions not yet run. Regret is what the best so far lacks, averaged over the rounds. For one
+objective it is a share of the gap from the table's mean to its best. For several it is a share of
+the front's hypervolume, above a point a tenth of the front's range below its worst. Times are CPU
+seconds on one thread, and a batch's time includes its fit.
 """
 
 import argparse
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from time import process_time
 
@@ -17,104 +21,204 @@ import numpy as np
 import pandas as pd
 import torch
 from botorch.acquisition.logei import qLogNoisyExpectedImprovement
+from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
 from botorch.fit import fit_gpytorch_mll
 from botorch.models import SingleTaskGP
-from botorch.optim import optimize_acqf_discrete
+from botorch.optim import optimize_acqf, optimize_acqf_discrete
+from botorch.test_functions.multi_objective import DTLZ2, BraninCurrin
+from botorch.utils.multi_objective.box_decompositions.dominated import DominatedPartitioning
+from botorch.utils.multi_objective.hypervolume import infer_reference_point
+from botorch.utils.multi_objective.pareto import is_non_dominated
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
 import gpengine
 from gpengine.numerics.threads import limit_threads
 
-TARGET, LABELS, NUMERIC = "yield_fraction", ["ligand", "base", "solvent"], ["conc", "temp_c"]
-FIRST, ROUNDS, BATCH = 10, 8, 5
-
-Choose = Callable[[], np.ndarray]
-Fit = Callable[[pd.DataFrame, np.ndarray, np.ndarray, int], Choose]
-"""From the table, the rows run, the rows left and a seed, to a function that picks the next."""
-
-
-def ours(table: pd.DataFrame, run: np.ndarray, left: np.ndarray, seed: int) -> Choose:
-    # As groups, since ten runs can't include all twelve ligands, and an unseen factor is an error.
-    model = gpengine.fit(table.iloc[run], TARGET, groups=LABELS, numeric=NUMERIC)
-
-    def choose() -> np.ndarray:
-        offered = table.iloc[left].drop(columns=TARGET)
-        batch = model.suggest(BATCH, candidates=offered, allow_new_groups=True, seed=seed)
-        return left[[each.candidate - 1 for each in batch]]
-
-    return choose
+FIRST, ROUNDS, BATCH = 10, 4, 5
+# A minus sign marks what is minimised.
+TABLES = {
+    "direct_arylation": "yield_fraction",
+    "polymer_blends": "conductivity",
+    "oxide_catalysts": "-overpotential",
+    "perovskite_gaps": "-hse_gap",
+    "printed_barrels": "toughness",
+    "silver_nanoparticles": "spectrum_score",
+    "redox_molecules": "-abs_lam_diff -ered -gsol",
+    "lipid_nanoparticles": "drug_loading encap_efficiency -particle_diameter",
+}
+SIMULATED = {"branin_currin": BraninCurrin(), "dtlz2": DTLZ2(dim=4, num_objectives=2)}
 
 
-def botorch(table: pd.DataFrame, run: np.ndarray, left: np.ndarray, seed: int) -> Choose:
-    """Its defaults, with labels one-hot and numbers from 0 to 1."""
+@dataclass(frozen=True)
+class Problem:
+    """A table of every possible run or, beside a `function`, a dense sample of them."""
+
+    table: pd.DataFrame
+    signs: dict[str, int]
+    function: Callable[[torch.Tensor], torch.Tensor] | None = None
+
+    @classmethod
+    def named(cls, name: str, folder: Path) -> "Problem":
+        if function := SIMULATED.get(name):
+            x = np.random.default_rng(0).random((100_000, function.dim))
+            blank = cls(pd.DataFrame(x).add_prefix("x"), {"f0": -1, "f1": -1}, function)
+            return cls(blank.measured(blank.table), blank.signs, function)
+        signs = {own.lstrip("-"): -1 if own[0] == "-" else 1 for own in TABLES[name].split()}
+        table = pd.read_csv(folder / f"{name}.csv")
+        return cls(
+            table.groupby([c for c in table if c not in signs], as_index=False).mean(), signs
+        )
+
+    @cached_property
+    def conditions(self) -> pd.DataFrame:
+        return self.table.drop(columns=list(self.signs))
+
+    @cached_property
+    def levels(self) -> dict[str, list[str]]:
+        return {
+            n: sorted(set(own))
+            for n, own in self.conditions.select_dtypes(exclude="number").items()
+        }
+
+    def left(self, runs: pd.DataFrame) -> pd.DataFrame:
+        return self.conditions.drop(runs.index)
+
+    def measured(self, rows: pd.DataFrame) -> pd.DataFrame:
+        if self.function is None:
+            return self.table.loc[rows.index]
+        results = self.function(torch.tensor(rows.to_numpy())).numpy()
+        return rows.assign(**dict(zip(self.signs, results.T, strict=True)))
+
+    def merits(self, runs: pd.DataFrame) -> torch.Tensor:
+        return torch.tensor(runs[list(self.signs)].to_numpy() * list(self.signs.values()))
+
+    @cached_property
+    def front(self) -> torch.Tensor:
+        merits = self.merits(self.table)
+        return merits[is_non_dominated(merits)]
+
+    def regret(self, runs: pd.DataFrame) -> float:
+        found, front = self.merits(runs), self.front
+        if len(self.signs) == 1:
+            return float(
+                (front.max() - found.max()) / (front.max() - self.merits(self.table).mean())
+            )
+        below = infer_reference_point(front)
+        own, best = (DominatedPartitioning(below, y).compute_hypervolume() for y in (found, front))
+        return float(1 - own / best)
+
+
+Method = Callable[[Problem, pd.DataFrame, int], pd.DataFrame]
+"""From the runs so far and a seed to the next conditions."""
+
+
+def ours(problem: Problem, runs: pd.DataFrame, seed: int) -> pd.DataFrame:
+    numeric = [name for name in problem.conditions if name not in problem.levels]
+    model = gpengine.fit(runs, targets=list(problem.signs), levels=problem.levels, numeric=numeric)
+    goals = {name: "maximize" if sign > 0 else "minimize" for name, sign in problem.signs.items()}
+    if problem.function:
+        bounds = dict.fromkeys(numeric, (0, 1))
+        return pd.DataFrame(model.suggest(BATCH, objectives=goals, bounds=bounds, seed=seed).rows)
+    left = problem.left(runs)
+    batch = model.suggest(BATCH, objectives=goals, candidates=left, seed=seed)
+    return left.iloc[[each.candidate - 1 for each in batch]]
+
+
+def botorch(problem: Problem, runs: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """qLogNEI or qLogNEHVI, with labels one-hot and numbers from 0 to 1."""
     torch.manual_seed(seed)
-    numbers = table[NUMERIC] - table[NUMERIC].min()
-    columns = [pd.get_dummies(table[LABELS]), numbers / numbers.max()]
-    x = torch.tensor(pd.concat(columns, axis=1).to_numpy(float))
-    model = SingleTaskGP(x[run], torch.tensor(table[[TARGET]].to_numpy()[run]))
+    if problem.function:
+        x = torch.tensor(runs[problem.conditions.columns].to_numpy())
+    else:
+        coded = pd.get_dummies(problem.conditions).astype(float)
+        coded = (coded - coded.min()) / (coded.max() - coded.min())
+        x = torch.tensor(coded.loc[runs.index].to_numpy())
+    model = SingleTaskGP(x, y := problem.merits(runs))
     fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+    if len(problem.signs) == 1:
+        gain = qLogNoisyExpectedImprovement(model, X_baseline=x)
+    else:
+        below = infer_reference_point(y[is_non_dominated(y)])
+        gain = qLogNoisyExpectedHypervolumeImprovement(model, below, x, prune_baseline=True)
+    if problem.function:
+        box = torch.tensor([[0.0], [1.0]]).expand(2, x.shape[1]).double()
+        chosen, _ = optimize_acqf(gain, box, BATCH, 10, 512, sequential=True)
+        return pd.DataFrame(chosen.numpy(), columns=problem.conditions.columns)
+    left = problem.left(runs)
+    choices = torch.tensor(coded.loc[left.index].to_numpy())
+    chosen, _ = optimize_acqf_discrete(gain, q=BATCH, choices=choices, max_batch_size=256)
+    return left.iloc[torch.cdist(chosen, choices).argmin(dim=1).numpy()]
 
-    def choose() -> np.ndarray:
-        acquisition = qLogNoisyExpectedImprovement(model, X_baseline=x[run])
-        chosen, _ = optimize_acqf_discrete(acquisition, q=BATCH, choices=x[left])
-        return torch.cdist(chosen, x).argmin(dim=1).numpy()
 
-    return choose
+def baybe(problem: Problem, runs: pd.DataFrame, seed: int) -> pd.DataFrame:
+    from baybe import Campaign
+    from baybe.parameters import CategoricalParameter, NumericalDiscreteParameter
+    from baybe.searchspace import SearchSpace
+    from baybe.targets import NumericalTarget
+
+    torch.manual_seed(seed)
+    parameters = [
+        (CategoricalParameter if name in problem.levels else NumericalDiscreteParameter)(
+            name, sorted(set(own))
+        )
+        for name, own in problem.conditions.items()
+    ]
+    ((target, sign),) = problem.signs.items()
+    campaign = Campaign(
+        SearchSpace.from_dataframe(problem.conditions, parameters),
+        NumericalTarget(target, minimize=sign < 0),
+        allow_recommending_already_measured=False,
+    )
+    campaign.add_measurements(runs)
+    return campaign.recommend(BATCH)
 
 
-def at_random(table: pd.DataFrame, run: np.ndarray, left: np.ndarray, seed: int) -> Choose:
-    return lambda: np.random.default_rng([seed, len(run)]).choice(left, BATCH, replace=False)
-
-
-def campaign(table: pd.DataFrame, fit: Fit, seed: int) -> np.ndarray:
-    """For each round: the best yield so far, and the seconds to fit and to choose."""
-    run, rounds = np.random.default_rng(seed).choice(len(table), FIRST, replace=False), []
+def campaign(problem: Problem, method: Method, seed: int) -> tuple[float, float]:
+    """The regret, and the seconds for a batch."""
+    runs, rounds = problem.table.sample(FIRST, random_state=seed), []
     for _ in range(ROUNDS):
         start = process_time()
-        choose = fit(table, run, np.setdiff1d(np.arange(len(table)), run), seed)
-        fitted = process_time()
-        run = np.append(run, choose())
-        rounds.append((table[TARGET].iloc[run].max(), fitted - start, process_time() - fitted))
-    assert len(set(run)) == FIRST + ROUNDS * BATCH
-    return np.array(rounds)
+        chosen = method(problem, runs, seed)
+        seconds = process_time() - start
+        runs = pd.concat([runs, problem.measured(chosen)])
+        rounds.append((problem.regret(runs), seconds))
+    assert problem.function or len(set(runs.index)) == FIRST + ROUNDS * BATCH
+    return tuple(np.mean(rounds, axis=0))
 
 
-def report(found: dict[str, np.ndarray]) -> None:
-    """Each array is by seed, round and figure."""
-    print(f"\n{'':9}{'best yield':>11}{'at the end':>12}{'fit, s':>8}{'choice, s':>11}")
-    for name, rounds in found.items():
-        best, fit, choice = rounds.mean(axis=(0, 1))
-        print(f"{name:9}{best:11.3f}{rounds[:, -1, 0].mean():12.3f}{fit:8.2f}{choice:11.2f}")
-    for name, target in (("BoTorch", "at least 0"), ("random", "well above 0")):
-        lead = (found["ours"] - found[name])[:, :, 0].mean(axis=1)
-        error = lead.std(ddof=1) / np.sqrt(len(lead)) if len(lead) > 1 else np.nan
+def report(name: str, found: dict[str, np.ndarray]) -> None:
+    """Each array has the regret and the seconds of each seed, with ours first."""
+    print(name)
+    for method, own in found.items():
+        (regret, seconds), lead = own.mean(axis=0), own[:, 0] - found["ours"][:, 0]
+        error = (lead if lead.any() else own[:, 0]).std(ddof=1) / np.sqrt(len(own))
+        behind = f", behind by {lead.mean():+.3f}" if method != "ours" else ""
         print(
-            f"lead over {name}: {lead.mean():+.3f}, standard error {error:.3f} (target: {target})"
+            f"  {method:8} {seconds:5.2f} s, regret {regret:.3f}{behind} ± {error:.3f}", flush=True
         )
-    own, peer = (found[name][:, :, 1:].sum(axis=(0, 1)) for name in ("ours", "BoTorch"))
-    print(f"a batch, with its fit: {peer.sum() / own.sum():.1f} times faster (target: at least 5)")
-    print(f"the choice alone: {peer[1] / own[1]:.1f} times faster")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--only", default=",".join([*TABLES, *SIMULATED]))
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     asked = parser.parse_args()
-    table = pd.read_csv(asked.data / "direct_arylation.csv")
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    methods = {"ours": ours, "BoTorch": botorch, "random": at_random}
-    found: dict[str, list[np.ndarray]] = {name: [] for name in methods}
     limit_threads(1)
-    for fit in methods.values():  # so that no first call's imports are timed
-        fit(table, np.arange(0, len(table), 100), np.arange(1, 50), 0)()
-    for seed in range(asked.seeds):
-        for name, fit in methods.items():
-            found[name].append(campaign(table, fit, seed))
-        bests = (f"{name} {each[-1][:, 0].mean():.3f}" for name, each in found.items())
-        print(f"seed {seed}: {', '.join(bests)}", flush=True)
-    report({name: np.array(each) for name, each in found.items()})
+    kinds: dict[str, list[dict[str, np.ndarray]]] = {}
+    for name in asked.only.split(","):
+        problem = Problem.named(name, asked.data)
+        methods = [ours, botorch, *[baybe] * (len(problem.signs) == 1)]
+        found = {
+            m.__name__: np.array([campaign(problem, m, seed) for seed in range(asked.seeds)])
+            for m in methods
+        }
+        report(name, found)
+        kinds.setdefault("one objective" if baybe in methods else "several", []).append(found)
+    for kind, each in kinds.items():
+        report(kind, {m: np.mean([own[m] for own in each], axis=0) for m in each[0]})
 
 
 if __name__ == "__main__":

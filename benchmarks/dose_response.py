@@ -1,106 +1,173 @@
-"""`solve` on simulated dose-response tables, beside a four-parameter logistic fit.
+"""`potency` on simulated dose-response tables, beside a four-parameter logistic (4PL) fit.
 
-    python -m benchmarks.dose_response [--tables 200] [--seed 0]
+    python -m benchmarks.dose_response [--tables 200] [--seed 0] [--only logistic,screen]
 
-A table has a control and 8 doses in half-log steps, each in triplicate, with normal noise of 3 to
-8% of the control. The question is the dose at which the response is 0.5. Half of the curves are
-logistic. The rest are in turn biphasic, hormetic, Weibull and a threshold followed by a straight
-fall. The error is the root mean square of log10(estimate / truth). A method that gives no figure
-is scored at the highest dose.
+A table has a control and 5 to 10 doses over three to four decades, 1 to 4 replicates, and normal
+noise of 3 to 8% of the effect. Half of the curves rise. Both methods' EC50 is the dose half way
+from the control to the highest dose. The error is the root mean square of log10(estimate / truth),
+and a method that gives no figure is scored at the highest dose.
 """
 
 import argparse
 import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from joblib import Parallel, delayed
-from scipy.optimize import brentq, least_squares
+from scipy.optimize import least_squares
 
 import gpengine
 
-DOSES = np.repeat([0, *10 ** np.arange(-2, 2, 0.5)], 3)
-VALUE = 0.5
-
 Curve = Callable[[np.ndarray], np.ndarray]
+Shape = Callable[[np.random.Generator, float], Curve]
+"""Gives the share of the effect at each dose, for a curve about this middle."""
+
+SCREEN = 20
 
 
-def falling(dose: np.ndarray, middle: float, slope: float) -> np.ndarray:
-    return 1 / (1 + (dose / middle) ** slope)
+def hill(dose: np.ndarray, middle: float, slope: float) -> np.ndarray:
+    return (1 + np.tanh(slope / 2 * np.log(np.maximum(dose, 1e-300) / middle))) / 2
 
 
 def logistic(rng: np.random.Generator, middle: float) -> Curve:
-    slope = rng.uniform(0.7, 2.5)
-    return lambda dose: falling(dose, middle, slope)
+    slope = np.exp(rng.uniform(np.log(0.7), np.log(3)))
+    return lambda dose: hill(dose, middle, slope)
 
 
 def biphasic(rng: np.random.Generator, middle: float) -> Curve:
     share, apart, slope = rng.uniform(0.25, 0.75), rng.uniform(4, 10), rng.uniform(1.5, 3)
     return lambda dose: (
-        share * falling(dose, middle / apart, slope)
-        + (1 - share) * falling(dose, middle * apart, slope)
+        share * hill(dose, middle / apart, slope) + (1 - share) * hill(dose, middle * apart, slope)
     )
 
 
 def hormetic(rng: np.random.Generator, middle: float) -> Curve:
-    """Low doses stimulate."""
+    """Low doses act the other way."""
     rise, slope = rng.uniform(0.2, 0.5), rng.uniform(1.2, 2.5)
     return lambda dose: (
-        (1 + rise - rise * falling(dose, middle / 10, 1.5)) * falling(dose, middle, slope)
+        1 - (1 + rise * hill(dose, middle / 10, 1.5)) * (1 - hill(dose, middle, slope))
     )
-
-
-def weibull(rng: np.random.Generator, middle: float) -> Curve:
-    shape = rng.uniform(0.5, 2)
-    return lambda dose: 0.5 ** ((dose / middle) ** shape)
 
 
 def threshold(rng: np.random.Generator, middle: float) -> Curve:
-    """No effect below some dose, and then a straight fall to none left."""
+    """No effect below some dose, and then a straight line to the whole of it."""
     start = middle * rng.uniform(0.1, 0.5)
-    return lambda dose: np.clip(1 - 0.5 * (dose - start) / (middle - start), 0, 1)
+    return lambda dose: np.clip(0.5 * (dose - start) / (middle - start), 0, 1)
 
 
-OTHERS = (biphasic, hormetic, weibull, threshold)
+def inactive(rng: np.random.Generator, middle: float) -> Curve:
+    return np.zeros_like
 
 
-def simulated(number: int, seed: int) -> tuple[str, np.ndarray, float]:
-    """The curve's kind, the readings, and the true dose."""
-    rng = np.random.default_rng([seed, number])
-    kind = OTHERS[number // 2 % len(OTHERS)] if number % 2 else logistic
-    shape = kind(rng, 10 ** rng.uniform(-1, 0.5))
-    top, bottom = rng.uniform(0.9, 1.1), rng.uniform(0, 0.2)
-
-    def curve(dose: np.ndarray) -> np.ndarray:
-        return bottom + (top - bottom) * shape(dose)
-
-    readings = curve(DOSES) + rng.uniform(0.03, 0.08) * rng.standard_normal(len(DOSES))
-    return kind.__name__, readings, brentq(lambda dose: curve(dose) - VALUE, 0, DOSES[-1])
+def ec50_of(curve: Curve, top: float) -> float:
+    grid = np.geomspace(top * 1e-7, top, 8_000)
+    heights = np.append(curve(np.zeros(1)), curve(grid))
+    if heights[-1] == heights[0]:
+        return top
+    return float(grid[np.argmax((heights[1:] - heights[0]) / (heights[-1] - heights[0]) >= 0.5)])
 
 
-def by_logistic_fit(readings: np.ndarray) -> float:
+def logistic_fit(doses: np.ndarray, readings: np.ndarray) -> Curve:
+    """The best of three starts, with the plateaus begun at the ends' results."""
+    logs, ends = (
+        np.log(doses[doses > 0]),
+        [readings[doses == d].mean() for d in (doses.min(), doses.max())],
+    )
+    reach, (low, high) = 2 * np.ptp(readings) + 1e-9, (logs.min(), logs.max())
+    bounds = (
+        [readings.min() - reach, readings.min() - reach, low - 3, 0.1],
+        [readings.max() + reach, readings.max() + reach, high + 3, 10],
+    )
+
     def curve(p: np.ndarray, dose: np.ndarray) -> np.ndarray:
-        return p[0] + (p[1] - p[0]) * falling(dose, 10 ** p[2], p[3])
+        return p[0] + (p[1] - p[0]) * hill(dose, np.exp(p[2]), p[3])
 
-    bounds = ([-1, 0, -4, 0.1], [1, 2, 4, 10])
     fits = (
-        least_squares(lambda p: curve(p, DOSES) - readings, [0.1, 1, start, 1], bounds=bounds)
-        for start in (-1, 0, 1)
+        least_squares(lambda p: curve(p, doses) - readings, [*ends, start, 1], bounds=bounds)
+        for start in np.linspace(low, high, 5)[1:-1]
     )
     best = min(fits, key=lambda fit: fit.cost).x
-    if not curve(best, DOSES[-1]) < VALUE < curve(best, 0):
-        return DOSES[-1]
-    return brentq(lambda dose: curve(best, dose) - VALUE, 0, DOSES[-1])
+    return lambda dose: curve(best, dose)
 
 
-def trial(number: int, seed: int) -> tuple[str, bool, float, float]:
-    """The kind, whether the interval covers the truth, our error and the logistic fit's."""
+class Table(NamedTuple):
+    rows: pd.DataFrame
+    curves: dict[str, Curve]
+
+
+def simulated(rng: np.random.Generator, shapes: list[Shape], doses=None, replicates=None) -> Table:
+    """A curve of each shape, with their design, their baseline and their noise in common."""
+    span = rng.uniform(3, 4)
+    series = np.append(0, np.logspace(0, span, doses or rng.integers(5, 11)))
+    series = series.repeat(replicates or rng.integers(1, 5))
+    rises, noise, offset = rng.random() < 0.5, rng.uniform(0.03, 0.08), rng.uniform(-0.1, 0.1)
+
+    def scaled(shape: Curve, size: float) -> Curve:
+        return lambda dose: offset + (size * shape(dose) if rises else 1 - size * shape(dose))
+
+    middles = 10 ** (span * rng.uniform(0.3, 0.7, len(shapes)))
+    curves = {
+        f"C{k:04}": scaled(shape(rng, middle), rng.uniform(0.7, 1))
+        for k, (shape, middle) in enumerate(zip(shapes, middles, strict=True))
+    }
+    exact = np.concatenate([curve(series) for curve in curves.values()])
+    columns = {
+        "compound": np.repeat(list(curves), len(series)),
+        "dose": np.tile(series, len(curves)),
+    }
+    rows = pd.DataFrame(columns | {"response": exact + noise * rng.standard_normal(len(exact))})
+    return Table(rows, curves)
+
+
+def potencies(table: Table, **asked) -> list[gpengine.Potency]:
+    rows = table.rows.drop(columns=[] if len(table.curves) > 1 else ["compound"])
+    return gpengine.fit(rows, "response", kind="real").potency(**asked)
+
+
+def covers(found: gpengine.Estimate | None, truth: float) -> bool:
+    if found is None:
+        return False
+    return (found.lower is None or found.lower <= truth) and (
+        found.upper is None or truth <= found.upper
+    )
+
+
+def trial(shapes: list[Shape], seed: list[int]) -> pd.DataFrame:
     warnings.simplefilter("ignore")
-    kind, readings, truth = simulated(number, seed)
-    (found,) = gpengine.fit({"dose": DOSES, "response": readings}, "response").solve("dose", VALUE)
-    covers = (found.lower or 0) <= truth <= (found.upper or np.inf)
-    errors = np.log10(np.array([found.median or DOSES[-1], by_logistic_fit(readings)]) / truth)
-    return kind, covers, *errors
+    table = simulated(np.random.default_rng(seed), shapes)
+    top, (first, *_) = table.rows.dose.max(), table.curves.items()
+    reference = {"compound": first[0]} if len(shapes) > 1 else None
+    scored, each = [], zip(table.curves.items(), potencies(table, reference=reference), strict=True)
+    for (name, curve), found in each:
+        own, truth = table.rows[table.rows.compound == name], ec50_of(curve, top)
+        peer = ec50_of(logistic_fit(own.dose.to_numpy(), own.response.to_numpy()), top)
+        ratio = covers(found.relative_potency, ec50_of(first[1], top) / truth)
+        scored.append(
+            {
+                "is_active": bool(np.ptp(curve(np.array([0, top])))),
+                "ours": np.log10((found.ec.median if found.ec else top) / truth),
+                "4PL": np.log10(peer / truth),
+                "ec": covers(found.ec, truth),
+                "emax": covers(found.emax, curve(np.array([top]))[0]),
+                "relative": np.nan if name == first[0] else float(ratio),
+                "has_ic": found.ic is not None,
+                "has_ec": found.ec is not None,
+            }
+        )
+    return pd.DataFrame(scored)
+
+
+OTHERS = (biphasic, hormetic, threshold)
+FAMILIES: dict[str, list[Shape]] = {
+    "logistic": [logistic],
+    "screen": [logistic] * SCREEN,
+    **{shape.__name__: [shape] for shape in OTHERS},
+    **{f"{shape.__name__} pair": [shape] * 2 for shape in (logistic, *OTHERS)},
+    "inactive": [inactive],
+    "half inactive": [logistic, inactive] * (SCREEN // 2),
+}
 
 
 def main() -> None:
@@ -108,18 +175,22 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--only", default=",".join(FAMILIES))
     asked = parser.parse_args()
-    trials = Parallel(asked.jobs)(delayed(trial)(k, asked.seed) for k in range(asked.tables))
-    kinds, covers, ours, peer = map(np.array, zip(*trials, strict=True))
-    parts = {kind.__name__: (kinds == kind.__name__, "") for kind in OTHERS}
-    parts["not logistic"] = kinds != "logistic", "ratio below 1"
-    parts["logistic"] = kinds == "logistic", "ratio at most 1.2"
-    parts["all"] = kinds != "", "covers 90 to 99%"
-    print(f"{'':13}{'tables':>7}{'covers':>8}{'error':>8}{'4PL':>8}{'ratio':>7}  target")
-    for name, (rows, target) in parts.items():
-        own, other = (np.sqrt(np.mean(errors[rows] ** 2)) for errors in (ours, peer))
-        figures = f"{covers[rows].mean():8.1%}{own:8.4f}{other:8.4f}{own / other:7.2f}"
-        print(f"{name:13}{rows.sum():7}{figures}  {target}")
+    print(f"{'':15}{'error':>7}{'4PL':>7}{'ratio':>7}{'median':>7}   covers: EC50, Emax, relative")
+    for name in asked.only.split(","):
+        seeds = ([asked.seed, list(FAMILIES).index(name), k] for k in range(asked.tables))
+        found = pd.concat(Parallel(asked.jobs)(delayed(trial)(FAMILIES[name], s) for s in seeds))
+        active, idle = found[found.is_active], found[~found.is_active]
+        if len(active):
+            errors = active[["ours", "4PL"]].abs()
+            (ours, peer), medians = np.sqrt((errors**2).mean()), errors.median()
+            covered = "".join(f"{active[each].mean():8.1%}" for each in ("ec", "emax", "relative"))
+            ratios = f"{ours / peer:7.2f}{medians['ours'] / medians['4PL']:7.2f}"
+            print(f"{name:15}{ours:7.3f}{peer:7.3f}{ratios}{covered}", flush=True)
+        if len(idle):
+            given = f"an IC50: {idle.has_ic.mean():.1%}, and an EC50: {idle.has_ec.mean():.1%}"
+            print(f"{name:15}inactive compounds given {given}", flush=True)
 
 
 if __name__ == "__main__":
