@@ -15,13 +15,17 @@ EXAMPLES = [
     for number, code in enumerate(
         re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
     )
-    if page.stem in ("python", "decisions")
+    if page.stem in ("python", "decisions", "potency")
 ]
 LINK = re.compile(r"\]\(([\w./]*)#?([\w-]*)\)")
 
 
 def test_examples_and_links_are_found():
-    assert {example.id.partition("-")[0] for example in EXAMPLES} == {"python", "decisions"}
+    assert {example.id.partition("-")[0] for example in EXAMPLES} == {
+        "python",
+        "decisions",
+        "potency",
+    }
     assert any(anchor for page in PAGES for _, anchor in LINK.findall(page.read_text("utf-8")))
 
 

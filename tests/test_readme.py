@@ -53,7 +53,8 @@ def test_the_python_example_runs(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 def test_the_make_commands_start_the_service_and_the_tests():
-    run, check, test = (output(f"{command} --dry-run") for command in commands("make"))
+    run, check, test, lowest = (output(f"{command} --dry-run") for command in commands("make"))
+    assert "pins.txt" in lowest
     assert "gpengine serve" in run
     assert all(words in check for words in ("ruff", "mypy", "pytest", "not slow"))
     assert ("pytest" in test, "not slow" in test) == (True, False)

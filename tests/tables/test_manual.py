@@ -10,6 +10,7 @@ NOT_CODES = {
     *tables.TableOptions.model_fields.keys() - {"out_of_range"},
     "allow_new_groups",
     "average_over",
+    "by_level",
     "cell_lines",
     "decimal_comma",
     "get_columns",
