@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gpengine.numerics import Array, Indices
-from gpengine.transforms.inputs import evening_offset, warp
+from gpengine.transforms.inputs import STRAIGHT, evening_offset, warp
+
+# One or two values are uneven by chance, unless one lies as far down the range as a dilution does.
+FEWEST_TO_SHOW, FAR_DOWN = 3, 0.05
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,9 @@ class WarpedRange:
 
     @classmethod
     def over(cls, low: float, high: float, tested: Array) -> "WarpedRange":
-        inside = tested[(tested > low) & (tested < high)]
+        inside = np.unique(tested[(tested > low) & (tested < high)])
+        if len(inside) < FEWEST_TO_SHOW and not (inside - low < FAR_DOWN * (high - low)).any():
+            return cls(low, high, STRAIGHT)
         return cls(low, high, evening_offset(np.append(inside, [low, high])))
 
     def rows(self, which: Indices) -> "WarpedRange":

@@ -148,9 +148,10 @@ def test_a_design_balances_labels_and_spreads_a_wide_range_by_its_log():
     assert refusal(gpengine.design, {"medium": ["A", "B"]}, 3).code == "too_few_candidates"
 
 
-def test_exploring_works_from_two_rows():
+@pytest.mark.parametrize("seed", range(4))
+def test_exploring_works_from_two_rows(seed):
     model = gpengine.fit({"a": [1, 5.5], "b": [2.5, 3], "y": [1, 2.2]}, "y")
-    rows = pd.DataFrame(model.suggest(4, goal="explore", bounds={"a": [0, 10]}).rows)
+    rows = pd.DataFrame(model.suggest(4, goal="explore", bounds={"a": [0, 10]}, seed=seed).rows)
     assert np.ptp(rows.a) > 5
 
 
