@@ -67,12 +67,19 @@ class GPEngineError(Exception):
 
 
 class InputError(GPEngineError, ValueError):
-    """`errors` holds the first problems found, and `total` counts them all."""
+    """`errors` holds the first problems found, and `total` counts them all.
 
-    def __init__(self, errors: Iterable[Notice], total: int | None = None) -> None:
+    `rows` has every row with a fault of its own. A question may point at one row of many, so
+    leaving that row out is no answer, and it isn't among them.
+    """
+
+    def __init__(
+        self, errors: Iterable[Notice], total: int | None = None, rows: Iterable[int] = ()
+    ) -> None:
         found = tuple(errors)
         self.errors = found[:MOST_PROBLEMS]
         self.total = len(found) if total is None else total
+        self.rows = sorted({*rows, *(e.row for e in found if e.row and not e.choices)})
         super().__init__(self.errors, self.total)
 
     @classmethod

@@ -35,7 +35,8 @@ def first_spaces(table: Any, options: FitOptions, limits: Limits) -> Spaces:
 def inspected_spaces(found: Sequence[Inspection], options: FitOptions, limits: Limits) -> Spaces:
     if errors := [own.error for own in found if own.error]:
         problems = distinct_notices(error.errors for error in errors)
-        raise type(errors[0])(problems, max(len(problems), *(error.total for error in errors)))
+        total = max(len(problems), *(error.total for error in errors))
+        raise type(errors[0])(problems, total, (row for error in errors for row in error.rows))
     each = zip(filter(None, (own.dataset for own in found)), options.of_each_target(), strict=True)
     return _checked([Space(_with_stated_prior(*pair), pair[1]) for pair in each], limits)
 
@@ -84,7 +85,8 @@ def extended_spaces(parents: Spaces, table: Any, given: Revision, limits: Limits
             [Space(d, with_answers(p.options, given), p.start) for d, p in pairs], limits
         )
     except InputError as error:  # these count the merged table's rows, which the user hasn't seen
-        raise type(error)((replace(e, row=None) for e in error.errors), error.total) from None
+        unplaced = (replace(e, row=None, line=None) for e in error.errors)
+        raise type(error)(unplaced, error.total) from None
     if not changes_nothing(parents, spaces):
         return spaces
     same = Notice("nothing_changed", "The batch changes nothing, so it makes no new version.")

@@ -1,6 +1,6 @@
 """From a table to a model: first everything that can be checked quickly, then the fit."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, Unpack
@@ -27,7 +27,7 @@ from gpengine.signatures import shows_fields
 from gpengine.storage.saved_plan import read_plan, write_plan
 from gpengine.tables import Revision, Table
 from gpengine.tables.appending.retractions import changed_ids
-from gpengine.tables.infer.inspection import previewed
+from gpengine.tables.infer.inspection import Inspection, described, previewed
 from gpengine.tables.several import inspect_each, joined_table, untried_by_all
 
 
@@ -95,14 +95,14 @@ def check(table: Any, options: FitOptions, limits: Limits, preview: int = 0) -> 
         "features": [],
         "warnings": [],
     }
-    cells = None
+    cells, each = None, []
     with _reported(found):
         cells = read_first(table, options, limits)
         each = inspect_each(cells, options.of_each_target(), limits)
         found |= each[0].describe()
         if len(each) > 1 or each[0].dataset is not None:
             found |= _as_checked(Plan(inspected_spaces(each, options, limits), limits))
-    return _with_preview(found, cells, preview)
+    return _with_preview(found, cells, preview, each)
 
 
 def check_update(
@@ -121,7 +121,7 @@ def check_update(
 def _as_checked(planned: Plan) -> dict[str, Any]:
     own = planned.describe()
     shown = ("n_rows", "target", "targets", "features", "dose", "warnings")
-    return {"valid": True, **{k: own[k] for k in shown if k in own}, "errors": [], "total": 0}
+    return {"valid": True, **{k: own[k] for k in shown if k in own}, **described(InputError([]))}
 
 
 @contextmanager
@@ -132,17 +132,15 @@ def _reported(found: dict[str, Any]) -> Iterator[None]:
     except LimitError:
         raise
     except InputError as error:
-        found |= {
-            "valid": False,
-            "errors": [e.to_dict() for e in error.errors],
-            "total": error.total,
-        }
+        found |= {"valid": False, **described(error)}
 
 
-def _with_preview(found: dict[str, Any], cells: Table | None, rows: int) -> dict[str, Any]:
+def _with_preview(
+    found: dict[str, Any], cells: Table | None, rows: int, each: Sequence[Inspection] = ()
+) -> dict[str, Any]:
     if not rows:
         return found
-    return found | {"preview": previewed(cells, rows, found["errors"]) if cells else []}
+    return found | {"preview": previewed(cells, rows, found["errors"], each) if cells else []}
 
 
 @shows_fields(FitOptions)

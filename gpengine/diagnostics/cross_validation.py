@@ -96,6 +96,7 @@ def scores(
     return {
         "crps": float(crps(observed, quantiles).mean()),
         "rmse": float(np.hypot.reduce(observed - mean) / np.sqrt(len(mean))),
+        "median_miss": float(np.median(np.abs(observed - mean))),
         "coverage": coverage,
     }
 

@@ -1,6 +1,6 @@
 """Rows that the rest of the table, their own replicates included, makes very unlikely."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from gpengine.likelihoods.marginals import Marginals
 from gpengine.numerics import Array, Indices
 from gpengine.records import Observations
+from gpengine.tables import Dataset
 
 FALSE_ALARMS = 0.1  # expected in a clean table, whatever its size
 # A heavy-tailed model expects outliers, so distance counts too, in interquartile ranges.
@@ -17,9 +18,9 @@ FAR, UNUSUAL = 4.0, 0.02
 def outliers(
     forecasts: Iterable[tuple[Indices, Marginals]],
     observed: Observations,
-    locate: Callable[[int], Mapping[str, Any]],
+    dataset: Dataset,
 ) -> list[dict[str, Any]]:
-    """Rows far outside their leave-one-out forecasts, least likely first. `locate` names one."""
+    """Rows far outside their leave-one-out forecasts, least likely first."""
     each = [(rows, *_placed(observed, rows, forecast)) for rows, forecast in forecasts]
     scored, chance, quantiles = map(np.concatenate, zip(*each, strict=True))
     y, (lower, first, median, third, upper) = observed.values[scored], quantiles.T
@@ -28,7 +29,8 @@ def outliers(
     figures = {"observed": y, "median": median, "lower": lower, "upper": upper, "p_value": chance}
     return [
         {
-            **locate(scored[k]),
+            **dataset.locate(scored[k]),
+            "conditions": dataset.conditions(scored[k]),
             **censoring(observed, scored[k]),
             **{name: float(values[k]) for name, values in figures.items()},
         }

@@ -149,7 +149,7 @@ class Study:
             }
             for name, learner in learners.items()
         }
-        odd = outliers(alone, self.fitted.data.observed, self.fitted.dataset.locate)
+        odd = outliers(alone, self.fitted.data.observed, self.fitted.dataset)
         return HeldOut(forecasts, odd)
 
     @property

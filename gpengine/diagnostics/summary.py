@@ -7,6 +7,7 @@ import numpy as np
 
 from gpengine.fitted import Fitted
 from gpengine.gp.recipe import NO_RESPONSE, PLANE, Recipe
+from gpengine.tables.dataset import in_words
 
 SCALES = {
     "identity": "on its own scale",
@@ -19,12 +20,13 @@ AGREEMENT = ((0.9, "agree closely"), (0.5, "partly agree"), (0.0, "have little i
 # A story with this much weight shows in a 95% interval. The others are shares of the variance.
 PLAUSIBLE, LITTLE_NOISE, MOSTLY_NOISE = 0.05, 0.2, 0.5
 WORTH_NAMING = 0.1  # share of relevance
+FEW_LARGE = 4  # RMSE over the median miss, which is 1.5 for normal errors
 
 
 def summarise(fitted: Fitted, found: dict[str, Any], warnings: Sequence[str]) -> str:
     """Write the summary. `found` holds the other diagnostics, on the target's own scale."""
     return " ".join(
-        [*warnings, *_drivers(found), *_accuracy(found), *_groups(found), *_choices(fitted)]
+        [*warnings, *_drivers(found), *_accuracy(fitted, found), *_groups(found), *_choices(fitted)]
     )
 
 
@@ -93,18 +95,30 @@ def _shape(recipe: Recipe) -> str:
     return f"The response is {curve}{trend}."
 
 
-def _accuracy(found: dict[str, Any]) -> Iterator[str]:
+def _accuracy(fitted: Fitted, found: dict[str, Any]) -> Iterator[str]:
     ours, average = found["cross_validation"], found["baselines"]["average"]
-    yield (
-        f"On conditions that it had not seen, the model typically missed by {ours['rmse']:.2g}, "
-        f"where guessing the average missed by {average['rmse']:.2g}, and its 90% intervals "
-        f"held {ours['coverage']:.0%} of the results."
-    )
-    if odd := found["outliers"]:
-        rows = _listed([str(outlier["row"]) for outlier in odd])
+    if fitted.dataset.schema.target.kind == "binary":
         yield (
-            f"Row {rows} looks out of line." if len(odd) == 1 else f"Rows {rows} look out of line."
+            f"On conditions that it had not seen, the chance that the model gave was typically "
+            f"{ours['median_miss']:.0%} from the outcome, where the overall rate was "
+            f"{average['median_miss']:.0%} from it."
         )
+    else:
+        yield (
+            f"On conditions that it had not seen, the model typically missed by "
+            f"{_rough(ours['median_miss'])}, where guessing the average missed by "
+            f"{_rough(average['median_miss'])}, and its 90% intervals held "
+            f"{ours['coverage']:.0%} of the results."
+        )
+        if ours["rmse"] > FEW_LARGE * ours["median_miss"]:
+            yield f"A few misses were far larger, and bring the RMSE to {_rough(ours['rmse'])}."
+    if odd := found["outliers"]:
+        start = "One result looks" if len(odd) == 1 else f"{len(odd):,} results look"
+        yield f"{start} unusual: {_listed(list(dict.fromkeys(map(in_words, odd))), 3)}."
+
+
+def _rough(value: float) -> str:
+    return f"{float(f'{value:.2g}'):,g}"
 
 
 def _drivers(found: dict[str, Any]) -> Iterator[str]:
@@ -120,8 +134,8 @@ def _groups(found: dict[str, Any]) -> Iterator[str]:
             verdict = next(words for least, words in AGREEMENT if group["similarity"] >= least)
             yield (
                 f"The levels of {group['column']} {verdict}: a typical one departs from the "
-                f"average by about {group['between_sd']:.2g}, and a replicate scatters by "
-                f"{within:.2g}."
+                f"average by about {_rough(group['between_sd'])}, and a replicate scatters by "
+                f"{_rough(within)}."
             )
             if apart := [v["level"] for v in group["levels"] if _is_apart(v, group["between_sd"])]:
                 verb = "stands" if len(apart) == 1 else "stand"

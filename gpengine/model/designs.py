@@ -48,6 +48,7 @@ class DesignFields(BaseModel):
     at_most: rules.AtMostField = None
     exclude: rules.ExcludeField = None
     same_in_batch: rules.SameField = ()
+    results: Annotated[fields.Columns, about("Blank columns to add, for the results.")] = ()
     seed: fields.Seed = 0
 
 
@@ -62,6 +63,7 @@ def design(
     at_most: Sequence[Mapping[str, Any]] | None = None,
     exclude: Sequence[Mapping[str, Any]] | None = None,
     same_in_batch: Sequence[str] = (),
+    results: Sequence[str] = (),
     seed: int = 0,
     limits: Limits | None = None,
 ) -> list[dict[str, Any]]:
@@ -71,12 +73,14 @@ def design(
     if not isinstance(bounds, Mapping) or not bounds or not isinstance(fixed, Mapping | None):
         raise refusal("bounds", "bounds must give each column's [lowest, highest], or its labels.")
     given = [*bounds.items(), *((name, [cell]) for name, cell in (fixed or {}).items())]
-    if len(given) > limits.max_columns:
+    results = [results] if isinstance(results, str) else list(results)
+    if len(given) + len(results) > limits.max_columns:
         message = f"A design may have at most {limits.max_columns} columns (max_columns)."
         raise LimitError.of("too_many_columns", message, field="bounds", max=limits.max_columns)
     columns = [_column(name, cells, limits) for name, cells in given]
-    if len({fold(feature.column) for feature, _ in columns}) < len(columns):
-        raise refusal("bounds", "Name each column once, in `bounds` or in `fixed`.")
+    names = [*(feature.column for feature, _ in columns), *results]
+    if len({fold(name) for name in names if isinstance(name, str)} - {""}) < len(names):
+        raise refusal("bounds", "Name each column once, in `bounds`, `fixed` or `results`.")
     reader = Reader(_with_no_results(columns, limits), False, (), None)
     lists = {f.column: own.tolist() for f, own in columns if not f.levels and len(own) > 2}
     ends = {f.column: f.levels or [f.min, f.max] for f, _ in columns}
@@ -92,9 +96,8 @@ def design(
         offered.sharing(offered.pool[middle], shared)
     offers.require_enough(len(offered.pool), n)
     assert offered.region is not None
-    return list(
-        map(offered.row, rng.permutation(filling(offered.region, rng.permutation(offered.pool), n)))
-    )
+    runs = rng.permutation(filling(offered.region, rng.permutation(offered.pool), n))
+    return [offered.row(run) | dict.fromkeys(results) for run in runs]
 
 
 def _column(name: Any, cells: Any, limits: Limits) -> tuple[Feature, Array]:

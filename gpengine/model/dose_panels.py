@@ -9,6 +9,7 @@ from gpengine.model.questions.lines import Line, Lines
 from gpengine.model.questions.potency import Assessor
 from gpengine.model.reader import Reader
 from gpengine.numerics import Array, Indices
+from gpengine.plots.checks import place_of
 from gpengine.plots.columns import Column
 from gpengine.plots.response import Controls, Mark, Panel
 from gpengine.plots.style import thinned
@@ -20,19 +21,21 @@ LEVELS = np.array([0.5, 0.025, 0.975])
 
 
 def with_doses(
-    panel: Panel, reader: Reader, column: Column, at: Array, own: Indices, averaged: Sequence[int]
+    panel: Panel, reader: Reader, at: Array, own: Indices, averaged: Sequence[int]
 ) -> Panel:
     """`at` is a row of the panel's curve, and `own` its training rows that lie near that."""
-    lines, x = Lines(reader, column.feature.column), reader.forecaster.data.x
+    lines, x = Lines(reader, panel.column.feature.column), reader.forecaster.data.x
     if not len(own):
         return panel
     line = Line({}, Conditions(at[None]), np.unique(x[own, lines.place]), ())
     found = Assessor(lines, 0.5, False, LEVELS, 0).assess(line, None)
-    name, dose = ("IC50", found.ic) if found.ic else ("EC50", found.ec)
+    # Half way along a curve that has only begun to fall would look like a potency.
+    is_unfinished = any(warning.code == "plateau_not_reached" for warning in found.warnings)
+    name, dose = ("IC50", found.ic) if found.ic or is_unfinished else ("EC50", found.ec)
     return replace(
         panel,
         controls=_controls(lines, own),
-        series=_series(lines, column, at, own, averaged),
+        series=_series(lines, panel.column, at, own, averaged),
         mark=Mark(name, dose.median, dose.lower, dose.upper) if dose else None,
     )
 
@@ -49,7 +52,7 @@ def _controls(lines: Lines, own: Indices) -> list[Controls]:
             there = np.where(np.arange(x.shape[1]) == dosing.dose, cells[dosing.dose], x[rows])
             rows = thinned(rows[[tuple(row) in wanted for row in there.tolist()]], MOST_CONTROLS)
             values = forecaster.data.observed.values[rows]
-            found.append(Controls(name, values, forecaster.dataset.rows[rows]))
+            found.append(Controls(name, values, [place_of(forecaster.dataset, k) for k in rows]))
     return found
 
 

@@ -25,6 +25,7 @@ from gpengine.model.results import Check, Forecast
 from gpengine.model.scoring import amended, score_batch
 from gpengine.model.table_out import FilledDown, blocks_of, with_forecasts
 from gpengine.planning import changes_nothing, extended_spaces
+from gpengine.plots.style import captioned
 from gpengine.predictive.track import BatchScore
 from gpengine.report import write_report
 from gpengine.selection.informing import choose_each
@@ -186,14 +187,16 @@ class Model(Questions):
         per_row: int = 3,
         target: str | None = None,
         require: Mapping[str, Sequence[float | None]] | None = None,
+        page: int = 1,
     ) -> "Figure":
         """A Plotly figure, as in POST /plot. Its `layout.meta` is the reply's `view`."""
         from plotly.graph_objects import Figure  # slow to import
 
         drawn = plotter_of(self, target).plot(
-            kind, column, second, by, fixed, average_over, draws, per_row, require
+            kind, column, second, by, fixed, average_over, draws, per_row, require, page
         )
-        return Figure(drawn["figure"]).update_layout(template="none", meta=drawn["view"])
+        figure = Figure(captioned(drawn["figure"], drawn["notes"]))
+        return figure.update_layout(template="none", meta=drawn["view"])
 
     def save_report(self, path: str | PathLike[str]) -> None:
         """Write one HTML file with the model's record, its diagnostics and its plots."""

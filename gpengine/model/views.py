@@ -1,200 +1,182 @@
-"""A slice through a model's response: the columns along which it runs, and where the rest are."""
+"""A slice through a model's response, as curves or as a heat map."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import re
+from collections.abc import Iterator
 
 import numpy as np
 
-from gpengine.kernels.labels import AVERAGE
 from gpengine.model.dose_panels import with_doses
-from gpengine.model.reader import Reader, refusal
+from gpengine.model.reader import refusal
+from gpengine.model.slices import Slice
 from gpengine.model.specification import Specification
-from gpengine.numerics import Array, Indices, Mask
+from gpengine.numerics import Array, Indices
 from gpengine.plots import response
+from gpengine.plots.checks import place_of
 from gpengine.plots.columns import Column, target_title
-from gpengine.plots.response import Measured, Panel
+from gpengine.plots.response import Measured, Panel, Runs
 from gpengine.plots.style import Figure, thinned
 from gpengine.records import Conditions
 from gpengine.tables import Feature
-from gpengine.tables.cells import quote
 
-MOST_PANELS = 60
+MOST_PANELS = 60  # on a page
 MOST_POINTS = 4_000  # measured, in all panels
 CURVE_STEPS, FEWEST_STEPS, STEPS_IN_ALL = 80, 25, 800
 SURFACE_STEPS = 40
-NEAR = 0.05  # of a column's axis
+CRAMPED = 0.5  # of a shared axis: where a quarter of the panels fill less, each gets its own
 LEVELS = np.array([0.5, 0.025, 0.975])
+NO_BLEND = "The parts that are held leave no room in the blend. Lower one of them."
 
 
-class View:
-    """Plots the response along some columns, with the others held at a condition that was run.
+def surface(cut: Slice, limits: Specification | None = None) -> Figure:
+    """A heat map of the median response or, with `limits`, of the chance of meeting them."""
+    forecaster, columns = cut.reader.forecaster, [cut.column(k) for k in cut.varied]
+    tested = forecaster.data.x[:, cut.varied]
+    each = zip(columns, tested[cut.shown].T, strict=True)
+    grids = [column.grid(values, SURFACE_STEPS) for column, values in each]
+    pairs = np.stack(np.meshgrid(*grids), axis=2)
+    x = cut.at(pairs.reshape(-1, 2))
+    if not (exists := ~np.isnan(x).any(axis=1)).any():
+        raise refusal("fixed", NO_BLEND)
+    if not cut.reader.nesting.agrees(x).all():
+        message = "These two groups are nested, so most of their pairs don't exist. Use `by`."
+        raise refusal("second", message)
+    x, z = cut.completed(x[exists]), np.full(len(x), np.nan)
+    if limits:
+        z[exists] = limits.chance_at(cut.in_a_new_group(x, cut.averaged))
+        title, span, notes = "Chance of passing", (0.0, 1.0), list(cut.notes([]))
+        names = " and ".join(cut.reader.features[k].column for k in cut.averaged)
+        notes += [f"It is for a new {names}."] * bool(names)
+    else:
+        z[exists] = forecaster.ensemble.figures(Conditions(x), False, LEVELS[:1]).quantiles[:, 0]
+        title, span = target_title(forecaster.schema.target), None
+        notes = list(cut.notes(cut.averaged))
+    is_near = cut.is_near()
+    runs = Runs(*(np.unique(tested[cut.shown & own], axis=0) for own in (is_near, ~is_near)))
+    return response.surface(columns, grids, z.reshape(pairs.shape[:2]), runs, title, span, notes)
 
-    Groups are at their average. One with a single level is held at that, and one around a group
-    that is shown follows it.
-    """
 
-    def __init__(self, reader: Reader, varied: Sequence[str], fixed: Any) -> None:
-        self._reader, self._varied = reader, [reader.places[name] for name in varied]
-        forecaster = reader.forecaster
-        self._data, self._rows = forecaster.data, forecaster.dataset.rows
-        self._ensemble = forecaster.ensemble
-        self._target = target_title(reader.schema.target)
-        cells, self._held = reader.fixed(fixed)
-        for name in varied:
-            if name in cells or name in reader.averaged or varied.count(name) > 1:
-                raise refusal(
-                    None, f"{quote(name)} is given two parts in the plot. Choose one.", name
-                )
-        unsaid = [k for name, k in reader.places.items() if name not in (*cells, *varied)]
-        self._set = [k for k in reader.places.values() if k not in unsaid]
-        typical = [k for k in unsaid if reader.features[k].role != "group"]
-        dosing = self._data.dosing
-        self._dosing = dosing if dosing and dosing.dose == self._varied[0] else None
-        is_treated = ~dosing.is_control(self._data.x) if dosing else slice(None)
-        self._held[typical] = _typical(self._data.x[is_treated][:, typical])
-        open_groups = [k for k in unsaid if k not in typical and self._held[k] == AVERAGE]
-        following = reader.nesting.around(self._varied)
-        self._averaged = [k for k in open_groups if k not in following]
-        self._others = [k for k in range(len(self._held)) if k not in self._varied + open_groups]
-        x = np.tile(self._held, (len(self._data.x), 1))
-        x[:, self._varied] = self._data.x[:, self._varied]
-        self._shown = reader.nesting.agrees(x)
+class Curves:
+    """The response along a slice's first column, in a panel for each level of any second."""
 
-    def describe(self, order: Sequence[str]) -> dict[str, Any]:
-        places = self._reader.places
-        held = [name for name in order if places[name] in self._steady]
-        return {
-            "fixed": self._reader.row(self._held, held),
-            "average_over": [name for name in order if places[name] in self._averaged],
-        }
+    def __init__(self, cut: Slice, page: int = 1) -> None:
+        self._cut, self._forecaster = cut, cut.reader.forecaster
+        x, dosing = self._forecaster.data.x, self._forecaster.data.dosing
+        self._along, *self._by = cut.varied
+        self._dosing = dosing if dosing and dosing.dose == self._along else None
+        shown = cut.shown & ~self._dosing.is_control(x) if self._dosing else cut.shown
+        codes = x[:, self._by[0]] if self._by else np.zeros(len(x))
+        names = (self._by and cut.reader.features[self._by[0]].levels) or ("",)
+        levels = sorted(np.unique(codes[shown]), key=lambda code: _as_counted(names[int(code)]))
+        self.pages = -(-len(levels) // MOST_PANELS)
+        if page > self.pages:
+            raise refusal("page", f"There is no page {page}. The last is {self.pages}.")
+        self._first, self._count = (page - 1) * MOST_PANELS, len(levels)
+        self._rows = [
+            np.flatnonzero((codes == code) & shown) for code in levels[self._first :][:MOST_PANELS]
+        ]
+        self._is_near, self._is_kin = cut.is_near(), cut.is_near(labels_only=True)
 
-    def curves(self, draws: int, per_row: int, per_figure: int = MOST_PANELS) -> list[Figure]:
-        panels, column = list(self._panels(draws)), self._column(self._varied[0])
-        shown = np.concatenate([self._data.observed.values, *(p.response[0] for p in panels)])
-        margin = 0.08 * float(np.ptp(shown)) or 1.0
-        span = [float(shown.min()) - margin, float(shown.max()) + margin]
+    def figures(self, draws: int, per_row: int, per_figure: int = MOST_PANELS) -> list[Figure]:
+        columns = self._columns()
+        panels = [
+            self._panel(own, column, draws) for own, column in zip(self._rows, columns, strict=True)
+        ]
+        target, span = target_title(self._forecaster.schema.target), response.span_of(panels)
+        notes = list(self._notes(panels))
         return [
-            response.curves(panels[at : at + per_figure], column, self._target, span, per_row)
+            response.curves(panels[at : at + per_figure], target, span, per_row, notes * (not at))
             for at in range(0, len(panels), per_figure)
         ]
 
-    def surface(self, limits: Specification | None = None) -> Figure:
-        """A heat map of the median response or, with `limits`, of the chance of meeting them."""
-        nesting, columns = self._reader.nesting, [self._column(k) for k in self._varied]
-        tested = self._data.x[self._shown][:, self._varied]
-        grids = [c.grid(values, SURFACE_STEPS) for c, values in zip(columns, tested.T, strict=True)]
-        pairs = np.stack(np.meshgrid(*grids), axis=2)
-        x = np.tile(self._held, (pairs.size // 2, 1))
-        x[:, self._varied] = pairs.reshape(-1, 2)
-        if not nesting.agrees(x).all():
-            message = "These two groups are nested, so most of their pairs don't exist. Use `by`."
-            raise refusal("second", message)
-        x, title = self._described(nesting.filled(x)), self._target
-        if limits:
-            z, title = (
-                limits.chance_at(self._in_a_new_group(x, self._averaged)),
-                "Chance of passing",
-            )
-        else:
-            z = self._ensemble.figures(Conditions(x), False, LEVELS[:1]).quantiles
-        marks, span = np.unique(tested, axis=0), (0.0, 1.0) if limits else None
-        return response.surface(columns, grids, z.reshape(pairs.shape[:2]), marks, title, span)
+    def _notes(self, panels: list[Panel]) -> Iterator[str]:
+        averaged = {k for own in self._rows for k in self._averaged(own)}
+        yield from self._cut.notes(sorted(averaged))
+        if self.pages > 1:
+            name, last = self._cut.reader.features[self._by[0]].column, self._first + len(panels)
+            yield f"These are levels {self._first + 1} to {last} of the {self._count:,} of {name}."
+        if panels[0].column is not panels[-1].column:
+            yield "Each panel's horizontal axis has its own range."
+        drawn, count = sum(len(p.measured.y) for p in panels), sum(map(len, self._rows))
+        if drawn < count:
+            yield f"{drawn:,} of the {count:,} results are drawn, chosen at random."
 
-    def _described(self, x: Array) -> Array:
-        """The rows with their levels' own descriptors, but for any that the plot sets."""
-        return np.where(
-            np.isin(np.arange(x.shape[1]), self._set), x, self._reader.schema.described(x)
+    def _tested(self, own: Indices) -> Array:
+        """The values that a panel's curve may cover: those run at its own lab or drug."""
+        kin = own[self._is_kin[own]]
+        values = self._forecaster.data.x[kin if len(kin) else own, self._along]
+        return np.append(values, [0.0] * bool(self._dosing and self._dosing.vehicle))
+
+    def _columns(self) -> list[Column]:
+        shared, x = self._cut.column(self._along), self._forecaster.data.x[:, self._along]
+        has_controls = bool(self._dosing and (self._dosing.vehicle or self._dosing.blank))
+        each = [np.append(x[own], [0.0] * has_controls) for own in self._rows]
+
+        def width(values: Array) -> float:
+            above = values[values > 0] if shared.smallest else values
+            return float(np.ptp(shared.position(above))) if len(above) else 0.0
+
+        if shared.feature.levels or np.quantile([*map(width, each)], 0.25) >= CRAMPED * width(x):
+            return [shared] * len(each)
+        return [shared.over(values) for values in each]
+
+    def _averaged(self, own: Indices) -> list[int]:
+        """The average plate's curve would miss the results of a drug that was on only one."""
+        return [k for k in self._cut.averaged if np.ptp(self._forecaster.data.x[own, k])]
+
+    def _panel(self, own: Indices, column: Column, draws: int) -> Panel:
+        cut, ensemble, x = self._cut, self._forecaster.ensemble, self._forecaster.data.x
+        steps = int(np.clip(STEPS_IN_ALL / len(self._rows), FEWEST_STEPS, CURVE_STEPS))
+        grid = column.grid(self._tested(own), steps)
+        at = cut.at(np.column_stack([grid, np.tile(x[own[0], self._by], (len(grid), 1))]))
+        if not (exists := ~np.isnan(at).any(axis=1)).any():
+            raise refusal("fixed", NO_BLEND)
+        averaged = self._averaged(own)
+        only = [k for k in cut.averaged if k not in averaged]
+        at[:, only] = x[own[0], only]
+        grid, at = grid[exists], cut.completed(at[exists])
+        titles = (
+            _panel_title(cut.reader.features[k], int(at[0, k])) for k in (*self._by, *only[-1:])
         )
-
-    def _in_a_new_group(self, x: Array, averaged: list[int]) -> Array:
-        x = x.copy()
-        x[:, averaged] = [len(self._reader.features[k].levels or ()) for k in averaged]
-        return x
-
-    def _panels(self, draws: int) -> Iterator[Panel]:
-        x, (along, *by) = self._data.x, self._varied
-        codes, shown = x[:, by[0]] if by else np.zeros(len(x)), self._shown
+        drawn = np.empty((0, len(grid)))
+        if draws:
+            drawn = ensemble.thinned().draws(Conditions(at), draws, 0, include_noise=False)
+        panel = Panel(
+            title=", ".join(titles),
+            column=column,
+            x=grid,
+            response=ensemble.figures(Conditions(at), False, LEVELS).quantiles.T,
+            measurement=self._measurement(at, own, averaged),
+            draws=drawn,
+            measured=self._measured(thinned(own, MOST_POINTS // len(self._rows))),
+        )
         if self._dosing:
-            shown = shown & ~self._dosing.is_control(x)
-        levels, counts = np.unique(codes[shown], return_counts=True)
-        levels = np.sort(levels[np.argsort(-counts, kind="stable")[:MOST_PANELS]])
-        steps = int(np.clip(STEPS_IN_ALL / len(levels), FEWEST_STEPS, CURVE_STEPS))
-        column, is_near = self._column(along), self._is_near()
-        for code in levels:
-            own = np.flatnonzero((codes == code) & shown)
-            has_vehicle = bool(self._dosing and self._dosing.vehicle)
-            grid = column.grid(np.append(x[own, along], [0.0] * has_vehicle), steps)
-            at = np.tile(self._held, (len(grid), 1))
-            # The average plate's curve would miss the results of a drug that was on only one.
-            only = [k for k in self._averaged if self._dosing and not np.ptp(x[own, k])]
-            at[:, along], at[:, by], at[:, only] = grid, code, x[own[0], only]
-            at, averaged = (
-                self._described(self._reader.nesting.filled(at)),
-                [k for k in self._averaged if k not in only],
-            )
-            titles = (
-                _panel_title(self._reader.features[k], int(at[0, k])) for k in (*by, *only[-1:])
-            )
-            drawn = np.empty((0, len(grid)))
-            if draws:
-                drawn = self._ensemble.thinned().draws(
-                    Conditions(at), draws, 0, include_noise=False
-                )
-            some = thinned(own, MOST_POINTS // len(levels))
-            seen = self._data.observed.rows(some)
-            sides = np.zeros(len(some)) if seen.sides is None else seen.sides
-            panel = Panel(
-                title=", ".join(titles),
-                x=grid,
-                response=self._ensemble.figures(Conditions(at), False, LEVELS).quantiles.T,
-                measurement=self._measurement(at, own, averaged),
-                draws=drawn,
-                measured=Measured(
-                    x[some, along], seen.values, self._rows[some], is_near[some], sides
-                ),
-            )
-            if self._dosing:
-                panel = with_doses(panel, self._reader, column, at[0], own[is_near[own]], averaged)
-            yield panel
+            return with_doses(panel, cut.reader, at[0], own[self._is_near[own]], averaged)
+        return panel
+
+    def _measured(self, rows: Indices) -> Measured:
+        data = self._forecaster.data
+        seen, places = (
+            data.observed.rows(rows),
+            [place_of(self._forecaster.dataset, k) for k in rows],
+        )
+        sides = np.zeros(len(rows)) if seen.sides is None else seen.sides
+        return Measured(data.x[rows, self._along], seen.values, places, self._is_near[rows], sides)
 
     def _measurement(self, at: Array, own: Indices, averaged: list[int]) -> Array | None:
         """A new result's band, with the usual trials and a new level of each averaged group."""
-        if self._data.observed.kind == "binary":
+        observed = self._forecaster.data.observed
+        if observed.kind == "binary":
             return None
-        runs = self._data.observed.rows(own).typical_at(self._in_a_new_group(at, averaged))
-        return self._ensemble.figures(runs, True, LEVELS).quantiles.T
+        runs = observed.rows(own).typical_at(self._cut.in_a_new_group(at, averaged))
+        return self._forecaster.ensemble.figures(runs, True, LEVELS).quantiles.T
 
-    @property
-    def _steady(self) -> list[int]:
-        """The columns that are held, less the descriptors that follow their factor."""
-        return [k for k in self._others if k in self._set or not self._reader.features[k].describes]
 
-    def _is_near(self) -> Mask:
-        near = np.ones(len(self._data.x), np.bool_)
-        for k in self._steady:
-            column, values = self._column(k), np.append(self._data.x[:, k], self._held[k])
-            places = values if column.zero_at is None else np.log(column.place(values))
-            reach = 0.0 if column.feature.levels else NEAR * np.ptp(places[:-1])
-            near &= np.abs(places[:-1] - places[-1]) <= reach
-        return near
-
-    def _column(self, k: int) -> Column:
-        feature, heaviest = self._reader.features[k], self._ensemble.members[0]
-        if self._dosing and k == self._dosing.dose and (self._dosing.vehicle or self._dosing.blank):
-            feature = feature.model_copy(update={"min": 0.0})  # where the controls are drawn
-        return Column.of(feature, self._data.x[:, k], heaviest.is_log_like(feature.column))
+def _as_counted(level: str) -> str:
+    """A key that puts plate 2 before plate 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), level)
 
 
 def _panel_title(feature: Feature, code: int) -> str:
     """The level's name, after its column's if it is as short as "A" or "12"."""
     level = (feature.levels or ())[code]
     return f"{feature.column[:20]} {level}" if len(level) <= 3 else level
-
-
-def _typical(x: Array) -> Array:
-    """The commonest row, and among equals the one nearest the middle."""
-    if not x.size:
-        return np.empty(0)
-    rows, counts = np.unique(x, axis=0, return_counts=True)
-    distances = (np.abs(rows - np.median(x, axis=0)) / (np.ptp(x, axis=0) + 1e-300)).sum(axis=1)
-    return rows[np.lexsort([distances, -counts])[0]]

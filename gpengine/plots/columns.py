@@ -1,18 +1,18 @@
 """A feature as an axis: even, logarithmic with a place for the zero dose, or labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from gpengine.numerics import Array
-from gpengine.plots.style import axis, plain
+from gpengine.plots.style import axis, labels, plain
 from gpengine.tables import Feature, Target
 
 WIDE_RATIO = 20  # of the largest value to the smallest above zero
 CROWDED = 0.25  # of the range: where half the values lie below this, an even axis hides them
-MOST_DECADES, DATE_TICKS = 5, 3
-LONG_AXIS = 7  # decades; its labels are long too, so it gets fewer
+DATE_TICKS = 3
+SHORT_AXIS, MIDDLING_AXIS = 1.7, 2.7  # decades, under which there are ticks between the powers
 
 
 def titled(column: Feature | Target) -> str:
@@ -43,7 +43,23 @@ class Column:
         ratio, is_crowded = above[-1] / above[0], np.median(above) < CROWDED * above[-1]
         if ratio < WIDE_RATIO or not (is_crowded or (is_logged and distinct[0] > 0)):
             return cls(feature)
-        return cls(feature, float(above[0] / max(ratio**0.15, 2)), float(above[0]))
+        return cls(feature)._logged(above)
+
+    def _logged(self, above: Array) -> Self:
+        zero_at = above[0] / max((above[-1] / above[0]) ** 0.15, 2)
+        return replace(self, zero_at=float(zero_at), smallest=float(above[0]))
+
+    def over(self, values: Array) -> Self:
+        """The same kind of axis, across just these values."""
+        ends, above = {"min": values.min(), "max": values.max()}, np.unique(values[values > 0])
+        if self.zero_at is not None and not len(above):
+            return self
+        own = replace(self, feature=self.feature.model_copy(update=ends))
+        return own if self.zero_at is None else own._logged(above)
+
+    def position(self, values: Array) -> Array:
+        """Where the values lie along the axis, in its own even steps."""
+        return values if self.zero_at is None else np.log(self.place(values))
 
     def place(self, values: Array) -> Array:
         return values if self.zero_at is None else np.maximum(values, self.zero_at)
@@ -68,12 +84,13 @@ class Column:
             for v in values
         ]
 
-    def axis(self, has_title: bool = True, longest: int = 14) -> dict[str, Any]:
+    def axis(self, has_title: bool = True, longest: int = 14, most: int = 12) -> dict[str, Any]:
+        """`longest` limits a label's length, and `most` the count of labelled decades."""
         feature = self.feature
         title = titled(feature) + ("" if self.zero_at is None else ", log scale")
         title = title if has_title else ""
         if levels := feature.levels:
-            names, places = [plain(level, longest) for level in levels], list(range(len(levels)))
+            names, places = labels(levels, longest), list(range(len(levels)))
             return axis(title, tickvals=places, ticktext=names, range=[-0.6, len(levels) - 0.4])
         low, high = feature.min or 0.0, feature.max or 0.0
         if feature.dates:
@@ -84,18 +101,26 @@ class Column:
         if self.zero_at is None:
             return axis(title, range=_padded(low, high))
         ends = np.log10([low or self.zero_at, high])
-        clear, most = (0.2, 3) if np.ptp(ends) > LONG_AXIS else (0.12, MOST_DECADES)
-        first = np.log10(low) if low else ends[0] + clear * np.ptp(ends)  # clear of the 0
-        powers = np.arange(np.ceil(first), ends[1] + 1e-9)
-        ticks = 10 ** powers[:: -(-len(powers) // most) or 1]
-        if len(ticks) < 3:
-            thirds = np.outer(10 ** np.arange(np.floor(first), ends[1] + 1), [1, 3]).ravel()
-            ticks = thirds[(thirds >= 10**first) & (thirds <= high)]
+        first = np.log10(low or self.smallest / 1.5)  # clear of the 0
+        decades = ends[1] - first
+        steps = [1, 2, 5] if decades < SHORT_AXIS else [1, 3] if decades < MIDDLING_AXIS else [1]
+        ticks = np.outer(10 ** np.arange(np.floor(first), ends[1] + 1), steps).ravel()
+        ticks = ticks[(ticks >= 10**first / 1.05) & (ticks <= 1.05 * high)]
+        ticks = ticks if len(ticks) > 1 else np.unique([low or self.smallest, high])
+        every = -(-len(ticks) // most)
         marks = ({} if low else {self.zero_at: "0"}) | {
-            tick: f"{tick:g}" for tick in ticks.tolist()
+            tick: _tick(tick) * ((len(ticks) - 1 - k) % every == 0)
+            for k, tick in enumerate(ticks.tolist())
         }
         shown = {"tickvals": list(marks), "ticktext": list(marks.values()), "tickangle": 0}
         return axis(title, type="log", range=_padded(*ends), **shown)
+
+
+def _tick(value: float) -> str:
+    if 1e-3 <= value < 1e5:
+        return f"{value:.5g}"
+    digits, power = f"{value:.2e}".split("e")
+    return f"{float(digits):g}×".removeprefix("1×") + f"10<sup>{int(power)}</sup>"
 
 
 def _padded(low: float, high: float) -> list[float]:

@@ -8,12 +8,13 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from gpengine.plots.style import Figure
+from gpengine.tables.dataset import in_words
 
 PLOTLY_SCRIPT = "package_data/plotly.min.js"
 CANDIDATES_SHOWN = 10
 
 
-class Slice(NamedTuple):
+class Picture(NamedTuple):
     view: Mapping[str, Any]
     figures: Sequence[Figure]
 
@@ -23,7 +24,7 @@ class Chapter(NamedTuple):
 
     model: Mapping[str, Any]
     found: Mapping[str, Any]
-    slices: Sequence[Slice]
+    pictures: Sequence[Picture]
     checks: Mapping[str, Figure]
     potencies: Sequence[Mapping[str, Any]]
 
@@ -33,7 +34,7 @@ def write_report(chapters: Sequence[Chapter]) -> str:
 
     loader = PackageLoader("gpengine", "report")
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    pages.filters["figure"] = _figure
+    pages.filters |= {"figure": _figure, "place": in_words}
     return pages.get_template("report.html").render(
         chapters=chapters,
         shown=CANDIDATES_SHOWN,

@@ -26,6 +26,7 @@ class SavedTable(Saved):
     added: int = 0
     retracted: tuple[tuple[str, ...], tuple[float, ...], tuple[str, ...]] = ((), (), ())
     """Their ids, batches and cells."""
+    sources: tuple[str, ...] = ("",)
 
 
 def write_table(dataset: Dataset, options: FitOptions) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -38,13 +39,14 @@ def write_table(dataset: Dataset, options: FitOptions) -> tuple[dict[str, Any], 
         ids=dataset.ids,
         untried_labels=_write_untried(dataset.untried, arrays),
         added=dataset.added,
+        sources=dataset.sources,
         retracted=(
             tuple(aside),
             tuple(r.batch for r in aside.values()),
             tuple(r.cells for r in aside.values()),
         ),
     )
-    for name in ("trials", "sides", "times", "batches"):
+    for name in ("trials", "sides", "times", "batches", "source_codes"):
         if (array := getattr(dataset, name)) is not None:
             arrays[name] = array
     if dataset.errors is not None:
@@ -89,6 +91,8 @@ def read_saved_table(
         times=arrays.get("times"),
         batches=arrays.get("batches"),
         added=saved.added,
+        sources=saved.sources,
+        source_codes=arrays.get("source_codes"),
         retracted={name: Retracted(*own) for name, *own in zip(*saved.retracted, strict=True)},  # type: ignore[arg-type]
     )
     dataset.check()

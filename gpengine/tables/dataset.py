@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import InputError, Notice
-from gpengine.tables.cells import LARGEST, quote
+from gpengine.tables.cells import LARGEST, quote, shorten
 from gpengine.tables.nesting import with_nesting
 from gpengine.tables.schema import Schema
 
@@ -28,6 +28,15 @@ class Retracted(NamedTuple):
     batch: float
     cells: str
     """As a JSON object."""
+
+
+def in_words(place: Mapping[str, Any]) -> str:
+    """Where someone can find a row that `locate` gave, such as `line 14 of week2.csv (S-12)`."""
+    where = f"row {place['row']}" + " of the training table" * ("source" in place)
+    if "line" in place:
+        where = f"line {place['line']}"
+        where += f" of {shorten(place['source'])}" if "source" in place else ""
+    return f"{where} ({shorten(place['id'])})" if "id" in place else where
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +55,7 @@ class Dataset:
     blanks: NDArray[np.bool_] | None = None
     """The shape of `x`: the cells that were imputed. None if there are none."""
     lines: NDArray[np.int64] | None = None
-    """Each row's line, if all the rows come from one file."""
+    """Each row's line in its own file, or 0 where that is unknown."""
     sides: NDArray[np.float64] | None = None
     """−1 where the result lies below `y`, 1 above, and otherwise 0. None if all are measured."""
     errors: NDArray[np.float64] | None = None
@@ -60,6 +69,10 @@ class Dataset:
     """How many of the last rows are new in this version."""
     retracted: Mapping[str, Retracted] = field(default_factory=dict)
     """By id."""
+    sources: tuple[str, ...] = ("",)
+    """The name of each table that the rows came in, which is empty if it was given none."""
+    source_codes: NDArray[np.float64] | None = None
+    """Each row's place in `sources`. None until rows are added."""
 
     def __post_init__(self) -> None:
         """The rows decide which groups are nested, so added rows can change that."""
@@ -80,11 +93,24 @@ class Dataset:
         one, two = ((d.sha256, d.retracted.keys(), d.untried) for d in (self, other))
         return one == two
 
-    def locate(self, index: int) -> dict[str, int | str]:
-        """A row's number, with its line and its id where the table has them."""
-        line = {} if self.lines is None else {"line": int(self.lines[index])}
-        name = {} if self.ids is None else {"id": self.ids[index]}
-        return {"row": int(self.rows[index]), **line, **name}
+    def locate(self, index: int) -> dict[str, Any]:
+        """A row's number, with its line, its id and its source where those are known."""
+        code = 0 if self.source_codes is None else int(self.source_codes[index])
+        unnamed = f"added table {code}" if code else "the first table"
+        known = {
+            "row": int(self.rows[index]),
+            "line": 0 if self.lines is None else int(self.lines[index]),
+            "id": self.ids[index] if self.ids else "",
+            "source": self.sources[code] or (unnamed if len(self.sources) > 1 else ""),
+        }
+        return {name: value for name, value in known.items() if value}
+
+    def conditions(self, index: int) -> dict[str, float | str]:
+        """A row's features, as a request would give them."""
+        return {
+            own.column: own.levels[int(value)] if own.levels else own.shown(value)
+            for own, value in zip(self.schema.features, self.x[index].tolist(), strict=True)
+        }
 
     @cached_property
     def sha256(self) -> str:
@@ -135,11 +161,14 @@ class Dataset:
             expected["blanks"] = (self.blanks, np.bool_, expected["x"][2])  # type: ignore[assignment]
         if self.lines is not None:
             expected["lines"] = (self.lines, np.int64, (n,))
-        for name in ("sides", "batches", "times"):
+        for name in ("sides", "batches", "times", "source_codes"):
             if getattr(self, name) is not None or (name == "times" and self.schema.time):
                 expected[name] = (getattr(self, name), np.float64, (n,))
         if not 0 <= self.added <= n or (self.times is not None and not self.schema.time):
             yield "its batches or its times don't belong to it"
+        codes = 0 if self.source_codes is None else self.source_codes
+        if not np.isin(codes, np.arange(len(self.sources))).all():
+            yield "its rows don't match its sources"
         if self.errors is not None:
             expected["errors"] = (np.nan_to_num(self.errors), np.float64, (n,))
         if n < FEWEST_ROWS:

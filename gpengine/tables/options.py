@@ -1,6 +1,7 @@
 """What a request says about its table. Whatever it leaves unsaid is inferred."""
 
 import codecs
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, Self, TypedDict, TypeVar
 
@@ -23,6 +24,7 @@ from gpengine.tables.values.labels import read_id, read_label
 
 MOST_ENTRIES = 10_000
 MOST_DESCRIPTORS = 20_000
+MOST_ROW_NUMBERS = 200_000
 NO_CODE_PAGES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7", "undefined")
 
 
@@ -30,6 +32,25 @@ def _as_tuple(value: object) -> object:
     if value is None:
         return ()
     return (value,) if isinstance(value, str | int) else value
+
+
+def _with_ranges(value: object) -> object:
+    """Row numbers, where a text such as `4-8, 17` gives several."""
+    if not isinstance(each := _as_tuple(value), list | tuple):
+        return each
+    found: list[object] = []
+    for item in each:
+        if not isinstance(item, str):
+            found.append(item)
+            continue
+        for part in re.sub(r" ?[-–] ?", "-", " ".join(re.split(r"[\s,;]+", item))).split():
+            if not (ends := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)):
+                raise ValueError("needs row numbers or ranges, like 4-8, 17")
+            first, last = sorted(map(int, ends.groups(ends[1])))
+            if len(found) + last - first >= MOST_ROW_NUMBERS:
+                raise ValueError(f"may name at most {MOST_ROW_NUMBERS:,} rows")
+            found += range(first, last + 1)
+    return found
 
 
 def _not_a_flag(value: object) -> object:
@@ -93,7 +114,7 @@ def _few_descriptors(value: Any) -> Any:
 FEW_ENTRIES = BeforeValidator(_not_a_swarm)
 Columns = Annotated[tuple[str, ...], FailFast(), FEW_ENTRIES, BeforeValidator(_as_tuple)]
 RowNumber = Annotated[int, Field(ge=1, le=10**9), BeforeValidator(_not_a_flag)]
-RowNumbers = Annotated[tuple[RowNumber, ...], FailFast(), BeforeValidator(_as_tuple)]
+RowNumbers = Annotated[tuple[RowNumber, ...], FailFast(), BeforeValidator(_with_ranges)]
 OR_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
 Units = Annotated[dict[str, str], FEW_ENTRIES, OR_EMPTY]
 Marks = Annotated[dict[str, Literal[".", ","]], FEW_ENTRIES, OR_EMPTY]
@@ -113,7 +134,15 @@ DetectionLimits = Annotated[
     tuple[FiniteFloat | None, ...] | None, BeforeValidator(_two_limits), AfterValidator(_in_order)
 ]
 
-ONE_FILE = ("sheet", "sheet_columns", "encoding", "exclude_rows", "exclude_lines", "include_rows")
+ONE_FILE = (
+    "source",
+    "sheet",
+    "sheet_columns",
+    "encoding",
+    "exclude_rows",
+    "exclude_lines",
+    "include_rows",
+)
 """The fields that describe one file, so that added rows don't inherit them.
 
 A model does keep its `encoding`, for later files that are not Unicode.
@@ -125,6 +154,11 @@ class ReadingOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    source: Annotated[str, Field(max_length=255, pattern=r"^[^\x00]*$")] | None = Field(
+        default=None,
+        description="A name for this table, such as its file's. Outliers and plots then say which "
+        "table each row came from.",
+    )
     sheet: str | None = Field(
         default=None,
         coerce_numbers_to_str=True,
@@ -241,6 +275,7 @@ class Revision(ReadingOptions):
 class ReadingFields(TypedDict, total=False):
     """`ReadingOptions` as keyword arguments, for editors. A test holds the two together."""
 
+    source: str | None
     sheet: str | None
     sheet_columns: str | None
     encoding: str | None

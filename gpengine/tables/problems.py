@@ -148,7 +148,8 @@ class Problems:
         if self._total:
             first = [notice for _, notice in self._located(MOST_PROBLEMS)]
             in_order = sorted([*self._general, *first], key=lambda notice: notice.row or 0)
-            raise InputError(in_order, self._total)
+            flagged = np.concatenate([self._misshapen, *(flag[0] for flag in self._cells)])
+            raise InputError(in_order, self._total, map(self._row, np.unique(flagged).tolist()))
 
     def by_row(self) -> dict[int, list[Notice]]:
         """Every cell's problem, by row index. One that belongs to no row is still raised."""

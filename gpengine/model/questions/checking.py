@@ -158,7 +158,7 @@ def _values(forecaster: Forecaster, numbers: Numbers, problems: Problems) -> Arr
             numbers.values[numbers.percent] /= 100
             numbers.percent[:] = False
         target = target.model_copy(update={"kind": "real"})
-    return target_values(target, numbers, np.arange(1, len(numbers.values) + 1), clip, problems)[0]
+    return target_values(target, numbers, lambda _: "", clip, problems)[0]
 
 
 def _flag_totals(column: str, name: str, values: Array, trials: Array, problems: Problems) -> None:

@@ -36,6 +36,8 @@ class Run(Reply):
 
     id: Annotated[str | None, about("Null unless the table has an id column.")]
     number: Annotated[int, about("Its row in the model's table, counting from 1.")]
+    line: Annotated[int | None, about("Its line in the file that it came in.")] = None
+    source: Annotated[str | None, about("The table that it came in.")] = None
     row: dict[str, Any]
     result: float
     weight: Annotated[float, about("Its share of the forecast. All the rows' add up to about 1.")]
@@ -124,8 +126,10 @@ def _runs(reader: Reader, query: Query) -> tuple[Run, ...]:
 
     return tuple(
         Run(
-            id=dataset.ids[k] if dataset.ids else None,
-            number=int(dataset.rows[k]),
+            id=(place := dataset.locate(k)).get("id"),
+            number=place["row"],
+            line=place.get("line"),
+            source=place.get("source"),
             row=row(k),
             result=reader.shown(dataset.schema.target.column, observed.values[k]),
             weight=float(weights[k]),

@@ -15,7 +15,7 @@ from gpengine.tables.ambiguities.spellings import SHORT, near_spellings
 from gpengine.tables.cells import fold, quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.column_units import SHARE_UNITS
-from gpengine.tables.infer.targets import UPPER_BOUNDS, row_listing
+from gpengine.tables.infer.targets import UPPER_BOUNDS
 from gpengine.tables.schema import Feature, Target
 from gpengine.tables.table import match_columns
 from gpengine.tables.values.labels import read_id
@@ -101,7 +101,7 @@ def misplaced_groups(draft: Addition) -> Iterator[Finding]:
             inner, outer = features[nest.inner].column, features[nest.outer].column
             message = (
                 f"So far each {quote(inner)} has had one {quote(outer)}, and these rows give it "
-                f"another: {row_listing(draft.used.rows[where])}. Is that right?"
+                f"another: {draft.used.named(draft.used.rows[where])}. Is that right?"
             )
             notice = at_first(draft.used, where, "ambiguous_cell", message, outer)
             yield asked(notice, *without_rows(draft, where), with_rows(draft.used.rows[where]))
@@ -125,7 +125,7 @@ def respelled_ids(draft: Addition) -> Iterator[Finding]:
         new, old = next(iter(meant.items()))
         message = (
             f"Some ids differ from earlier ones only in case, spacing or leading zeros, as "
-            f"{quote(new)} does from {quote(old)}: {row_listing(draft.used.rows[where])}. "
+            f"{quote(new)} does from {quote(old)}: {draft.used.named(draft.used.rows[where])}. "
             "Are they the same rows?"
         )
         yield asked(
@@ -198,7 +198,8 @@ def far_values(draft: Addition) -> Iterator[Finding]:
         if not where.any():
             continue
         message = (
-            f"{quote(own.column)} is {_span(new[where])} in {row_listing(draft.used.rows[where])}, "
+            f"{quote(own.column)} is {_span(new[where])} in "
+            f"{draft.used.named(draft.used.rows[where])}, "
             f"and {_span(old)} in the earlier rows. Is it a slip, or in another unit?"
         )
         converts = own.column not in draft.declared.units

@@ -11,7 +11,6 @@ from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.flags import read_flags
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.table import match_columns
 from gpengine.tables.values.column import Column
 from gpengine.tables.values.labels import BLANK
@@ -38,7 +37,7 @@ def headings(draft: Draft) -> Iterator[Finding]:
             continue
         rows = listed.rows[where]
         message = (
-            f"These look like headings: {row_listing(rows)}. Does each name the rows under it?"
+            f"These look like headings: {listed.named(rows)}. Does each name the rows under it?"
         )
         is_shared = (draft.column(table, name).labels.codes[~alone] != BLANK).any()
         field = "headings_in" if is_shared else "fill_down"

@@ -12,7 +12,6 @@ from gpengine.tables.ambiguities.evidence import Variable, effect_on
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import quote
 from gpengine.tables.infer.flags import Flags, read_flags, read_remarks
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.values.labels import read_label
 
 USE, LEAVE_OUT = "Use these rows", "Leave these rows out"
@@ -33,7 +32,7 @@ def hidden_rows(draft: Draft) -> Iterator[Finding]:
     if not where.any():
         return
     how = " or ".join(["hidden"] * bool(hidden) + ["struck out"] * bool(struck))
-    rows = row_listing(listed.rows[where])
+    rows = listed.named(listed.rows[where])
     back: dict[str, Any] = {"hidden_rows": "use"} if hidden else {}
     if (crossed := where & np.isin(listed.table.lines or (), [*struck])).any():
         back["include_rows"] = listed.rows[crossed].tolist()
@@ -58,7 +57,7 @@ def flagged_rows(draft: Draft) -> Iterator[Finding]:
         flags = read_flags(column) or read_remarks(column)
         if flags is None or not (where := flags.marked & _undecided(draft)).any():
             continue
-        rows, example = row_listing(listed.rows[where]), column.cells[int(where.argmax())]
+        rows, example = listed.named(listed.rows[where]), column.cells[int(where.argmax())]
         numbers = listed.rows[where].tolist()
         if draft.options.flagged_rows == "exclude" or _are_failures(draft, flags):
             message = (

@@ -12,7 +12,7 @@ from gpengine.tables.ambiguities.draft import Draft
 from gpengine.tables.ambiguities.evidence import Array, Variable
 from gpengine.tables.ambiguities.findings import Finding, taken
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.infer.targets import UPPER_BOUNDS, row_listing
+from gpengine.tables.infer.targets import UPPER_BOUNDS
 from gpengine.tables.values.labels import read_id, read_label
 
 COINCIDENCE = {"batch": 0.05, "rows": 1e-3, "counts": 1e-6}
@@ -52,7 +52,7 @@ def _same(a: object, b: object) -> bool:
 def _left_out(draft: Draft, where: NDArray[np.bool_], why: str) -> Finding:
     rows = draft.used.rows[where]
     notice = draft.used.notice(
-        "duplicate_rows", f"Left out, because {why}: {row_listing(rows)}.", where
+        "duplicate_rows", f"Left out, because {why}: {draft.listed.named(rows)}.", where
     )
     again = Choice("They are new results", {"include_rows": rows.tolist()})
     return taken(notice, {"exclude_rows": rows.tolist()}, again)
@@ -138,7 +138,7 @@ def retracted_rows(draft: Addition) -> Iterator[Finding]:
     where = np.array([read_id(cell) in draft.held.retracted for cell in listed.table.columns[name]])
     if where.any():
         rows, ids = listed.rows[where], np.array(listed.table.columns[name], object)[where]
-        message = f"Left out, because they were retracted: {row_listing(rows)}."
+        message = f"Left out, because they were retracted: {draft.listed.named(rows)}."
         back = Choice("Restore them", {"restore": list(map(read_id, ids))})
         notice = listed.notice("rows_retracted", message, where, name)
         yield taken(notice, {"exclude_rows": rows.tolist()}, back)

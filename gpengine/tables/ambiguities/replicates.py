@@ -13,7 +13,6 @@ from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import as_text, fold, listing, quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.measurements import are_filled
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.table import Form, match_columns
 from gpengine.tables.values.labels import read_label
 from gpengine.tables.values.meanings import as_meant
@@ -90,7 +89,7 @@ def _by_mean(draft: Draft, numbers: dict[str, Array]) -> list[Finding]:
     rows = draft.listed.rows[:MOST_ROWS][known & ~matches]
     message = (
         f"{quote(target)} is the mean of {listing([quote(name) for name in group])}, but not in "
-        f"{row_listing(rows)}. Was a replicate left out there on purpose?"
+        f"{draft.listed.named(rows)}. Was a replicate left out there on purpose?"
     )
     stack = Choice("Fit every replicate", {"replicate_columns": group})
     return [asked(Notice("ambiguous_column", message, column=target), stack, means_alone)]
@@ -162,7 +161,7 @@ def _lone_means(draft: Draft) -> Iterator[Finding]:
     if where.any():
         rows = listed.rows[where]
         message = (
-            f"{quote(name)} has a mean without its replicates in {row_listing(rows)}. Fill them "
+            f"{quote(name)} has a mean without its replicates in {listed.named(rows)}. Fill them "
             "in, or put the mean in the first one's column, where it counts as one measurement."
         )
         drop = Choice("Leave those rows out", {"exclude_rows": rows.tolist()})

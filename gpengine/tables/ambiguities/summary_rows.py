@@ -17,7 +17,6 @@ from gpengine.tables.ambiguities.evidence import Array, Variable, last_place
 from gpengine.tables.ambiguities.findings import Finding, asked, taken
 from gpengine.tables.cells import fold
 from gpengine.tables.infer.selection import Selection
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.values.column import Column
 
 Mask = NDArray[np.bool_]
@@ -71,13 +70,13 @@ def summary_rows(draft: Draft) -> Iterator[Finding]:
     sheet.find_closing_rows()
     if (where := sheet.sure & undecided).any():
         rows = whole.rows[where]
-        message = f"Left out, as a total, a mean or the like of other rows: {row_listing(rows)}."
+        message = f"Left out, as a total, a mean or the like of other rows: {whole.named(rows)}."
         notice = whole.notice("summary_row", message, where, draft.target)
         yield taken(notice, {"exclude_rows": rows.tolist()}, _use(rows))
     if (where := sheet.doubtful & ~sheet.sure & undecided).any():
         rows = whole.rows[where]
         message = (
-            f"These look like a total or a mean of other rows: {row_listing(rows)}. "
+            f"These look like a total or a mean of other rows: {whole.named(rows)}. "
             "Are they results of their own?"
         )
         yield asked(

@@ -11,7 +11,6 @@ from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.column_units import RELATIVE
 from gpengine.tables.infer.kinds import likeliest_total, not_a_total
-from gpengine.tables.infer.targets import row_listing
 
 MOST_SLIPS = 0.2
 """Of the rows. A target that exceeds a column more often than this is no count out of it."""
@@ -38,13 +37,13 @@ def doubtful_total(draft: Draft) -> Iterator[Finding]:
     elif total.plain:
         rows = used.rows[exceeded]
         message = (
-            f"{name} looks like a count out of {out_of}, but exceeds it in {row_listing(rows)}. "
+            f"{name} looks like a count out of {out_of}, but exceeds it in {used.named(rows)}. "
             "Correct the cell, or say which is meant."
         )
         without = {"trials": total.column, "exclude_rows": rows.tolist()}
         yield asked(
             at_first(used, exceeded, "ambiguous_cell", message, target.column),
-            Choice(f"It is a count out of {out_of}: leave out {row_listing(rows)}", without),
+            Choice(f"It is a count out of {out_of}: leave out {used.named(rows)}", without),
             otherwise,
         )
 
@@ -84,10 +83,10 @@ def stray_percents(draft: Draft) -> Iterator[Finding]:
         rows = used.rows[where]
         message = (
             f"{quote(target.column)} is a percent, but reaches {sizes[far].max():g} in "
-            f"{row_listing(rows)}, far past the rest. Correct the cell, or say which is meant."
+            f"{used.named(rows)}, far past the rest. Correct the cell, or say which is meant."
         )
         yield asked(
             at_first(used, where, "ambiguous_cell", message, target.column),
-            Choice(f"Leave out {row_listing(rows)}", {"exclude_rows": rows.tolist()}),
+            Choice(f"Leave out {used.named(rows)}", {"exclude_rows": rows.tolist()}),
             Choice("It is right as it is", {"include_rows": rows.tolist()}),
         )

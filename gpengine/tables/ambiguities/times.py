@@ -10,7 +10,6 @@ from gpengine.tables.ambiguities.evidence import Variable
 from gpengine.tables.ambiguities.findings import Finding, asked
 from gpengine.tables.cells import quote
 from gpengine.tables.infer import headers
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.values.numerals import Status
 from gpengine.tables.values.times import read_seconds
 
@@ -76,6 +75,8 @@ def stray_times(draft: Draft) -> Iterator[Finding]:
     if not (is_far and where.any()) or 4 * len(few) > len(most) or np.isin(few, earlier).any():
         return
     rows, cell = draft.used.rows[where], quote(cells.cells[int(where.argmax())])
-    message = f"{quote(name)} is {cell} in {row_listing(rows)}, far from every other. Is it a slip?"
+    message = (
+        f"{quote(name)} is {cell} in {draft.used.named(rows)}, far from every other. Is it a slip?"
+    )
     notice = at_first(draft.used, where, "ambiguous_cell", message, name)
     yield asked(notice, *without_rows(draft, where), with_rows(rows))

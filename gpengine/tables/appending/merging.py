@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,6 @@ from gpengine.tables.infer.selection import Selection
 from gpengine.tables.infer.targets import (
     UPPER_BOUNDS,
     constant_target,
-    row_listing,
 )
 from gpengine.tables.infer.training import fill_blanks
 from gpengine.tables.infer.untried import read_untried, still_untried
@@ -80,7 +80,7 @@ def append(
     try:
         grown = _grown(dataset, settled, limits, bool(given.retract or given.restore or after))
     except InputError as error:
-        raise type(error)(located(error.errors), error.total) from None
+        raise type(error)(located(error.errors), error.total, error.rows) from None
     if after and dataset.ids is None:
         own = settled.draft.used.rows[settled.draft.measurements.of_row]
         grown = replace(grown, rows=np.append(dataset.rows, after + own))
@@ -140,7 +140,7 @@ def _grown(
         message = f"This would leave the model fewer than {FEWEST_ROWS} rows."
         raise InputError.of("too_few_rows", message, min=FEWEST_ROWS)
     if replaces.any():
-        message = f"These replace earlier rows with the same id: {row_listing(new.rows[replaces])}."
+        message = f"These replace earlier rows with the same id: {new.named(new.rows[replaces])}."
         warnings.append(new.notice("rows_replaced", message, replaces, schema.id_column))
     warnings += about_ids
 
@@ -198,7 +198,21 @@ def _grown(
         batches=batches,
         added=added,
         retracted=dataset.retracted,
+        **_merged_places(dataset, draft, order),
     )
+
+
+def _merged_places(held: Dataset, draft: Addition, order: NDArray[np.intp]) -> dict[str, Any]:
+    """The fields that say which table each row came in, and on which line."""
+    of_row, lines, none = draft.measurements.of_row, draft.used.table.lines, np.zeros(len(held.y))
+    own = np.zeros(len(of_row)) if lines is None else np.array(lines)[of_row]
+    merged = np.append(none if held.lines is None else held.lines, own)[order].astype(np.int64)
+    before = none if held.source_codes is None else held.source_codes
+    return {
+        "lines": merged if merged.any() else None,
+        "sources": (*held.sources, *[draft.options.source or ""] * bool(len(of_row))),
+        "source_codes": np.append(before, np.full(len(of_row), len(held.sources)))[order],
+    }
 
 
 def _merged_times(
@@ -222,7 +236,7 @@ def _new_results(held: Dataset, draft: Addition, problems: Problems) -> tuple[Ta
     clip = options.out_of_range == "clip"
     factor = np.where(each.numbers.percent & (old.kind == "fraction"), 0.01, 1)
     factor = factor * unit_factor(old, draft.target_unit)
-    results = read_results(target, each, draft.used.rows, clip, problems, (y, factor))
+    results = read_results(target, each, draft.used, clip, problems, (y, factor))
     if target.kind != old.kind:
         results.warnings.insert(0, _kind_changed(target))
     return target, results

@@ -6,7 +6,6 @@ from gpengine.errors import Notice
 from gpengine.tables.ambiguities import Addition, Settled
 from gpengine.tables.dataset import Dataset
 from gpengine.tables.infer.selection import Selection
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.values.labels import read_id
 
 
@@ -25,13 +24,13 @@ def resent_rows(held: Dataset, settled: Settled[Addition]) -> tuple[set[str], li
     if failed.any():
         message = (
             "The earlier row with the same id is taken out too, because it has now failed QC: "
-            f"{row_listing(whole.rows[failed])}."
+            f"{whole.named(whole.rows[failed])}."
         )
         warnings.append(whole.notice("rows_withdrawn", message, failed, column))
     if blank.any():
         message = (
             "The earlier row with the same id stays in the model, because the new one is left out: "
-            f"{row_listing(whole.rows[blank])}. To withdraw a result, fit again without it."
+            f"{whole.named(whole.rows[blank])}. To withdraw a result, fit again without it."
         )
         warnings.append(whole.notice("rows_not_replaced", message, blank, column))
     return set(ids[failed].tolist()), warnings

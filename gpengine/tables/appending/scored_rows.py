@@ -10,7 +10,6 @@ from gpengine.limits import Limits
 from gpengine.tables.ambiguities import UNSOUND_ROWS, Addition, settle
 from gpengine.tables.appending.new_rows import with_found
 from gpengine.tables.dataset import Dataset
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.options import ReadingOptions, TableOptions, with_answers
 from gpengine.tables.table import Cells, Table
 
@@ -34,7 +33,7 @@ def scored_rows(held: Dataset, table: Table, options: TableOptions, limits: Limi
     if len(left):
         message = (
             "Left out, because they look like failed runs, totals or codes for no value, or were "
-            f"retracted: {row_listing(left)}."
+            f"retracted: {draft.used.named(left)}."
         )
         warnings.append(
             Notice("rows_dropped", message, int(left[0]), table.line_of(left[0] - 1, None))

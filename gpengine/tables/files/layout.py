@@ -15,6 +15,7 @@ from gpengine.tables.table import Cells, Record, Table, Top, check_size, column_
 from gpengine.tables.values.numerals import Status, read_number
 from gpengine.tables.values.written_units import are_units
 
+ORDINALS = {1: "st", 2: "nd", 3: "rd"}
 ANY = Sought()
 SAMPLED_RECORDS = 50
 MOST_SETTINGS = 2  # wide records with numbers in them
@@ -84,7 +85,7 @@ def as_table(
     except InputError as error:
         adjacent = {a.strip() for a, b in pairwise(header) if a.strip() == b.strip()}
         raise InputError(
-            replace(e, choices=as_replicates(e.column or "")) if e.column in adjacent else e
+            replace(e, choices=_readings(e.column or "", header, e.column in adjacent))
             for e in error.errors
         ) from None
     columns: dict[str, Cells] = {names[j]: cells[j :: len(header)] for j in used}
@@ -92,12 +93,20 @@ def as_table(
     return Table(columns, len(lines), lines, headers=typed, top=top, **facts)
 
 
+def _readings(name: str, header: Sequence[str], are_adjacent: bool) -> tuple[Choice, ...]:
+    """What columns of one name may be."""
+    numbers = range(1, [*map(fold, header)].count(fold(name)) + 1)
+    names = {f"{name} #{k}": f"{k}{ORDINALS.get(k, 'th')} {name}" for k in numbers}
+    apart = Choice("They are different columns", {"rename": names})
+    return (*as_replicates(name) * are_adjacent, *[apart] * bool(names))
+
+
 def as_replicates(name: str) -> tuple[Choice]:
     return (Choice("They are replicates of the target", {"replicate_columns": [name]}),)
 
 
 def _numbered(header: Sequence[str], sought: Sought) -> list[str]:
-    """The header, with a number after each name that replicates share."""
+    """The header, with a number after each name that may repeat."""
     shared = {name: count(1) for name in map(fold, sought.replicates)}
     repeats = Counter(map(fold, header))
     return [

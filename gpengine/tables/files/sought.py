@@ -17,7 +17,7 @@ class Sought:
     code_page: str = "cp1252"
     """What to take a file for if it has no `encoding`, and isn't Unicode."""
     replicates: tuple[str, ...] = ()
-    """Headers that may repeat."""
+    """Headers that may repeat: those of replicates, and those that `rename` tells apart."""
     target: str = ""
     inputs: tuple[str, ...] = ()
 
@@ -25,12 +25,13 @@ class Sought:
     def of(cls, given: ReadingOptions, model: TableOptions, inputs: Iterable[str] = ()) -> "Sought":
         """`given` came with the file. For a first table it is the `model`'s fields themselves."""
         renamed = {new: old for old, new in (model.rename | given.rename).items()}
+        repeated = (old.removesuffix(" #1") for old in renamed.values() if old.endswith(" #1"))
         return cls(
             given.sheet or None,
             given.sheet_columns,
             given.encoding,
             model.encoding or cls.code_page,
-            (*given.replicate_columns, *model.replicate_columns),
+            (*given.replicate_columns, *model.replicate_columns, *repeated),
             renamed.get(model.target, model.target),
             (model.target, *inputs, *renamed.values()),
         )

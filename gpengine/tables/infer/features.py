@@ -11,7 +11,6 @@ from gpengine.limits import Limits
 from gpengine.tables.cells import listing, quote, shorten
 from gpengine.tables.infer import headers
 from gpengine.tables.infer.selection import Selection
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Feature, Role
 from gpengine.tables.values.column import Column
@@ -97,7 +96,7 @@ def imputed_warning(
         value = f"its median, {feature.worded(feature.imputed)}"
     message = (
         f"{quote(feature.column)} is blank, and is taken to be {value}, in "
-        f"{row_listing(selection.rows[blank])}."
+        f"{selection.named(selection.rows[blank])}."
     )
     return [selection.notice("blanks_imputed", message, blank, feature.column)]
 

@@ -10,6 +10,7 @@ from gpengine.errors import Notice
 from gpengine.tables.cells import quote
 from gpengine.tables.dataset import FEWEST_ROWS
 from gpengine.tables.infer.measurements import Array, Measurements
+from gpengine.tables.infer.selection import Selection
 from gpengine.tables.infer.targets import target_values, trial_values
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Target
@@ -29,12 +30,12 @@ class Results(NamedTuple):
 def read_results(
     target: Target,
     each: Measurements,
-    rows: NDArray[np.int64],
+    used: Selection,
     clip: bool,
     problems: Problems,
     converted: tuple[Array, Array] | None = None,
 ) -> Results:
-    """`rows` numbers the table's rows.
+    """`used` has the rows that hold the measurements.
 
     For added rows, `converted` has the values on the model's scale, and the factor on each error.
     """
@@ -43,7 +44,8 @@ def read_results(
     if converted is not None:
         values, factor = converted
         numbers = replace(numbers, values=values, percent=numbers.percent & (factor == 1))
-    y, warnings = target_values(target, numbers, rows[each.of_row], clip, problems)
+    rows = used.rows[each.of_row]
+    y, warnings = target_values(target, numbers, lambda own: used.named(rows[own]), clip, problems)
     errors = None if errors is None else errors * factor
     if errors is not None and target.kind in ("successes", "binary"):
         message = (

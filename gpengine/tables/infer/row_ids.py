@@ -32,8 +32,9 @@ def read_ids(selection: Selection, column: str, problems: Problems) -> tuple[str
         "duplicate_id",
         column,
         lambda cell: (
-            f"{quote(column)} is {quote(cell)} in row {first_rows[read_id(cell)]} too. "
-            "Give each row its own id, or leave one out with `exclude_rows`."
+            f"{quote(column)} is {quote(cell)} in "
+            f"{selection.named(np.array([first_rows[read_id(cell)]]))} too. "
+            "Give each row its own id, or leave one out."
         ),
     )
     return ids

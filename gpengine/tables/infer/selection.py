@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 from gpengine.errors import Notice
 from gpengine.tables.cells import listing, quote
 from gpengine.tables.infer.measurements import ResultColumns, are_filled, are_untried
-from gpengine.tables.infer.targets import row_listing
 from gpengine.tables.options import ReadingOptions
 from gpengine.tables.table import Table
 
 NO_VALUE = "Left out for having no value for"
-OR_EXCLUDE = " Or leave the row out, by giving its number in `exclude_rows`."
+OR_EXCLUDE = " Or leave the row out, by giving its line in `exclude_lines`."
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,26 @@ class Selection:
             code, message, int(self.rows[index]), self.table.line_of(index, column), column
         )
 
+    def named(self, rows: NDArray[np.int64]) -> str:
+        """Some of these rows in words: in a file, by the numbers that a spreadsheet shows."""
+        rows, noun = np.unique(rows), "row"  # replicates share a row
+        names: list[object] = rows.tolist()
+        if (lines := self.table.lines) is not None:
+            places = np.searchsorted(self.rows, rows).tolist()
+            names, noun = [lines[k] for k in places], "line"
+            if self.table.cell_lines and (wells := self.table.columns.get("well")):
+                names, noun = [f"{wells[k]} on line {lines[k]}" for k in places], "well"
+        if len(names) == 1:
+            return f"{noun} {names[0]}"
+        return f"{len(names):,} {noun}s: {listing(names)}"
+
     def excluding(self, options: ReadingOptions) -> "Selection":
         """The selection without the rows that the request names, and the misshapen ones."""
         by_row = np.isin(self.rows, options.exclude_rows)
-        rest = self._without(by_row, "rows_excluded", "Left out by `exclude_rows`")
+        rest = self._without(by_row, "rows_excluded", "Left out, as asked")
         if options.exclude_lines and rest.table.lines is not None:
             by_line = np.isin(rest.table.lines, options.exclude_lines)
-            rest = rest._without(by_line, "rows_excluded", "Left out by `exclude_lines`")
+            rest = rest._without(by_line, "rows_excluded", "Left out, as asked")
         if not rest.table.misshapen:
             return rest
         misshapen = tuple(
@@ -93,7 +105,7 @@ class Selection:
     ) -> "Selection":
         if not unwanted.any():
             return self
-        message = f"{cause}: {row_listing(self.rows[unwanted])}."
+        message = f"{cause}: {self.named(self.rows[unwanted])}."
         if self.table.lines is not None and code == "rows_dropped":
             message += self.table.top.hint(self.table.lines[int(unwanted.argmax())])
         warning = self.notice(code, message, unwanted, column)

@@ -1,10 +1,12 @@
 """Reads the target and its trials, and holds them to the rules of their kind."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import Notice
-from gpengine.tables.cells import listing, quote
+from gpengine.tables.cells import quote
 from gpengine.tables.problems import Problems
 from gpengine.tables.schema import Target
 from gpengine.tables.table import Table
@@ -29,8 +31,13 @@ def read_target(table: Table, column: str) -> Numbers:
 
 
 def target_values(
-    target: Target, numbers: Numbers, rows: NDArray[np.int64], clip: bool, problems: Problems
+    target: Target,
+    numbers: Numbers,
+    named: Callable[[NDArray[np.bool_]], str],
+    clip: bool,
+    problems: Problems,
 ) -> tuple[NDArray[np.float64], list[Notice]]:
+    """The results on their kind's scale. `named` says in words where some of them are."""
     column, name, y = target.column, quote(target.column), numbers.values
     problems.flag_non_numbers(column, numbers, " A row whose target is empty is left out.")
     if target.kind == "fraction":
@@ -72,14 +79,14 @@ def target_values(
             min=0.0,
         )
     elif target.kind == "amount" and (y < 0).any():
-        message = f"{name} was negative, and was moved to 0, in {row_listing(rows[y < 0])}."
+        message = f"{name} was negative, and was moved to 0, in {named(y < 0)}."
         return np.maximum(y, 0), [Notice("target_clipped", message, column=column, min=0.0)]
     elif (upper := UPPER_BOUNDS.get(target.kind)) is not None:
         outside = (y < 0) | (y > upper)
         if clip and outside.any():
             message = (
                 f"{name} was outside 0 to {upper:g}, and was moved to the nearest bound, in "
-                f"{row_listing(rows[outside])}."
+                f"{named(outside)}."
             )
             warning = Notice("target_clipped", message, column=column, min=0.0, max=upper)
             return np.clip(y, 0, upper), [warning]
@@ -134,8 +141,3 @@ def constant_target(
         "changes it, and its uncertainty is only a guess."
     )
     return [Notice("constant_target", message, column=target.column, value=float(response[0]))]
-
-
-def row_listing(rows: NDArray[np.int64]) -> str:
-    rows = np.unique(rows)  # replicates share a row
-    return f"row {rows[0]}" if len(rows) == 1 else f"{len(rows):,} rows: {listing(rows.tolist())}"

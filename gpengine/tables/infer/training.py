@@ -63,6 +63,7 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     faults = [*declared.problems, *unknown_rows(options, table), *selection.misshapen]
     faults += settled.questions
     report = Inspection(tuple(draft.table.columns), len(draft.measurements.of_row), found.target)
+    report.used = selection.rows
     report.warnings += [*selection.warnings, *settled.warnings, *found.kind_warnings]
     if len(selection.rows) < FEWEST_ROWS:
         report.features += [
@@ -95,7 +96,7 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
     report.warnings = with_ids(report.warnings, draft.table, declared.id_column)
     if report.error is not None:
         errors = with_ids(report.error.errors, draft.table, declared.id_column)
-        report.error = type(report.error)(errors, report.error.total)
+        report.error = type(report.error)(errors, report.error.total, report.error.rows)
     if report.error is None and report.target and results and declared.results:
         schema = Schema(
             target=report.target, features=features, id_column=declared.id_column, time=time
@@ -116,6 +117,7 @@ def inspect(table: Table, options: TableOptions, limits: Limits) -> Inspection:
             results.errors,
             read_untried(draft.listed.table, declared.results.measured, schema, {}, limits),
             None if times is None else times[of_row],
+            sources=(options.source or "",),
         )
     return report
 
@@ -140,7 +142,7 @@ def _read_target(
 ) -> tuple[Target, Results]:
     """The target with its unit, and its results."""
     problems = each.located(problems)
-    results = read_results(target, each, selection.rows, options.out_of_range == "clip", problems)
+    results = read_results(target, each, selection, options.out_of_range == "clip", problems)
     unit = each.table.forms[target.column].unit or each.numbers.unit
     results.warnings.extend(constant_target(target, results.y, results.trials))
     flag_too_few_measured(target, results.sides, problems)

@@ -135,13 +135,10 @@ def _form(node: Schema) -> Form:
     if _items(node) == ENTRY:
         return Form(list[str], "JSON", REPEATABLE, _entries)
     if "array" in ways and "object" not in ways:
-        if kind := {"integer": int, "number": float}.get(ways["array"]["items"].get("type")):
-            return Form(
-                list[str],
-                "NUMBERS",
-                "Put commas between, or repeat it.",
-                partial(numbers, kind=kind),
-            )
+        if (kind := ways["array"]["items"].get("type")) == "integer":
+            return Form(list[str], "NUMBERS", "Such as 4-8,17.")
+        if kind == "number":
+            return Form(list[str], "NUMBERS", "Put commas between, or repeat it.", numbers)
         return Form(list[str], "COLUMN", REPEATABLE)
     if "object" in ways:
         values = ways["object"].get("additionalProperties")

@@ -105,8 +105,8 @@ def _mapping(name: str, text: str) -> dict[str, Any]:
     return {column: value}
 
 
-def numbers(name: str, texts: list[str], kind: type) -> list[Any]:
+def numbers(name: str, texts: list[str]) -> list[float]:
     try:
-        return [kind(part) for text in texts for part in text.split(",")]
+        return [float(part) for text in texts for part in text.split(",")]
     except ValueError:
         raise typer.BadParameter("give numbers, with commas between.", param_hint=name) from None

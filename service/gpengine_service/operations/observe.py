@@ -79,7 +79,8 @@ def check(
         report = training.check_update(stored, table, reading, backend.limits, preview)
         if _is_refit(parent, table, reading):  # having no rows is then no fault
             warnings = parent.description["warnings"]
-            return report | {"valid": True, "errors": [], "total": 0, "warnings": warnings}
+            sound = {"valid": True, "errors": [], "total": 0, "faulty_rows": []}
+            return report | sound | {"warnings": warnings}
         return report
     raise _busy()
 

@@ -78,7 +78,8 @@ def test_counts_side_by_side_share_their_total():
 @pytest.mark.parametrize("header", ["dose,y,y,y", "dose,y,,"])
 def test_replicates_under_one_header_are_offered(header):
     body = "".join(f"\n{dose},{a},{b},{c}" for dose, a, b, c in zip(DOSES, *EACH, strict=True))
-    assert readings((header + body).encode())[0].sha256 == LONG.sha256
+    source = (header + body).encode()
+    assert dataset(source, **question(source).choices[0].fields).sha256 == LONG.sha256
 
 
 def test_added_rows_may_be_wide_or_long_and_are_not_taken_twice():

@@ -15,7 +15,7 @@ def test_validate_lists_ragged_lines_with_the_other_problems():
         ("too_many_cells", 2, 3),
         ("too_many_cells", 5, 6),
     ]
-    assert "`exclude_rows`" in report["errors"][1]["message"]
+    assert "`exclude_lines`" in report["errors"][1]["message"]
     assert (report["total"], report["target"]["kind"]) == (3, "fraction")
     assert [feature["role"] for feature in report["features"]] == ["group", "numeric"]
 

@@ -16,7 +16,7 @@ def test_dropping_equals_deleting_the_rows():
     made = dataset(GAPS, missing="drop")
     assert made.sha256 == dataset(b"lab,x,y\nA,1,5\nB,9,8\n").sha256
     assert made.rows.tolist() == [1, 4]
-    assert made.warnings[1].message.endswith("2 rows: 2, 3.")
+    assert made.warnings[1].message.endswith("2 lines: 3, 4.")
     error = refusal(dataset, GAPS, missing="drop", exclude_rows=[1])
     assert located(error) == [("too_few_rows", None, None)]
 

@@ -13,9 +13,9 @@ from gpengine.report import PLOTLY_SCRIPT
 
 PAGE = files("gpengine_service") / "web"
 PLOTLY_FOLDER, PLOTLY_FILE = PLOTLY_SCRIPT.split("/")
-# Plotly sets styles inline, and paints a heat map as a data URL.
+# Plotly sets styles inline, paints a heat map as a data URL, and saves a picture through a blob.
 POLICY = (
-    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 # A browser asks each time whether a file has changed, so it never mixes two releases' scripts.

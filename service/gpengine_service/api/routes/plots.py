@@ -54,11 +54,13 @@ class PlotRequest(BaseModel):
     per_row: int = Field(default=3, description="Panels side by side.")
     target: Target = None
     require: Require = None
+    page: int = Field(default=1, description="Which 60 levels of `by` to draw, in their order.")
 
 
 class PlotReply(BaseModel):
     model: ModelIdentity
     figure: dict[str, Any] = Field(description="Plotly's `data` and `layout`.")
+    notes: list[str] = Field(description="What is held, and what isn't drawn. Show them with it.")
     view: dict[str, Any] | None = Field(description="The columns shown, and where the rest were.")
 
 

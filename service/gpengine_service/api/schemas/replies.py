@@ -169,8 +169,13 @@ class ValidationReply(OpenFields):
     warnings: list[Notice]
     errors: list[Notice] = Field(description="The first 100 problems.")
     total: int = Field(description="How many problems were found.")
+    faulty_rows: list[int] = Field(
+        description="Every row with a cell that can't be used, as `exclude_rows` takes them."
+    )
     preview: list[dict[str, Any]] | None = Field(
-        default=None, description="If asked for: each `row`'s number, and its `cells` as text."
+        default=None,
+        description="With `?preview=`: the first rows, those in `errors` and the first that are "
+        "left out. Each has its `row` and `line`, its `cells` as text, and `left_out`.",
     )
 
 

@@ -1,4 +1,4 @@
-"""The track record, and the new name of a candidate's evidence in stored diagnostics."""
+"""The track record, and stored diagnostics with the right names for their figures."""
 
 import json
 
@@ -11,6 +11,8 @@ down_revision = "0005"
 _diagnostics = sa.table(
     "diagnostics", sa.column("model_id"), sa.column("scale"), sa.column("report", sa.LargeBinary)
 )
+_RMSE = "the model typically missed by", "the model's RMSE was"
+_RMSE_OF_AVERAGE = "where guessing the average missed by", "where that of guessing the average was"
 
 
 def upgrade() -> None:
@@ -34,5 +36,6 @@ def upgrade() -> None:
         report = json.loads(connection.execute(sa.select(rows.c.report).where(*this)).scalar_one())
         for candidate in report["candidates"]:
             candidate["integrated_log_evidence"] = candidate.pop("log_evidence")
+        report["summary"] = report["summary"].replace(*_RMSE).replace(*_RMSE_OF_AVERAGE)
         content = json.dumps(report | {"verdicts": []}).encode()
         connection.execute(rows.update().where(*this).values(report=content))
