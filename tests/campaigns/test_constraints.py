@@ -196,3 +196,10 @@ def test_a_design_keeps_codes_and_refuses_a_list_for_a_name():
     assert gpengine.design(bounds, 1, fixed={"lot": "007"})[0]["lot"] == "007"
     faulty = [{"columns": [["a"], "b"], "weights": [1, 2], "equals": 100}]
     assert refusal(gpengine.design, bounds, 3, sums=faulty).code == "invalid_field"
+
+
+def test_a_design_has_a_blank_column_for_each_result():
+    rows = gpengine.design({"temp": [30, 40]}, 3, results=["grams"])
+    assert [(list(row), row["grams"]) for row in rows] == [(["temp", "grams"], None)] * 3
+    with pytest.raises(gpengine.InputError, match="once"):
+        gpengine.design({"temp": [30, 40]}, 3, results=["Temp"])

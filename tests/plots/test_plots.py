@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import gpengine
+from gpengine.plots.style import labels
 from tests.client.assay import ASSAY, QUICK
 from tests.simulated import assay, counted_assay
 
@@ -119,3 +120,100 @@ def test_every_kind_of_table_has_every_plot_and_a_report(table, tmp_path):
 def test_a_plot_that_cant_be_drawn_says_why(model, fields, words):
     with pytest.raises(gpengine.InputError, match=words):
         model.plot(**fields)
+
+
+def notes(figure):
+    return figure.layout.title.text.replace("<br>", " ")
+
+
+def test_each_runs_curve_goes_through_its_own_results_and_no_further():
+    rng = np.random.default_rng(0)
+    table = [
+        {
+            "lab": lab,
+            "plate": f"{lab}{plate}",
+            "t": t,
+            "y": 10 * k + 3 * plate + t + rng.normal(0, 0.1),
+        }
+        for k, lab in enumerate("ABC")
+        for plate in (1, 2)
+        for t in range(k, k + 6)
+    ]
+    figure = gpengine.fit(table, "y").plot(column="t", by="plate")
+    for curve, seen in zip(named(figure, "Forecast"), named(figure, "Measured"), strict=True):
+        np.testing.assert_allclose(np.interp(seen.x, curve.x, curve.y), seen.y, atol=0.4)
+        assert (curve.x[0], curve.x[-1]) == (min(seen.x), max(seen.x))
+        others = [own for own in named(figure, "Other panels") if own.xaxis == curve.xaxis]
+        assert all(curve.x[0] <= x <= curve.x[-1] for own in others for x in own.x)
+
+
+def test_valproates_experiments_each_have_their_own_doses(real_tables):
+    model = gpengine.fit(real_tables / "valproate_six_labs.csv", "viability")
+    figure = model.plot(by="experiment", per_row=4)
+    for curve, seen in zip(named(figure, "Forecast"), named(figure, "Measured"), strict=True):
+        misses = np.interp(np.log(seen.x), np.log(curve.x), curve.y) - seen.y
+        assert abs(np.median(misses)) < 0.5 * misses.std()
+        axis = figure.layout[curve.xaxis.replace("x", "xaxis")]
+        assert np.ptp(np.log10(curve.x)) > 0.9 * np.ptp(axis.range)
+    assert (
+        np.diff(np.log10(model.plot(average_over=["lab"]).layout.xaxis.tickvals[1:])).max() < 1.01
+    )
+
+
+def test_no_band_is_clipped():
+    figure = gpengine.fit({"x": [1, 2, 3, 9], "y": [1, 2.2, 2.9, 3]}, "y").plot(draws=3)
+    low, high = figure.layout.yaxis.range
+    assert all(low < y < high for trace in figure.data for y in trace.y)
+
+
+@pytest.fixture(scope="module")
+def blend():
+    rng = np.random.default_rng(0)
+    parts = 100 * rng.dirichlet([1] * 3, 40)
+    table = dict(zip("abc", parts.T, strict=True)) | {"salt": rng.choice([0, 2, 2], 40)}
+    return gpengine.fit(table | {"y": parts @ [0.1, 0.02, 0.05] + table["salt"]}, "y", **PLAIN)
+
+
+def test_a_heat_map_says_what_is_held_and_marks_runs_made_elsewhere(blend):
+    figure = blend.plot("surface", column="a", second="b")
+    assert "Held: salt = 2." in notes(figure)
+    (near,), (elsewhere,) = named(figure, "Tested"), named(figure, "Tested at other settings")
+    held = gpengine.model.model.forecaster_of(blend).dataset.x[:, 3] == 2
+    assert (len(near.x), len(elsewhere.x)) == (held.sum(), (~held).sum())
+
+
+def test_a_plot_of_a_blend_keeps_its_total(blend):
+    heat = blend.plot("surface", column="a", second="b").data[0]
+    a, b = heat.x[10], heat.y[5]
+    wanted = blend.predict({"a": a, "b": b, "c": 100 - a - b, "salt": 2}, include_noise=False)
+    assert heat.z[5][10] == pytest.approx(wanted.median[0])
+    assert heat.z[-1][-1] is None
+    assert "other totals are untested" in notes(blend.plot(column="a", fixed={"b": 5, "c": 5}))
+    with pytest.raises(gpengine.InputError, match="no room"):
+        blend.plot(column="a", fixed={"b": 150})
+
+
+def test_chances_are_checked_against_how_often_the_answer_was_yes():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-3, 3, 150)
+    model = gpengine.fit({"x": x, "y": rng.random(150) < 1 / (1 + np.exp(-2 * x))}, "y", **PLAIN)
+    (own,) = named(model.plot("calibration"), "This model")
+    assert (own.x[0] < 0.1, own.x[-1] > 0.9) == (True, True)
+    np.testing.assert_allclose(own.y, own.x, atol=0.25)
+    assert "90% intervals" not in model.diagnostics().summary
+
+
+def test_long_names_are_cut_so_that_they_still_differ():
+    names = [f"Reference compound of series {k}, from the second supplier's lot" for k in "AB"]
+    names += [
+        f"Reference compound of series A, from the {k} supplier's lot" for k in ("first", "third")
+    ]
+    short = labels(names, 22)
+    assert len(set(short)) == 4
+    assert max(map(len, labels(names[:2], 22))) <= 22
+
+
+def test_every_lab_has_a_line_in_the_track_record():
+    table = [{"lab": f"L{k}", "x": x, "y": x + k / 7} for k in range(11) for x in (1, 2, 3)]
+    model = gpengine.fit(table, "y", **QUICK).update([row | {"x": 2.5} for row in table[::3]])
+    assert len(model.plot("performance").data) == 11

@@ -40,8 +40,7 @@ def refuse_several(sample: Sequence[Record]) -> None:
         )
         for each in blocks[:MOST_OFFERED]
     ]
-    names = [fold(name) for block in blocks for name in block.names]
-    if len(set(names)) == len(names):
+    if len({tuple(map(fold, block.names)) for block in blocks}) > 1:
         whole = range(spans[0].start, spans[-1].stop)
         choices.append(Choice("They are one table", {"sheet_columns": _letters(whole)}))
     message = (
