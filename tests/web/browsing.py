@@ -1,5 +1,7 @@
 """Chromium on the page, with everything noted that a clean run must not have."""
 
+import csv
+import io
 import os
 import shutil
 from contextlib import contextmanager
@@ -67,17 +69,53 @@ def settle(page):
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
 
 
+def choose_table(page, name, content, target=None):
+    page.get_by_label(CHOOSE).set_input_files(as_file(name, content))
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+    settle(page)
+    if target:
+        page.get_by_label("Column to forecast").select_option(target)
+        settle(page)
+
+
+def fit_it(page):
+    press(page, "Fit the model")
+    expect(page.get_by_role("heading", name="Summary")).to_be_visible()
+
+
+def visit(page, server, model, tab):
+    page.goto(f"{server.url}/#/models/{model['id']}/{tab}")
+    expect(page.locator(f"a[href$='{model['id']}/{tab}']")).to_have_attribute(
+        "aria-current", "page"
+    )
+    settle(page)
+
+
+def card(page, title):
+    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def fields(within, name):
+    """The control of one of the API's fields."""
+    return within.locator(f"[data-fields~='{name}']")
+
+
+def as_rows(content):
+    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+
+
 def cells(page, table):
     rows = page.get_by_role("region", name=table).locator("tbody tr")
     expect(rows.first).to_be_visible()
     return [row.locator("td").all_inner_texts() for row in rows.all()]
 
 
-def downloaded(page, button):
+def downloaded(page, button, within=None):
     with page.expect_download() as arriving:
-        press(page, button)
+        press(within or page, button)
     return arriving.value.path().read_bytes()
 
 
-def as_file(name, text):
-    return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+def as_file(name, content):
+    buffer = content if isinstance(content, bytes) else content.encode()
+    return {"name": name, "mimeType": "text/csv", "buffer": buffer}

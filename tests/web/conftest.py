@@ -18,6 +18,7 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def page(browser, server):
-    with visiting(browser, server.url) as opened:
+def page(browser, server, request):
+    refusals = getattr(request.node.get_closest_marker("provokes"), "args", ())
+    with visiting(browser, server.url, refusals) as opened:
         yield opened

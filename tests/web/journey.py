@@ -1,7 +1,5 @@
 """From the bundled example to a promoted second version, as a scientist would click it."""
 
-import csv
-import io
 import json
 import re
 import subprocess
@@ -11,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.service.harness import environment
-from tests.web.browsing import as_file, cells, downloaded, open_tab, press, settle
+from tests.web.browsing import as_file, as_rows, card, cells, downloaded, open_tab, press, settle
 
 ROW = {"lab": "A", "temp_c": 37, "dmso_pct": 2}
 
@@ -65,7 +63,7 @@ def check(page, _server):
 
 def forecast(page, server):
     open_tab(page, "Forecast")
-    page.get_by_label("lab", exact=True).select_option("A")
+    page.get_by_role("combobox", name="lab").select_option("A")
     page.get_by_label("temp_c").fill("37")
     page.get_by_label("dmso_pct").fill("2")
     page.get_by_label("dmso_pct").press("Enter")
@@ -79,8 +77,10 @@ def forecast(page, server):
 
     plate = as_file("plate.csv", "id,lab,temp_c,dmso_pct\n007,A,37,2\n008,A,hot,2\n")
     page.get_by_label("Table to forecast").set_input_files(plate)
-    page.get_by_label("Download as").select_option("csv")
-    good, bad = csv.DictReader(io.StringIO(downloaded(page, "Download the forecasts").decode()))
+    settle(page)
+    press(page, "Forecast the table")
+    expect(page.get_by_text("1 of the 2 rows couldn't be forecast")).to_be_visible()
+    good, bad = as_rows(downloaded(page, "Download as CSV", card(page, "Forecast a table")))
     assert (good["id"], float(good["pred_mean"])) == ("007", pytest.approx(wanted["mean"]))
     assert "not_a_number" in bad["pred_errors"]
 
@@ -112,7 +112,7 @@ def decide(page, _server):
 
 
 def make_a_version(page, server):
-    open_tab(page, "Versions")
+    open_tab(page, "Add results")
     results = as_file("more.csv", "lab,temp_c,dmso_pct,viability\nD,37,1,0.85\nD,37,5,0.6\n")
     page.get_by_label("New results").set_input_files(results)
     press(page, "Add and fit")
@@ -123,6 +123,7 @@ def make_a_version(page, server):
     assert server.get("/models/example@production").json()["version"] == 2
     press(page, "Compare the versions")
     assert cells(page, "Two versions")[0] == ["Rows", "240", "242"]
+    expect(page.get_by_text(re.compile("^242 rows of viability.*production$"))).to_be_visible()
 
     open_tab(page, "Models")
     assert [row[:2] for row in cells(page, "Models")[:2]] == [

@@ -12,27 +12,20 @@ from tests.client.ambiguous import (
     WITH_ITS_SD,
 )
 from tests.client.assay import ASSAY, QUICK, as_csv
-from tests.web.browsing import CHOOSE, as_file, press, settle
+from tests.web.browsing import as_file, choose_table, fit_it, press, settle
 
 
 def answers(page):
     return page.get_by_role("group", name="Your answers").locator("li span")
 
 
-def choose_table(page, name, text, target):
-    page.get_by_label(CHOOSE).set_input_files(as_file(f"{name}.csv", text))
-    page.get_by_label("Column to forecast").select_option(target)
-    settle(page)
-
-
 def fitted(page, server, name):
-    press(page, "Fit the model")
-    expect(page.get_by_role("heading", name="Summary")).to_be_visible()
+    fit_it(page)
     return server.get(f"/models/{name}").json()
 
 
 def test_answers_add_up_and_can_be_undone(page, server):
-    choose_table(page, "asked", as_csv(AMBIGUOUS), PRODUCT)
+    choose_table(page, "asked.csv", as_csv(AMBIGUOUS), PRODUCT)
     fit = page.get_by_role("button", name="Fit the model")
     for label in ANSWERS:
         expect(fit).to_be_disabled()
@@ -48,6 +41,7 @@ def test_answers_add_up_and_can_be_undone(page, server):
     page.get_by_label("What it holds").select_option("amount")
     expect(page.get_by_text("is read as an amount")).to_be_visible()
     assert fitted(page, server, "asked")["settings"] == {
+        "source": "asked.csv",
         "target": PRODUCT,
         "kind": "amount",
         "groups": [DRUG],
@@ -57,7 +51,7 @@ def test_answers_add_up_and_can_be_undone(page, server):
 
 
 def test_headings_become_a_column_with_a_role(page, server):
-    choose_table(page, "headed", as_csv(UNDER_HEADINGS), "signal")
+    choose_table(page, "headed.csv", as_csv(UNDER_HEADINGS), "signal")
     press(page, ARE_HEADINGS)
     expect(page.get_by_text("10 rows are ready to fit")).to_be_visible()
     expect(page.get_by_label("Role of temp heading")).to_have_value("categorical")
@@ -65,17 +59,17 @@ def test_headings_become_a_column_with_a_role(page, server):
 
 
 def test_nothing_inferred_is_sent_back_as_named(page, server):
-    choose_table(page, "plain", as_csv(WITH_ITS_SD), "signal")
-    assert fitted(page, server, "plain")["settings"] == {"target": "signal"}
+    choose_table(page, "plain.csv", as_csv(WITH_ITS_SD), "signal")
+    assert fitted(page, server, "plain")["settings"] == {"source": "plain.csv", "target": "signal"}
 
 
 def test_of_an_answer_and_a_role_control_the_later_holds(page):
-    choose_table(page, "spread", as_csv(WITH_ITS_SD), "signal")
+    choose_table(page, "spread.csv", as_csv(WITH_ITS_SD), "signal")
     role, bring_back = (
         page.get_by_label("Role of SD"),
         page.get_by_role("note").get_by_role("button"),
     )
-    expect(role).to_have_value("ignore")
+    expect(role).to_have_value("standard_error")
     bring_back.filter(has_text="SD").click()
     expect(role).to_have_value("numeric")
     page.get_by_label("Role of lab").select_option("categorical")
@@ -91,7 +85,7 @@ def test_of_an_answer_and_a_role_control_the_later_holds(page):
 
 def test_added_rows_are_asked_about(page, server):
     model = server.fit(ASSAY, "signal", name="growing", **QUICK)
-    page.goto(f"{server.url}/#/models/{model['id']}/versions")
+    page.goto(f"{server.url}/#/models/{model['id']}/add")
     results = page.get_by_label("New results")
     table = "lab,temp,signal\nA,35,5.6\nA,3100,3.0\nB,31,ND\nB,35,-999\n"
     results.set_input_files(as_file("first.csv", table))

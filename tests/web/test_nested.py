@@ -72,7 +72,8 @@ def test_no_plot_sets_an_experiment_in_another_lab(page, visit):
 
 def test_the_questions_name_the_experiment_alone(page, visit):
     visit("solve")
-    select(page, "For each").select_option("experiment")
+    page.get_by_role("group", name="For each").get_by_label("lab").uncheck()
+    page.get_by_role("group", name="For each").get_by_label("experiment").check()
     assert "average_over" not in asked(page, "/solve", lambda: press(page, "Find the dose"))
     assert [row[0] for row in cells(page, "Doses")] == list(LABS)
 

@@ -18,7 +18,8 @@ from tests.web.browsing import (
 )
 from tests.web.journey import whole_journey
 
-TABS = ("Response", "Checks", "Forecast", "Find a dose", "Compare", "What next", "Versions")
+TABS = ("Response", "Checks", "Forecast", "Potency", "Find a dose", "Compare", "What next")
+TABS += ("Add results", "Track record", "Versions")
 MARKUP = "<img src=x onerror=alert(1)>"
 LINK = '<a href="/x">A</a>'
 
@@ -31,7 +32,7 @@ def test_problems_are_marked_on_their_cells_and_can_be_left_out(page, server):
     text = as_csv(ASSAY).replace("B,38", "B,hot")
     page.get_by_label(CHOOSE).set_input_files(as_file("my assay.csv", text))
     expect(page.locator("td.error")).to_have_text("hot")
-    expect(page.get_by_role("alert")).to_contain_text("Row 11, temp")
+    expect(page.get_by_role("alert")).to_contain_text("Row 12, temp")
     expect(page.get_by_role("button", name="Fit the model")).to_be_disabled()
     press(page, "Leave out the marked rows")
     expect(page.get_by_text("11 rows are ready to fit")).to_be_visible()
@@ -56,9 +57,8 @@ def test_a_dropped_workbook_asks_which_sheet(page):
     transfer = page.evaluate_handle(carry, list(content.getvalue()))
     page.locator(".drop").dispatch_event("drop", {"dataTransfer": transfer})
     expect(page.get_by_role("alert")).to_contain_text("Tuesday")
-    page.get_by_label("Sheet", exact=True).fill("Tuesday")
-    press(page, "Read this sheet")
-    assert cells(page, "Preview")[0] == ["1", "2.1", "001", "A", "30"]
+    press(page, "Read 'Tuesday'")
+    assert cells(page, "Preview")[0] == ["2", "2.1", "001", "A", "30"]
 
 
 def test_a_fit_can_be_cancelled(page, server):
@@ -86,9 +86,8 @@ def test_names_and_labels_stay_text_in_the_page_and_the_report(browser, server, 
     with visiting(browser, server.url) as page:
         page.goto(f"{server.url}/#/models/{model['id']}")
         assert_plain_plots(page)
-        for tab, button in zip(
-            TABS[2:6], ("Forecast", "Find the dose", "Compare", "Suggest experiments"), strict=True
-        ):
+        actions = ("Forecast", "Work out the potency", "Find the dose", "Compare")
+        for tab, button in zip(TABS[2:7], (*actions, "Suggest experiments"), strict=True):
             open_tab(page, tab)
             if tab == "Compare":
                 page.get_by_label("__proto__").first.select_option(LINK)
@@ -120,17 +119,19 @@ def test_nothing_overflows_a_phone(browser, server):
     model = server.fit(ASSAY, "signal", name="a_rather_long_name_for_such_a_small_screen", **QUICK)
     with visiting(browser, server.url, viewport={"width": 340, "height": 700}) as page:
         press(page, "Try the example")
+        expect(page.get_by_text("rows are ready")).to_be_visible()
         for tab in ("", *TABS):
             if tab:
                 page.goto(f"{server.url}/#/models/{model['id']}/checks")
                 open_tab(page, tab)
             settle(page)
+            page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
             assert page.evaluate("document.documentElement.scrollWidth") <= 340, tab
 
 
 def test_the_keyboard_alone_fits_a_model(page):
     def tab_to(words):
-        for _ in range(30):
+        for _ in range(60):
             page.keyboard.press("Tab")
             if page.evaluate("document.activeElement.textContent") == words:
                 return page.keyboard.press("Enter")

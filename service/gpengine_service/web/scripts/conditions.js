@@ -1,14 +1,13 @@
 // Fields for a model's columns, built from its row schema.
 
 import { el, field, numberInput, select } from "./dom.js";
-import { ask } from "./api.js";
-import { calls } from "./calls.js";
-import { figure, label } from "./format.js";
+import { giving } from "./controls/options.js";
+import { figure } from "./format.js";
 
 export const AVERAGE = ""; // no label is blank
 
 export const varies = (feature) =>
-  feature.levels ? feature.levels.length > 1 : feature.min < feature.max;
+  !feature.describes && (feature.levels ? feature.levels.length > 1 : feature.min < feature.max);
 export const titled = ({ column, unit }) => (unit ? `${column} (${unit})` : column);
 export const range = (feature) => `${figure(feature.min, 5)} to ${figure(feature.max, 5)}`;
 
@@ -21,8 +20,10 @@ function outerColumns(feature, features) {
 /** The features, each with the value at which forms start. Sliders move those values. */
 export function columnsOf(model, schema) {
   const properties = new Map(Object.entries(schema.properties));
+  const { vehicle, blank } = model.dose ?? {};
+  const controls = [vehicle, blank].flatMap((own) => Object.values(own ?? {}));
   return model.features.map((feature) => {
-    const [first] = properties.get(feature.column).examples;
+    const first = feature.levels?.find((level) => !controls.includes(level)) ?? properties.get(feature.column)?.examples[0];
     return { ...feature, value: feature.role === "group" ? AVERAGE : first, outer: outerColumns(feature, model.features) };
   });
 }
@@ -66,7 +67,7 @@ export function conditionFields(features, { average, varied = [] } = {}) {
   );
   const read = () =>
     held(features.map((feature) => ({ ...feature, value: valueOf(controls.get(feature)) })), varied);
-  return el(".fields", { read }, linkNested(free, fields));
+  return giving(el(".fields", { read }, linkNested(free, fields)), "rows", "row", "fixed", "average_over", "allow_new_groups");
 }
 
 /** A field for one value of a numeric feature, which may be a date. */
@@ -88,13 +89,4 @@ export function held(features, varied = []) {
     fixed: Object.fromEntries(fixed.map(({ column, value }) => [column, value])),
     average_over: needed.filter((feature) => !fixed.includes(feature)).map(({ column }) => column),
   };
-}
-
-/** The reply, and the calls that would give it. Empty fields are left out of both. */
-export async function put(route, model, fields) {
-  const isGiven = (value) => (typeof value === "object" ? Object.keys(value).length : value != null);
-  const needed = ([name, value]) => ["a", "b"].includes(name) || isGiven(value);
-  const given = Object.entries(fields).filter(needed);
-  const body = { model: label(model), ...Object.fromEntries(given) };
-  return [await ask(route, { body }), calls(route, body)];
 }

@@ -20,6 +20,12 @@ export const text = (words) => el("p", {}, words);
 export const hint = (words) => el("p.quiet", {}, words);
 export const card = (title, ...children) => el("section", {}, el("h2", {}, title), children);
 export const button = (words, onclick) => el("button", { type: "button", onclick }, words);
+export const buttons = (...children) => el(".buttons", {}, children);
+export const grid = (...children) => el(".fields", {}, children);
+export const group = (title, ...children) => el("fieldset.stack", {}, el("legend", {}, title), children);
+export const lead = (...words) => el("p.lead", {}, words);
+export const strong = (words) => el("b", {}, words);
+export const long = (words) => el("span.long", {}, words);
 export const link = (words, href) => el("a", { href }, words);
 
 export function folded(title, ...children) {
@@ -41,7 +47,10 @@ export function select(choices, properties = {}) {
   return el("select", properties, pairs.map(([value, words]) => el("option", { value }, words)));
 }
 
-/** A cell may be a ready `td`. It scrolls from the keyboard when it is too wide. */
+/** Tells the form around a control that it has changed, as typing in it would. */
+export const announce = (node) => node.dispatchEvent(new Event("change", { bubbles: true }));
+
+/** A row may be a ready `tr`, and a cell a ready `td`. It scrolls from the keyboard when it is too wide. */
 export function table(name, headers, rows) {
   const cell = (content) => (content?.tagName === "TD" ? content : el("td", {}, content));
   return el(
@@ -51,13 +60,7 @@ export function table(name, headers, rows) {
       "table",
       {},
       el("thead", {}, el("tr", {}, headers.map((header) => el("th", { scope: "col" }, header)))),
-      el("tbody", {}, rows.map((row) => el("tr", {}, row.map(cell)))),
+      el("tbody", {}, rows.map((row) => (row.tagName ? row : el("tr", {}, row.map(cell))))),
     ),
   );
-}
-
-export function save(blob, name) {
-  const href = URL.createObjectURL(blob);
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

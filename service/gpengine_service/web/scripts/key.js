@@ -1,17 +1,21 @@
 // The API key, and the dialog that asks for it.
 
-const STORED = "gpengine key";
+import { recall, remember } from "./memory.js";
+
 const dialog = document.querySelector("dialog");
-const [input, refusal] = ["input", ".error"].map((part) => dialog.querySelector(part));
+const [key, project, refusal] = ["[type=password]", "[name=project]", ".error"].map((part) => dialog.querySelector(part));
+const change = document.querySelector("header button");
 let asking = null;
 
-export const currentKey = () => sessionStorage.getItem(STORED);
+export const currentKey = () => recall("key", null);
+export const currentProject = () => recall("project", "");
 
 /** Resolves to whether a key was given. Requests that are refused together share one dialog. */
 export function askForKey(reason) {
   asking ??= new Promise((resolve) => {
     Object.assign(refusal, { textContent: reason ?? "", hidden: !reason });
-    dialog.returnValue = input.value = "";
+    dialog.returnValue = key.value = "";
+    project.value = currentProject();
     dialog.onclose = () => {
       asking = null;
       resolve(dialog.returnValue === "given");
@@ -24,6 +28,10 @@ export function askForKey(reason) {
 dialog.querySelector("[value=cancel]").onclick = () => dialog.close();
 dialog.querySelector("form").onsubmit = (event) => {
   event.preventDefault();
-  sessionStorage.setItem(STORED, input.value.trim());
+  remember("key", key.value.trim());
+  remember("project", project.value.trim());
+  change.hidden = false;
   dialog.close("given");
 };
+change.hidden = !currentKey();
+change.onclick = async () => (await askForKey()) && location.reload();

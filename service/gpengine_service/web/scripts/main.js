@@ -1,20 +1,25 @@
 // Shows the view that the address names, so that links and the back button work.
 
 import { fill } from "./dom.js";
+import { designView } from "./views/design.js";
 import { listView } from "./views/list.js";
 import { modelView } from "./views/model.js";
+import { setupView } from "./views/setup.js";
 import { uploadView } from "./views/upload.js";
 
 const main = document.querySelector("main");
+const VIEWS = new Map([
+  ["setup", setupView],
+  ["design", designView],
+  ["models", (id, tab) => (id ? modelView(id, tab) : listView())],
+]);
 
 function show() {
-  const [, section, id, tab] = location.hash.split("/");
-  const isList = section === "models";
+  const [, section, ...rest] = location.hash.split("/");
   document.title = "gpengine";
-  fill(main, isList ? (id ? modelView(id, tab) : listView()) : uploadView());
-  const [fresh, list] = document.querySelectorAll("header nav a");
-  fresh.ariaCurrent = isList ? null : "page";
-  list.ariaCurrent = isList ? "page" : null;
+  fill(main, (VIEWS.get(section) ?? uploadView)(...rest));
+  const here = ["design", "models"].includes(section) ? `#/${section}` : "#/";
+  for (const each of document.querySelectorAll("header nav a")) each.ariaCurrent = each.getAttribute("href") === here ? "page" : null;
 }
 
 addEventListener("hashchange", () => {

@@ -1,9 +1,9 @@
 // Draws the figures that /plot makes.
 
-import { el } from "./dom.js";
+import { el, hint } from "./dom.js";
 import { Refusal, whenDone } from "./api.js";
 
-const CONFIG = { displayModeBar: false, responsive: true };
+const CONFIG = { responsive: true, displaylogo: false, modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]] };
 let library = null;
 
 /** Plotly is large, so it loads with the first plot and not with the page. */
@@ -18,9 +18,9 @@ function loadPlotly() {
   return library;
 }
 
-export async function fetchPlot(model, fields) {
-  const body = { model: model.id, ...fields };
-  const [reply] = await Promise.all([whenDone("plot", { body }), loadPlotly()]);
+export async function fetchPlot({ model, targeted }, fields, signal) {
+  const body = { model: model.id, ...targeted, ...fields };
+  const [reply] = await Promise.all([whenDone("plot", { body, signal }), loadPlotly()]);
   return reply.json();
 }
 
@@ -28,8 +28,9 @@ export async function fetchPlot(model, fields) {
 class Plot extends HTMLElement {
   connectedCallback() {
     const { data, layout } = this.figure;
+    const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom"; // a finger must still scroll
     Object.assign(this.style, { display: "block", height: `${layout.height}px` });
-    this.drawing = Plotly.newPlot(this.appendChild(el("div")), data, layout, CONFIG);
+    this.drawing = Plotly.newPlot(this.appendChild(el("div")), data, { ...layout, dragmode }, CONFIG);
   }
 
   disconnectedCallback() {
@@ -39,4 +40,8 @@ class Plot extends HTMLElement {
 }
 customElements.define("model-plot", Plot);
 
-export const drawn = (figure, ariaLabel) => el("model-plot", { figure, role: "img", ariaLabel });
+/** A reply's figure, under its notes. */
+export const drawn = ({ figure, notes }, ariaLabel) => [
+  notes.length > 0 && hint(notes.join(" ")),
+  el("model-plot", { figure, role: "img", ariaLabel }),
+];

@@ -1,20 +1,24 @@
 // Loading, error and warning states, which every part of the page shows alike.
 
-import { button, el, fill } from "./dom.js";
-import { Refusal } from "./api.js";
+import { button, buttons, el, fill } from "./dom.js";
+import { Refusal, pause } from "./api.js";
 import { askForKey } from "./key.js";
 import { count } from "./format.js";
+import { inPageWords } from "./words.js";
 
-function placed({ row, line, id, column, message }) {
-  const also = [line && `line ${line}`, id && `id ${id}`].filter(Boolean).join(", ");
-  const where = [`Row ${row}`, column].filter(Boolean).join(", ") + (also && ` (${also})`);
-  return row ? `${where}: ${message}` : message;
+const REFRESH_MS = 4000;
+
+/** A row is called by the number that its spreadsheet shows, which the service calls its line. */
+function placed({ row, line, id, column, message, about }) {
+  const where = [`Row ${line ?? row}`, column].filter(Boolean).join(", ") + (id ? ` (${id})` : "");
+  const isSaid = !id && message.includes(`${line ? "line" : "row"} ${line ?? row}.`);
+  return (row && !isSaid ? `${where}: ` : about ? `${about}: ` : "") + inPageWords(message);
 }
 
 function withChoices(kind, notice, choose) {
-  const buttons = notice.choices.map((choice) => button(choice.label, () => choose(choice, notice)));
+  const each = notice.choices.map((choice) => button(inPageWords(choice.label), () => choose(choice, notice)));
   const words = placed(notice);
-  return el(`.notice.stack.${kind}`, { role: "group", ariaLabel: words }, el("p", {}, words), el(".buttons", {}, buttons));
+  return el(`.notice.stack.${kind}`, { role: "group", ariaLabel: words }, el("p", {}, words), buttons(each));
 }
 
 /** Given `choose`, the notices that have choices come first, with a button for each. */
@@ -31,29 +35,32 @@ export function notices(kind, found, total = found.length, choose = null) {
   );
 }
 
-/** The errors and warnings of a reply from /models/validate, or from a dry run. */
-export const findingsOf = ({ errors, total, warnings }, choose) => [
-  notices("error", errors, total, choose),
-  notices("warning", warnings, warnings.length, choose),
-];
-
+/** Warnings about rows that the page made up itself, so that their numbers mean nothing. */
+export const remarks = (found) => notices("warning", found.map(({ message }) => ({ message })));
 export const success = (...words) => el("p.notice.done", { role: "status" }, words);
+export const caution = (...words) => el("p.notice.warning", { role: "status" }, words);
 
 /**
  * A part of the page that shows the result of some work. `load` keeps the last result in view
- * meanwhile, and drops a result that a later `load` has overtaken.
+ * meanwhile. It gives the work a signal, which aborts when a later `load` overtakes it.
  */
-export function outlet(waiting) {
+export function outlet(waiting, choose = null) {
   const node = el(".stack");
-  let latest = 0;
+  let latest = null;
   node.load = async (work) => {
-    const turn = ++latest;
-    const isCurrent = () => turn === latest;
+    latest?.abort();
+    const turn = (latest = new AbortController());
+    addEventListener("hashchange", () => turn.abort(), { signal: turn.signal });
     if (!node.hasChildNodes()) fill(node, el("p.loading", { role: "status" }, waiting));
     node.ariaBusy = "true";
-    const content = await work(isCurrent).catch((error) => failure(error, () => node.load(work)));
-    if (!isCurrent()) return;
+    const content = await work(turn.signal).catch((error) => failure(error, () => node.load(work), choose));
+    if (turn.signal.aborted) return;
     fill(node, content);
+    node.ariaBusy = "false";
+  };
+  node.clear = () => {
+    latest?.abort();
+    fill(node);
     node.ariaBusy = "false";
   };
   return node;
@@ -65,23 +72,33 @@ export function loaded(waiting, work) {
   return node;
 }
 
-function failure(error, retry) {
-  if (!(error instanceof Refusal)) console.error(error);
-  const again =
-    error.code === "scope_required"
-      ? button("Use another key", async () => (await askForKey()) && retry())
-      : button("Try again", retry);
-  return [notices("error", error.errors ?? [error], error.total), el(".buttons", {}, again)];
+/** Shows what `read` gives, and shows it again whenever that has changed. */
+export function watched(waiting, read, show) {
+  const node = outlet(waiting);
+  let shown = null;
+  const showing = (found) => {
+    shown = JSON.stringify(found);
+    return show(found);
+  };
+  node.refresh = () => node.load(async () => showing(await read()));
+  const watch = async () => {
+    for (await pause(REFRESH_MS); node.isConnected; await pause(REFRESH_MS)) {
+      if (document.hidden || !shown || document.querySelector("dialog[open]")) continue;
+      const before = shown;
+      const found = await read().catch(() => null); // what is shown stays through an outage
+      if (found && shown === before && JSON.stringify(found) !== shown) fill(node, showing(found));
+    }
+  };
+  node.refresh().then(watch);
+  return node;
 }
 
-/** A form whose answer appears under it. The browser checks its fields first. */
-export function question(action, fields, answer) {
-  const result = outlet("Working it out…");
-  result.ariaLive = "polite";
-  const onsubmit = (event) => {
-    event.preventDefault();
-    if (result.ariaBusy !== "true") result.load(answer);
-  };
-  const submit = el(".buttons", {}, el("button.primary", {}, action));
-  return [el("form", { onsubmit }, fields, submit), result];
+function failure(error, retry, choose) {
+  if (error.name === "AbortError") return null;
+  if (!(error instanceof Refusal)) console.error(error);
+  if (error.code === "scope_required") {
+    const another = button("Use another key", async () => (await askForKey()) && retry());
+    return [notices("error", error.errors), buttons(another)];
+  }
+  return [notices("error", error.errors ?? [error], error.total, choose), buttons(button("Try again", retry))];
 }

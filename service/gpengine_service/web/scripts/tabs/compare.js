@@ -1,29 +1,32 @@
 // The difference between two conditions or labs.
 
-import { card, el, text } from "../dom.js";
-import { conditionFields, put, varies } from "../conditions.js";
-import { chance, interval, targetName, within } from "../format.js";
-import { notices, question } from "../states.js";
+import { card, el, group, lead, strong, text } from "../dom.js";
+import { conditionFields, varies } from "../conditions.js";
+import { giving } from "../controls/options.js";
+import { chance, coverageOf, interval, targetName, within } from "../format.js";
+import { question } from "../question.js";
+import { remarks } from "../states.js";
 
-export function compareTab({ model, features }) {
-  const sides = [0, 1].map(() => conditionFields(features.filter(varies)));
-  const fields = sides.map((side, k) => el("fieldset", {}, el("legend", {}, `Condition ${"AB"[k]}`), side));
-  const answer = async () => {
+export function compareTab(open) {
+  const sides = [0, 1].map(() => conditionFields(open.features.filter(varies)));
+  const fields = el(".pair", {}, sides.map((side, k) => giving(group(`Condition ${"AB"[k]}`, side), "ab"[k])));
+  const request = () => {
     const [a, b] = sides.map((side) => side.read());
-    if (JSON.stringify(a) === JSON.stringify(b)) return text("The two conditions are the same. Change one of them.");
-    const average_over = [...new Set([...a.average_over, ...b.average_over])];
-    const [found, calls] = await put("compare", model, { a: a.fixed, b: b.fixed, average_over });
-    const verdict =
-      found.lower > 0 ? "Condition A is higher." : found.upper < 0 ? "Condition B is higher." : "The data don't show a clear difference.";
+    return { a: a.fixed, b: b.fixed, average_over: [...new Set([...a.average_over, ...b.average_over])] };
+  };
+  const show = (found, asked, files) => {
+    if (JSON.stringify(asked.a) === JSON.stringify(asked.b)) return text("The two conditions are the same. Change one of them.");
+    const verdict = found.lower > 0 ? "Condition A is higher." : found.upper < 0 ? "Condition B is higher." : "The data don't show a clear difference.";
     return [
-      el("p.lead", {}, el("b", {}, verdict)),
+      lead(strong(verdict)),
       text(
-        `In ${targetName(model.target)}, A minus B is ${within(found.mean, found)}, with a 95% ` +
+        `In ${targetName(open.target)}, A minus B is ${within(found.mean, found)}, with a ${coverageOf(asked)} ` +
           `interval of ${interval(found)}. The chance that A is higher is ${chance(found.p_greater)}.`,
       ),
-      notices("warning", found.warnings),
-      calls,
+      remarks(found.warnings),
+      files(),
     ];
   };
-  return card("Compare two conditions", question("Compare", el(".pair", {}, fields), answer));
+  const more = ["coverage", "include_noise", "seed", "units"];
+  return card("Compare two conditions", question(open, { action: "Compare", route: "compare", fields, request, show, more }));
 }

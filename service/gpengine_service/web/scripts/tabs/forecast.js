@@ -1,65 +1,67 @@
-// A forecast for one condition, or for each row of a file.
+// A forecast for one condition.
 
-import { card, el, field, hint, numberInput, save, select, text, tick } from "../dom.js";
-import { form, send } from "../api.js";
-import { conditionFields, put, varies } from "../conditions.js";
-import { chance, interval, targetName, within } from "../format.js";
-import { notices, question, success } from "../states.js";
-import { FILE_TYPES } from "../views/upload.js";
-
-const FORMATS = {
-  xlsx: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-  csv: "text/csv",
-  tsv: "text/tab-separated-values",
-};
+import { card, field, lead, numberInput, strong, table, text } from "../dom.js";
+import { conditionFields, valueInput, valueOf, varies } from "../conditions.js";
+import { control, giving } from "../controls/options.js";
+import { result } from "../controls/widgets.js";
+import { chance, coverageOf, figure, interval, targetName, within } from "../format.js";
+import { question } from "../question.js";
+import { remarks } from "../states.js";
+import { explanation } from "./explain.js";
+import { allTargets, tableDraws, tableForecast } from "./forecast-table.js";
 
 export function forecastTab(open) {
-  return [card("Forecast one condition", ofOne(open)), card("Forecast a table", ofFile(open))];
+  const conditions = conditionFields(open.features.filter(varies), { average: "A new one" });
+  return [card("Forecast one condition", ofOne(open, conditions)), explanation(open, conditions), tableForecast(open), tableDraws(open)];
 }
 
-function ofOne({ model, features }) {
-  const { target } = model;
-  const conditions = conditionFields(features.filter(varies), { average: "A new one" });
-  const [threshold, total] = [numberInput("", { required: false }), numberInput("", { required: false, min: 1, step: 1 })];
-  conditions.append(
-    ...(target.trials ? [field(target.trials, total, "Optional: how many will be counted")] : []),
-    ...(target.kind === "binary" ? [] : [field("Chance of at least", threshold, "Optional: a value to reach")]),
-  );
-  return question("Forecast", conditions, async () => {
+/** With a total, the threshold is a count out of it. Without one it is a fraction, and says so. */
+function thresholdFields({ target }) {
+  const [least, total] = [result(target)({}), numberInput("", { required: false, min: 1, step: 1 })];
+  const labelled = control("threshold", least, " ");
+  const update = () => {
+    const words = total.value ? `A count out of ${total.value}` : "A fraction, 0 to 1";
+    if (target.trials) Object.assign(least, { max: total.value || 1, step: total.value ? 1 : "any", placeholder: words });
+    labelled.querySelector("small").textContent = `Optional. ${least.placeholder || "A value to reach"}`;
+  };
+  total.oninput = update;
+  update();
+  const fields = [target.trials && field(target.trials, total, "Optional. How many will be counted"), target.kind !== "binary" && labelled];
+  return {
+    fields: fields.filter(Boolean),
+    row: () => (total.value ? { [target.trials]: total.valueAsNumber } : {}),
+    threshold: () => (least.value ? least.valueAsNumber / (total.valueAsNumber || 1) : undefined),
+  };
+}
+
+function ofOne(open, conditions) {
+  const { model, target, targets } = open;
+  const least = thresholdFields(open);
+  const time = model.time && valueInput(model.time, "", { required: false, value: "" });
+  conditions.append(...(time ? [field(model.time.column, time, "Optional. Otherwise the latest")] : []), ...least.fields);
+
+  const request = () => {
     const { fixed, average_over } = conditions.read();
-    const row = { ...fixed, ...(total.value && { [target.trials]: total.valueAsNumber }) };
-    const least = threshold.value ? threshold.valueAsNumber : undefined;
-    const [reply, calls] = await put("predict", model, { rows: [row], average_over, threshold: least });
-    const [found] = reply.predictions;
+    const row = { ...fixed, ...least.row(), ...(time?.value && { [model.time.column]: valueOf(time) }) };
+    return { rows: [row], average_over, threshold: least.threshold(), targets: allTargets(open) };
+  };
+  const show = ({ predictions: [found] }, asked, files) => {
+    const total = target.trials && asked.rows[0][target.trials];
+    const counts = (share) => figure(share * total);
+    const reached = total ? `${counts(asked.threshold)} or more out of ${total}` : `${asked.threshold} or more`;
+    const subject = asked.include_noise === false ? "The underlying response" : "A new result";
+    const each = (own) => [targetName(own), within(found.by_target[own.column].mean, found.by_target[own.column]), interval(found.by_target[own.column])];
     return [
-      el("p.lead", {}, `${targetName(target)}: `, el("b", {}, within(found.mean, found))),
-      target.kind !== "binary" && text(`A new result has a 95% chance of lying from ${interval(found)}.`),
-      least !== undefined && text(`The chance of ${least} or more is ${chance(found.p_at_least)}.`),
-      notices("warning", found.warnings.map(({ message }) => ({ message }))),
-      calls,
+      lead(`${targetName(target)}: `, strong(within(found.mean, found)), total ? `, or about ${counts(found.mean)} out of ${total}` : ""),
+      target.kind !== "binary" && text(`${subject} has a ${coverageOf(asked)} chance of lying from ${interval(found)}.`),
+      "threshold" in asked && text(`The chance of ${reached} is ${chance(found.p_at_least)}.`),
+      asked.require && text(`The chance that a new run meets all the limits is ${chance(found.p_pass)}.`),
+      asked.quantiles?.map((level, k) => text(`The ${level} quantile is ${within(found.quantiles[k], found)}.`)),
+      found.by_target && table("Every result", ["Result", "Forecast", `${coverageOf(asked)} interval`], targets.map(each)),
+      remarks(found.warnings),
+      files(),
     ];
-  });
-}
-
-function ofFile({ model, features }) {
-  const file = el("input", { type: "file", accept: FILE_TYPES, required: true });
-  const [sheet, format] = [el("input"), select(Object.keys(FORMATS).map((name) => [name, name.toUpperCase()]))];
-  const [newGroups, check] = [0, 1].map(() => el("input", { type: "checkbox" }));
-  const groups = features.filter(({ role }) => role === "group").map(({ column }) => column);
-  const outer = features.filter(varies).flatMap((feature) => feature.outer);
-  const needed = features.filter((each) => varies(each) && !outer.includes(each.column)).map(({ column }) => column);
-  const fields = [
-    hint(`It needs these columns: ${needed.join(", ")}. You get it back with the forecasts added.`),
-    field("Table to forecast", file),
-    el(".fields", {}, field("Download as", format), field("Sheet", sheet, "If the workbook has several")),
-    groups.length > 0 && tick(`It may name a new ${groups.join(" or ")}`, newGroups),
-    tick(`Flag any ${model.target.column} in it that lies outside its forecast`, check),
-  ];
-  return question("Download the forecasts", fields, async () => {
-    const asked = { model: model.id, on_error: "report", sheet: sheet.value, check: check.checked, allow_new_groups: newGroups.checked };
-    const reply = await send("predict", { body: form(file.files[0], asked), accept: FORMATS[format.value] });
-    const name = `${file.files[0].name.replace(/\.\w+$/, "")}-forecasts.${format.value}`;
-    save(await reply.blob(), name);
-    return success(`Saved ${name}. A row that couldn't be forecast says why under pred_errors.`);
-  });
+  };
+  const more = ["coverage", "include_noise", "require", "quantiles", "units"];
+  return giving(question(open, { action: "Forecast", route: "predict", fields: conditions, request, show, more }), "targets");
 }

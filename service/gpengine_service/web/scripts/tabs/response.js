@@ -1,35 +1,41 @@
 // What the model found: the summary, the curves and the heat map, and what matters.
 
-import { card, el, field, fill, folded, hint, select, tick } from "../dom.js";
-import { areNested, held, isFree, labelChoices, linkNested, titled, valueInput, varies } from "../conditions.js";
-import { figure, targetName } from "../format.js";
+import { button, buttons, card, el, field, fill, folded, grid, hint, select, text } from "../dom.js";
+import { areNested, held, isFree, linkNested, varies } from "../conditions.js";
+import { control, giving, options } from "../controls/options.js";
+import { targetName } from "../format.js";
+import { recall, remember } from "../memory.js";
 import { drawn, fetchPlot } from "../plot.js";
 import { loaded, notices, outlet } from "../states.js";
-import { diagnosticPlot } from "./checks.js";
+import { inPageWords } from "../words.js";
+import { TESTING, diagnosticPlot } from "./checks.js";
+import { slider } from "./sliders.js";
 
 const DRAWS = 6;
-const PANEL_PIXELS = { few: 300, many: 190 };
-const SLIDER_STEPS = 200;
+const PANEL_PIXELS = { few: 300, many: 230 };
 const SLIDERS_SHOWN = 5;
 
 export function responseTab(open) {
-  const { model, features, diagnostics } = open;
+  const { model, target, features, diagnostics } = open;
   const hasGroups = features.some((feature) => feature.role === "group" && varies(feature));
-  const summary = async () => el("p", {}, (await diagnostics()).summary);
-  return [
-    card(
-      "Summary",
-      loaded("Testing the model on rows that it hasn't seen…", summary),
-      model.warnings.length > 0 && folded(`Notes on the table (${model.warnings.length})`, notices("warning", model.warnings)),
-    ),
-    card(`How ${targetName(model.target)} responds`, loaded("Drawing…", () => explorer(open))),
-    el(
-      ".pair",
-      {},
-      diagnosticPlot(open, "relevance", "What matters", "How far the forecast moves when each column changes."),
-      hasGroups && diagnosticPlot(open, "groups", "The groups compared", "Bars include the doubt about the average. To tell whether two differ, use Compare."),
-    ),
-  ];
+  const summary = async () => text(inPageWords((await diagnostics()).summary));
+  return loaded("Drawing…", async (signal) => {
+    const { view } = await fetchPlot(open, {}, signal);
+    return [
+      card(
+        "Summary",
+        loaded(TESTING, summary),
+        model.warnings.length > 0 && folded(`Notes on the table (${model.warnings.length})`, notices("warning", model.warnings)),
+      ),
+      card(`How ${targetName(target)} responds`, explorer(open, view)),
+      el(
+        ".pair",
+        {},
+        diagnosticPlot(open, "relevance", "What matters", "How far the forecast moves when each column changes."),
+        hasGroups && diagnosticPlot(open, "groups", "The groups compared", "Bars include the doubt about the average. To tell whether two differ, use Compare."),
+      ),
+    ];
+  });
 }
 
 function perRow(by) {
@@ -38,96 +44,89 @@ function perRow(by) {
   return by?.levels.length === 4 ? Math.min(Math.max(fitting, 1), 2) : Math.max(fitting, 1);
 }
 
-async function explorer({ model, features, firstView }) {
+/** `first` is the view that /plot shows unasked. The sliders start at the conditions that it holds. */
+function explorer(open, first) {
+  const { model, target, features } = open;
   const named = (column) => features.find((feature) => feature.column === column);
-  const view = await firstView();
+  const memory = `${model.id} ${target.column} view`;
+  const saved = recall(memory, { along: first.column, by: first.by, moved: [] });
+  if (!recall(`${model.id} values`)) {
+    for (const [column, value] of Object.entries(first.fixed)) named(column).value = value;
+    open.keepValues();
+  }
 
-  const names = features.filter((f) => varies(f) || f.column === view.column).map((f) => f.column);
-  const along = select(names, { value: view.column });
-  const [by, second] = [select([]), select([])];
-  const draws = el("input", { type: "checkbox" });
-  const [sliders, plot] = [el(".stack"), outlet("Drawing…")];
+  const names = features.filter((f) => varies(f) || f.column === first.column).map((f) => f.column);
+  const [along, by, second, page] = [select(names, { value: saved.along }), select([]), select([]), select([])];
+  const draws = el("input", { type: "checkbox", checked: saved.draws });
+  const limits = options(["require"], open.context, `${model.name} limits`);
+  const [sliders, plot] = [giving(el(".stack"), "fixed", "average_over"), outlet("Drawing…")];
+  const [moved, logFrom] = [new Set(saved.moved), new Map(Object.entries(first.log_from))];
   const varied = () => [along.value, second.value || by.value].filter(Boolean);
-  const order = new Set([view.column, view.by, ...Object.keys(view.fixed), ...view.average_over, ...names]); // by effect
-  const others = () => [...order].filter((name) => name && !varied().includes(name)).map(named);
+  const order = new Set([first.column, first.by, ...Object.keys(first.fixed), ...first.average_over, ...names]); // by effect
+  const others = () => [...order].filter((name) => name && !varied().includes(name)).map(named).filter((each) => !each.describes);
+  const isFilling = ({ column }) => first.blends.flat().includes(column) && !moved.has(column);
 
   const redraw = () =>
-    plot.load(async () => {
+    plot.load(async (signal) => {
+      remember(memory, { along: along.value, by: by.value, second: second.value, draws: draws.checked, page: page.value, moved: [...moved] });
+      open.keepValues();
       const kind = second.value
-        ? { kind: "surface", second: second.value }
-        : { by: by.value || null, draws: draws.checked ? DRAWS : 0, per_row: perRow(named(by.value)) };
-      const reply = await fetchPlot(model, { column: along.value, ...kind, ...held(others(), varied().map(named)) });
-      const hasGaps = reply.figure.data[0].z?.flat().includes(null);
-      const shown = drawn(reply.figure, `${model.target.column} against ${varied().join(" and ")}`);
-      return [
-        named(kind.second)?.levels ? el(".scroll", { tabIndex: 0 }, shown) : shown,
-        hasGaps && hint("Blank parts lie beyond the range tested."),
-      ];
+        ? { kind: limits.read().require ? "design_space" : "surface", second: second.value, ...limits.request() }
+        : { by: by.value || null, draws: draws.checked ? DRAWS : 0, per_row: perRow(named(by.value)), page: Number(page.value || 1) };
+      const steady = held(others().filter((each) => !isFilling(each)), varied().map(named));
+      const reply = await fetchPlot(open, { column: along.value, ...kind, ...steady }, signal);
+      offerPages(reply.view.pages ?? 1, page.value);
+      const shown = drawn(reply, `${target.column} against ${varied().join(" and ")}`);
+      return named(kind.second)?.levels ? el(".scroll", { tabIndex: 0 }, shown) : shown;
     });
 
-  const offer = (control, none, columns, wanted) => {
-    fill(control, [...select([["", none], ...columns]).options]);
-    control.value = columns.includes(wanted) ? wanted : "";
-    control.parentNode.hidden = !columns.length;
+  const offer = (node, choices, wanted) => {
+    fill(node, [...select(choices).options]);
+    node.selectedIndex = Math.max([...node.options].findIndex(({ value }) => value === wanted), 0);
+    node.parentNode.hidden = choices.length < 2;
   };
-  const rearrange = (wantedBy) => {
+  const offerPages = (count, wanted) => offer(page, Array.from({ length: count }, (_, k) => String(k + 1)), wanted);
+  const rearrange = (wanted) => {
     const free = names.filter((name) => name !== along.value && !areNested(named(name), named(along.value)));
-    offer(by, "One panel", free.filter((name) => named(name).levels), wantedBy);
-    offer(second, "No heat map", free, second.value);
+    offer(by, [["", "One panel"], ...free.filter((name) => named(name).levels)], wanted.by);
+    offer(second, [["", "No heat map"], ...free], wanted.second);
+    offerPages(Number(wanted.page || 1), wanted.page);
     by.disabled = draws.disabled = Boolean(second.value);
-    const movable = others().filter((feature) => varies(feature) && isFree(feature, varied().map(named)));
-    const all = linkNested(movable, movable.map((feature) => slider(feature, redraw)));
-    const [first, rest] = [all.slice(0, SLIDERS_SHOWN), all.slice(SLIDERS_SHOWN)];
-    fill(
-      sliders,
-      first.length > 0 && [hint("The other columns are held here:"), el(".fields", {}, first)],
-      rest.length > 0 && folded(`${rest.length} more`, el(".fields", {}, rest)),
-    );
+    limits.hidden = !second.value;
+    offerSliders();
     redraw();
   };
-  along.onchange = by.onchange = second.onchange = () => rearrange(by.value);
-  draws.onchange = redraw;
-
-  const choices = el(
-    ".fields",
-    {},
-    field("Along", along),
-    field("A panel for each", by),
-    field("Heat map with", second),
-    tick("Show plausible curves", draws),
-  );
-  rearrange(view.by);
-  return [choices, sliders, plot];
-}
-
-function slider(feature, onChange) {
-  if (feature.levels || feature.dates) {
-    const onchange = () => {
-      if (feature.dates && !control.value) return; // half typed
-      feature.value = control.value;
-      onChange();
+  const offerSliders = () => {
+    const movable = others().filter((feature) => varies(feature) && isFree(feature, varied().map(named)));
+    const sliderOf = (feature) =>
+      slider(feature, { logFrom: logFrom.get(feature.column), isFilling: isFilling(feature) }, () => {
+        moved.add(feature.column);
+        redraw();
+      });
+    const all = linkNested(movable, movable.map(sliderOf));
+    const [shown, rest] = [all.slice(0, SLIDERS_SHOWN), all.slice(SLIDERS_SHOWN)];
+    const refill = () => {
+      moved.clear();
+      offerSliders();
+      redraw();
     };
-    const { value } = feature;
-    const control = feature.dates ? valueInput(feature, value, { onchange }) : select(labelChoices(feature), { value, onchange });
-    return field(feature.column, control);
-  }
-  const { min, max } = feature;
-  const isLog = min > 0 && max / min >= 100;
-  const [to, back] = isLog ? [Math.log, Math.exp] : [Number, Number];
-  const shown = el("output", {}, figure(feature.value, 5));
-  const control = el("input", {
-    type: "range",
-    max: SLIDER_STEPS,
-    value: (SLIDER_STEPS * (to(feature.value) - to(min))) / (to(max) - to(min)),
-    ariaLabel: titled(feature),
-    ariaValueText: shown.value,
-    oninput: () => {
-      const exact = back(to(min) + ((to(max) - to(min)) * control.value) / SLIDER_STEPS);
-      const digits = isLog ? 3 : 3 + Math.max(0, Math.ceil(Math.log10(Math.abs(exact) / (max - min))));
-      feature.value = Math.min(Math.max(Number(exact.toPrecision(Math.min(digits, 15))), min), max);
-      control.ariaValueText = shown.value = String(feature.value);
-    },
-    onchange: onChange,
-  });
-  return el("label", {}, el("span", {}, `${titled(feature)} `, shown), control);
+    fill(
+      sliders,
+      shown.length > 0 && grid(shown),
+      rest.length > 0 && folded(`${rest.length} more`, grid(rest)),
+      first.blends.length > 0 && buttons(button("Let the other parts fill the blend", refill)),
+    );
+  };
+  along.onchange = by.onchange = second.onchange = () => rearrange({ by: by.value, second: second.value });
+  draws.onchange = page.onchange = limits.onchange = redraw;
+
+  const choices = grid(
+    giving(field("Along", along), "column"),
+    giving(field("A panel for each", by), "by"),
+    control("page", page),
+    control("second", second),
+    control("draws", draws),
+  );
+  rearrange(saved);
+  return [choices, limits, sliders, plot, hint("Drag over the plot to zoom, and double-click to zoom out.")];
 }

@@ -1,67 +1,65 @@
-// The next experiments to run.
+// The next experiments to run, or the best conditions so far.
 
-import { card, el, field, folded, hint, numberInput, select, table } from "../dom.js";
-import { AVERAGE, held, labelChoices, linkNested, put, titled, valueInput, valueOf, varies } from "../conditions.js";
-import { interval, targetName, within } from "../format.js";
-import { notices, question } from "../states.js";
+import { card, el, field, folded, grid, hint, numberInput, select, strong, table } from "../dom.js";
+import { titled, varies } from "../conditions.js";
+import { CONSTRAINT_FIELDS } from "../controls/fields.js";
+import { control, options } from "../controls/options.js";
+import { chance, coverageOf, figure, interval, targetName, within } from "../format.js";
+import { question } from "../question.js";
+import { remarks } from "../states.js";
+import { aimFields, scopeFields } from "./aims.js";
 
-const GOALS = [
-  ["maximize", "The highest result"],
-  ["minimize", "The lowest result"],
-  ["hit", "A certain value"],
-  ["explore", "Learning the most"],
+const ROUTES = [
+  ["suggest", "Runs to try next"],
+  ["best", "The best conditions so far"],
 ];
 const OPEN_UP_TO = 6; // columns
 
-/** Its `read` gives the feature with its `bounds` or its `value`, if the user narrowed it. */
-function scopeField(feature) {
-  if (feature.levels) {
-    const isFactor = feature.role !== "group";
-    const choice = select([...(isFactor ? [[AVERAGE, "Any"]] : []), ...labelChoices(feature)]);
-    const read = () => (isFactor && !choice.value ? {} : { ...feature, value: choice.value });
-    return Object.assign(field(feature.column, choice), { read });
-  }
-  const ends = [["Lowest", feature.min], ["Highest", feature.max]].map(([end, value]) =>
-    valueInput(feature, value, { ariaLabel: `${end} ${feature.column}` }),
-  );
-  const read = () => {
-    const bounds = ends.map(valueOf);
-    return bounds[0] === feature.min && bounds[1] === feature.max ? {} : { ...feature, bounds };
+export function suggestTab(open) {
+  const { model, context } = open;
+  const free = open.features.filter(varies);
+  const [route, runs] = [select(ROUTES), numberInput(4, { min: 1, step: 1 })];
+  const [aims, scope] = [aimFields(open), scopeFields(model, free)];
+  const [limits, constraints, offers] = [["require"], CONSTRAINT_FIELDS, ["untried", "candidates", "pending"]].map((names) => options(names, context, `${model.name} ${names[0]}`));
+  const part = (title, node, isOpen = Object.keys(node.read()).length > 0) => Object.assign(folded(title, node), { open: isOpen });
+
+  const request = () => {
+    const { pending, ...offered } = offers.request();
+    const asked = { n: runs.valueAsNumber, ...aims.read(), ...scope.read(), ...limits.request(), ...constraints.request(), ...offered };
+    return route.value === "suggest" ? { ...asked, pending } : asked;
   };
-  return el("label", { read }, titled(feature), el(".ends", {}, ends[0], "to", ends[1]));
-}
-
-export function suggestTab({ model, features }) {
-  const open = features.filter(varies);
-  const [runs, value] = [numberInput(4, { min: 1, step: 1 }), numberInput("", { disabled: true })];
-  const goal = select(GOALS, { onchange: () => (value.disabled = goal.value !== "hit") });
-  const scopes = linkNested(open, open.map(scopeField));
-  const where = folded("Where to look", el(".fields", {}, scopes));
-  where.open = open.length <= OPEN_UP_TO;
-
-  const answer = async () => {
-    const narrowed = scopes.map((scope) => scope.read()).filter((each) => each.column);
-    const bounds = narrowed.filter((each) => each.bounds).map((each) => [each.column, each.bounds]);
-    const [reply, calls] = await put("suggest", model, {
-      n: runs.valueAsNumber,
-      goal: goal.value === "hit" ? value.valueAsNumber : goal.value,
-      bounds: Object.fromEntries(bounds),
-      ...held(narrowed.filter((each) => !each.bounds)),
-    });
-    const shown = open.filter(({ column }) => Object.hasOwn(reply.suggestions[0].row, column));
-    const rows = reply.suggestions.map((each, k) => [
+  const show = (reply, asked, files) => {
+    const found = reply.suggestions ?? reply.conditions;
+    const targets = found[0].by_target ? open.targets.filter(({ column }) => Object.hasOwn(found[0].by_target, column)) : [open.target];
+    const columns = Object.keys(found[0].row);
+    const forecast = (own) => [strong(within(own.mean, own)), el("small", {}, interval(own))];
+    const cells = (each, k) => [
       k + 1,
-      el("b", {}, within(each.mean, each)),
-      interval(each),
-      ...shown.map(({ column }) => each.row[column]),
-    ]);
+      ...targets.map(({ column }) => forecast(each.by_target?.[column] ?? each)),
+      ...(asked.require ? [chance(each.p_pass)] : []),
+      ...columns.map((column) => figure(each.row[column], 10)),
+    ];
+    const header = (name) => titled(open.features.find(({ column }) => column === name) ?? { column: name });
+    const headers = [reply.suggestions ? "Run" : "Option", ...targets.map((own) => `Forecast ${targetName(own)}`), ...(asked.require ? ["Chance of passing"] : []), ...columns.map(header)];
+    const about = reply.suggestions
+      ? "The most valuable run is first. One with a modest forecast may be there because it could surprise. Fill in the bench sheet, and give it back under Add results."
+      : found.length > 1 && "None of these beats another in every aim.";
+    const numbered = found.flatMap((each, k) => each.warnings.map(({ message }) => ({ message: `${headers[0]} ${k + 1}: ${message}` })));
     return [
-      table("Suggestions", ["Run", `Forecast ${targetName(model.target)}`, "95% interval", ...shown.map(titled)], rows),
-      hint("The most valuable run is first. One with a modest forecast may be there because it could surprise. Add the results under Versions, and ask again."),
-      notices("warning", [...reply.warnings, ...reply.suggestions.flatMap((each) => each.warnings)]),
-      calls,
+      table(reply.suggestions ? "Suggestions" : "Best conditions", headers, found.map(cells)),
+      hint(`Each forecast has its ${coverageOf(asked)} interval under it. ${about || ""}`),
+      remarks([...reply.warnings, ...numbered]),
+      files(asked, reply.suggestions && "Download the bench sheet"),
     ];
   };
-  const fields = el(".fields", {}, field("Aim for", goal), field("Value to hit", value), field("Number of runs", runs));
-  return card("What to try next", question("Suggest experiments", [fields, where], answer));
+  const fields = [
+    grid(field("Find", route), control("n", runs)),
+    aims,
+    limits,
+    part("Where to look", scope, free.length <= OPEN_UP_TO || Object.keys(scope.read().bounds).length > 0),
+    part("Constraints", constraints),
+    part("Runs on offer, or under way", offers),
+  ];
+  const asking = question(open, { action: "Suggest experiments", route: () => route.value, fields, request, show, more: ["coverage", "seed", "units"] });
+  return card("What to try next", asking);
 }

@@ -1,43 +1,65 @@
-// Every model and version, newest first.
+// Every model and version, newest first, and opening a saved one.
 
-import { button, card, el, hint, link, table } from "../dom.js";
-import { ask } from "../api.js";
+import { button, buttons, card, el, field, folded, hint, link, long, table } from "../dom.js";
+import { ask, create, form } from "../api.js";
+import { fileInput } from "../controls/files.js";
 import { count, label, when } from "../format.js";
-import { loaded } from "../states.js";
+import { outlet, watched } from "../states.js";
+import { asName } from "./draft.js";
 
-export const HEADERS = ["Model", "In use as", "Status", "Forecasts", "Rows", "Created"];
+export const HEADERS = ["Model", "In use as", "Status", "Forecasts", "Rows", "Created", "Description"];
+
+export const targetsOf = (model) => model.targets ?? [model.target];
 
 export const cellsOf = (model) => [
   link(label(model), `#/models/${model.id}`),
   model.aliases.join(", "),
   model.status,
-  model.target.column,
+  targetsOf(model).map(({ column }) => column).join(", "),
   count(model.n_rows),
   when(model.created_at),
+  model.description && long(model.description),
 ];
 
-/** Calls `show` with the models so far, and offers more while there are more. */
-export function paged(path, show) {
-  const from = (next, earlier) => async () => {
-    const page = await ask(next);
-    const models = [...earlier, ...page.items];
-    const more = () => node.load(from(page.next.slice(1), models));
-    return [show(models), page.next && el(".buttons", {}, button("Show older ones", more))];
-  };
-  const node = loaded("Loading the models…", from(path, []));
-  node.refresh = () => node.load(from(path, []));
-  return node;
-}
+/** The part of a model that a list shows, so that a fit's progress doesn't redraw it. */
+export const listed = ({ progress, ...rest }) => rest;
 
 export function listView() {
-  const show = (models) =>
+  let pages = 1;
+  const read = async () => {
+    const found = { models: [], next: "models" };
+    for (let k = 0; k < pages && found.next; k++) {
+      const { items, next } = await ask(found.next);
+      Object.assign(found, { models: [...found.models, ...items.map(listed)], next });
+    }
+    return found;
+  };
+  const older = () => {
+    pages++;
+    list.refresh();
+  };
+  const show = ({ models, next }) =>
     models.length
       ? el(
           "section",
           {},
           table("Models", HEADERS, models.map(cellsOf)),
+          next && buttons(button("Show older ones", older)),
           hint("Open a model to compare its versions, promote one, or add results."),
         )
       : card("There are no models yet", el("p", {}, link("Fit one from a spreadsheet", "#/")));
-  return el(".stack", {}, el("h1", {}, "Models"), paged("models", show));
+  const list = watched("Loading the models…", read, show);
+  return el(".stack", {}, el("h1", {}, "Models"), list, importing());
+}
+
+function importing() {
+  const opening = outlet("Opening the model…");
+  const take = (chosen) =>
+    chosen &&
+    opening.load(async () => {
+      const file = await chosen;
+      const model = await create("models/import", form(file, { name: asName(file.name.replace(/(\.model)?\.\w+$/, "")) }));
+      location.hash = `#/models/${model.id}`;
+    });
+  return folded("Add a saved model", field("Saved model", fileInput(take, { accept: ".zip" }), "It is named after its file"), opening);
 }

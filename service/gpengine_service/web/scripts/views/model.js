@@ -1,31 +1,40 @@
-// One model: its fit while that runs, and then its tabs.
+// One model: its heading, and its tabs.
 
-import { button, card, el, fill, hint, link, save } from "../dom.js";
-import { ask, diagnosticsOf, modelPath, pause, send, whenDone } from "../api.js";
+import { buttons, el, field, fill, hint, select } from "../dom.js";
+import { ask, diagnosticsOf, modelPath, whenDone } from "../api.js";
 import { columnsOf } from "../conditions.js";
-import { count, label, percent, when } from "../format.js";
-import { loaded, notices, outlet } from "../states.js";
+import { giving } from "../controls/options.js";
+import { savers } from "../downloads.js";
+import { count, label, when } from "../format.js";
+import { recall, remember } from "../memory.js";
+import { loaded, watched } from "../states.js";
+import { additionsTab } from "../tabs/additions.js";
 import { checksTab } from "../tabs/checks.js";
 import { compareTab } from "../tabs/compare.js";
 import { forecastTab } from "../tabs/forecast.js";
+import { potencyTab } from "../tabs/potency.js";
+import { recordTab } from "../tabs/record.js";
 import { responseTab } from "../tabs/response.js";
 import { solveTab } from "../tabs/solve.js";
 import { suggestTab } from "../tabs/suggest.js";
 import { versionsTab } from "../tabs/versions.js";
+import { ended, fitting, isUnfinished } from "./fitting.js";
+import { targetsOf } from "./list.js";
 
 const TABS = new Map([
   ["response", ["Response", responseTab]],
   ["checks", ["Checks", checksTab]],
   ["forecast", ["Forecast", forecastTab]],
+  ["potency", ["Potency", potencyTab]],
   ["solve", ["Find a dose", solveTab]],
   ["compare", ["Compare", compareTab]],
   ["suggest", ["What next", suggestTab]],
+  ["add", ["Add results", additionsTab]],
+  ["record", ["Track record", recordTab]],
   ["versions", ["Versions", versionsTab]],
 ]);
 
-let open = null; // so that conditions and diagnostics carry over between tabs
-
-const isUnfinished = (model) => ["queued", "fitting"].includes(model.status);
+let known = { id: null }; // so that what was fetched carries over between tabs
 
 export function modelView(id, tab) {
   const node = loaded("Opening the model…", async function show() {
@@ -38,82 +47,48 @@ export function modelView(id, tab) {
   return node;
 }
 
-function fitting(first, onEnd) {
-  const bar = el("progress", { ariaLabel: "Progress of the fit" });
-  const [words, cancelled] = [hint(), outlet("Cancelling…")];
-  const cancel = button("Cancel the fit", () => {
-    cancel.disabled = true;
-    cancelled.load(async () => {
-      // Deleting is how a fit is stopped, so one that has just ended is left alone.
-      const path = modelPath(first.id);
-      if (isUnfinished(await ask(path))) await send(path, { method: "DELETE" });
-    });
-  });
-  const follow = async (model) => {
-    while (isUnfinished(model)) {
-      if (model.status === "fitting") bar.value = model.progress;
-      fill(words, model.status === "queued" ? "Waiting for its turn." : `${percent(model.progress)} done.`);
-      await pause();
-      if (!node.isConnected) return;
-      model = await ask(modelPath(model.id));
-    }
+/** What a tab gets: the model, the result that is in view, and its columns where the sliders left them. */
+function opened(model, column, onAliasMoved) {
+  const targets = targetsOf(model);
+  const target = targets.find((each) => each.column === column) ?? targets[0];
+  const targeted = targets.length > 1 ? { target: target.column } : {};
+  const values = new Map(recall(`${model.id} values`, []));
+  const features = columnsOf(model, known.schema).map((each) => ({ ...each, value: values.get(each.column) ?? each.value }));
+  const diagnostics = async (scale = "identity") => {
+    const [{ found }, key] = [known, `${scale} ${target.column}`];
+    if (!found.has(key)) found.set(key, await diagnosticsOf(model, { scale, ...targeted }));
+    return found.get(key);
   };
-  const node = card(
-    `Trying models of ${first.target.column} on ${count(first.n_rows)} rows`,
-    bar,
-    words,
-    hint("The fit goes on if you leave this page."),
-    el(".buttons", {}, cancel),
-    cancelled,
-  );
-  const end = () => node.isConnected && onEnd();
-  follow(first).then(end, end);
-  return node;
-}
-
-function ended(model) {
-  return card(
-    model.status === "failed" ? "The fit failed" : "The fit was cancelled",
-    notices("error", model.error ? [model.error] : []),
-    el("p", {}, link("Start again", "#/")),
-  );
-}
-
-/** What /plot shows unasked. The conditions that it holds are where the sliders start. */
-async function startAtFirstView(model, features) {
-  const { view } = await ask("plot", { body: { model: model.id } });
-  const values = new Map(Object.entries(view.fixed));
-  for (const feature of features) feature.value = values.get(feature.column) ?? feature.value;
-  return view;
+  const keepValues = () => remember(`${model.id} values`, features.map((each) => [each.column, each.value]));
+  const context = { columns: [...features, ...targets].map((each) => each.column), features: features.filter((each) => !each.describes), targets };
+  return { model, target, targets, targeted, features, context, diagnostics, keepValues, onAliasMoved };
 }
 
 async function ready(model, tab) {
-  if (open?.id !== model.id) {
-    const features = columnsOf(model, await ask(modelPath(model.id, "schema")));
-    let found = null;
-    const diagnostics = async () => (found ??= await diagnosticsOf(model));
-    let view = null;
-    const firstView = async () => (view ??= await startAtFirstView(model, features));
-    open = { id: model.id, features, diagnostics, firstView };
-  }
-  const reporting = outlet("Writing the report…");
-  const download = async () => {
-    const reply = await whenDone(`${modelPath(model.id, "report")}?wait=2`);
-    save(await reply.blob(), `${model.name}-v${model.version}.html`);
-  };
-  const tabs = [...TABS].map(([name, [title]]) =>
-    el("a", { href: `#/models/${model.id}/${name}`, ariaCurrent: name === tab ? "page" : null }, title),
-  );
-  const facts = [`${count(model.n_rows)} rows of ${model.target.column}`, when(model.created_at), ...model.aliases];
+  if (known.id !== model.id) known = { schema: await ask(modelPath(model.id, "schema")), id: model.id, found: new Map() };
+  const names = targetsOf(model).map(({ column }) => column);
+  const described = (aliases) => hint([`${count(model.n_rows)} rows of ${names.join(", ")}`, when(model.created_at), ...aliases].join(" · "));
+  const facts = watched("", async () => (await ask(modelPath(model.id))).aliases, described);
+
+  const content = el(".stack");
+  const show = () => fill(content, TABS.get(tab)[1](opened(model, remember(`${model.name} target`, chosen.value), facts.refresh)));
+  const chosen = select(names, { onchange: show });
+  chosen.selectedIndex = Math.max(names.indexOf(recall(`${model.name} target`)), 0);
+  show();
+
+  const report = (signal) => whenDone(`${modelPath(model.id, "report")}?wait=2`, { signal });
+  const tabs = [...TABS].map(([name, [title]]) => el("a", { href: `#/models/${model.id}/${name}`, ariaCurrent: name === tab ? "page" : null }, title));
   return [
     el(
       ".heading",
       {},
-      el("div", {}, el("h1", {}, label(model)), hint(facts.join(" · "))),
-      button("Download the report", () => reporting.load(download)),
+      el("div", {}, el("h1", {}, label(model)), facts),
+      buttons(
+        names.length > 1 && giving(field("Result in view", chosen), "target"),
+        savers([["Download the report", `${model.name}-v${model.version}.html`, report]]),
+      ),
     ),
-    reporting,
     el("nav", { ariaLabel: "Model" }, tabs),
-    TABS.get(tab)[1]({ ...open, model }),
+    content,
   ];
 }

@@ -1,188 +1,155 @@
-// Between choosing a table and fitting it: the target, the roles and the problems.
+// Between choosing a table and fitting it: the target, the roles, the problems and every other choice.
 
-import { button, card, el, field, folded, hint, select } from "../dom.js";
+import { button, buttons, el, field, fill, folded, grid, hint, select } from "../dom.js";
 import { answerList } from "../answers.js";
-import { ask, form } from "../api.js";
+import { ask, create, form } from "../api.js";
+import { DESIGN_FIELDS, KINDS, MODEL_FIELDS, READING_FIELDS, ROLES } from "../controls/fields.js";
+import { fileInput } from "../controls/files.js";
+import { control, controls } from "../controls/options.js";
 import { count } from "../format.js";
-import { findingsOf, outlet, success } from "../states.js";
-import { namedRole, preview } from "./preview.js";
+import { caution, notices, outlet, success } from "../states.js";
+import { inPageWords } from "../words.js";
+import * as drafts from "./draft.js";
+import { PREVIEW_ROWS, faults, preview } from "./preview.js";
+import { dropZone, uploadView } from "./upload.js";
 
-const PREVIEW_ROWS = 8;
-const RESULT_WORDS = /viab|alive|(^|[^a-z])live|surviv|yield|response|result|outcome/i;
-const KINDS = [
-  ["", "Work it out"],
-  ["fraction", "A fraction, 0 to 1"],
-  ["percent", "A percentage, 0 to 100"],
-  ["amount", "An amount, 0 or more"],
-  ["real", "Any number"],
-  ["count", "A count"],
-  ["binary", "Yes or no"],
-  ["successes", "A count out of a total"],
+const ROWS_TO_JUDGE_BY = 100; // which column is the result
+const SECTIONS = [
+  ["Blanks, units, limits and rows to leave out", READING_FIELDS],
+  ["Controls, doses and untried levels", DESIGN_FIELDS],
+  ["The model", [...MODEL_FIELDS, "seed", "description", "allow_schema_change"]],
 ];
-const BLANKS = [
-  ["", "Report them"],
-  ["drop", "Leave those rows out"],
-  ["impute", "Fill in the usual value"],
-];
-const OUT_OF_RANGE = [
-  ["", "Report them"],
-  ["clip", "Move them to the bound"],
-];
+const OF_A_FURTHER_RESULT = ["kind", "trials", "standard_error", "out_of_range", "replicate_columns", "detection_limits", "monotone", ...MODEL_FIELDS];
 
-const validate = (file, fields) =>
-  ask(`models/validate?preview=${PREVIEW_ROWS}`, { body: form(file, fields) });
-
-/** Only a first offer: the page shows it, and the user confirms it by fitting. */
-function likelyTarget({ columns, preview: rows }) {
-  const numeric = columns.filter((_, k) => rows.some(({ cells }) => /^-?[\d.,]+ ?%?$/.test(cells[k].trim())));
-  return numeric.findLast((name) => RESULT_WORDS.test(name)) ?? numeric.at(-1) ?? columns.at(-1);
-}
-
-export function setUp(file) {
-  const node = outlet("Reading the table…");
-  let check = null;
-  const read = () =>
-    node.load(async () => {
-      const { sheet, sheet_columns, rename, replicate_columns } = answers.addedTo({});
-      const target = replicate_columns?.[0] ?? "?"; // any target gives the columns
-      const first = await validate(file, { target, sheet, sheet_columns, rename, replicate_columns });
-      const shown = first.columns.length ? settings(file, first, answers) : unreadable(file, first, answers);
-      check = shown.check;
-      return shown;
-    });
-  const answers = answerList(({ sheet, sheet_columns, rename }) => {
-    const isOtherTable = sheet || sheet_columns;
-    if (isOtherTable) answers.withdraw((given) => !given.sheet && (sheet || !given.sheet_columns));
-    if (isOtherTable || rename || !check) read();
-    else check();
-  });
-  read();
+export function setupView() {
+  if (!drafts.currentDraft()) return uploadView();
+  const node = el(".stack");
+  const take = async (chosen) => {
+    if (!chosen) return;
+    await drafts.takeFile(await chosen, true);
+    show();
+  };
+  const show = () => {
+    const [draft, file] = [drafts.currentDraft(), drafts.draftFile()];
+    const zone = dropZone(take, el("h1", {}, draft.source), field("Choose a corrected file", fileInput(take)));
+    zone.classList.add("slim");
+    fill(node, zone, file ? settings(file, draft, show) : caution("Your set-up is kept, but the file was too large to keep. Choose it again."));
+  };
+  show();
   return node;
 }
 
-function unreadable(file, report, answers) {
-  const sheet = el("input", { required: true });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    answers.withdraw((fields) => "sheet" in fields);
-    answers.choose({ label: `Read the sheet ${sheet.value}`, fields: { sheet: sheet.value } });
-  };
-  const needsSheet = report.errors.some(({ code }) => code.includes("sheet"));
-  const asking = el("form", { onsubmit }, el(".fields", {}, field("Sheet", sheet)), el(".buttons", {}, el("button.primary", {}, "Read this sheet")));
-  return card(`${file.name} can't be read yet`, answers, findingsOf(report, answers.choose), needsSheet && asking);
-}
-
-/** The request holds only what the user said, since what a request names is never questioned. */
-function settings(file, first, answers) {
-  const roles = new Map(); // only those that the user changed
-  const controls = {
-    target: select(first.columns, { value: likelyTarget(first) }),
-    kind: select(KINDS),
-    name: el("input", { value: file.name.replace(/\.\w+$/, "").replace(/[^\p{L}\p{N}_]+/gu, "_").slice(0, 100) }),
-    missing: select(BLANKS),
-    out_of_range: select(OUT_OF_RANGE),
-    exclude_rows: el("input", { placeholder: "For example: 4, 17" }),
-  };
-  const picked = { kind: "", missing: "", out_of_range: "" }; // these controls also show answers
-  const excluded = () => controls.exclude_rows.value.split(/[\s,;]+/).filter(Boolean);
-  const fields = () => {
-    const own = { ...picked, target: controls.target.value, name: controls.name.value, exclude_rows: excluded() };
-    const answered = answers.addedTo({});
-    for (const [column, role] of roles) {
-      if (column !== own.target && !namedRole(answered, column)) (own[role] ??= []).push(column);
-    }
-    return answers.addedTo(own);
-  };
-
+function settings(file, draft, restart) {
   const [findings, started] = [outlet("Checking the table…"), outlet("Starting the fit…")];
+  const [target, kind, choices, carried] = [select([]), el("div"), el(".stack"), el(".stack")];
+  const name = el("input", { value: drafts.nameOf(draft) });
   const fit = el("button.primary", { disabled: true, onclick: () => started.load(start) }, "Fit the model");
+  const answers = answerList(() => check(), draft.answers);
+  let offered = null;
+
   const check = async () => {
-    const [focused, request] = [document.activeElement.ariaLabel, fields()];
-    for (const name in picked) controls[name].value = request[name];
+    const focused = document.activeElement.ariaLabel;
+    draft.answers = answers.all();
+    drafts.keepDraft(draft);
     fit.disabled = true;
-    await findings.load(async (isCurrent) => {
-      const report = await validate(file, request);
-      if (isCurrent()) fit.disabled = !report.valid;
-      return [verdict(report, answers.choose, leaveOut), preview(report, request, setRole)];
+    started.clear();
+    await findings.load(async (signal) => {
+      const rows = () => (draft.target === null ? ROWS_TO_JUDGE_BY : PREVIEW_ROWS);
+      const validate = () => ask(`models/validate?preview=${rows()}`, { body: form(file, drafts.requestFor(draft)), signal });
+      let report = await validate();
+      while (drafts.adopt(draft, report)) report = await validate();
+      if (!draft.answers.length) answers.withdraw(() => true);
+      drafts.keepDraft(draft);
+      fit.disabled = !report.valid;
+      offer(report);
+      return [
+        report.valid && success(`${count(report.n_rows)} rows are ready to fit. ${(report.targets ?? [report.target]).map(reading).join(" ")}`),
+        faults(report, answers),
+        preview(report, drafts.requestFor(draft), setRole),
+        notices("warning", report.warnings, undefined, answers.choose),
+      ];
     });
+    if (!offered) offer({ columns: [], features: [] }); // so that a choice that was refused can be changed
     if (document.activeElement === document.body) {
       [...findings.querySelectorAll("select")].find((each) => each.ariaLabel === focused)?.focus();
     }
   };
+
+  /** Builds the controls again when the columns or their roles have changed. */
+  const offer = (report) => {
+    const context = { columns: report.columns, features: report.features };
+    const key = JSON.stringify([context.columns, context.features.map(({ role, levels }) => [role, levels]), drafts.otherTargets(draft), draft.target]);
+    fill(carried, draft.isCarried && buttons(hint("The set-up is kept from the last file, but for any rows that were left out."), button("Start afresh", afresh)));
+    name.value = drafts.nameOf(draft);
+    if (key === offered) return;
+    offered = key;
+    fill(target, [...select(drafts.targetsIn(report)).options]);
+    target.value = draft.target;
+    const wasOpen = [...choices.children].map((each) => each.open);
+    fill(kind, section(["kind"], context));
+    fill(
+      choices,
+      SECTIONS.map(([title, names]) => folded(title, section(names, context))),
+      drafts.otherTargets(draft).map((column) => folded(`Choices for ${column} alone`, furtherResult(column, context))),
+    );
+    for (const [k, each] of [...choices.children].entries()) each.open = wasOpen[k] ?? false;
+  };
+
+  const section = (names, context) => {
+    const node = controls(names, context, draft.values);
+    node.onchange = () => {
+      const [before, now] = [draft.values, node.read()];
+      draft.values = { ...Object.fromEntries(Object.entries(before).filter(([each]) => !names.includes(each))), ...now };
+      const changed = names.filter((each) => JSON.stringify(before[each]) !== JSON.stringify(now[each]));
+      answers.withdraw((fields) => changed.some((each) => typeof fields[each] === "string"));
+      if (changed.length) check();
+    };
+    return node;
+  };
+  const furtherResult = (column, context) => {
+    const node = controls(OF_A_FURTHER_RESULT, context, new Map(draft.others).get(column));
+    node.onchange = () => {
+      draft.others = [...new Map(draft.others).set(column, node.read())];
+      check();
+    };
+    return node;
+  };
+  const givesRole = (fields, column) => ROLES.some(([role]) => drafts.hasRole(fields, role, column));
   const setRole = (column, role) => {
-    const isTotal = role === "trials"; // there is only one
-    for (const [other, held] of roles) if (isTotal && held === role) roles.delete(other);
-    answers.withdraw((given) => namedRole(given, column) || (isTotal && given.trials));
-    roles.set(column, role);
+    answers.withdraw((fields) => givesRole(fields, column) || typeof fields[role] === "string");
+    drafts.setRole(draft, column, role);
     check();
   };
-  const leaveOut = (rows) => {
-    controls.exclude_rows.value = [...excluded(), ...rows].join(", ");
-    more.open = true;
-    check();
+  const afresh = () => {
+    drafts.resetDraft(draft);
+    restart();
   };
   const start = async () => {
     fit.disabled = true;
-    const model = await ask("models?wait=0", { body: form(file, fields()) }).finally(() => (fit.disabled = false));
+    const model = await create("models?wait=0", form(file, drafts.requestFor(draft))).finally(() => (fit.disabled = false));
     location.hash = `#/models/${model.id}`;
   };
-  for (const name in picked) {
-    controls[name].onchange = () => {
-      picked[name] = controls[name].value;
-      answers.withdraw((given) => name in given);
-      check();
-    };
-  }
-  controls.target.onchange = () => {
-    answers.withdraw((given) => given.kind || given.trials || namedRole(given, controls.target.value));
+
+  target.onchange = () => {
+    draft.target = target.value;
+    answers.withdraw((fields) => fields.kind || fields.trials || givesRole(fields, draft.target));
     check();
   };
-  controls.exclude_rows.onchange = check;
+  name.oninput = () => {
+    const caret = drafts.asName(name.value.slice(0, name.selectionStart)).length;
+    name.value = draft.name = drafts.asName(name.value);
+    name.setSelectionRange(caret, caret);
+    drafts.keepDraft(draft);
+    started.clear();
+  };
   // A click on Fit ends the edit of a name, and must not find the button disabled.
-  controls.name.onchange = () => fit.disabled && check();
+  name.onchange = () => fit.disabled && check();
 
-  const more = folded(
-    "Blanks, values out of range, and rows to leave out",
-    el(
-      ".fields",
-      {},
-      field("Blank conditions", controls.missing),
-      field("Fractions out of range", controls.out_of_range),
-      field("Rows to leave out", controls.exclude_rows),
-    ),
-  );
   check();
-  const node = card(
-    file.name,
-    el(
-      ".fields",
-      {},
-      field("Column to forecast", controls.target),
-      field("What it holds", controls.kind),
-      field("Model name", controls.name),
-    ),
-    more,
-    el(".buttons", {}, fit, hint("A name that is in use gets a new version.")),
-    started,
-    answers,
-    findings,
-  );
-  return Object.assign(node, { check });
+  const first = grid(control("target", target), kind, control("name", name, "A name in use gets a new version"), el(".start", {}, fit));
+  return el("section", {}, first, started, carried, answers, findings, choices);
 }
 
 function reading({ column, kind, reason }) {
-  return `${column} is read as ${new Map(KINDS).get(kind).toLowerCase()}. ${reason}`;
-}
-
-function verdict(report, choose, leaveOut) {
-  // A question may point at one row of many, so leaving that row out is no answer.
-  const faults = report.errors.filter(({ row, choices }) => row && !choices?.length);
-  const rows = [...new Set(faults.map(({ row }) => row))];
-  const [errors, warnings] = findingsOf(report, choose);
-  return [
-    report.valid && success(`${count(report.n_rows)} rows are ready to fit. ${reading(report.target)}`),
-    errors,
-    rows.length > 0 && el(".buttons", {}, button("Leave out the marked rows", () => leaveOut(rows))),
-    warnings,
-  ];
+  return `${column} is read as ${new Map(KINDS).get(kind).toLowerCase()}. ${inPageWords(reason)}`;
 }

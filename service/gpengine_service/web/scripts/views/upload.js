@@ -1,51 +1,44 @@
 // The start: choose a table.
 
-import { button, el, field, hint } from "../dom.js";
+import { button, buttons, el, field, hint, lead, link } from "../dom.js";
 import { send } from "../api.js";
+import { copyOf, fileInput } from "../controls/files.js";
 import { outlet } from "../states.js";
-import { setUp } from "./setup.js";
+import { takeFile } from "./draft.js";
 
-export const FILE_TYPES = ".csv,.tsv,.txt,.xlsx,.xls";
-
-/** A browser won't send a file again once a spreadsheet has saved over it. */
-export const copyOf = async (file) => new File([await file.arrayBuffer()], file.name);
+/** A place to drop a file on. `take` gets a promise of it. */
+export function dropZone(take, ...children) {
+  const zone = el("section.drop", {}, children);
+  zone.ondragover = () => zone.classList.add("over");
+  zone.ondragleave = () => zone.classList.remove("over");
+  zone.ondrop = (event) => {
+    event.preventDefault();
+    zone.classList.remove("over");
+    if (event.dataTransfer.files[0]) take(copyOf(event.dataTransfer.files[0]));
+  };
+  return zone;
+}
 
 export function uploadView() {
-  const result = outlet("Reading the table…");
-  const open = (find) => {
-    result.replaceChildren();
-    result.load(async () => setUp(await find()));
-  };
-  const take = (file) => file && open(() => copyOf(file));
+  const opening = outlet("Reading the table…");
+  const take = (file) =>
+    file &&
+    opening.load(async () => {
+      await takeFile(await file);
+      location.hash = "#/setup";
+    });
   const example = async () => new File([await (await send("web/example.csv")).blob()], "example.csv");
-
-  const input = el("input", {
-    type: "file",
-    accept: FILE_TYPES,
-    onclick: () => (input.value = ""), // so that a corrected file can be chosen again
-    onchange: () => take(input.files[0]),
-  });
-  const drop = el(
-    "section.drop",
-    {
-      ondragover: () => drop.classList.add("over"),
-      ondragleave: () => drop.classList.remove("over"),
-      ondrop: (event) => {
-        event.preventDefault();
-        drop.classList.remove("over");
-        input.files = event.dataTransfer.files;
-        take(input.files[0]);
-      },
-    },
-    field("Drop a spreadsheet here, or choose one", input, "XLSX, CSV or TSV, with a row for each measurement."),
-    el(".buttons", {}, button("Try the example", () => open(example)), hint("Simulated cell viability in three labs.")),
-  );
   return el(
     ".stack",
     {},
     el("h1", {}, "From a table of experiments to a forecast"),
-    el("p.lead", {}, "See what drives your result, how sure that is, and what to try next."),
-    drop,
-    result,
+    lead("See what drives your result, how sure that is, and what to try next."),
+    dropZone(
+      take,
+      field("Drop a spreadsheet here, or choose one", fileInput(take), "XLSX, CSV or TSV: a table of runs, or plates as grids."),
+      buttons(button("Try the example", () => take(example())), hint("Simulated cell viability in three labs.")),
+    ),
+    opening,
+    el("p", {}, "No results yet? ", link("Plan a first batch", "#/design"), "."),
   );
 }

@@ -1,0 +1,36 @@
+// How each added batch was forecast before it was learned from, and which lab is drifting.
+
+import { card, hint, text } from "../dom.js";
+import { ask, modelPath } from "../api.js";
+import { downloads, firstRows } from "../downloads.js";
+import { conditionsText, figure, percent } from "../format.js";
+import { drawn, fetchPlot } from "../plot.js";
+import { loaded, notices, success } from "../states.js";
+
+export const SCORE_HEADERS = ["Results", "CRPS", "Result minus forecast", "90% intervals held"];
+export const scoreCells = ({ n, crps, bias, coverage }) => [n, figure(crps), figure(bias), percent(coverage)];
+
+export function recordTab(open) {
+  const { model, targeted } = open;
+  const path = `${modelPath(model.id, "performance")}?${new URLSearchParams(targeted)}`;
+  return loaded("Reading the track record…", async () => {
+    const { batches, alarms } = await ask(path);
+    if (!batches.length) return card("Track record", text("It starts with the first batch that is given under Add results. Each is forecast before it is learned from."));
+    const rows = batches.toReversed().flatMap((batch) => batch.scores.flatMap((score) => [score, ...score.groups].map((own) => ({ batch, score, own }))));
+    const cells = ({ batch, score, own }) => [
+      [batch.batch, batch.time && ` (${batch.time})`].join(""),
+      [score.model.version, ...score.aliases].join(", "),
+      own.row ? conditionsText(own.row) : "All",
+      ...scoreCells(own),
+    ];
+    const plot = async (signal) => {
+      const reply = await fetchPlot(open, { kind: "performance" }, signal);
+      return reply.figure.data.length ? drawn(reply, "Each batch's results, less their forecasts") : text("This version has no scored batch of its own.");
+    };
+    return [
+      card("Alarms", alarms.length ? notices("warning", alarms) : success(`No lab is drifting away from version ${model.version}.`)),
+      card("Errors over time", hint("A line that stays on one side of 0 is a drift."), loaded("Drawing…", plot)),
+      card("Each batch", firstRows("Batches", ["Batch", "Forecast by version", "Group", ...SCORE_HEADERS], rows, cells), downloads(`${model.name}-record`, path)),
+    ];
+  });
+}
