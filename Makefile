@@ -11,7 +11,7 @@ PYTEST = $(BIN)/pytest --numprocesses=logical --maxprocesses=4
 # Without cached bytecode, every run of the tests would first compile them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run check test lint lowest clean
+.PHONY: run check test lint lowest docs clean
 
 run: $(VENV)/.has-service
 	$(BIN)/gpengine serve $(ARGS)
@@ -34,6 +34,11 @@ lowest:
 	sed -n '/^dependencies/,/^]/s/^ *"\([a-z-]*\)[^>]*>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > $(LOWEST)/pins.txt
 	PIP_CONSTRAINT=$(LOWEST)/pins.txt $(MAKE) VENV=$(LOWEST) $(LOWEST)/.has-quick-test
 	$(LOWEST)/bin/pytest --numprocesses=logical --maxprocesses=4 --quiet -m 'not slow' $(ARGS)
+
+# The pictures need Chromium.
+docs: $(VENV)/.has-test
+	$(BIN)/python -m docs.generate.reference
+	$(BIN)/python -m docs.generate.pictures
 
 clean:
 	rm -rf $(VENV) $(LOWEST) dist .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

@@ -1,6 +1,6 @@
 # One container:            docker compose up --build
 # PostgreSQL and workers:   docker compose up --build --scale worker=2 api worker
-# The second needs POSTGRES_PASSWORD. docs/containers.md has the rest.
+# The second needs POSTGRES_PASSWORD. docs/operations.md has the rest.
 
 x-image: &image
   build: .

@@ -20,7 +20,8 @@ class Limits:
     max_mcmc_conditions: int = 1_000
     """Distinct conditions for `fit_method="mcmc"`."""
     fit_memory_bytes: int = 8 * 2**30
-    """`inference="auto"` turns sparse where an exact fit might need more than this."""
+    """The memory of one fit. `inference="auto"` turns sparse where an exact fit might need more,
+    and the service stops a fit that passes it."""
     max_sample_rows: int = 100_000
     """Rows in one joint draw."""
     max_samples: int = 10_000

@@ -90,7 +90,7 @@ def test_every_variable_is_a_setting():
 
 @pytest.mark.parametrize("exists", [False, True])
 def test_the_documented_env_file_is_private(tmp_path, exists):
-    manual = (PROJECT / "docs" / "containers.md").read_text("utf-8")
+    manual = (PROJECT / "docs" / "operations.md").read_text("utf-8")
     script = "\n".join(re.findall(r"^(?!docker)\S.* \.env\b.*", manual, re.MULTILINE))
     before = "umask 022; touch .env" if exists else "umask 022"
     subprocess.run(["sh", "-ec", f"{before}\n{script}"], cwd=tmp_path, check=True)

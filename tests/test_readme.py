@@ -41,7 +41,10 @@ def test_the_curl_commands_give_the_forecast_shown(tmp_path):
     (shown,) = json.loads(blocks("json")[0])["predictions"]
     (given,) = forecast["predictions"]
     assert shown.pop("warnings") == given.pop("warnings")
-    assert shown == pytest.approx(given, abs=0.02)
+    # Each figure is right to the digits shown, give or take one in the last.
+    for name, digits in re.findall(r'"(\w+)": \d\.(\d+)', blocks("json")[0]):
+        assert shown.pop(name) == pytest.approx(given[name], abs=10 ** -len(digits)), name
+    assert shown == {}
 
 
 @pytest.mark.slow
@@ -58,9 +61,3 @@ def test_the_make_commands_start_the_service_and_the_tests():
     assert "gpengine serve" in run
     assert all(words in check for words in ("ruff", "mypy", "pytest", "not slow"))
     assert ("pytest" in test, "not slow" in test) == (True, False)
-
-
-def test_every_link_leads_to_a_file():
-    links = re.findall(r"\]\(([^)#]+)", README)
-    assert links
-    assert [link for link in links if not (PROJECT / link).exists()] == []

@@ -2,6 +2,11 @@
 
 Edit the settings, and attach this file to an assay design. It needs only the standard library.
 docs/lims.md has the steps. To try it by hand, pass a run-properties file.
+
+It posts the run's `runDataFile` to /predict, and writes it back with the forecasts in place of any
+earlier ones. Problems go to `errorsFile`, where an error stops the import. The formats are from
+LabKey's pages "Transform Scripts" and "Run Properties Reference". The errors file's columns are
+those that TsvDataExchangeHandler.java reads, and the quoting is what TabLoader.java needs.
 """
 
 import html
@@ -20,7 +25,8 @@ URL = "http://localhost:8000"
 MODEL = "viability@production"
 # Other fields of /predict, such as {"threshold": 0.7, "units": {"temp_c": "degF"}}.
 FIELDS = {}
-# The model's columns that are run or batch fields in LabKey, such as ["lab"].
+# The model's columns that are run or batch fields in LabKey, such as ["lab"]. LabKey doesn't
+# give them when a result is edited, so its forecasts are then cleared, with a warning.
 RUN_FIELDS = []
 # False imports a row that can't be forecast, with its reason in pred_errors.
 REJECT_BAD_ROWS = True

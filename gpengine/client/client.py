@@ -46,7 +46,16 @@ class Client(Questions):
     """A gpengine service. Threads can share it.
 
     A table is a CSV, TSV or XLSX file's path or bytes, a pandas or Polars frame, a dict of columns
-    or a list of rows. `timeout` is the seconds allowed for any one reply.
+    or a list of rows. A `model` is an id, `name`, `name@3`, `name@alias` or a `ModelInfo`. An `out`
+    is a path or a binary stream, whose `format` follows its suffix and is otherwise CSV.
+
+    A `url` with no scheme means HTTPS if there is a key and the host is another machine. Plain HTTP
+    to this machine never goes through a proxy. `timeout` is the seconds allowed for any one reply.
+
+    A broken connection, 429, 502, 503 and 504 are tried again, up to `retries` times. The pause is
+    the reply's `Retry-After`, or else up to 0.5 s, doubling to at most 8 s. A `Retry-After` above
+    two minutes raises at once. So does a 504 to a question, which the service may still be working
+    on. A call that makes a model sends an idempotency key, so a retry never makes a second version.
     """
 
     _leading = ("self", "model")
@@ -63,6 +72,7 @@ class Client(Questions):
         self._transport = Transport(url, api_key, timeout, retries, project)
 
     def close(self) -> None:
+        """End its connections, as leaving a `with` block does."""
         self._transport.close()
 
     def __enter__(self) -> Self:
@@ -85,7 +95,11 @@ class Client(Questions):
         allow_schema_change: bool = False,
         **fields: Unpack[FitFields],
     ) -> ModelInfo:
-        """Fit the next version of `name`."""
+        """Fit the next version of `name`.
+
+        It waits for the fit unless `wait` is false, and raises `WaitTimeoutError` after `timeout`
+        seconds. Pass an `idempotency_key` to make a rerun of your program safe too.
+        """
         own = {"target": target, "name": name, "allow_schema_change": allow_schema_change}
         body = table_body(table, {**fields, **own})
         model = self._create("/models", idempotency_key, params={"wait": 0}, **body)
@@ -259,6 +273,7 @@ class Client(Questions):
         return models
 
     def get_model(self, model: Ref) -> ModelInfo:
+        """One version, as it is now."""
         return model_info(self._transport.json("GET", model_path(model)))
 
     def delete_model(self, model: Ref) -> None:
@@ -271,6 +286,7 @@ class Client(Questions):
         self._transport.send("PUT", model_path(name, "aliases", alias), json=body)
 
     def delete_alias(self, name: str, alias: str, *, reason: str | None = None) -> None:
+        """Remove an alias. Its version stays."""
         query = {"reason": reason} if reason else None
         self._transport.send("DELETE", model_path(name, "aliases", alias), params=query)
 

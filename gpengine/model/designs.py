@@ -34,7 +34,11 @@ PLACEHOLDERS = 9  # rows, which show a range's scale
 
 
 class DesignFields(BaseModel):
-    """The space to fill, and what each run must meet."""
+    """The space to fill, and what each run must meet.
+
+    `bounds` has two numbers for a range, more for the allowed values, or labels. A range above 0
+    that spans a factor of 100 or more is filled on a log scale. `n` is at most 1,000.
+    """
 
     model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
 

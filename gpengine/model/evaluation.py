@@ -57,11 +57,15 @@ class _Figures(Reply):
 
 @dataclass(frozen=True, kw_only=True)
 class GroupScore(_Figures):
+    """The scores of some of the rows."""
+
     row: Annotated[dict[str, Any], about("The values of the `by` columns.")]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelScore(_Figures):
+    """One model's scores, as the diagnostics define them."""
+
     model: Annotated[dict[str, Any], about("Which version it is, or else its place in the list.")]
     groups: tuple[GroupScore, ...]
 

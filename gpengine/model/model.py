@@ -44,7 +44,10 @@ if TYPE_CHECKING:
 
 
 class Model(Questions):
-    """A fitted model, from `gpengine.fit` or `gpengine.load`. Threads can share it."""
+    """A fitted model, from `gpengine.fit` or `gpengine.load`. It never changes.
+
+    Threads can share it, and its owner can pickle it.
+    """
 
     def __init__(self, fits: Sequence[Fitted], limits: Limits) -> None:
         self._fits, self._fitted, self._limits = tuple(fits), fits[0], limits
@@ -67,6 +70,7 @@ class Model(Questions):
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
+        """What was left out, guessed or changed."""
         return tuple(distinct_notices(f.dataset.warnings + f.warnings for f in self._fits))
 
     @property
@@ -217,6 +221,7 @@ class Model(Questions):
             out.write(self.to_bytes())
 
     def to_bytes(self) -> bytes:
+        """The saved form, which `load` opens."""
         return write_model(self._fits)
 
     def __repr__(self) -> str:

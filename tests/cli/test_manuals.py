@@ -1,4 +1,4 @@
-"""The examples in the client's manual and the LIMS guide run as they are written."""
+"""The manual's examples that need a service run as they are written."""
 
 import os
 import re
@@ -21,7 +21,8 @@ pytestmark = pytest.mark.skipif(
 
 def run(page, language, server, *command):
     text = (PROJECT / "docs" / page).read_text("utf-8")
-    code = "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    code = "".join(block for block in blocks if language == "sh" or "gpengine.client" in block)
     # Checked first, so that nothing goes anywhere but to this test's server.
     assert re.findall(r"\w+://[\w.:]+|localhost", code) == [ADDRESS]
     shutil.copytree(PROJECT / "examples", "examples", dirs_exist_ok=True)
@@ -53,10 +54,10 @@ def test_the_lims_guide(tmp_path_factory):
 
 
 def test_the_python_example(service):
-    assert "007" in run("client.md", "python", service, sys.executable, "-W", "error", "-c")
+    assert "007" in run("python.md", "python", service, sys.executable, "-W", "error", "-c")
 
 
 def test_the_commands(service):
-    assert "pred_errors" in run("client.md", "sh", service, "sh", "-ec")
+    assert "pred_errors" in run("python.md", "sh", service, "sh", "-ec")
     assert pd.read_csv("draws.csv").shape == (240, 101)
     assert len(pd.read_excel("forecasts.xlsx")["pred_mean"]) == 240

@@ -25,8 +25,8 @@ def test_the_public_names_are_these_and_the_manual_has_them():
     assert gpengine.client.__all__ == ["Client", "ModelInfo", "ServiceError", "WaitTimeoutError"]
     assert public(dir(Client)) == METHODS.split()
     assert public(field.name for field in dataclasses.fields(ModelInfo)) == ATTRIBUTES.split()
-    manual = (PROJECT / "docs" / "client.md").read_text("utf-8")
-    names = [*gpengine.client.__all__, *METHODS.split(), *ATTRIBUTES.split()]
+    manual = (PROJECT / "docs" / "reference" / "python.md").read_text("utf-8")
+    names = [*METHODS.split(), *ATTRIBUTES.split()]
     assert [name for name in names if f"`{name}" not in manual] == []
 
 

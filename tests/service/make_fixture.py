@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from tests.service.harness import CURVE, GPENGINE, PLAIN, PROJECT, Server, environment, until
 
 FOLDER = Path(__file__).parent / "fixtures"
-PATHS = ("/models/curve", "/models/curve@production", "/models/curve/diagnostics", "/audit")
+PARTS = ("", "@production", "/diagnostics", "/performance")
+PATHS = (*(f"/models/curve{part}" for part in PARTS), "/audit")
 
 
 def forecasts(server):

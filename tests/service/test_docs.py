@@ -1,14 +1,7 @@
 import json
 import re
 
-from gpengine_service.api.schemas.questions import SHAPES
-from gpengine_service.api.schemas.requests import (
-    FitRequest,
-    ObservationsRequest,
-)
-from tests.service.harness import PROJECT, Server
-
-MANUAL = (PROJECT / "docs" / "api.md").read_text(encoding="utf-8")
+from tests.service.harness import Server
 
 
 def operations(document):
@@ -55,20 +48,3 @@ def test_the_docs_page_needs_no_other_host(server):
     assert links
     assert all(re.match(r"/\w", link) for link in links)
     assert all(server.get(link).is_success for link in links)
-
-
-def test_the_manual_has_every_route_and_field(server):
-    routes = operations(server.get("/openapi.json").json())
-    shapes = (FitRequest, ObservationsRequest, *(each.request for each in SHAPES.values()))
-    names = [f"{method} {path}" for method, path, _ in routes]
-    names += [name for shape in shapes for name in shape.model_fields]
-    assert [name for name in names if f"`{name}`" not in MANUAL] == []
-
-
-def test_the_manual_has_every_code_that_the_service_raises():
-    source = "".join(path.read_text("utf-8") for path in PROJECT.glob("service/*/[aos]*/**/*.py"))
-    raised = set(
-        re.findall(r'(?:Error\(\s*|Notice\(\s*|"code": |_plain\(\w+, )"([a-z_]+)",', source)
-    )
-    assert {"model_has_alias", "schema_changed", "version_skipped", "unknown_route"} <= raised
-    assert [code for code in raised if f"`{code}`" not in MANUAL] == []

@@ -43,9 +43,8 @@ def app(tmp_path):
 
 
 def documented_scopes():
-    manual = (PROJECT / "docs" / "access.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(predict|train|admin)` \|(.*)", manual, re.MULTILINE)
-    return {route: scope for scope, row in rows for route in re.findall(r"`([A-Z]+ /.*?)`", row)}
+    manual = (PROJECT / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
+    return dict(re.findall(r"(?s)### ([A-Z]+ /\S*)(?:(?!###).)*?needs the scope `(\w+)`", manual))
 
 
 def test_each_route_needs_the_scope_that_the_manual_gives(keyed):

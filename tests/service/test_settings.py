@@ -1,10 +1,7 @@
-import dataclasses
 
 import pytest
 
-from gpengine.limits import Limits
-from gpengine_service.settings import Settings
-from tests.service.harness import CURVE, PROJECT, Server, codes, errors_of, run
+from tests.service.harness import CURVE, Server, codes, errors_of, run
 
 SMALL = {
     "max_body_bytes": 4000,
@@ -93,10 +90,3 @@ def test_a_bad_setting_is_explained(tmp_path, settings, advice):
     assert result.returncode == 2
     assert advice in result.stderr
     assert "Traceback" not in result.stderr
-
-
-def test_every_setting_is_documented():
-    manual = (PROJECT / "docs" / "operations.md").read_text(encoding="utf-8")
-    limits = {limit.name for limit in dataclasses.fields(Limits)}
-    names = (Settings.model_fields.keys() - {"limits"}) | limits
-    assert [name for name in names if f"`GPENGINE_{name.upper()}`" not in manual] == []

@@ -55,7 +55,12 @@ def compare(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
 ) -> Comparison:
-    """The response at `a` minus that at `b`, allowing for their correlation."""
+    """The response at `a` minus that at `b`, allowing for their correlation.
+
+    Rows that differ in a column that never varied are refused, since the table says nothing of its
+    effect. A column that the model doesn't use gets a warning, or is refused if the rows are
+    otherwise the same.
+    """
     forecaster = forecaster.of(target)
     reader, sides = Reader(forecaster, allow_new_groups, average_over, units), {"a": a, "b": b}
     levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)

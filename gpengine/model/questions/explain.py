@@ -69,7 +69,13 @@ def explain(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
 ) -> Explanation:
-    """What each input adds to the response at a row, and the runs that the forecast leans on."""
+    """What each input adds to the response at a row, and the runs that the forecast leans on.
+
+    Each input's part is its Shapley value, so the parts add up, and an interaction is shared
+    between its columns. With many columns or rows, a sample of the orders and rows is used. The ten
+    runs with the most weight are listed. A weight is on the model's own scale, and can be negative,
+    as when a run anchors a slope.
+    """
     forecaster = forecaster.of(target)
     reader = Reader(forecaster, allow_new_groups, average_over, units)
     levels, seed = arguments.quantile_levels(coverage, None)[1:], arguments.checked_seed(seed)

@@ -86,7 +86,13 @@ def potency(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
 ) -> list[Potency]:
-    """The IC50, EC50, plateaus, slope and area of each dose-response curve."""
+    """The IC50, EC50, plateaus, slope and area of each dose-response curve.
+
+    A complete effect is the blank, or else 0, for a falling curve, and the upper bound for a rising
+    one. A curve is `flat` unless its change is 97.5% sure, and over 4% of its baseline, its bound
+    or the results' range. It is `biphasic` if it surely passes above or below both of its ends. Two
+    steps in one direction are `falling` or `rising`, and their `ec` may be poorly known.
+    """
     forecaster = forecaster.of(target)
     reader = Reader(forecaster, allow_new_groups, average_over, units)
     levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)

@@ -52,7 +52,18 @@ def predict(
         bool, about("Place the result of each row that has one in its forecast.")
     ] = False,
 ) -> Forecast:
-    """The mean, spread and interval at each row, on the target's own scale."""
+    """The mean, spread and interval at each row, on the target's own scale.
+
+    That scale is a fraction for `successes`. A row needs every feature but constant ones,
+    descriptors, the groups in `average_over` and those that a nested group implies. Other columns
+    are ignored. A value gets the warning `extrapolation` if it leaves the range tested, overall or
+    at the row's own levels.
+
+    A model fitted with `missing=impute` takes blanks, and averages the forecast over 20 of the
+    column's training values. For a group that is averaged over, the forecast is of a new level or,
+    without noise, of the average one. `units` that name the target convert the forecast and the
+    `threshold`.
+    """
     if on_error not in ("error", "report"):
         raise invalid("on_error must be error or report.")
     forecaster = forecaster.of(target)

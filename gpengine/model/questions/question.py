@@ -55,7 +55,7 @@ class Question(Generic[Fields, Answer]):
         return self.answer.__name__
 
     @property
-    def summary(self) -> str:
+    def description(self) -> str:
         return inspect.getdoc(self.answer) or ""
 
     @cached_property
@@ -121,8 +121,8 @@ class Question(Generic[Fields, Answer]):
         del hints[first.name]
         method.__annotations__, method.__name__ = hints, self.name
         method.__qualname__ = f"{owner.__name__}.{self.name}"
-        texts = [self.summary, "", *[ROWS] * self.takes_rows, *described(self.request.model_fields)]
-        method.__doc__ = "\n".join(texts)
+        fields = [*[ROWS] * self.takes_rows, *described(self.request.model_fields)]
+        method.__doc__ = "\n".join([self.description, "", *fields])
 
     @cached_property
     def _parser(self) -> TypeAdapter[Answer]:

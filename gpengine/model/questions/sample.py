@@ -30,7 +30,10 @@ def sample(
     sheet_columns: fields.SheetColumns = None,
     encoding: fields.Encoding = None,
 ) -> Draws:
-    """Whole functions, each drawn jointly over all the rows."""
+    """Whole functions, each drawn jointly over all the rows.
+
+    The draws of several `targets` are made apart from one another.
+    """
     main, others = forecaster.of(target), forecaster.each_of(targets)
     table = main.read(rows, sheet=sheet, sheet_columns=sheet_columns, encoding=encoding)
     how = {"allow_new_groups": allow_new_groups, "average_over": average_over, "units": units}

@@ -99,6 +99,14 @@ def solve(
     """Where along one column the response first crosses a value, or each reading of a table.
 
     Each other column goes in `by`, `fixed` or `average_over`, unless the table gives it.
+
+    Up to 2,000 curves are drawn, and those that never cross count as lying beyond the range. So
+    there is no median where `p_reached` is under a half, and the interval is open at one end where
+    it is under 0.975. Between a control and the first dose, a crossing counts only if the curve is
+    still across at that dose.
+
+    Along a dilution series, `relative` takes both responses above any blank, and refuses a curve
+    that starts near 0. A `dilution` may be written as 10, 1:10 or 10x.
     """
     forecaster = forecaster.of(target)
     levels, seed = arguments.quantile_levels(coverage, None), arguments.checked_seed(seed)

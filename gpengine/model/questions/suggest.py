@@ -88,7 +88,20 @@ def suggest(
     average_over: fields.AverageOver = (),
     units: fields.Units = None,
 ) -> Batch:
-    """The next experiments: to maximise, minimise, hit a value, trade off or learn the most."""
+    """The next experiments: to maximise, minimise, hit a value, trade off or learn the most.
+
+    Every run meets the constraints exactly. Whole numbers and constant sums are inferred from the
+    table, and listed `candidates` are held only to the stated constraints. Other numbers are
+    rounded to about a thousandth of their range, or to three figures in a dilution series. A trace
+    of an ingredient is left out where that costs under 5% of the expected improvement.
+
+    Where the levels of a factor were given ranges of their own, as drugs are given doses, each
+    keeps to its own unless `bounds` names the column. A run differs from every other in a label or
+    by up to 2% of some range, or else has the warning `repeat`.
+
+    As a table, the answer is a sheet for the bench. It has a blank column for each result, and new
+    ids if the model has them.
+    """
     arguments.quantile_levels(coverage, None)
     n, seed = offers.check_count(n, forecaster.limits), arguments.checked_seed(seed)
     aims, widest = Aims(forecaster.of(target), goal, objectives, require, units), forecaster.widest

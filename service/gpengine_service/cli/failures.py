@@ -12,14 +12,20 @@ from gpengine_service.cli import terminal
 
 
 class ExitCode(IntEnum):
-    """The command's exit codes. 1 is left to Python, for a bug."""
+    """Success is 0, even if some rows have errors. A bug or a closed pipe is 1, and Ctrl-C 130."""
 
     USAGE = 2
+    """The command line or a setting is wrong, or the store can't be used."""
     INPUT = 3
+    """A table, field or saved model can't be used, or a file can't be read or written."""
     FIT_FAILED = 4
+    """The fit failed."""
     REFUSED = 5
+    """The service refused, as it does for an unknown model, a conflict or too narrow a key."""
     UNAVAILABLE = 6
+    """The service didn't answer, or failed, even after retries."""
     TIMED_OUT = 7
+    """`--timeout` ran out. The work goes on."""
 
 
 class ReportingGroup(TyperGroup):

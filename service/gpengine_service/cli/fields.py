@@ -92,7 +92,8 @@ def for_a_shell(text: str, fields: Container[str]) -> str:
         listed = ",".join(map(str, value)) if isinstance(value, list) else value
         return f"'{name}={listed}'"
 
-    return re.sub(r'`?(?P<json>\{".*\})`?|`(?P<name>[^`]+)`', typed, text)
+    unwrapped = "\n\n".join(paragraph.replace("\n", " ") for paragraph in text.split("\n\n"))
+    return re.sub(r'`?(?P<json>\{".*\})`?|`(?P<name>[^`]+)`', typed, unwrapped)
 
 
 def _options(field: str, node: Schema) -> Iterator[tuple[str, str, Form, str]]:

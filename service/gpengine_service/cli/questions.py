@@ -63,7 +63,7 @@ def command_for(question: Question[..., Any]) -> Command:
             of_rows = [{"row": n} | w for n, each in listed for w in each.get("warnings", ())]
             print_notices("Warning", [*own.get("warnings", ()), *of_rows])
 
-    command.__doc__ = for_a_shell(question.summary, question.request.model_fields)
+    command.__doc__ = for_a_shell(question.description, question.request.model_fields)
     own = {"predict": predict, "sample": sample}
     hidden = () if question.takes_rows else ("table", "at")
     return with_fields(question.request, hidden=hidden)(own.get(question.name, command))

@@ -35,7 +35,11 @@ def computing() -> Response:
 async def read_diagnostics(
     request: Request, ref: Reference, query: Annotated[DiagnosticsQuery, Query()]
 ) -> Response:
-    """What was chosen and why, how well it forecasts unseen rows, and how alike the labs are."""
+    """What was chosen and why, how well it forecasts unseen rows, and how alike the labs are.
+
+    The first request starts the work, and the result is stored for every scale. For `log` and
+    `logit`, values are first kept half the table's smallest gap away from 0 and the upper bound.
+    """
     report = await diagnose.report(backend_of(request), ref, query.scale, query.wait, query.target)
     if report is None:
         return computing()

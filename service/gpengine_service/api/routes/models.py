@@ -39,7 +39,12 @@ router = APIRouter(tags=["Models"])
 async def fit_a_model(
     request: Request, wait: Wait = DEFAULT_WAIT_SECONDS, key: IdempotencyKey = None
 ) -> Response:
-    """Send the table as JSON `rows`, as a form's `file`, or as the body. The rest is inferred."""
+    """Send the table as JSON `rows`, as a form's `file`, or as the body. The rest is inferred.
+
+    A client that hangs up doesn't stop the fit. A fit that fails during the wait is a 422
+    `fit_failed`, and one that is deleted a 409 `fit_cancelled`. Both have a `Location`. After any
+    other refusal, nothing is stored.
+    """
     table, fields = await read_upload(request, FitRequest, FitForm, ["wait"])
     naming = train.Naming(fields.name, fields.allow_schema_change)
     add = partial(train.add_table, backend_of(request), naming, table, fields.options())
@@ -54,7 +59,10 @@ async def fit_a_model(
     openapi_extra=table_body(FitRequest, FitForm, examples.FIT),
 )
 async def validate_a_table(request: Request, preview: Preview = 0) -> Response:
-    """The roles that /models would infer, and every problem. Nothing is fitted or stored."""
+    """The roles that /models would infer, and every problem. Nothing is fitted or stored.
+
+    It takes any request that /models takes. Only one that is malformed or past a limit is an error.
+    """
     # `wait` is let through, so that any request to /models can be tried here as it is.
     table, fields = await read_upload(request, FitRequest, FitForm, ["wait", "preview"])
     naming, backend = train.Naming(fields.name, fields.allow_schema_change), backend_of(request)
@@ -64,7 +72,10 @@ async def validate_a_table(request: Request, preview: Preview = 0) -> Response:
 
 @router.get("/models", response_model_exclude_unset=True, responses=problems(422))
 def list_models(request: Request, query: Annotated[PageQuery, Query()]) -> ModelPage:
-    """Every version of every model, newest first."""
+    """Every version of every model, newest first.
+
+    Uploads and deletions between two pages never cause a repeat or a gap.
+    """
     found = backend_of(request).store.newest(query.limit + 1, query.cursor, query.name)
     page, following = found[: query.limit], None
     if len(found) > len(page):
@@ -75,7 +86,11 @@ def list_models(request: Request, query: Annotated[PageQuery, Query()]) -> Model
 
 @router.get("/models/{ref}", response_model_exclude_unset=True, responses=problems(404, 422))
 def read_a_model(request: Request, ref: Reference) -> ModelReply:
-    """Its status and progress, how its table was read, and what fitting decided."""
+    """Its status and progress, how its table was read, and what fitting decided.
+
+    A `predict` key sees what a forecast needs, and no part that can quote a row. Of a warning or a
+    failure it gets only the `code` and the `column`.
+    """
     return ModelReply.of(registry.find(backend_of(request).store, ref))
 
 

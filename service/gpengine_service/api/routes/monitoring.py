@@ -53,7 +53,10 @@ class AuditQuery(BaseModel):
 class AuditEntry(BaseModel):
     id: int = Field(description="Later entries have greater ids.")
     time: datetime
-    actor: str = Field(description="Who: `key:` and a key's name, for instance.")
+    actor: str = Field(
+        description="`key:` and a key's name, `env:GPENGINE_API_KEY`, `anonymous` while there was "
+        "no key, `shell:` and the user who ran `gpengine keys`, or `service`."
+    )
     action: str
     model: ModelIdentity | None = Field(description="It may have been deleted since.")
     request_id: str | None
@@ -73,7 +76,20 @@ class AuditPage(BaseModel):
 
 @router.get("/audit", responses=problems(422))
 def read_the_audit_trail(request: Request, query: Annotated[AuditQuery, Query()]) -> AuditPage:
-    """Who trained, imported, promoted or deleted what, newest first. No entry ever changes."""
+    """Who trained, imported, promoted or deleted what, newest first. No entry ever changes.
+
+    A fit is recorded when it is accepted. Refused requests, replayed retries, diagnostics and plots
+    leave no entry. Each entry's `details` depend on its `action`:
+
+    - `train` and `import` have `n_rows` and `data_sha256`.
+    - `add_rows` has those of the whole new table, `parent_version`, any `reason`, and the ids that
+      were `replaced`, `retracted`, `restored` or `withdrawn` for failing QC.
+    - `promote` and `remove_alias` have the `alias` and any `reason`, and `promote` has the
+      `previous_version`.
+    - `delete` has the model's `status`, and `download` has `what` held the training rows.
+    - `create_key` and `revoke_key` have the name of the `key`, and the first has its `scope`.
+    - A question has the `ref` that was asked for, and `reply_sha256`, the hash of the reply's body.
+    """
     filters = query.model_dump(exclude_none=True, exclude={"limit", "cursor"})
     found = access_of(request).trail.newest(query.limit + 1, query.cursor, **filters)
     page, following = found[: query.limit], None
@@ -89,5 +105,20 @@ def read_the_audit_trail(request: Request, query: Annotated[AuditQuery, Query()]
     responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}},
 )
 async def read_metrics(request: Request) -> Response:
-    """For Prometheus. Any one process gives the figures of all that share its database."""
+    """For Prometheus. Any one process gives the figures of all that share its database.
+
+    A key gets its own project's figures, and an `admin` key with no project gets those of all. A
+    process stores its counts every 2 seconds, so one that is killed loses only those. The metrics
+    are:
+
+    - `gpengine_requests_total` and `gpengine_request_duration_seconds`, by `method` and the
+      `route`'s template. Probes and static files aren't counted.
+    - `gpengine_fits_total` by `outcome`, which is `ready`, `failed` or `crashed`, and
+      `gpengine_fit_duration_seconds`.
+    - `gpengine_models` by `status`, and `gpengine_oldest_queued_seconds`, which grows if no worker
+      runs.
+    - `gpengine_alarm`, which is 1 for each alarm, by `project`, `model`, `version`, `alias`,
+      `target`, `code`, `column` and `level`.
+    - `gpengine_build_info`, with the release of the process that answered.
+    """
     return Response(await access_of(request).metrics.report(), media_type=PROMETHEUS_TEXT)

@@ -35,7 +35,12 @@ router = APIRouter(tags=["Versions"], route_class=JSONRoute)
     openapi_extra=table_body(EvaluateRequest, EvaluateForm, examples.EVALUATE),
 )
 async def evaluate(request: Request) -> Response:
-    """Score several versions on the same results, less those that any of them was fitted to."""
+    """Score several versions on the same results, less those that any of them was fitted to.
+
+    It takes up to 10 versions that forecast the same column in the same unit. Rows are known by
+    their ids or, without ids, by their cells. Retracted ids are left out too, with a warning, as
+    are rows that look like failed runs, totals or codes for no value.
+    """
     format, access = preferred_format(request, "json"), access_of(request)
     rows, body = await read_upload(request, EvaluateRequest, EvaluateForm)
     models = [await registry.resolve_ready(backend_of(request), ref) for ref in body.models]
@@ -58,7 +63,12 @@ async def evaluate(request: Request) -> Response:
 def read_the_track_record(
     request: Request, ref: Reference, query: Annotated[TargetQuery, Query()]
 ) -> Response:
-    """How each added batch was forecast before it was learned from, and what is lately off."""
+    """How each added batch was forecast before it was learned from, and what is lately off.
+
+    Up to 5,000 results of a batch are scored, overall and for each level of every group of up to 30
+    levels. A batch whose fit failed has no scores, and an imported model starts afresh. Only the
+    newest version, and those with an alias, have alarms that are up to date.
+    """
     format, backend = preferred_format(request, "json"), backend_of(request)
     model = registry.find(backend.store, ref)
     found = track_record.performance(backend.scores, model, query.target)

@@ -68,7 +68,16 @@ class PlotReply(BaseModel):
 async def plot(
     request: Request, asked: Annotated[PlotRequest, json_body(examples.PLOT)]
 ) -> Response:
-    """The response or the diagnostics, as a figure for Plotly to draw."""
+    """The response or the diagnostics, as a figure for Plotly to draw.
+
+    `curves` is the median response along `column`, with 95% bands and the data. `surface` is a heat
+    map of it over `column` and `second`, and `design_space` maps the chance of meeting `require`.
+    `performance` draws the track record. A figure's traces may change between releases, so draw it
+    rather than parse it.
+
+    Columns that aren't shown or `fixed` are held at the commonest condition, and groups at their
+    average. A figure has at most 20 `draws`, 8 panels in a row and 4,000 measured points.
+    """
     backend, found = backend_of(request), None
     model = await to_thread.run_sync(registry.find_ready, backend.store, asked.model)
     target = named(asked.target, model.targets)
@@ -86,7 +95,11 @@ async def plot(
 async def read_the_report(
     request: Request, ref: Reference, wait: Wait = REPORT_WAIT_SECONDS
 ) -> Response:
-    """One HTML file to keep or print: the data's hash, the choices, the checks and the plots."""
+    """One HTML file to keep or print: the data's hash, the choices, the checks and the plots.
+
+    It has any potency table too, is about 5 MB, and loads nothing else. Its plots need JavaScript,
+    so print it to PDF for an archive that strips scripts.
+    """
     backend = backend_of(request)
     model, each = await to_thread.run_sync(registry.find_ready, backend.store, ref), {}
     for target in model.targets:

@@ -63,5 +63,10 @@ async def import_a_model(request: Request, key: IdempotencyKey = None) -> Respon
     "/models/{ref}", tags=["Deletion"], status_code=204, responses=problems(404, 409, 422)
 )
 async def delete_a_model(request: Request, ref: ExactReference) -> None:
-    """Delete one version. An unfinished fit is stopped, and its model is left as `cancelled`."""
+    """Delete one version. An unfinished fit is stopped, and its model is left as `cancelled`.
+
+    A `train` key can delete only an unfinished fit that it started, and anything else needs
+    `admin`. A second call removes a cancelled model's entry. A version that has an alias can't be
+    deleted.
+    """
     await registry.delete(backend_of(request), ref)

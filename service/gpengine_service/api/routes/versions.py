@@ -63,7 +63,25 @@ async def add_observations(
     # A field too, and documented as one. As a parameter it also works beside a JSON body.
     dry_run: Annotated[bool, Query(include_in_schema=False)] = False,
 ) -> Response:
-    """Add rows to the name's newest table, or retract some, and fit its next version."""
+    """Add rows to the name's newest table, or retract some, and fit its next version.
+
+    The new version has its parent's kind, roles, units and settings, and reads the rows by the
+    answers that settled the first table. They may bring a new lab, and may lack a column that was
+    constant. A row with a known id replaces the old one, and an inferred kind gives way to a result
+    past its bounds. `retract` needs an `id_column`. A saved model still holds the retracted rows,
+    for `restore`.
+
+    The parent is the name's newest version, even if that is still fitting or is a batch that
+    failed. Calls that overlap make one version each, and the last has every row. No alias moves.
+    These are the other cases:
+
+    - If `ref` is older than a new upload under the name, the reply is 409 `version_superseded`.
+    - If the newest upload failed and an earlier one works, the rows go to the earlier one, with the
+      warning `version_skipped`. Give the failed version as `ref` to build on it.
+    - The rows of a version that was deleted before the call stay out. That takes back a batch.
+    - A batch whose fit failed is kept, so don't send it again. Post no rows to that version to try
+      its fit again, or download its table to fit it with other settings.
+    """
     own = ["wait", "preview", "dry_run"]
     table, fields = await read_upload(request, ObservationsRequest, ObservationsForm, own)
     batch = backend_of(request), ref, table, fields.reading()
@@ -83,7 +101,12 @@ def download_the_table(
     ref: Reference,
     untried: Annotated[bool, Query(description="Give the rows that have no result yet.")] = False,
 ) -> Response:
-    """The training table: CSV, unless `Accept` prefers TSV, XLSX or JSON."""
+    """The training table: CSV, unless `Accept` prefers TSV, XLSX or JSON.
+
+    It has the rows and columns that were used, with imputed cells blank. Fitted with the same
+    fields, less those that place rows and columns in a file, it has the same `data_sha256`. A
+    version that is unfinished or failed has one too.
+    """
     format, backend = preferred_format(request, "csv"), backend_of(request)
     model = registry.find(backend.store, ref)
     if (stored := backend.store.artifact_or_plan(model.id)) is None:
@@ -119,5 +142,5 @@ def remove_an_alias(
     alias: Alias,
     reason: Annotated[FreeText, Query(description=REASON)] = None,
 ) -> None:
-    """The version that it pointed to stays."""
+    """Remove an alias. The version that it pointed to stays."""
     aliases.remove(backend_of(request), name, alias, reason)

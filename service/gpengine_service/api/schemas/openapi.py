@@ -1,5 +1,6 @@
 """The parts of the OpenAPI document that FastAPI can't infer: uploads, errors and keys."""
 
+from importlib.resources import files
 from typing import Any
 
 from fastapi import Body, FastAPI
@@ -11,12 +12,15 @@ from gpengine_service.api.parsing.forms import FILE, field_types
 from gpengine_service.api.parsing.negotiation import MEDIA_TYPES
 from gpengine_service.api.problems import MEDIA_TYPE
 from gpengine_service.api.schemas import examples
+from gpengine_service.api.schemas.codes import CODES
 from gpengine_service.api.schemas.replies import Problem
 from gpengine_service.store.keys import KeyScope
 
-DESCRIPTION = (
-    "Upload a lab's table of experiments, and get forecasts and draws with their uncertainty. "
-    "The examples use simulated data, and run as they are from the top of the page down."
+DESCRIPTION = files(__package__).joinpath("conventions.md").read_text("utf-8")
+BESIDE_A_FILE = "Only with a file."
+_CODES = "\n\n".join(
+    "\n".join([f"**{heading}**\n", *(f"- `{code}`: {text}" for code, text in own.items())])
+    for heading, own in CODES.items()
 )
 TAGS = [
     {"name": "Models", "description": "Fit a model to a table, and look it up."},
@@ -28,6 +32,7 @@ TAGS = [
     {"name": "Deletion", "description": "Remove a version, or stop its fit."},
     {"name": "Monitoring", "description": "Who did what, and how the service is doing."},
     {"name": "Health", "description": "For load balancers and container probes."},
+    {"name": "Codes", "description": _CODES},
 ]
 _FILES = {
     media_type: {"schema": {"type": "string", "format": "binary"}}
@@ -47,7 +52,7 @@ _MEANINGS = {
     413: "The request is past a size limit.",
     415: "The body's media type is not one that the route takes.",
     422: "The request, its table or its rows can't be used.",
-    429: "The queue of fits is full. `Retry-After` says when to try again.",
+    429: "The queue is full. `Retry-After` says when to try again.",
     503: "The database can't be used. `Retry-After` says when to try again.",
 }
 _KEY = "From `gpengine keys create`. Needed once the service has any key."
@@ -97,7 +102,7 @@ def table_body(
             "name": name,
             "in": "query",
             "required": False,
-            "description": f"Only with a file. {field['description']}",
+            "description": f"{BESIDE_A_FILE} {field['description']}",
             "schema": {key: field[key] for key in ("type", "items") if key in field},
         }
         for name, field in _text_fields(beside_file).items()

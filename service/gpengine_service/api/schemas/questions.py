@@ -50,7 +50,7 @@ def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Sha
         )
         text = answer.__doc__ if is_dataclass(answer) else None
         reply = create_model(f"{title}Reply", __base__=Answered, __doc__=text, **own)
-    request = create_model(f"{title}Request", __base__=form, __doc__=question.summary, **rows)
+    request = create_model(f"{title}Request", __base__=form, **rows)
     return Shapes(request, form, reply)
 
 

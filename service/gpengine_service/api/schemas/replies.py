@@ -70,6 +70,8 @@ class Problem(BaseModel):
 
 
 class Target(OpenFields):
+    """A column that is forecast. It also names any `replicate_columns` or `standard_error`."""
+
     column: str
     kind: Kind
     unit: str | None = None
@@ -77,6 +79,11 @@ class Target(OpenFields):
 
 
 class Feature(OpenFields):
+    """An input. One that holds dates has their order in `dates`, and ISO 8601 text for its range.
+
+    A number that is fixed by a factor names that factor in `describes`.
+    """
+
     column: str
     role: str
     unit: str | None = None
@@ -90,7 +97,16 @@ class Feature(OpenFields):
 
 
 class Fit(OpenFields):
-    """What fitting decided."""
+    """The choices of the heaviest candidate, which has the `weight` given.
+
+    `candidates` were tried, on `searched_rows` rows. `averaged` counts the draws of the
+    hyperparameters that forecasts average over. `curves` is true for pooled Hill curves, and
+    `informed_by` names any target that this one leans on. A sparse fit counts its `inducing_points`
+    and `neighbourhoods`. `fit_method` is `map` for `auto`.
+
+    With `fit_method=mcmc`, `mcmc` has the `chains`, their `draws` and `divergences`, the worst
+    `r_hat`, the least `ess`, and each hyperparameter's 95% interval.
+    """
 
     kernel: str
     likelihood: str
@@ -118,7 +134,9 @@ class ModelReply(ModelIdentity):
     n_censored: int = Field(default=0, description="Those only known to lie past a limit.")
     n_untried: int = Field(default=0, description="The rows that have no result yet.")
     n_retracted: int = Field(default=0, description="The ids that were taken back.")
-    data_sha256: str
+    data_sha256: str = Field(
+        description="Of the typed values, kinds, roles and ids, whatever the file's format."
+    )
     description: str | None = None
     target: Target
     targets: list[Target] | None = Field(
@@ -200,7 +218,7 @@ class Prediction(OpenFields):
     lower: float | None
     upper: float | None
     quantiles: list[float] | None = None
-    p_at_least: float | None = None
+    p_at_least: float | None = Field(default=None, description="For `threshold`.")
     p_zero: float | None = Field(default=None, description="The chance of exactly 0.")
     p_one: float | None = Field(default=None, description="The chance of the upper bound.")
     p_pass: float | None = Field(default=None, description="The chance of meeting `require`.")
