@@ -16,7 +16,7 @@ SCALES = {
     "arcsine": "on the arcsine scale, which gently stretches values near the bounds",
 }
 CAUSES = {"response": "the response", "inputs": "the conditions", "labels": "the lab or factor"}
-AGREEMENT = ((0.9, "agree closely"), (0.5, "partly agree"), (0.0, "have little in common"))
+AGREEMENT = ((0.9, "little"), (0.5, "part"), (0.0, "most"))
 # A story with this much weight shows in a 95% interval. The others are shares of the variance.
 PLAUSIBLE, LITTLE_NOISE, MOSTLY_NOISE = 0.05, 0.2, 0.5
 WORTH_NAMING = 0.1  # share of relevance
@@ -133,13 +133,13 @@ def _groups(found: dict[str, Any]) -> Iterator[str]:
         if len(group["levels"]) > 1:
             verdict = next(words for least, words in AGREEMENT if group["similarity"] >= least)
             yield (
-                f"The levels of {group['column']} {verdict}: a typical one departs from the "
-                f"average by about {_rough(group['between_sd'])}, and a replicate scatters by "
-                f"{_rough(within)}."
+                f"The levels of {group['column']} account for {verdict} of the variation. Over all "
+                "the conditions, a new one would depart from the average by about "
+                f"{_rough(group['between_sd'])}, and a replicate scatters by {_rough(within)}."
             )
             if apart := [v["level"] for v in group["levels"] if _is_apart(v, group["between_sd"])]:
                 verb = "stands" if len(apart) == 1 else "stand"
-                yield f"Of these, {_listed(apart)} {verb} apart."
+                yield f"Of the known ones, {_listed(apart)} {verb} apart."
 
 
 def _is_apart(level: dict[str, Any], between_sd: float) -> bool:

@@ -116,10 +116,13 @@ def verdict(debate: Debate, first: Array, second: Array, folds: Indices) -> dict
             (debate.options[0], one, other) if upper < 0 else (debate.options[1], other, one)
         )
         low, high = sorted((abs(lower) / size, abs(upper) / size))
-        gain = f"{abs(mean) / size:.0%} ({low:.0%} to {high:.0%})"
+        span = f"{low:.0%} to {high:.0%}" if high < 1 else f"at least {low:.0%}"
+        gain = f"{abs(mean) / size:.0%} ({span})"
         sentence = (
             f"Forecasts are better with {best} than with {worst}: their error is lower by {gain}."
         )
+    elif max(-lower, upper) >= size:
+        sentence = f"The data can't tell {one} from {other}: either may be far better."
     elif max(-lower, upper) < NEGLIGIBLE * size:
         sentence = f"It makes no difference whether the model uses {one} or {other}."
     else:

@@ -165,10 +165,10 @@ class Likelihood:
         if request.observed.kind not in cls.kinds:
             yield (
                 f"likelihood={cls.name} needs a target of kind {' or '.join(cls.kinds)}, "
-                f"not {request.observed.kind}. Pass that kind, or leave the likelihood as auto."
+                f"not {request.observed.kind}. Change `kind`, or pass likelihood=auto."
             )
         if lacking := cls.lacks(request.observed):
-            yield f"likelihood={cls.name} can't take {lacking}. Leave the likelihood as auto."
+            yield f"likelihood={cls.name} can't take {lacking}. Pass likelihood=auto."
         if cls.has_link and request.transform not in ("auto", cls.default_transform):
             yield (
                 f"likelihood={cls.name} works on the {cls.default_transform} scale, not "

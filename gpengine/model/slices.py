@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gpengine.decisions.mixtures import constant_sums
 from gpengine.kernels.labels import AVERAGE
 from gpengine.model.reader import Reader, refusal
-from gpengine.numerics import Array, Indices, Mask
+from gpengine.numerics import Array, Mask
 from gpengine.plots.columns import Column
-from gpengine.plots.style import thinned
 from gpengine.tables.cells import listing, quote
 
 NEAR = 0.05  # of a column's axis
-MOST_SEARCHED = 2_000  # runs, for the parts of a blend
 
 
 class Slice:
@@ -45,7 +42,7 @@ class Slice:
             for k, feature in enumerate(reader.features)
             if k not in self.varied + open_groups and (k in self._set or not feature.describes)
         ]
-        self._sums = self._constant_sums()
+        self._sums = reader.forecaster.encoder.ranges.blends
         self._blends = [
             (parts, np.setdiff1d(parts, self._set), total)
             for parts, total in self._sums
@@ -130,12 +127,6 @@ class Slice:
     @property
     def _filling(self) -> list[int]:
         return [k for _, filling, _ in self._blends for k in filling.tolist()]
-
-    def _constant_sums(self) -> list[tuple[Indices, float]]:
-        """Each blend's parts, and its total."""
-        numeric = np.flatnonzero([not (f.levels or f.describes) for f in self.reader.features])
-        runs = thinned(self._data.replicates.conditions, MOST_SEARCHED)
-        return [(numeric[own], total) for own, total in constant_sums(runs[:, numeric])]
 
 
 def _typical(x: Array) -> Array:

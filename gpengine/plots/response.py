@@ -151,7 +151,14 @@ def surface(
     heat |= {"zmin": span[0], "zmax": span[1]} if span else {}
     ring = {"color": INK, "width": 1}
     marks = [
-        _marks("Tested at other settings", columns, runs.elsewhere, symbol="x-thin", line=ring),
+        _marks(
+            "Tested at other settings",
+            columns,
+            runs.elsewhere,
+            symbol="x",
+            color="#c8ccd0",
+            line=ring,
+        ),
         _marks("Tested", columns, runs.near, color="white", line=ring),
     ]
     notes = [*notes, *["Blank parts lie beyond what was tested."] * (not is_shown.all())]

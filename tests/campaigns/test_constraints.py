@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import qmc
 
 import gpengine
-from gpengine.decisions.mixtures import constant_sums
+from gpengine.tables.mixtures import constant_sums
 from tests.campaigns.simulated import PARTS, PLAIN, blends
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from gpengine.tables import ReadingOptions
 from gpengine_service.cli.places import Files
 from gpengine_service.cli.terminal import MOST_NOTICES, print_notices
 from tests.cli.conftest import QUICKLY, as_json, gpengine
@@ -15,6 +16,7 @@ from tests.client.assay import as_csv
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
 
+ROW_LISTS = ("exclude_rows", "exclude_lines", "include_rows")
 AWKWARD = ["it's", '"$HOME" `id` *', "-n", "=a", "~", "a=b", "{x}", "µ \\n", "a\nb\x1b\u202e\\1%s"]
 
 
@@ -37,7 +39,9 @@ def fields_of(monkeypatch):
     """The fields that `fit` makes of some arguments."""
 
     def echo(self, table, target, name, **fields):
-        return {"valid": True, "fields": fields}
+        ranges = {own: fields[own] for own in ROW_LISTS if own in fields}
+        rows = ReadingOptions.checked(ranges).model_dump(include=set(ranges))
+        return {"valid": True, "fields": fields | rows}
 
     monkeypatch.setattr(Files, "validate", echo)
     return lambda arguments: as_json(f"fit assay.csv -t signal --dry-run {arguments}")["fields"]
@@ -49,7 +53,7 @@ def test_any_text_survives_the_shell(capsys, fields_of, text):
         **dict.fromkeys(("sheet", "trials"), text),
         **{name: [text, "b, c"] for name in ("ignore", "fill_down", "case_sensitive", "numeric")},
         **{name: [text] for name in ("categorical", "groups", "headings_in")},
-        **{name: [3, 17] for name in ("exclude_rows", "exclude_lines", "include_rows")},
+        **{name: [3, 17] for name in ROW_LISTS},
         **{name: {text: ","} for name in ("thousands_mark", "decimal_mark", "units")},
         "rename": {"old": text},
         "read_as": {text: {text: text, "": 0, "-999": None, "<1": 0.5, "1": "1"}},

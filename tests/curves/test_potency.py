@@ -197,3 +197,18 @@ def test_a_stimulator_leaves_an_inhibition_its_bound_and_a_potent_compound_says_
 def test_the_slope_of_a_curve_that_is_cut_off_is_its_own():
     found = potency(series(lambda dose: left(dose, 15_000, 1.5), replicates=6, noise=0.005))
     assert found.slope.median == pytest.approx(1.5, rel=0.1)
+
+
+def test_a_standard_curve_that_starts_near_0_has_no_area():
+    conc = np.repeat([0, *2.0 ** np.arange(-3, 5)], 3)
+    od = 0.02 + 2 * conc / (conc + 3) + np.random.default_rng(0).normal(0, 0.003, len(conc))
+    (curve,) = gpengine.fit({"conc": conc, "od": od}, "od").potency()
+    assert curve.baseline.lower > 0
+    assert (curve.direction, curve.auc) == ("rising", None)
+
+
+def test_the_report_marks_a_curve_with_no_plateau(tmp_path):
+    conc = np.repeat([0, *2.0 ** np.arange(8)], 3)
+    signal = 900 / (1 + conc / 400) + np.random.default_rng(0).normal(0, 5, len(conc))
+    gpengine.fit({"conc": conc, "signal": signal}, "signal").save_report(tmp_path / "r.html")
+    assert "<small>no plateau</small>" in (tmp_path / "r.html").read_text("utf-8")

@@ -1,4 +1,3 @@
-
 import pytest
 
 from tests.service.harness import CURVE, Server, codes, errors_of, run

@@ -77,3 +77,19 @@ def test_columns_of_one_name_stay_apart_in_added_rows():
         given |= next(own["fields"] for own in question["choices"] if own["label"] == label)
     model = gpengine.fit(table, "y", numeric=["1st Total", "x"], **given, **QUICK)
     assert model.update(b"Total,x,Total,y\n1,8,7,64\n").describe()["n_rows"] == 9
+
+
+def test_a_range_may_span_an_empty_line_but_a_number_must_hold_a_row():
+    text = b"x,y\n1,1\n2,2\n\n3,3\n4,4\n5,6\n6,7\n"
+    assert gpengine.validate(text, "y", exclude_lines="3-5")["n_rows"] == 4
+    for typed in ("4", "7-9"):
+        (error,) = gpengine.validate(text, "y", exclude_lines=typed)["errors"]
+        assert error["code"] == "unknown_row"
+
+
+@pytest.mark.parametrize("row", [{"x": None, "y": 0.5}, {"x": 3, "y": 1.2}])
+def test_added_rows_are_advised_only_what_they_can_take(row):
+    table = rows_of(x=range(6), y=[0.1, 0.2, 0.4, 0.5, 0.7, 0.9])
+    model = gpengine.fit(table, "y", kind="fraction", **QUICK)
+    with pytest.raises(gpengine.InputError, match=r"^[^=]*leave the row out[^=]*$"):
+        model.update([row])

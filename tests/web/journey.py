@@ -108,7 +108,7 @@ def decide(page, _server):
     press(page, "Suggest experiments")
     runs = cells(page, "Suggestions")
     assert len(runs) == 4
-    assert all(float(run[-1]) >= 3 for run in runs)
+    assert all(float(run[2]) >= 3 for run in runs)
 
 
 def make_a_version(page, server):

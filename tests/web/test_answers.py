@@ -164,3 +164,16 @@ def test_levels_past_the_sixtieth_are_on_the_next_page(page, server):
     expect(page.get_by_text("levels 1 to 60 of the 65 of drug")).to_be_visible()
     page.get_by_label("Page of panels").select_option("2")
     expect(page.locator(".annotation-text")).to_have_text([f"drug d{k}" for k in range(60, 65)])
+
+
+def test_conditions_and_answers_outlive_another_tab_and_a_reload(page, server, model):
+    visit(page, server, model, "forecast")
+    typed = card(page, "Forecast one condition").get_by_role("spinbutton").first
+    typed.fill("1.25")
+    press(page, "Forecast")
+    answer = page.locator(".lead b").inner_text()
+    open_tab(page, "Compare")
+    page.go_back()
+    expect(page.locator(".lead b")).to_have_text(answer)
+    page.reload()
+    expect(typed).to_have_value("1.25")

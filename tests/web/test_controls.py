@@ -97,6 +97,11 @@ def test_no_advice_is_left_in_the_apis_words(page):
             "Fill it in, or pass missing=drop.",
             "Fill it in, or choose “Leave those rows out” under “Blank conditions”.",
         ),
+        (
+            "It needs a target of kind successes or binary, not real. Leave it as auto.",
+            "It needs a target that holds “A count out of a total” or “Yes or no”, not "
+            "“Any number”. Leave it at “Work it out”.",
+        ),
         ("Then name it in `ignore`.", "Then give it the role “Not used”."),
         ("'kind=real `x` line 3' isn't on line 4.", "'kind=real `x` line 3' isn't on row 4."),
         ("There is no model 'a'. GET /models lists them.", "There is no model 'a'."),

@@ -111,7 +111,7 @@ def test_a_campaign_runs_from_nothing_to_the_best_conditions(page, server):
     press(page, "Suggest experiments")
     shown = cells(page, "Suggestions")
     sheet = as_rows(downloaded(page, "Download the bench sheet as CSV"))
-    assert [float(row["temp"]) for row in sheet] == [float(row[4]) for row in shown]
+    assert [float(row["temp"]) for row in sheet] == [float(row[1]) for row in shown]
     assert all(float(row["temp"]) % 5 == 0 and row["grams"] == "" for row in sheet)
 
     open_tab(page, "Add results")
@@ -121,7 +121,7 @@ def test_a_campaign_runs_from_nothing_to_the_best_conditions(page, server):
     open_tab(page, "What next")
     page.get_by_label("Find").select_option("best")
     press(page, "Suggest experiments")
-    ((_, _, _, passing, temp, *_),) = cells(page, "Best conditions")
+    ((_, temp, *_, passing),) = cells(page, "Best conditions")
     assert temp in ("45", "50")
     assert passing == "over 99%" or int(passing[:-1]) > 80
 

@@ -181,3 +181,13 @@ def test_the_folded_choices_reach_the_fit(page, server):
     settings = server.get("/models/chosen").json()["settings"]
     wanted = {"id_column": "sample_id", "units": {"temp": "degC"}, "output_transform": "identity"}
     assert settings.items() >= (wanted | {"noise": 0.25}).items()
+
+
+def test_a_corrected_file_of_another_name_keeps_the_answers(page):
+    rows = [{"temp": t, "yield": y} for t, y in enumerate(["ND", "ND", 1.2, 3.1, 4.4, 4.9])]
+    choose_table(page, "runs.csv", as_csv(rows), "yield")
+    press(page, "Nothing was detected")
+    expect(page.get_by_text("6 rows are ready to fit")).to_be_visible()
+    fixed = as_file("runs fixed.csv", as_csv([*rows, {"temp": 6, "yield": 5.0}]))
+    page.get_by_label("Choose a corrected file").set_input_files(fixed)
+    expect(page.get_by_text("7 rows are ready to fit")).to_be_visible()

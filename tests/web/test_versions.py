@@ -68,6 +68,12 @@ def test_a_batch_that_is_rolled_back_stays_out(page, server, drifted):
     add(page, week(2))
     assert ids(server, name) == {"0", "2"}
 
+    open_tab(page, "Versions")
+    assert ["Taken back" in row[0] for row in cells(page, "Versions")] == [0, 0, 1, 0]
+    expect(page.get_by_role("button", name="Take back version 2")).to_have_count(0)
+    open_tab(page, "Track record")
+    assert {row[0] for row in cells(page, "Batches")} == {"4", "2, taken back"}
+
 
 def test_a_rollback_made_elsewhere_shows_before_rows_are_added(page, server, drifted):
     server.point(drifted["name"], "production", 1)

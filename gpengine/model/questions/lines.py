@@ -50,6 +50,10 @@ class Lines:
             self._training = self._training[~self.dosing.is_control(self._training)]
         self._ensemble = forecaster.ensemble.thinned(MOST_MEMBERS)
         self._index = cache(self._tested_by)
+        ranges, held = forecaster.encoder.ranges, "along this curve the other parts are held"
+        self._off_blend = [
+            ranges.off_blend(b, held) for b in ranges.blends if self.place in b.parts
+        ]
 
     def named(self, by: Sequence[str], fixed: Any, include_noise: bool = False) -> list[Line]:
         """A curve for each combination of `by` that was tested with the fixed labels."""
@@ -64,7 +68,11 @@ class Lines:
 
     def line(self, query: Query, k: int, x: Array, named: list[str], by: list[str]) -> Line:
         """The curve through a query's row. `x` is that row with any average still left open."""
-        warnings = (n for n in query.warnings.get(k, ()) if n.column != self.column)
+        # The row's own value of the column is only a placeholder, and so is its blend's total.
+        moot = [(None, notice.min) for notice in self._off_blend]
+        own = query.warnings.get(k, ())
+        kept = (n for n in own if n.column != self.column and (n.column, n.min) not in moot)
+        warnings = (*kept, *self._off_blend)
         at, row = conditions_of(query).rows(np.array([k])), self.reader.row(x, named)
         return Line(row, at, self._tested(x, named, by), tuple(in_field(n, None) for n in warnings))
 

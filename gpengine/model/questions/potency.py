@@ -197,7 +197,9 @@ class Assessor:
         way, start, area = curve.change or curve.turn, curve.baseline.mean(), curve.mean_response()
         if self._top and way >= 0 and start < self._top * (ROOM_TO_RISE if way else LOW_START):
             return self._top, self._estimate(area / self._top)
-        if np.mean((height := curve.baseline - floor) > 0) <= SURE:
+        height = curve.baseline - floor
+        # A share of a baseline that is next to nothing would be mostly that baseline's noise.
+        if np.mean(height > NEGLIGIBLE * np.abs(curve.emax - floor)) <= SURE:
             return None, None
         return None if way > 0 else floor, self._estimate(
             (area - floor) / np.where(height, height, np.nan)

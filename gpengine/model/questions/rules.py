@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import WithJsonSchema
 
 from gpengine.decisions.constraints import AtMost, Exclusion, Rule, Steps, Sum
-from gpengine.decisions.mixtures import constant_sums
 from gpengine.errors import LimitError, Notice
 from gpengine.model.questions import fields
 from gpengine.model.reader import Reader, is_blank, number, refusal
@@ -17,6 +16,7 @@ from gpengine.model.results import about, sent_as
 from gpengine.numerics import Array, Indices
 from gpengine.tables.cells import listing, quote
 from gpengine.tables.files.sources import is_column
+from gpengine.tables.mixtures import constant_sums
 
 MOST_RULES = 100  # of each kind
 MOST_LISTED = 1_000  # values in one column's steps

@@ -318,6 +318,6 @@ class _Curve:
             where = "".join(f" for {name} {own}" for name, own in self._line.row.items())
             message = (
                 f"The curve{where[:200]} starts near 0, so a share of its start means little. "
-                "/potency gives the IC50 and EC50 of a rising curve."
+                "Leave out `relative` to ask for the response itself, or use /potency for an EC50."
             )
             raise InputError.of("invalid_field", message, field="relative")

@@ -1,6 +1,7 @@
 """Adds observations to a dataset, which keeps its kind, roles and units."""
 
 import json
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -50,6 +51,10 @@ from gpengine.tables.values.labels import LevelIndex
 from gpengine.tables.values.measurements import is_to_come
 
 INHERITED = {"column", "role", "reason", "unit", "zero", "dates"}
+_FIRST_TABLES_ADVICE = re.compile(
+    r"((Fill|Correct) [\w ]+, or pass|Pass) (missing=|out_of_range=|another `kind`)[^']*$"
+)
+KEPT_RULES = "Correct it, or leave the row out. To treat it otherwise, fit the whole table anew."
 
 
 def append(
@@ -80,7 +85,12 @@ def append(
     try:
         grown = _grown(dataset, settled, limits, bool(given.retract or given.restore or after))
     except InputError as error:
-        raise type(error)(located(error.errors), error.total, error.rows) from None
+        # Added rows can't take the fields that a first table's errors advise.
+        each = [
+            replace(own, message=_FIRST_TABLES_ADVICE.sub(KEPT_RULES, own.message))
+            for own in error.errors
+        ]
+        raise type(error)(located(each), error.total, error.rows) from None
     if after and dataset.ids is None:
         own = settled.draft.used.rows[settled.draft.measurements.of_row]
         grown = replace(grown, rows=np.append(dataset.rows, after + own))

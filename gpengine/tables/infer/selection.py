@@ -1,6 +1,6 @@
 """Which rows of a table are used, and the warnings about those that aren't."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -124,7 +124,7 @@ def unknown_rows(options: ReadingOptions, table: Table) -> list[Notice]:
     if options.exclude_lines and table.lines is None:
         message = "`exclude_lines` is for a file, and this table isn't one. Use `exclude_rows`."
         problems.append(Notice("unknown_row", message))
-    elif table.lines and (absent := sorted(set(options.exclude_lines) - set(table.lines))):
+    elif table.lines and (absent := _strays(set(options.exclude_lines), table.lines)):
         first, last = table.lines[0], table.lines[-1]
         message = (
             f"`exclude_lines` names {listing(absent)}, where no row of data starts. "
@@ -132,3 +132,12 @@ def unknown_rows(options: ReadingOptions, table: Table) -> list[Notice]:
         )
         problems.append(Notice("unknown_row", message, min=first, max=last))
     return problems
+
+
+def _strays(named: set[int], lines: Sequence[int]) -> list[int]:
+    """The named lines that hold no row. A range of rows may span some, such as empty lines."""
+    ordered, strays = np.array(sorted(named), np.int64), []
+    for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1):
+        is_within = (lines[0] <= run) & (run <= lines[-1])
+        strays += run[~(is_within & np.isin(run, lines).any())].tolist()
+    return strays

@@ -67,7 +67,7 @@ class RowEncoder:
     ) -> None:
         self._schema = schema = dataset.schema
         self._positive = frozenset(positive)
-        self._ranges = Ranges(dataset)
+        self.ranges = Ranges(dataset)
         self._groups = [f.column for f in schema.features if f.role == "group"]
         exact = match_columns(case_sensitive, schema.row_columns).values()
         self.levels = {
@@ -236,7 +236,7 @@ class RowEncoder:
                 found += new_group_warnings(table, feature, x[:, j])
         for j, codes in self._untried.items():
             found += untried_warnings(table, self._schema.features[j], x[:, j], codes)
-        warnings = self._ranges.warnings(x, table.lines)
+        warnings = self.ranges.warnings(x, table.lines)
         for row, notice in found:
             warnings.setdefault(row, []).append(notice)
         return warnings

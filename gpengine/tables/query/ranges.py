@@ -1,13 +1,16 @@
 """Where the training rows lie, and so which rows to predict are extrapolations."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpengine.errors import Notice
-from gpengine.tables.cells import quote, shorten
+from gpengine.tables.cells import listing, quote, shorten
 from gpengine.tables.dataset import Dataset
+from gpengine.tables.mixtures import Blend, blends_among
 
 ROUNDING = 1e-12
 """A value within this relative distance of a bound is on it, as 0.1 + 0.2 is on 0.3."""
@@ -41,16 +44,29 @@ class Ranges:
     """Ranges overall, within each lab or level, and within each combination of them."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._features = features = dataset.schema.features
+        self._x, self._features = dataset.x, (features := dataset.schema.features)
         self._numeric = [j for j, feature in enumerate(features) if feature.levels is None]
         labelled = [j for j, f in enumerate(features) if f.levels is not None and not f.constant]
         partitions = [[], *([j] for j in labelled), *([labelled] if len(labelled) > 1 else [])]
         self._scopes = [_Scope(dataset, by, self._numeric) for by in partitions if self._numeric]
 
+    @cached_property
+    def blends(self) -> list[Blend]:
+        inputs = [not (f.levels or f.describes or f.dates) for f in self._features]
+        return blends_among(np.flatnonzero(inputs), self._x)
+
+    def off_blend(self, blend: Blend, instead: str, **where: Any) -> Notice:
+        names = listing([quote(self._features[k].column) for k in blend.parts])
+        message = (
+            f"{names} sum to {blend.total:g} in every training row, but {instead}. Nothing shows "
+            "what another total does, so treat this forecast with care."
+        )
+        return Notice("extrapolation", message, min=blend.total, max=blend.total, **where)
+
     def warnings(
         self, x: NDArray[np.float64], lines: Sequence[int] | None = None
     ) -> dict[int, list[Notice]]:
-        """One warning for each value outside, about the widest range that it is outside."""
+        """A warning for each value outside, about the widest such range, and each broken blend."""
         found: dict[int, list[Notice]] = {}
         values = x[:, self._numeric]
         unreported = np.ones(values.shape, np.bool_)
@@ -76,6 +92,14 @@ class Ranges:
                 line = None if lines is None else lines[row]
                 notice = Notice("extrapolation", message, row + 1, line, column, shown, low, high)
                 found.setdefault(row, []).append(notice)
+        for blend in self.blends:
+            for row in np.flatnonzero(blend.is_broken(x)).tolist():
+                total, line = (
+                    float(x[row, blend.parts].sum()),
+                    None if lines is None else lines[row],
+                )
+                where = {"row": row + 1, "line": line, "value": total}
+                found.setdefault(row, []).append(self.off_blend(blend, f"{total:g} here", **where))
         return found
 
     def _describe(

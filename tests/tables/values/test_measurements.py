@@ -168,7 +168,8 @@ def test_questions_about_dates_are_asked_and_answered_in_dates():
     assert "2024-06-01" <= best.row["on"] < "2024-07"
     (warning,) = model.predict({"on": dt.date(2026, 6, 1)}).warnings
     assert (warning.value, warning.max) == ("2026-06-01", on[-1])
-    assert on[0] in model.plot().layout.xaxis.ticktext
+    first, *_, last = model.plot().layout.xaxis.ticktext
+    assert on[0] < first < on[3] < on[-4] < last < on[-1]
     assert on[0] in model.summary()
 
 

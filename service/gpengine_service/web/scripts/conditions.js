@@ -3,6 +3,7 @@
 import { el, field, numberInput, select } from "./dom.js";
 import { giving } from "./controls/options.js";
 import { figure } from "./format.js";
+import { recall, remember } from "./memory.js";
 
 export const AVERAGE = ""; // no label is blank
 
@@ -56,18 +57,21 @@ export function labelChoices(feature, average = "Average of all") {
   return [...(feature.role === "group" ? [[AVERAGE, average]] : []), ...feature.levels];
 }
 
-/** A grid of fields. Its `read` gives the row, and the groups that were left at the average. */
-export function conditionFields(features, { average, varied = [] } = {}) {
-  const free = features.filter((feature) => isFree(feature, varied));
-  const controlOf = (feature) =>
-    feature.levels ? select(labelChoices(feature, average), { value: feature.value }) : valueInput(feature, feature.value);
+/** A grid of fields. Its `read` gives the row, and the groups that were left at the average. What is typed is kept under `memory`. */
+export function conditionFields(features, { average, varied = [], memory = null } = {}) {
+  const [free, typed] = [features.filter((feature) => isFree(feature, varied)), new Map(memory && recall(memory, []))];
+  const controlOf = (feature) => {
+    const value = typed.get(feature.column) ?? feature.value;
+    return feature.levels ? select(labelChoices(feature, average), { value }) : valueInput(feature, value);
+  };
   const controls = new Map(features.map((feature) => [feature, controlOf(feature)]));
   const fields = free.map((feature) =>
     field(titled(feature), controls.get(feature), !feature.levels && `Tested: ${range(feature)}`),
   );
   const read = () =>
     held(features.map((feature) => ({ ...feature, value: valueOf(controls.get(feature)) })), varied);
-  return giving(el(".fields", { read }, linkNested(free, fields)), "rows", "row", "fixed", "average_over", "allow_new_groups");
+  const onchange = () => memory && remember(memory, features.map((feature) => [feature.column, valueOf(controls.get(feature))]));
+  return giving(el(".fields", { read, onchange }, linkNested(free, fields)), "rows", "row", "fixed", "average_over", "allow_new_groups");
 }
 
 /** A field for one value of a numeric feature, which may be a date. */

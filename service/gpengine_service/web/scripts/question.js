@@ -18,7 +18,7 @@ export function answering(action, fields, read, answer, choose = null) {
   const old = caution(`The inputs have changed since this answer. Press “${action}” for a new one.`);
   let asked = null;
   const mark = () => {
-    old.hidden = asked === null || asked === JSON.stringify(read());
+    old.hidden = !result.hasChildNodes() || asked === JSON.stringify(read());
     result.classList.toggle("stale", !old.hidden);
   };
   const run = () => {

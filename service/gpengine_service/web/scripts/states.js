@@ -50,7 +50,7 @@ export function outlet(waiting, choose = null) {
   node.load = async (work) => {
     latest?.abort();
     const turn = (latest = new AbortController());
-    addEventListener("hashchange", () => turn.abort(), { signal: turn.signal });
+    addEventListener("hashchange", () => (node.ariaBusy === "true" ? node.clear() : turn.abort()), { signal: turn.signal });
     if (!node.hasChildNodes()) fill(node, el("p.loading", { role: "status" }, waiting));
     node.ariaBusy = "true";
     const content = await work(turn.signal).catch((error) => failure(error, () => node.load(work), choose));

@@ -1,10 +1,12 @@
 // The service's messages, with the page's controls in place of the API's fields and routes.
 
-import { FIELDS, ROLES } from "./controls/fields.js";
+import { FIELDS, KINDS, ROLES } from "./controls/fields.js";
 
 const quoted = (words) => `“${words}”`;
 const known = (name) => Object.hasOwn(FIELDS, name) && FIELDS[name];
 const role = (name) => quoted(new Map(ROLES).get(name));
+const kind = (name) => quoted(new Map(KINDS).get(name));
+const A_KIND = `(?:${KINDS.map(([name]) => name).join("|")})`;
 const A_ROLE = "`(numeric|categorical|groups|ignore|trials)`";
 
 const ROUTES = { potency: "Potency", solve: "Find a dose", suggest: "What next", predict: "Forecast" };
@@ -16,6 +18,10 @@ const PHRASES = [
   [/ ?`gpengine keys[^`]*` on the server makes one\./g, " Whoever runs the service can make one."],
   [/ Name (one in `sheet`|the columns of one in `sheet_columns`)\./g, ""],
   [/give `sums` as an empty list/g, `tick ${quoted(FIELDS.no_sums.title)}`],
+  [/Leave out `relative` to ask for the response itself/g, `Choose ${quoted("The response itself")}`],
+  [/`bounds`(,| or) `fixed`|`fixed` and `bounds`/g, "`bounds`"],
+  [new RegExp(`of kind (${A_KIND}(?: or ${A_KIND})*), not (${A_KIND})`, "g"), (_, any, own) => `that holds ${any.split(" or ").map(kind).join(" or ")}, not ${kind(own)}`],
+  [/\bas auto\b/g, `at ${quoted("Work it out")}`],
   [/giving its line in/g, "giving its number in"],
   [/name it in `numeric`, `categorical` or `groups`/g, "choose its role above the preview"],
   [/name it in `categorical` or `groups`/g, `give it the role ${role("categorical")} or ${role("groups")}`],

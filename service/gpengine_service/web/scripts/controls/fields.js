@@ -164,7 +164,7 @@ const OWN_FORMS = {
     {
       ...{ target: "Column to forecast", name: "Model name", features: "Role", exclude_rows: "Rows to leave out", include_rows: "Your answers" },
       ...{ threshold: "Chance of at least", column: "Dose column", value: "Response to reach", values: "Response to reach", relative: "That value is" },
-      ...{ by: "For each", fixed: "Held at", bounds: "Where to look", effect: "Effect", rows: "Table", row: "Conditions", against: "Start from" },
+      ...{ by: "For each", fixed: "Where to look", bounds: "Where to look", effect: "Effect", rows: "Table", row: "Conditions", against: "Start from" },
       ...{ a: "Condition A", b: "Condition B", n: "Number of runs", goal: "Aim for", objectives: "Aim for", models: "Versions to score" },
       ...{ second: "Heat map with", draws: "Show plausible curves", page: "Page of panels" },
     },

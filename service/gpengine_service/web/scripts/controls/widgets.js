@@ -123,9 +123,12 @@ export const record = (parts) => (context, value = {}) => {
   return reading(node, () => orNothing(read(), Object.fromEntries(read())));
 };
 
+const NOT_CELLS = "Commas don't part cells here. Open the table in a spreadsheet, and copy its cells from there.";
+
 /** Cells copied from a spreadsheet, which puts tabs between them. */
 export const pasted = (_, value = "") => {
   const node = el("textarea", { rows: 3, value, placeholder: "Paste cells from a spreadsheet, with their headers" });
+  node.oninput = () => node.setCustomValidity(/^[^\t\n]*[,;][^\t\n]*\n/.test(node.value) && !node.value.includes("\t") ? NOT_CELLS : "");
   return reading(node, () => (node.value.trim() ? node.value : undefined));
 };
 

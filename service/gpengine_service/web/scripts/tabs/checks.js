@@ -2,6 +2,7 @@
 
 import { card, el, folded, hint, long, text } from "../dom.js";
 import { range } from "../conditions.js";
+import { FIELDS } from "../controls/fields.js";
 import { controls } from "../controls/options.js";
 import { ownTable } from "../downloads.js";
 import { conditionsText, figure, interval, percent } from "../format.js";
@@ -104,19 +105,19 @@ function candidates({ candidates: all }) {
   ];
 }
 
+/** A value of one of the API's fields, as its control words it. */
+const chosen = (name, value) => FIELDS[name].widget.choices.find(([each]) => each === value)?.[1] ?? value;
+
 function candidateTable(name, listed) {
   const logged = (each) =>
     Object.entries(each.input_transforms).flatMap(([column, kind]) => (kind === "identity" ? [] : column));
   return ownTable(
     name,
-    ["Weight", "Kernel", "Mean", "Likelihood", "Scale", "Noise", "Sample space", "Log evidence", "Log-like inputs"],
+    ["Weight", "Kernel", "Trend", "Scatter", "Scale", "Noise", "Sample space", "Log evidence", "Log-like inputs"],
     listed.map((each) => [
       percent(each.weight),
       each.kernel,
-      each.mean,
-      each.likelihood,
-      each.output_transform,
-      each.noise,
+      ...["mean", "likelihood", "output_transform", "noise"].map((name) => chosen(name, each[name])),
       each.sample_space,
       each.integrated_log_evidence?.toFixed(1),
       logged(each).join(", "),
@@ -131,7 +132,7 @@ function columns({ targets, features }) {
     "Columns",
     ["Column", "Role", "Values", "Why"],
     [
-      ...targets.map((each) => [each.column, "Result", each.kind, why(each)]),
+      ...targets.map((each) => [each.column, "Result", chosen("kind", each.kind), why(each)]),
       ...features.map((each) => [each.column, ROLES[each.role], values(each), why(each)]),
     ],
   );

@@ -8,7 +8,7 @@ import { question } from "../question.js";
 import { remarks } from "../states.js";
 
 export function compareTab(open) {
-  const sides = [0, 1].map(() => conditionFields(open.features.filter(varies)));
+  const sides = ["a", "b"].map((side) => conditionFields(open.features.filter(varies), { memory: `${open.model.id} side ${side}` }));
   const fields = el(".pair", {}, sides.map((side, k) => giving(group(`Condition ${"AB"[k]}`, side), "ab"[k])));
   const request = () => {
     const [a, b] = sides.map((side) => side.read());

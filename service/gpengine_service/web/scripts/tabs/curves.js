@@ -4,14 +4,15 @@ import { el, fill, grid, hint, select } from "../dom.js";
 import { conditionFields, varies } from "../conditions.js";
 import { control } from "../controls/options.js";
 import { some } from "../controls/widgets.js";
+import { recall } from "../memory.js";
 
 const DOSE_WORDS = /conc|dose/i;
 
 export const numericColumns = ({ features }) => features.filter((each) => varies(each) && !each.levels).map(({ column }) => column);
 
 export function doseSelect(open) {
-  const numeric = numericColumns(open);
-  const value = open.model.dose?.column ?? numeric.find((name) => DOSE_WORDS.test(name)) ?? numeric.at(-1);
+  const [numeric, plotted] = [numericColumns(open), recall(`${open.model.id} ${open.target.column} view`)?.along];
+  const value = open.model.dose?.column ?? numeric.find((name) => DOSE_WORDS.test(name)) ?? numeric.find((name) => name === plotted) ?? numeric.at(-1);
   return select(numeric, { value });
 }
 

@@ -23,7 +23,8 @@ export function explanation(open, conditions) {
     const verdict = ({ lower, upper }) => (upper < 0 ? "Lowers it" : lower > 0 ? "Raises it" : "No clear effect");
     const [headers, where] = places(runs);
     return [
-      lead(`${targetName(open.target)} is ${figure(response)} here, and ${figure(baseline)} ${asked.against ? "at the start" : "on average over the table"}.`),
+      lead(`The underlying ${targetName(open.target)} is ${figure(response)} here, and ${figure(baseline)} ${asked.against ? "at the start" : "on average over the table"}.`),
+      hint(`That leaves out the noise of a measurement${asked.average_over ? `, and is for the average ${asked.average_over.join(" and ")}` : ""}. So it can differ from the forecast of a new result.`),
       firstRows("Contributions", ["Column", "Adds", `${coverageOf(asked)} interval`, "Effect"], parts, (each) => [each.column, figure(each.mean), interval(each), verdict(each)]),
       files(),
       remarks(warnings),

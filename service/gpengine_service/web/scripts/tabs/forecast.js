@@ -11,7 +11,7 @@ import { explanation } from "./explain.js";
 import { allTargets, tableDraws, tableForecast } from "./forecast-table.js";
 
 export function forecastTab(open) {
-  const conditions = conditionFields(open.features.filter(varies), { average: "A new one" });
+  const conditions = conditionFields(open.features.filter(varies), { average: "A new one", memory: `${open.model.id} conditions` });
   return [card("Forecast one condition", ofOne(open, conditions)), explanation(open, conditions), tableForecast(open), tableDraws(open)];
 }
 

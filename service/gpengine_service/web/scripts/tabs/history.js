@@ -12,6 +12,18 @@ export const point = (version, alias, reason) =>
 /** The version that added rows go on top of. `versions` are newest first. */
 export const headOf = (versions) => versions.find(({ status, parent }) => status !== "cancelled" && (parent || status !== "failed"));
 
+/** The versions whose rows this one holds, from itself back. A copy holds those of its original. */
+export function lineOf(version, versions) {
+  const isOriginal = (each) => each.version < version.version && each.data_sha256 === version.data_sha256;
+  const before = versions.find((each) => (version.parent ? each.id === version.parent.id : isOriginal(each)));
+  return [version, ...(before ? lineOf(before, versions) : [])];
+}
+
+/** Whether a later version went back to before this one, and so left its batch out. */
+export function isTakenBack(number, line) {
+  return line.some((copy, k) => !copy.parent && line[k + 1]?.version < number && number < copy.version);
+}
+
 export async function goBackTo(version) {
   const saved = await (await send(modelPath(version.id, "artifact"))).blob();
   return create("models/import", form(new File([saved], "model.zip"), { name: version.name, allow_schema_change: true }));

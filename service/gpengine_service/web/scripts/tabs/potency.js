@@ -35,7 +35,9 @@ export function potencyTab(open) {
       firstRows("Potency", [...by, "Curve", ...figures.map(([, title]) => title)], found, cells),
       hint(
         `Doses are in the units of ${asked.column}, and each figure has its ${coverageOf(asked)} interval under it. The IC is for a complete effect, and ` +
-          "the EC for the effect of the highest dose, which is Emax. A dash or a question mark is a figure that the doses tested don't bound.",
+          "the EC for the effect of the highest dose, which is Emax. A dash or a question mark is a figure that the doses tested don't bound. " +
+          "Where there is no plateau, other doses would move the EC. The slope is the Hill slope. The AUC is the mean response over a curve's own " +
+          "doses, as a share of its baseline or its bound, so it compares only curves that were tested at the same doses.",
       ),
       files(),
       notes.length > 0 && folded(`Notes on the curves (${notes.length})`, notices("warning", notes.slice(0, MOST_NOTES), notes.length)),

@@ -55,7 +55,7 @@ function explorer(open, first) {
     open.keepValues();
   }
 
-  const names = features.filter((f) => varies(f) || f.column === first.column).map((f) => f.column);
+  const names = features.filter((f) => varies({ ...f, describes: null }) || f.column === first.column).map((f) => f.column);
   const [along, by, second, page] = [select(names, { value: saved.along }), select([]), select([]), select([])];
   const draws = el("input", { type: "checkbox", checked: saved.draws });
   const limits = options(["require"], open.context, `${model.name} limits`);
@@ -106,6 +106,7 @@ function explorer(open, first) {
     const all = linkNested(movable, movable.map(sliderOf));
     const [shown, rest] = [all.slice(0, SLIDERS_SHOWN), all.slice(SLIDERS_SHOWN)];
     const refill = () => {
+      for (const column of first.blends.flat()) named(column).value = first.fixed[column] ?? named(column).value;
       moved.clear();
       offerSliders();
       redraw();

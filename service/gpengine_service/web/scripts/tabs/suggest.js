@@ -1,4 +1,4 @@
-// The next experiments to run, or the best conditions so far.
+// The next experiments to run, or the conditions that are forecast to be best.
 
 import { card, el, field, folded, grid, hint, numberInput, select, strong, table } from "../dom.js";
 import { titled, varies } from "../conditions.js";
@@ -11,7 +11,7 @@ import { aimFields, scopeFields } from "./aims.js";
 
 const ROUTES = [
   ["suggest", "Runs to try next"],
-  ["best", "The best conditions so far"],
+  ["best", "The best by forecast"],
 ];
 const OPEN_UP_TO = 6; // columns
 
@@ -35,19 +35,19 @@ export function suggestTab(open) {
     const forecast = (own) => [strong(within(own.mean, own)), el("small", {}, interval(own))];
     const cells = (each, k) => [
       k + 1,
+      ...columns.map((column) => figure(each.row[column], 10)),
       ...targets.map(({ column }) => forecast(each.by_target?.[column] ?? each)),
       ...(asked.require ? [chance(each.p_pass)] : []),
-      ...columns.map((column) => figure(each.row[column], 10)),
     ];
     const header = (name) => titled(open.features.find(({ column }) => column === name) ?? { column: name });
-    const headers = [reply.suggestions ? "Run" : "Option", ...targets.map((own) => `Forecast ${targetName(own)}`), ...(asked.require ? ["Chance of passing"] : []), ...columns.map(header)];
+    const headers = [reply.suggestions ? "Run" : "Option", ...columns.map(header), ...targets.map((own) => `Forecast ${targetName(own)}`), ...(asked.require ? ["Chance of passing"] : [])];
     const about = reply.suggestions
       ? "The most valuable run is first. One with a modest forecast may be there because it could surprise. Fill in the bench sheet, and give it back under Add results."
-      : found.length > 1 && "None of these beats another in every aim.";
+      : `${found.length > 1 ? "None of these beats another in every aim. " : ""}These conditions may never have been run, so confirm them at the bench.`;
     const numbered = found.flatMap((each, k) => each.warnings.map(({ message }) => ({ message: `${headers[0]} ${k + 1}: ${message}` })));
     return [
       table(reply.suggestions ? "Suggestions" : "Best conditions", headers, found.map(cells)),
-      hint(`Each forecast has its ${coverageOf(asked)} interval under it. ${about || ""}`),
+      hint(`Each forecast has its ${coverageOf(asked)} interval under it. ${about}`),
       remarks([...reply.warnings, ...numbered]),
       files(asked, reply.suggestions && "Download the bench sheet"),
     ];

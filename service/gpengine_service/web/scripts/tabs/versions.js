@@ -7,7 +7,7 @@ import { downloads, savers } from "../downloads.js";
 import { outlet, success, watched } from "../states.js";
 import { HEADERS, cellsOf, listed } from "../views/list.js";
 import { comparisons } from "./evaluate.js";
-import { PRODUCTION, confirmation, goBackTo, headOf, loss, point } from "./history.js";
+import { PRODUCTION, confirmation, goBackTo, headOf, isTakenBack, lineOf, loss, point } from "./history.js";
 
 export function versionsTab(open) {
   const { model } = open;
@@ -45,11 +45,12 @@ export function versionsTab(open) {
     const inUse = versions.find(({ aliases }) => aliases.includes(alias.value));
     const parent = versions.find(({ id, status }) => id === each.parent?.id && status === "ready");
     const head = headOf(versions);
-    const isBehind = inUse?.version > each.version && head.data_sha256 !== each.data_sha256;
+    const isOut = Boolean(head) && isTakenBack(each.version, lineOf(head, versions));
+    const isBehind = !isOut && inUse?.version > each.version && head.data_sha256 !== each.data_sha256;
     const action = (words, work) => Object.assign(button(words, work), { ariaLabel: `${words} version ${each.version}` });
     return buttons(
       each.status === "ready" && each !== inUse && (isBehind ? action("Roll back to", () => rollBack(each, versions)) : action("Promote", () => step.load(() => promote(each)))),
-      parent && each.status !== "cancelled" && parent.data_sha256 !== head.data_sha256 && action("Take back", () => takeBack(parent, versions)),
+      isOut ? el("small", {}, "Taken back") : parent && each.status !== "cancelled" && parent.data_sha256 !== head.data_sha256 && action("Take back", () => takeBack(parent, versions)),
       !each.aliases.length && action("Delete", () => remove(each)),
     );
   };

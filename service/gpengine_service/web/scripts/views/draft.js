@@ -32,7 +32,7 @@ export async function takeFile(chosen, isCorrection = false) {
   const [old, bytes] = [currentDraft(), chosen.size <= LARGEST_KEPT && new Uint8Array(await chosen.arrayBuffer())];
   const isSame = old?.source === chosen.name;
   const draft = old && (isSame || isCorrection) ? { ...old, source: chosen.name, columns: [], isCarried: isSame ? "same" : "other" } : afresh(chosen.name);
-  draft.answers = draft.answers.filter(({ fields }) => isSame && !fields.exclude_rows && !fields.include_rows);
+  draft.answers = draft.answers.filter(({ fields }) => !fields.exclude_rows && !fields.include_rows);
   delete draft.values.exclude_lines;
   file = chosen;
   keepDraft(draft);
@@ -49,7 +49,9 @@ export function adopt(draft, report) {
     return before !== JSON.stringify(requestFor(draft));
   }
   if (!columns.length) return false;
+  const wasKnown = draft.columns.length > 0;
   draft.columns = columns;
+  draft.answers = draft.answers.filter(({ notice: { column } }) => wasKnown || draft.isCarried !== "other" || !column || targetsIn(report).includes(column));
   draft.roles = draft.roles.filter(([column]) => columns.includes(column));
   if (!targetsIn(report).includes(draft.target)) draft.target = likelyTarget(report);
   return before !== JSON.stringify(requestFor(draft));

@@ -34,7 +34,9 @@ const TABS = new Map([
   ["versions", ["Versions", versionsTab]],
 ]);
 
-let known = { id: null }; // so that what was fetched carries over between tabs
+const QUESTION_TABS = ["forecast", "potency", "solve", "compare", "suggest"];
+
+let known = { id: null }; // so that what was fetched, typed and answered carries over between tabs
 
 export function modelView(id, tab) {
   const node = loaded("Opening the model…", async function show() {
@@ -65,13 +67,19 @@ function opened(model, column, onAliasMoved) {
 }
 
 async function ready(model, tab) {
-  if (known.id !== model.id) known = { schema: await ask(modelPath(model.id, "schema")), id: model.id, found: new Map() };
+  if (known.id !== model.id) known = { schema: await ask(modelPath(model.id, "schema")), id: model.id, found: new Map(), used: new Map() };
   const names = targetsOf(model).map(({ column }) => column);
   const described = (aliases) => hint([`${count(model.n_rows)} rows of ${names.join(", ")}`, when(model.created_at), ...aliases].join(" · "));
   const facts = watched("", async () => (await ask(modelPath(model.id))).aliases, described);
 
   const content = el(".stack");
-  const show = () => fill(content, TABS.get(tab)[1](opened(model, remember(`${model.name} target`, chosen.value), facts.refresh)));
+  const show = () => {
+    const [{ used }, key] = [known, `${tab} ${remember(`${model.name} target`, chosen.value)}`];
+    const node = used.get(key) ?? el(".stack", {}, TABS.get(tab)[1](opened(model, chosen.value, facts.refresh)));
+    // One that is untouched is made afresh, to start where the sliders are.
+    if (QUESTION_TABS.includes(tab)) node.oninput = node.onsubmit = () => void used.set(key, node);
+    fill(content, node);
+  };
   const chosen = select(names, { onchange: show });
   chosen.selectedIndex = Math.max(names.indexOf(recall(`${model.name} target`)), 0);
   show();

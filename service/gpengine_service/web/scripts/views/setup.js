@@ -58,7 +58,7 @@ function settings(file, draft, restart) {
       const validate = () => ask(`models/validate?preview=${rows()}`, { body: form(file, drafts.requestFor(draft)), signal });
       let report = await validate();
       while (drafts.adopt(draft, report)) report = await validate();
-      if (!draft.answers.length) answers.withdraw(() => true);
+      answers.withdraw((fields) => !draft.answers.some((kept) => kept.fields === fields));
       drafts.keepDraft(draft);
       fit.disabled = !report.valid;
       offer(report);

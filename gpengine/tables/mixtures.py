@@ -1,15 +1,33 @@
 """Finds the columns that sum to a constant in every run, as the parts of a blend do."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
-from gpengine.numerics import Array, Indices
+from gpengine.numerics import Array, Indices, Mask
 
 ROUNDING = 0.011  # of the total: parts that are each rounded may sum to 99 or 101
 STEADIER = 0.15  # a sum's spread, over that of its steadiest part
-FEWEST_RUNS = 4
+FEWEST_RUNS, MOST_SEARCHED = 4, 2_000
+
+
+class Blend(NamedTuple):
+    parts: Indices
+    total: float
+
+    def is_broken(self, x: Array) -> Mask:
+        return np.abs(x[:, self.parts].sum(axis=1) - self.total) > 2 * ROUNDING * self.total
+
+
+def blends_among(columns: Indices, x: Array) -> list[Blend]:
+    """The blends whose parts are some of these columns of the rows."""
+    if len(columns) < 2:
+        return []
+    runs = np.unique(x[:, columns], axis=0)
+    some = runs[:: -(-len(runs) // MOST_SEARCHED)]
+    return [Blend(columns[own], total) for own, total in constant_sums(some)]
 
 
 def constant_sums(x: Array) -> Iterator[tuple[Indices, float]]:
