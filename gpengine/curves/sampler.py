@@ -11,7 +11,7 @@ from gpengine.curves.formula import SCATTER, WAVES
 from gpengine.curves.layout import Term
 from gpengine.curves.moves import Follow, Pool, Redraw, Rescue, Stretch, Walk
 from gpengine.curves.priors import SPREAD_DEGREES, Priors
-from gpengine.curves.starts import starting_values
+from gpengine.curves.starts import FEW_CURVES, starting_values
 from gpengine.numerics import Indices
 
 Move = Callable[[Chains, float], None]
@@ -23,7 +23,6 @@ WARM_UP, POOLED_WARM_UP, KEPT_SWEEPS = (
     128,
 )  # the second, where labs or plates share curves
 TUNING = 1.2
-FEW_CURVES = 4  # with more, one chain is the best only by chance, and copying it loses variety
 CELLS_IN_ALL, FEWEST_CHAINS, MOST_CHAINS = 3_000, 8, 128  # past this, chains cost more than calls
 MOST_DRAWS, FEWEST_DRAWS, DRAWS_IN_ALL = 1_024, 256, 200_000  # the last, over all the series
 

@@ -8,11 +8,14 @@ from scipy.special import logit
 from gpengine.curves import formula
 from gpengine.curves.cells import Cells
 from gpengine.curves.chains import Values, summing
-from gpengine.curves.formula import FAR, Doses
+from gpengine.curves.formula import FAR, PHASE_BIAS, Doses
 from gpengine.curves.priors import DEGREES, Priors
 from gpengine.numerics import Floats
 
 SHAPES_A_CHAIN, FEWEST_SHAPES = 24, 1_000
+FEW_CURVES = 4  # with more, one chain is the best only by chance, and copying it loses variety
+SEARCH_STEPS = (0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.07, 0.05, 0)  # of each part's prior spread
+LEAST_PHASE = 0.25  # of the effect, in a searched shape
 BLOCK = 200_000  # cells times shapes
 CLEAR_SIGNAL = 0.002  # of the largest, for a plate's signal to show its gain
 
@@ -77,12 +80,32 @@ def _baselines(y: Floats, logs: Floats, levels: np.ndarray, count: int) -> Float
 def _fitted(priors: Priors, y: Floats, chains: int, rng: np.random.Generator) -> dict[str, Floats]:
     """The parts of each curve, with its midpoint taken from the middle of its doses."""
     layout, count = priors.layout, max(SHAPES_A_CHAIN * chains, FEWEST_SHAPES)
-    cells, shapes = priors.cells, {}
-    for part in formula.SHAPE:
-        centre, common, own, _ = priors.of_part[part]
-        shapes[part] = (centre + hypot(common, own) * rng.standard_t(DEGREES, (1, count))).astype(
-            "f"
-        )
+
+    def about(centre: Floats | float, part: str, step: float = 1.0) -> Floats:
+        spread = step * hypot(priors.of_part[part].common, priors.of_part[part].own)
+        return (centre + spread * rng.standard_t(DEGREES, (1, count))).astype("f")
+
+    shapes = {part: about(priors.of_part[part].centre, part) for part in formula.SHAPE}
+    plain = _chosen(priors, y, shapes, chains, rng)
+    if layout.finest is layout.curves or len(layout.curves) > FEW_CURVES:
+        return plain
+    # Where plates share a curve, two steps can fit far better than one, yet lie too far from it
+    # for a chain to find. So half of the chains start from a search among such shapes.
+    for step in SEARCH_STEPS:
+        weights = np.clip(shapes["phase"] + PHASE_BIAS, LEAST_PHASE, 1 - LEAST_PHASE)
+        shapes |= {"phased": np.abs(shapes["phased"]), "phase": weights - PHASE_BIAS}
+        phased = _chosen(priors, y, shapes, chains, rng)
+        picks = rng.integers(len(layout.curves) * chains, size=(1, count))
+        shapes = {part: about(phased[part].ravel()[picks], part, step) for part in shapes}
+    is_searched = np.arange(chains) >= chains // 2
+    return {part: np.where(is_searched, phased[part], own) for part, own in plain.items()}
+
+
+def _chosen(
+    priors: Priors, y: Floats, shapes: dict[str, Floats], chains: int, rng: np.random.Generator
+) -> dict[str, Floats]:
+    """The parts of each curve in each chain, which takes one of these shapes by its fit."""
+    layout, cells, count = priors.layout, priors.cells, shapes["slope"].size
     curves, logs = layout.curves.of_series[cells.at.series], cells.at.logs[:, 0]
     usual = float(np.median(_baselines(y, logs, cells.at.series, len(layout.series))))
     usual = float(np.median(y[logs == -FAR])) if (logs == -FAR).any() else usual

@@ -159,3 +159,16 @@ def test_all_or_nothing_counts_beside_another_number_get_real_intervals_too():
     found = gpengine.fit(table, "y").predict(rows, include_noise=False)
     assert 0.75 < found.lower[0] < 0.99
     assert 0.01 < found.upper[1] < 0.3
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_two_steep_steps_that_plates_share_are_found(seed):
+    rng, doses = np.random.default_rng(seed), np.append(0, np.logspace(-2, 2.5, 10))
+    shifted = doses / np.exp(rng.normal(0, 0.12, (6, 1)))
+    truth = (0.6 * left(shifted, 2, 3) + 0.4 * left(shifted, 20, 3)).ravel()
+    at = {"plate": np.repeat(list("ABCDEF"), len(doses)), "dose": np.tile(doses, 6)}
+    slipped = (truth * (1 + rng.normal(0, 0.02, len(truth)))).repeat(4)
+    y = slipped + (0.015 + 0.05 * slipped) * rng.standard_normal(len(slipped))
+    table = {name: own.repeat(4) for name, own in at.items()} | {"y": y}
+    found = gpengine.fit(table, "y", mean="hill", kind="real").predict(at, include_noise=False)
+    assert np.sqrt(np.mean((found.mean - truth) ** 2)) < 0.02
