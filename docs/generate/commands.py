@@ -30,11 +30,21 @@ def _described(name: str, command: Any) -> Iterator[str]:
             yield from _described(f"{name} {own}", each)
         return
     yield from (f"## {name}", inspect.cleandoc(command.help).partition("\n\n")[0])
-    rows = ([_spelled(each), each.help or ""] for each in command.params if not each.hidden)
+    rows = ([_spelled(each), _meaning(each)] for each in command.params if not each.hidden)
     yield table(["argument", "meaning"], rows)
 
 
 def _spelled(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
         return f"`{parameter.name.upper()}`"
-    return ", ".join(f"`{each}`" for each in (*parameter.opts, *parameter.secondary_opts))
+    value = f" {parameter.metavar}" if parameter.metavar else ""
+    return ", ".join(f"`{each}{value}`" for each in (*parameter.opts, *parameter.secondary_opts))
+
+
+def _meaning(parameter: Any) -> str:
+    text, default = parameter.help or "", parameter.default
+    if (choices := getattr(parameter.type, "choices", None)) and "Choices:" not in text:
+        text += f" Choices: {', '.join(choices)}."
+    if default and isinstance(default, str | int | float):
+        text += f" The default is `{default}`."
+    return text + " Required." * parameter.required

@@ -57,11 +57,11 @@ def _route(title: str, operation: Node, objects: Node) -> Iterator[str]:
     if bodies := operation.get("requestBody", {}).get("content"):
         yield from _body(next(iter(bodies.values())), objects)
     replies = (
-        [status, _type(_json_of(reply)), reply["description"].removesuffix("Successful Response")]
+        [status, _reply_type(reply), reply["description"].removesuffix("Successful Response")]
         for status, reply in operation["responses"].items()
         if status.startswith("2")
     )
-    yield table(["status", "JSON reply", "when"], replies)
+    yield table(["status", "reply", "when"], replies)
 
 
 def _body(body: Node, objects: Node) -> Iterator[str]:
@@ -69,15 +69,18 @@ def _body(body: Node, objects: Node) -> Iterator[str]:
     schema = body["schema"]
     if name := schema.get("title"):
         objects[name], schema = schema, {"$ref": name}
-    yield f"The body is {_type(schema)}." if "$ref" in schema else _fields(schema)
+    form = f"The body is a form, so each field is sent as text.\n\n{_fields(schema)}"
+    yield f"The body is {_type(schema)}." if "$ref" in schema else form
     for example in body.get("examples", {}).values():
         # A whole table would bury the fields.
         shown = {k: v[:1] if k == "rows" else v for k, v in example["value"].items()}
         yield f"```json\n{json.dumps(shown)}\n```"
 
 
-def _json_of(reply: Node) -> Node:
-    return reply.get("content", {}).get("application/json", {}).get("schema", {})
+def _reply_type(reply: Node) -> str:
+    content = reply.get("content", {})
+    as_json = _type(content.get("application/json", {}).get("schema", {}))
+    return as_json or " or ".join(f"`{media_type}`" for media_type in content)
 
 
 def _fields(node: Node) -> str:

@@ -56,6 +56,7 @@ class Diagnostics:
     warnings: list[dict[str, Any]]
 
     def to_dict(self) -> dict[str, Any]:
+        """As the HTTP API gives it."""
         return dict(vars(self))
 
     def __repr__(self) -> str:

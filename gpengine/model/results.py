@@ -125,6 +125,7 @@ class Forecast:
 
     @property
     def sd(self) -> Array:
+        """The standard deviation."""
         return np.sqrt(self.variance)
 
     def __len__(self) -> int:

@@ -46,7 +46,7 @@ def test_the_lims_guide(tmp_path_factory):
     forecasts = pd.read_csv("forecasts.csv", dtype={"sample_id": str}, index_col="sample_id")
     assert forecasts["pred_errors"].notna().to_dict() == {"007": False, "008": True, "009": False}
     assert forecasts.loc["009", "pred_warnings"].startswith("extrapolation")
-    assert set(forecasts["pred_model"]) == {"viability@1"}
+    assert set(forecasts["pred_model"]) == {"cells@1"}
     converted = pd.read_csv("converted.csv")
     assert converted["pred_mean"][0] == pytest.approx(forecasts.loc["007", "pred_mean"])
     training = pd.read_csv("training.csv", index_col="sample_id")

@@ -35,7 +35,7 @@ Coverage = Annotated[float, about("The probability from `lower` to `upper`.")]
 Seed = Annotated[int, about("The same seed gives the same answer.")]
 NewGroups = Annotated[
     bool | Columns,
-    about("Take an unseen label in a group column as a new group. Columns may be named."),
+    about("Take an unseen label in a group column as a new group."),
 ]
 AverageOver = Annotated[Columns, about("Group columns that the rows may leave out.")]
 Units = Annotated[

@@ -72,7 +72,7 @@ def potency(
     column: Annotated[str | None, about("The dose. By default, the model's own.")] = None,
     *,
     by: Annotated[
-        fields.Columns, about("A curve for each level of these, and of any other unsaid labels.")
+        fields.Columns, about("A curve for each level of these, and of labels that no field names.")
     ] = (),
     fixed: fields.Fixed = None,
     effect: Annotated[float, about("The share of the effect: 0.9 for an IC90.")] = 0.5,

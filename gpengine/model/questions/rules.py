@@ -36,7 +36,11 @@ SumsField = Annotated[
 ]
 AtMostField = Annotated[_Objects, about("Each has `columns`, and how many may be `nonzero`.")]
 ExcludeField = Annotated[
-    _Objects, about("Combinations never to run. Each gives some columns' labels or ranges.")
+    _Objects,
+    about(
+        "Combinations never to run. Each gives some columns a value, labels, or a range that "
+        "includes its ends, such as [70, null] for 70 or more."
+    ),
 ]
 SameField = Annotated[fields.Columns, about("Columns that every run of the batch shares.")]
 

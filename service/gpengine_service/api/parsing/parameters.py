@@ -36,7 +36,7 @@ Wait = Annotated[
         ge=0,
         le=LONGEST_WAIT_SECONDS,
         allow_inf_nan=False,
-        description="The most seconds to wait for the work. The reply comes as soon as it ends.",
+        description="The most seconds to wait, up to 3,600. The reply comes once the work ends.",
     ),
 ]
 Preview = Annotated[
@@ -53,7 +53,7 @@ IdempotencyKey = Annotated[
         alias="Idempotency-Key",
         min_length=1,
         max_length=255,
-        description="Any unique text, such as a UUID. A retry with it gets the first reply again.",
+        description="Unique text of up to 255 bytes. A retry with it gets the first reply again.",
     ),
 ]
 

@@ -94,10 +94,10 @@ def _add_route(question: Question[..., Any]) -> None:
 
 _OPERATION_IDS = {"sample": "draw_samples"}  # which generated clients use
 _MORE = {
-    "predict": "\n\nIf `Accept` prefers CSV, TSV or XLSX, the reply is the same table with these "
-    "as columns, such as `pred_mean` and `pred_q0.1`. `pred_warnings` and `pred_errors` hold each "
-    "row's codes and messages, and `pred_model` the version that answered. The counts of `check` "
-    "are then in the header `X-Check`."
+    "predict": "\n\nIf `Accept` prefers CSV, TSV or XLSX, the reply is the same table with the "
+    "figures as columns, such as `pred_mean` and `pred_q0.1`. `pred_warnings` and `pred_errors` "
+    "hold each row's codes and messages, and `pred_model` the version that answered. The counts "
+    "of `check` are then in the header `X-Check`."
 }
 for _question in QUESTIONS.values():
     _add_route(_question)

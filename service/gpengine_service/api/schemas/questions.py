@@ -18,6 +18,9 @@ from gpengine_service.api.schemas.requests import REF_FORMS
 Rows = Annotated[
     JsonRows, Field(description="Conditions. Columns that the model doesn't use are ignored.")
 ]
+Readings = Annotated[
+    JsonRows | None, Field(description="Readings in the target's column, in place of `value`.")
+]
 Prefix = Annotated[
     str, Field(max_length=100, description="Starts the columns added to a table reply.")
 ]
@@ -42,7 +45,7 @@ def _shapes(question: Question[..., Any], reply: Any = None, **more: Any) -> Sha
     form = create_model(f"{title}Form", __base__=(question.request, _OfAModel), **more)
     rows: dict[str, Any] = {}
     if question.takes_rows:
-        rows["rows"] = (Rows, ...) if question.needs_rows else (Rows | None, None)
+        rows["rows"] = (Rows, ...) if question.needs_rows else (Readings, None)
     if reply is None:
         answer = question.signature.return_annotation
         own: Any = (

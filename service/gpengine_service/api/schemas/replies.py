@@ -138,6 +138,7 @@ class ModelReply(ModelIdentity):
         description="Of the typed values, kinds, roles and ids, whatever the file's format."
     )
     description: str | None = None
+    id_column: str | None = None
     target: Target
     targets: list[Target] | None = Field(
         default=None, description="If it was given `targets`: each, with its `n_rows` and `fit`."
