@@ -100,7 +100,10 @@ class Slice:
         return {
             "fixed": self.reader.row(self._held, held),
             "average_over": [name for name in order if places[name] in self.averaged],
-            "blends": [[self.reader.features[k].column for k in parts] for parts, _ in self._sums],
+            "blends": [
+                {"columns": [self.reader.features[k].column for k in parts], "equals": total}
+                for parts, total in self._sums
+            ],
             "log_from": {name: own.smallest for name, own in columns.items() if own.smallest},
         }
 

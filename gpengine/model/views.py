@@ -102,7 +102,8 @@ class Curves:
 
     def _tested(self, own: Indices) -> Array:
         """The values that a panel's curve may cover: those run at its own lab or drug."""
-        kin = own[self._is_kin[own]]
+        is_descriptor = self._cut.reader.features[self._along].describes  # one value at a level
+        kin = own if is_descriptor else own[self._is_kin[own]]
         values = self._forecaster.data.x[kin if len(kin) else own, self._along]
         return np.append(values, [0.0] * bool(self._dosing and self._dosing.vehicle))
 

@@ -217,3 +217,14 @@ def test_every_lab_has_a_line_in_the_track_record():
     table = [{"lab": f"L{k}", "x": x, "y": x + k / 7} for k in range(11) for x in (1, 2, 3)]
     model = gpengine.fit(table, "y", **QUICK).update([row | {"x": 2.5} for row in table[::3]])
     assert len(model.plot("performance").data) == 11
+
+
+def test_a_curve_along_a_descriptor_covers_every_levels_value():
+    size, temp = np.repeat([1.0, 2.5, 3.0, 6.0], 4), np.tile([20, 30, 40, 50], 4)
+    y = 3 * size + temp / 10 + np.random.default_rng(0).normal(0, 0.1, 16)
+    table = {"ligand": np.repeat(list("PQRS"), 4), "size": size, "temp": temp, "y": y}
+    model = gpengine.fit(table, "y", **PLAIN)
+    assert model.schema.by_name["size"].describes == "ligand"
+    figure = model.plot(column="size", fixed={"ligand": "P"})
+    (curve,) = named(figure, "Forecast")
+    assert (min(curve.x), max(curve.x)) == (1, 6)

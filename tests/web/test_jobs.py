@@ -99,6 +99,10 @@ def test_a_campaign_runs_from_nothing_to_the_best_conditions(page, server):
     expect(page.get_by_text("The forecast depends most on temp.")).to_be_visible()
     page.get_by_label("Result in view").select_option("grams")
 
+    open_tab(page, "Forecast")
+    one = card(page, "Forecast one condition")
+    assert sum(float(one.get_by_label(part).input_value()) for part in PARTS) == pytest.approx(100)
+
     open_tab(page, "What next")
     limits, steps = fields(page, "require"), fields(page, "steps")
     press(limits, "Add")

@@ -44,14 +44,25 @@ function perRow(by) {
   return by?.levels.length === 4 ? Math.min(Math.max(fitting, 1), 2) : Math.max(fitting, 1);
 }
 
+/** The conditions that a view holds. A part of a blend that it varies takes what the others leave. */
+function typicalRun({ fixed, blends }) {
+  const values = new Map(Object.entries(fixed));
+  for (const { columns, equals } of blends) {
+    const rest = equals - columns.reduce((sum, column) => sum + (values.get(column) ?? 0), 0);
+    for (const column of columns.filter((each) => !values.has(each))) values.set(column, Math.max(Number(rest.toFixed(9)), 0));
+  }
+  return values;
+}
+
 /** `first` is the view that /plot shows unasked. The sliders start at the conditions that it holds. */
 function explorer(open, first) {
   const { model, target, features } = open;
   const named = (column) => features.find((feature) => feature.column === column);
   const memory = `${model.id} ${target.column} view`;
   const saved = recall(memory, { along: first.column, by: first.by, moved: [] });
+  const [typical, parts] = [typicalRun(first), first.blends.flatMap(({ columns }) => columns)];
   if (!recall(`${model.id} values`)) {
-    for (const [column, value] of Object.entries(first.fixed)) named(column).value = value;
+    for (const [column, value] of typical) named(column).value = value;
     open.keepValues();
   }
 
@@ -64,7 +75,7 @@ function explorer(open, first) {
   const varied = () => [along.value, second.value || by.value].filter(Boolean);
   const order = new Set([first.column, first.by, ...Object.keys(first.fixed), ...first.average_over, ...names]); // by effect
   const others = () => [...order].filter((name) => name && !varied().includes(name)).map(named).filter((each) => !each.describes);
-  const isFilling = ({ column }) => first.blends.flat().includes(column) && !moved.has(column);
+  const isFilling = ({ column }) => parts.includes(column) && !moved.has(column);
 
   const redraw = () =>
     plot.load(async (signal) => {
@@ -106,7 +117,7 @@ function explorer(open, first) {
     const all = linkNested(movable, movable.map(sliderOf));
     const [shown, rest] = [all.slice(0, SLIDERS_SHOWN), all.slice(SLIDERS_SHOWN)];
     const refill = () => {
-      for (const column of first.blends.flat()) named(column).value = first.fixed[column] ?? named(column).value;
+      for (const column of parts) named(column).value = typical.get(column);
       moved.clear();
       offerSliders();
       redraw();
