@@ -11,7 +11,8 @@ from gpengine.errors import InputError
 from gpengine.likelihoods import LIKELIHOODS
 from gpengine.tables import TableOptions
 from gpengine.tables.cells import fold
-from gpengine.tables.options import FEW_ENTRIES, ReadingFields
+from gpengine.tables.field_types import FEW_ENTRIES
+from gpengine.tables.options import ReadingFields
 
 LARGEST_SEED = 2**63 - 1
 MOST_TARGETS = 12

@@ -51,7 +51,7 @@ def take_pictures(page: Page, folder: Path) -> None:
     fit_it(page)
     open_tab(page, "Potency")
     cells(page, "Potency")
-    picture("potency", 1130)
+    picture("potency", 1118)
 
 
 if __name__ == "__main__":

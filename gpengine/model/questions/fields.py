@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field, WithJsonSchema
 
 from gpengine.model.results import about, sent_as
-from gpengine.tables.options import FEW_ENTRIES
+from gpengine.tables.field_types import FEW_ENTRIES
 
 _ANY_ROW = {"type": "object", "additionalProperties": True}
 # Left as they came, so that errors can name the row and column of a bad cell.

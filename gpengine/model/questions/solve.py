@@ -20,7 +20,7 @@ from gpengine.model.reader import Reader, refusal
 from gpengine.model.results import Reply, about, if_asked, sent_as
 from gpengine.numerics import Array
 from gpengine.tables.cells import is_null, quote
-from gpengine.tables.options import FEW_ENTRIES
+from gpengine.tables.field_types import FEW_ENTRIES
 
 NEAR_ZERO = 0.15  # of a curve's greatest height: a share of so low a start is mostly its noise
 SURELY_NOT_ZERO = 4.0  # standard deviations

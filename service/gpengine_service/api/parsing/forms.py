@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from starlette.datastructures import UploadFile
 
 from gpengine.errors import Choice
-from gpengine.tables.options import MOST_ENTRIES
+from gpengine.tables.field_types import MOST_ENTRIES
 from gpengine_service.api.parsing.bodies import FORM, require_media_type
 from gpengine_service.api.parsing.field_errors import Shape, validate
 from gpengine_service.errors import RequestError

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from gpengine import training
 from gpengine.tables.export import json_rows
-from gpengine.tables.options import FreeText
+from gpengine.tables.field_types import FreeText
 from gpengine_service.api.downloads import table_reply
 from gpengine_service.api.new_models import STILL_FITTING, create_and_reply
 from gpengine_service.api.parsing.negotiation import VARY, preferred_format

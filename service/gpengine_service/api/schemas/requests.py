@@ -8,7 +8,8 @@ from pydantic_core import PydanticCustomError
 from gpengine.diagnostics.cross_validation import Scale
 from gpengine.model.questions.fields import JsonRows, Target
 from gpengine.options import FitOptions
-from gpengine.tables.options import FreeText, Revision
+from gpengine.tables.field_types import FreeText
+from gpengine.tables.options import Revision
 from gpengine_service.api.parsing.field_errors import Shape
 from gpengine_service.store import NAME_RULE, is_name
 
