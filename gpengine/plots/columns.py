@@ -94,9 +94,8 @@ class Column:
             return axis(title, tickvals=places, ticktext=names, range=[-0.6, len(levels) - 0.4])
         low, high = feature.min or 0.0, feature.max or 0.0
         if feature.dates:
-            days = low + (high - low) * np.linspace(
-                0.15, 0.85, DATE_TICKS
-            )  # clear of the next panel
+            shares = np.linspace(0.15, 0.85, DATE_TICKS)  # clear of the next panel
+            days = low + (high - low) * shares
             ticks = np.unique(days.round() if high - low >= DATE_TICKS else days)
             texts = [feature.worded(tick) for tick in ticks.tolist()]
             return axis(title, range=_padded(low, high), tickvals=ticks.tolist(), ticktext=texts)

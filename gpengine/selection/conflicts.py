@@ -108,7 +108,7 @@ def _at_rows(
             code,
             f"{column!r} is {values[k]:g}, which {advice}",
             int(dataset.rows[k]),
-            None if dataset.lines is None else int(dataset.lines[k]) or None,
+            dataset.locate(k).get("line"),
             column,
             float(values[k]),
             id=None if dataset.ids is None else dataset.ids[k],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import nnls
 
-from gpengine.numerics import Array, Indices, Mask
+from gpengine.numerics import Array, Indices
 
 ROUNDING = 0.011  # of the total: parts that are each rounded may sum to 99 or 101
 STEADIER = 0.15  # a sum's spread, over that of its steadiest part
@@ -17,8 +17,11 @@ class Blend(NamedTuple):
     parts: Indices
     total: float
 
-    def is_broken(self, x: Array) -> Mask:
-        return np.abs(x[:, self.parts].sum(axis=1) - self.total) > 2 * ROUNDING * self.total
+    def misses(self, x: Array) -> dict[int, float]:
+        """The rows whose parts have another total, each with that total."""
+        totals = x[:, self.parts].sum(axis=1)
+        rows = np.flatnonzero(np.abs(totals - self.total) > 2 * ROUNDING * self.total)
+        return dict(zip(rows.tolist(), totals[rows].tolist(), strict=True))
 
 
 def blends_among(columns: Indices, x: Array) -> list[Blend]:

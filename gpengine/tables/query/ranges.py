@@ -93,11 +93,8 @@ class Ranges:
                 notice = Notice("extrapolation", message, row + 1, line, column, shown, low, high)
                 found.setdefault(row, []).append(notice)
         for blend in self.blends:
-            for row in np.flatnonzero(blend.is_broken(x)).tolist():
-                total, line = (
-                    float(x[row, blend.parts].sum()),
-                    None if lines is None else lines[row],
-                )
+            for row, total in blend.misses(x).items():
+                line = None if lines is None else lines[row]
                 where = {"row": row + 1, "line": line, "value": total}
                 found.setdefault(row, []).append(self.off_blend(blend, f"{total:g} here", **where))
         return found

@@ -11,7 +11,9 @@ from functools import partial
 from typing import Any
 
 from gpengine import training
+from gpengine.errors import InputError
 from gpengine.tables import Revision
+from gpengine.tables.infer.inspection import described
 from gpengine_service.errors import ConflictError, UnavailableError
 from gpengine_service.operations import registry
 from gpengine_service.operations.backend import Backend
@@ -79,7 +81,7 @@ def check(
         report = training.check_update(stored, table, reading, backend.limits, preview)
         if _is_refit(parent, table, reading):  # having no rows is then no fault
             warnings = parent.description["warnings"]
-            sound = {"valid": True, "errors": [], "total": 0, "faulty_rows": []}
+            sound = {"valid": True, **described(InputError([]))}
             return report | sound | {"warnings": warnings}
         return report
     raise _busy()

@@ -11,7 +11,7 @@ const DOSE_WORDS = /conc|dose/i;
 export const numericColumns = ({ features }) => features.filter((each) => varies(each) && !each.levels).map(({ column }) => column);
 
 export function doseSelect(open) {
-  const [numeric, plotted] = [numericColumns(open), recall(`${open.model.id} ${open.target.column} view`)?.along];
+  const [numeric, plotted] = [numericColumns(open), recall(open.viewMemory)?.along];
   const value = open.model.dose?.column ?? numeric.find((name) => DOSE_WORDS.test(name)) ?? numeric.find((name) => name === plotted) ?? numeric.at(-1);
   return select(numeric, { value });
 }

@@ -58,8 +58,7 @@ function typicalRun({ fixed, blends }) {
 function explorer(open, first) {
   const { model, target, features } = open;
   const named = (column) => features.find((feature) => feature.column === column);
-  const memory = `${model.id} ${target.column} view`;
-  const saved = recall(memory, { along: first.column, by: first.by, moved: [] });
+  const saved = recall(open.viewMemory, { along: first.column, by: first.by, moved: [] });
   const [typical, parts] = [typicalRun(first), first.blends.flatMap(({ columns }) => columns)];
   if (!recall(`${model.id} values`)) {
     for (const [column, value] of typical) named(column).value = value;
@@ -79,7 +78,7 @@ function explorer(open, first) {
 
   const redraw = () =>
     plot.load(async (signal) => {
-      remember(memory, { along: along.value, by: by.value, second: second.value, draws: draws.checked, page: page.value, moved: [...moved] });
+      remember(open.viewMemory, { along: along.value, by: by.value, second: second.value, draws: draws.checked, page: page.value, moved: [...moved] });
       open.keepValues();
       const kind = second.value
         ? { kind: limits.read().require ? "design_space" : "surface", second: second.value, ...limits.request() }

@@ -63,7 +63,8 @@ function opened(model, column, onAliasMoved) {
   };
   const keepValues = () => remember(`${model.id} values`, features.map((each) => [each.column, each.value]));
   const context = { columns: [...features, ...targets].map((each) => each.column), features: features.filter((each) => !each.describes), targets };
-  return { model, target, targets, targeted, features, context, diagnostics, keepValues, onAliasMoved };
+  const viewMemory = `${model.id} ${target.column} view`;
+  return { model, target, targets, targeted, features, context, diagnostics, viewMemory, keepValues, onAliasMoved };
 }
 
 async function ready(model, tab) {
